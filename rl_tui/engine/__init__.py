@@ -1,0 +1,1 @@
+"""The numerics and their configuration, free of interfaces and processes."""

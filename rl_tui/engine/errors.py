@@ -1,0 +1,25 @@
+"""The errors that are the user's to mend, and the wording that they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. Its message names the cause; `field` is the option at fault, if one is."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message, field)
+        self.message = message
+        self.field = field
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+
+def unknown(what: str, name: str, allowed: Iterable[str]) -> str:
+    """Say that `name` is no known `what`, with the nearest match and the allowed values."""
+    names = list(allowed)
+    nearest = get_close_matches(name.lower(), names, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    listing = f" Allowed: {', '.join(names)}." if names else ""
+    return f"unknown {what} {name!r}.{hint}{listing}"

@@ -1,0 +1,40 @@
+import os
+
+# Before numpy loads: several BLAS threads for each test process only slow the suite.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+import csv  # noqa: E402
+from pathlib import Path  # noqa: E402
+
+import pytest  # noqa: E402
+
+IMAGE_SETS = os.environ.get("RL_TUI_DATA")
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path, monkeypatch):
+    """No test reads or writes the user's own runs, cache or last session."""
+    for variable in ("RL_TUI_DATA", "RL_TUI_CACHE", "RL_TUI_RUNS", "RL_TUI_STATE"):
+        monkeypatch.setenv(variable, str(tmp_path / variable.removeprefix("RL_TUI_").lower()))
+
+
+@pytest.fixture
+def image_sets(private_folders, monkeypatch):
+    """The folder that holds MNIST, Fashion-MNIST, CIFAR-10 and Tiny ImageNet."""
+    if not IMAGE_SETS or not Path(IMAGE_SETS).is_dir():
+        pytest.skip("needs the large image sets: point RL_TUI_DATA at their folder")
+    folder = Path(IMAGE_SETS).resolve()
+    monkeypatch.setenv("RL_TUI_DATA", str(folder))
+    return folder
+
+
+@pytest.fixture
+def reference():
+    """Read a table of reference values, by name, as a list of dicts of text."""
+
+    def read(name):
+        with (Path(__file__).parent / "reference" / f"{name}.csv").open() as file:
+            return list(csv.DictReader(file))
+
+    return read
