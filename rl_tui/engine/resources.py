@@ -1,0 +1,69 @@
+"""The cores and memory that this process may use, within its affinity and cgroup limits."""
+
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+CGROUPS = Path("/sys/fs/cgroup")
+MEMBERSHIP = Path("/proc/self/cgroup")
+
+
+def available_cores() -> int:
+    """The cores allowed by the affinity mask and by every CPU quota above this process."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    for group in _groups("cpu"):
+        quota = _numbers(group / "cpu.max") or (
+            _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
+        )
+        if len(quota) == 2:
+            cores = min(cores, math.ceil(quota[0] / quota[1]))
+    return max(cores, 1)
+
+
+def available_memory() -> int:
+    """The bytes that can still be allocated, on the machine and in every cgroup above us."""
+    import psutil
+
+    free = int(psutil.virtual_memory().available)
+    for group in _groups("memory"):
+        for limit in _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes"):
+            free = min(free, limit - _unreclaimable(group))
+    return max(free, 0)
+
+
+def format_bytes(size: float) -> str:
+    for unit in ("B", "kB", "MB", "GB", "TB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:.3g} PB"
+
+
+def _groups(controller: str) -> Iterator[Path]:
+    """Our cgroup and its ancestors, in version 1 or 2: a scheduler's limit may sit on any."""
+    for line in _text(MEMBERSHIP).splitlines():
+        _, controllers, name = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            root = CGROUPS / controller if controllers else CGROUPS
+            own = Path(name.lstrip("/"))
+            yield from (root / part for part in (own, *own.parents))
+
+
+def _unreclaimable(group: Path) -> int:
+    # The usage counter includes the page cache, which the kernel gives back on demand.
+    counters = dict(line.split() for line in _text(group / "memory.stat").splitlines())
+    return int(counters.get("anon", counters.get("total_rss", 0)))
+
+
+def _numbers(path: Path) -> list[int]:
+    """The counts in a control file; "max" and "-1", which mean no limit, are left out."""
+    return [int(word) for word in _text(path).split() if word.isdigit()]
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""
