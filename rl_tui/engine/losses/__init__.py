@@ -1,5 +1,6 @@
 """The losses, as functions of the margin h = y (θ·x/√p + b)."""
 
+from rl_tui.engine.losses.averages import Averages
 from rl_tui.engine.losses.base import Loss
 from rl_tui.engine.losses.hinge import Hinge
 from rl_tui.engine.losses.logistic import Logistic
@@ -7,4 +8,4 @@ from rl_tui.engine.losses.square import Square
 
 LOSSES: dict[str, Loss] = {loss.name: loss for loss in (Square(), Logistic(), Hinge())}
 
-__all__ = ["LOSSES", "Loss"]
+__all__ = ["LOSSES", "Averages", "Loss"]

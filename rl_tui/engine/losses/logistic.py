@@ -11,6 +11,7 @@ class Logistic(Loss):
     name = "logistic"
     smooth = True
     threshold = 2.0
+    exponential_tail = True
 
     def value(self, h: Array) -> Array:
         return np.maximum(-h, 0.0) + np.log1p(np.exp(-np.abs(h)))

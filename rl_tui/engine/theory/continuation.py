@@ -1,0 +1,178 @@
+"""Newton's method, continued from a large λ. Each α follows its own path, in step with the rest."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_tui.engine.theory.equations import Equations, Linearisation
+from rl_tui.engine.theory.resolvent import Diagonal, Factored, Resolvent, Sketched
+from rl_tui.engine.types import Array
+
+# A point is solved when Newton's step is this short. Beside a threshold the equations are so flat
+# that rounding stops it sooner; it must then be below NOISY_STEP, with a small residual.
+FINAL_STEP = 1e-10
+NOISY_STEP = 1e-3
+NOISY_RESIDUAL = 1e-8
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How boldly to follow a path. Lengths are those of `Equations.length`."""
+
+    near: float  # a Newton step this short counts as on the path
+    aim: float  # the first Newton step that a stride along the path should need
+    rounds: int
+
+
+BOLD, CAREFUL = Pace(0.2, 0.5, 200), Pace(1e-3, 0.05, 1000)
+
+
+@dataclass(frozen=True)
+class Solutions:
+    """One row for each α."""
+
+    converged: NDArray[np.bool_]
+    x: Array
+    by_lam: Array  # dx/d log λ
+    step: Array  # the last Newton step, which estimates the error of x
+    residual: Array
+    extras: Array  # as in `Linearisation`
+
+    @classmethod
+    def empty(cls, count: int, size: int) -> "Solutions":
+        x, by_lam = np.zeros((2, count, size))
+        step, residual = np.full((2, count), np.inf)
+        return cls(np.zeros(count, dtype=bool), x, by_lam, step, residual, np.zeros((count, 3)))
+
+    def fill(self, rows: NDArray[np.intp], source: "Solutions") -> None:
+        for field in fields(self):
+            getattr(self, field.name)[rows] = getattr(source, field.name)
+
+
+def least_jitter(equations: Equations, lam: float) -> float:
+    """A noise on the margins too small to matter, which keeps log σ finite where θ = 0."""
+    traces = equations.geometry.diagonals.sum(axis=1) / equations.geometry.dim
+    return 1e-10 * min(1.0, traces[traces > 0].min(initial=1.0) / lam)
+
+
+def solve(equations: Equations, alphas: Array, lam: float) -> Solutions:
+    """Try the cheapest method first, and each next one on the points that remain."""
+    geometry = equations.geometry
+
+    def attempt(into: Solutions, resolvent: Resolvent, pace: Pace, guess: Solutions | None) -> None:
+        pending = np.flatnonzero(~into.converged & (guess is None or guess.converged))
+        for first in range(0, len(pending), resolvent.batch):
+            rows = pending[first : first + resolvent.batch]
+            start = None if guess is None else guess.x[rows]
+            into.fill(rows, _follow(equations, resolvent, alphas[rows], lam, pace, start))
+
+    commuting = Solutions.empty(len(alphas), equations.size)
+    for pace in (BOLD, CAREFUL):
+        attempt(commuting, Diagonal(geometry), pace, None)
+    if geometry.dense is None:
+        return commuting
+    dense = Solutions.empty(len(alphas), equations.size)
+    for guess in (commuting, None):
+        attempt(dense, Sketched(geometry), BOLD, guess)
+    for pace in (BOLD, CAREFUL):
+        if not dense.converged.all():
+            attempt(dense, Factored(geometry), pace, None)
+    return dense
+
+
+def _ends(equations: Equations, alphas: Array, lam: float) -> tuple[Array, Array]:
+    """(log λ, log jitter) at the start of each path, where θ is small, and at their common end."""
+    geometry = equations.geometry
+    reach = geometry.diagonals.max() + np.sum(equations.vectors**2, axis=0).max(initial=0.0)
+    first_lam = np.maximum(2 * (1 + alphas) * reach * (1 + abs(equations.shift)), lam)
+    jitter = least_jitter(equations, lam)
+    # A bias can put a whole class on a kink, so such a path starts with the kink blurred.
+    blurred = not equations.loss.smooth and equations.shift != 0
+    first_jitter = np.full_like(alphas, 1.0 if blurred else jitter)
+    return np.log(np.column_stack([first_lam, first_jitter])), np.log([lam, jitter])
+
+
+def _follow(
+    equations: Equations,
+    resolvent: Resolvent,
+    alphas: Array,
+    lam: float,
+    pace: Pace,
+    guess: Array | None,
+) -> Solutions:
+    """Predict along the tangent, correct by Newton's method, and shorten the strides that fail.
+
+    `left` is the distance that remains to the end of the path. A guess starts at the end.
+    """
+    count = len(alphas)
+    solutions = Solutions.empty(count, equations.size)
+    first, last = _ends(equations, alphas, lam)
+    distance = np.abs(first - last).max(axis=1)
+    heading = (last - first) / np.maximum(distance, 1e-300)[:, None]
+    x = equations.start(alphas, *np.exp(first.T)) if guess is None else guess.copy()
+    left = distance * (guess is None)
+
+    # The last point found on each path. Before the first, a failure is final.
+    anchor, tangent, anchor_left = x.copy(), np.zeros_like(x), np.full(count, np.nan)
+    stride, tries = np.full(count, 2.0), np.zeros(count, dtype=int)
+    opening, previous = np.zeros(count), np.full(count, np.inf)
+    live = np.arange(count)
+    for _ in range(pace.rounds):
+        if not live.size:
+            break
+        here = np.exp(last - left[live, None] * heading[live])
+        here[left[live] == 0, 0] = lam
+        state, (step, by_lam, by_jitter) = _newton(
+            equations, resolvent, x[live], alphas[live], here
+        )
+        length = np.nan_to_num(equations.length(x[live], step), nan=np.inf)
+        opening[live] = np.where(tries[live] == 0, length, opening[live])
+        at_end, anchored = left[live] == 0, ~np.isnan(anchor_left[live])
+        stalled = length > 0.7 * previous[live]
+        noisy = stalled & (length < NOISY_STEP) & (state.residual < NOISY_RESIDUAL)
+        solved = at_end & (noisy | (length < FINAL_STEP) & (state.residual < NOISY_RESIDUAL))
+        on_path = ~at_end & (noisy | (length < pace.near)) & (state.residual < 1)
+        astray = np.where(anchored, (length > 4 * pace.aim) | stalled & (tries[live] > 2), False)
+        lost = ~(solved | on_path) & (astray | np.isinf(length) | (tries[live] > 24))
+
+        rows = live[solved]
+        found = (x[rows], by_lam[solved], length[solved], state.residual[solved])
+        solutions.fill(rows, Solutions(solved[solved], *found, state.extras[solved]))
+        x[live] = equations.move(x[live], step / np.maximum(length / 1.5, 1)[:, None])
+        tries[live] += 1
+        previous[live] = length
+
+        rows = live[on_path]
+        anchor[rows], anchor_left[rows] = x[rows], left[rows]
+        tangent[rows] = by_lam[on_path] * heading[rows, :1] + by_jitter[on_path] * heading[rows, 1:]
+        stride[rows] *= np.clip(np.sqrt(pace.aim / (opening[rows] + 1e-9)), 0.5, 2.5)
+        stride[live[lost]] /= 3
+
+        rows = live[on_path | lost & anchored]
+        stride[rows] = np.minimum(stride[rows], anchor_left[rows])
+        left[rows] = anchor_left[rows] - stride[rows]
+        x[rows] = equations.move(anchor[rows], stride[rows, None] * tangent[rows])
+        tries[rows], previous[rows] = 0, np.inf
+        live = live[~(solved | lost & (~anchored | (stride[live] < 1e-4)))]
+    return solutions
+
+
+def _newton(
+    equations: Equations, resolvent: Resolvent, x: Array, alphas: Array, here: Array
+) -> tuple[Linearisation, Array]:
+    """The equations at x, and Newton's step, dx/d log λ and dx/d log jitter. NaN where singular."""
+    try:
+        state = equations.linearise(resolvent, x, alphas, *here.T)
+        sides = np.stack([state.mismatch, state.by_lam, state.by_jitter], axis=2)
+        return state, -np.linalg.solve(state.jacobian, sides).transpose(2, 0, 1)
+    except np.linalg.LinAlgError:
+        if len(x) == 1:
+            blank = np.full_like(x, np.nan)
+            state = Linearisation(blank, blank, blank, blank, blank[:, 0], np.zeros((1, 3)))
+            return state, np.array([blank] * 3)
+    # One bad point must not spoil the others.
+    singles = [_newton(equations, resolvent, x[[i]], alphas[[i]], here[[i]]) for i in range(len(x))]
+    residual = np.concatenate([state.residual for state, _ in singles])
+    extras = np.concatenate([state.extras for state, _ in singles])
+    return Linearisation(x, x, x, x, residual, extras), np.hstack([steps for _, steps in singles])

@@ -1,0 +1,21 @@
+"""What a theory says about one point."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Metrics by name, less those that diverge or are undefined. Empty unless converged.
+
+    `residual` is the largest relative mismatch in the equations. `note` says what a user should
+    know: why the point failed, or why a metric is missing.
+    """
+
+    values: dict[str, float]
+    residual: float
+    converged: bool
+    note: str = ""
+
+    @classmethod
+    def failed(cls, note: str, residual: float = float("inf")) -> "Prediction":
+        return cls({}, residual, False, note)
