@@ -1,0 +1,262 @@
+"""The session config: the keys as the user gave them, and the sources that they resolve to."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from rl_tui.engine import values
+from rl_tui.engine.data import check_data, check_features, is_model, is_path
+from rl_tui.engine.errors import InputError, unknown
+from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.engine.experiments.base import Experiment
+from rl_tui.engine.metrics import METRICS
+from rl_tui.engine.options import SourceOptions
+from rl_tui.engine.session import SessionOptions
+
+VERSION = 1
+MOST_SOURCES = 100
+
+SOURCE_KEYS = tuple(
+    dict.fromkeys(key for each in EXPERIMENTS.values() for key in each.Options.model_fields)
+)
+SESSION_KEYS = tuple(SessionOptions.model_fields)
+# A table of the values that --quick takes in place of its own choices.
+WHEN_QUICK = "when_quick"
+
+Table = dict[str, Any]
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Problem:
+    field: str | None
+    message: str
+    source: int | None = None  # its position, for a problem of one source
+
+
+class ConfigError(InputError):
+    """Every problem of a config, for a form. Its message is the first one's."""
+
+    def __init__(self, problems: list[Problem], several_sources: bool = False) -> None:
+        first = problems[0]
+        where = f" (source {first.source + 1})" if several_sources and first.source is not None else ""
+        super().__init__(first.message + where, first.field)
+        self.problems = problems
+
+
+class Config:
+    """A validated session. Its keys are those of the TOML file: `Config(data="digits", lam=1)`.
+
+    `table` holds the keys as given, `session` the options of the whole session, and `sources` the
+    full options of each source. A key can also be read as an attribute, if the sources agree on it.
+    """
+
+    def __init__(self, **keys: Any) -> None:
+        self.table = normalise(keys)
+        self.session = _session(self.table)
+        self.sources = _sources(self.experiment, self.table)
+        if self.session.shard and any(source.target_sem for source in self.sources):
+            message = "needs all repetitions in one run, so it cannot be combined with shard"
+            raise ConfigError([Problem("target_sem", message)])
+
+    @classmethod
+    def stored(cls, resolved: Mapping[str, Any]) -> "Config":
+        """The config of a stored run, which opens even where its files and extras are absent."""
+        config = cls.__new__(cls)
+        config.table = normalise(resolved)
+        config.session = _session(config.table)
+        options = config.experiment.Options
+        config.sources = tuple(_validate(options, own) for own in config.table.get("source", ()))
+        return config
+
+    @property
+    def experiment(self) -> Experiment[Any]:
+        return EXPERIMENTS[self.session.experiment]
+
+    def __getattr__(self, key: str) -> Any:
+        if key in SESSION_KEYS:
+            return getattr(self.session, key)
+        if key in SOURCE_KEYS and len(found := {getattr(each, key) for each in self.sources}) == 1:
+            return found.pop()
+        raise AttributeError(f"{key!r} is no key that all sources share; see .sources")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Config) and self.resolved() == other.resolved()
+
+    def __repr__(self) -> str:
+        return f"Config({', '.join(f'{key}={value!r}' for key, value in self.table.items())})"
+
+    def resolved(self) -> Table:
+        """Every option that applies, spelt out, so that no later default can change a stored run."""
+        kept = {"title", "description", "metric", "workers", "cluster", "shard"}
+        session = self.session.model_dump(mode="json", include=kept, exclude_defaults=True)
+        sources = [
+            source.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+            for source in self.sources
+        ]
+        return {"version": VERSION, "experiment": self.experiment.name, **session, "source": sources}
+
+    def without_effect(self, keys: Iterable[str]) -> list[str]:
+        """Those of `keys` that apply to no source."""
+        used = {key for source in self.sources for key in source.model_fields_set}
+        return [key for key in keys if key in SOURCE_KEYS and key not in used]
+
+
+def normalise(keys: Mapping[str, Any]) -> Table:
+    """Check the version and the keys' names. Dashes count as underscores, and None as absent."""
+    version = keys.get("version", VERSION)
+    if type(version) is not int or version < 1:
+        raise ConfigError([Problem("version", f"must be {VERSION}, not {version!r}")])
+    if version > VERSION:
+        message = f"this config has format {version}, and we read up to {VERSION}: upgrade rl-tui"
+        raise ConfigError([Problem("version", message)])
+    table = _known_keys(keys, (*SOURCE_KEYS, *SESSION_KEYS, "source", "version", WHEN_QUICK))
+    table.pop("version", None)
+    if "source" in table:
+        sources = table["source"]
+        if not isinstance(sources, list | tuple) or not all(isinstance(s, Mapping) for s in sources):
+            raise ConfigError([Problem("source", "write each source as a [[source]] table")])
+        if not 1 <= len(sources) <= MOST_SOURCES:
+            raise ConfigError([Problem("source", f"give from 1 to {MOST_SOURCES} sources")])
+        table["source"] = [_known_keys(own, (*SOURCE_KEYS, WHEN_QUICK)) for own in sources]
+    if isinstance(table.get("data"), list):
+        if "source" in table or not table["data"]:
+            raise ConfigError([Problem("data", "give one or more, or else [[source]] tables")])
+        data = table.pop("data")
+        table |= {"data": data[0]} if len(data) == 1 else {"source": [{"data": d} for d in data]}
+    return table
+
+
+def override(table: Mapping[str, Any], flags: Mapping[str, Any]) -> Table:
+    """Apply flags: each overrides every source, and `data` replaces the sources."""
+    merged, given = normalise(table), normalise(flags)
+    if "data" in given or "source" in given:
+        for key in ("source", "data", "name"):
+            merged.pop(key, None)
+    if "source" in merged:
+        merged["source"] = [
+            {key: value for key, value in own.items() if key not in given} for own in merged["source"]
+        ]
+    return merged | given
+
+
+def quickened(config: Config, keep: Iterable[str] = ()) -> Config:
+    """A small version of the session. The keys in `keep` stay as they are."""
+    table, kept = copy.deepcopy(config.table), set(keep)
+    shared = table.pop(WHEN_QUICK, {})
+    for own, source in zip(table.get("source", [table]), config.sources, strict=True):
+        smaller = config.experiment.quick(source) | shared | own.pop(WHEN_QUICK, {})
+        for key in smaller.keys() & source.model_fields_set - kept:
+            if values.as_text(smaller[key]) != values.as_text(getattr(source, key)):
+                own[key] = smaller[key]
+    return Config(**table)
+
+
+def _known_keys(keys: Mapping[str, Any], allowed: tuple[str, ...]) -> Table:
+    table: Table = {}
+    for spelling, value in keys.items():
+        key = str(spelling).replace("-", "_")
+        if key in SESSION_KEYS and key not in allowed:
+            raise ConfigError([Problem(key, "is for the whole session: put it above any [[source]]")])
+        if key not in allowed:
+            raise ConfigError([Problem(None, unknown("config key", str(spelling), allowed))])
+        if key == WHEN_QUICK:
+            if not isinstance(value, Mapping):
+                raise ConfigError([Problem(key, "must be a table of options")])
+            value = _known_keys(value, SOURCE_KEYS)
+        if value is not None:
+            table[key] = _plain(value)
+    return table
+
+
+def _plain(value: Any) -> Any:
+    """Python callers' arrays, ranges and paths, as TOML would hold them."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, range):
+        return list(value[: values.LONGEST_LIST + 1])
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, Path) else value
+
+
+def _validate(model: type[ModelT], keys: Mapping[str, Any]) -> ModelT:
+    try:
+        return model(**keys)
+    except ValidationError as error:
+        problems = [
+            Problem(
+                ".".join(map(str, each["loc"][:2])) or None,
+                each["msg"].removeprefix("Value error, "),
+            )
+            for each in error.errors()
+        ]
+        raise ConfigError(problems) from None
+
+
+def _session(table: Table) -> SessionOptions:
+    session = _validate(SessionOptions, {k: v for k, v in table.items() if k in SESSION_KEYS})
+    if session.metric and session.metric not in METRICS:
+        raise ConfigError([Problem("metric", unknown("metric", session.metric, METRICS))])
+    return session
+
+
+def _sources(experiment: Experiment[Any], table: Table) -> tuple[SourceOptions, ...]:
+    tables = table.get("source", [{}])
+    sources, problems = [], []
+    for position, own in enumerate(tables):
+        try:
+            sources.append(_source(experiment, table, own))
+        except ConfigError as error:
+            problems += [Problem(each.field, each.message, position) for each in error.problems]
+        except InputError as error:
+            problems.append(Problem(error.field or "data", error.message, position))
+    if problems:
+        raise ConfigError(problems, len(tables) > 1)
+    return _named(sources)
+
+
+def _source(experiment: Experiment[Any], shared: Table, own: Table) -> SourceOptions:
+    fields = experiment.Options.model_fields
+    given = _validate(experiment.Options, {k: v for k, v in (shared | own).items() if k in fields})
+    check_data(given.data)
+    check_features(given.features)
+    if own.get("features", "none") != "none" and is_model(given.data):
+        raise InputError(f"a feature map needs a pool, and {given.data} is a model", "features")
+    applicable = {key: value for key, value in given if experiment.applies(key, given)}
+    if is_path(given.data):
+        applicable["data"] = str(Path(given.data).expanduser().absolute())
+    source = _validate(experiment.Options, applicable)
+    experiment.check(source)
+    return source
+
+
+def _named(sources: list[SourceOptions]) -> tuple[SourceOptions, ...]:
+    """Give each source a name of its own, which says what sets it apart."""
+    stems = [source.name or _stem(source) for source in sources]
+    named: dict[str, SourceOptions] = {}
+    for position, (source, stem) in enumerate(zip(sources, stems, strict=True)):
+        if source.name in named:
+            raise ConfigError([Problem("name", f"two sources are named {source.name!r}", position)])
+        twins = [other for other, its in zip(sources, stems, strict=True) if its == stem]
+        marks = [
+            f"{key}={values.as_text(getattr(source, key))}"
+            for key in ("delta", "rho", "labels", "classes", "preprocess", "solver", "seed")
+            if getattr(source, key) != "" and len({getattr(twin, key) for twin in twins}) > 1
+        ]
+        name = base = source.name or " ".join([stem, *marks])
+        count = 1
+        while name in named:
+            count += 1
+            name = f"{base} #{count}"
+        named[name] = source.model_copy(update={"name": name})
+    return tuple(named.values())
+
+
+def _stem(source: SourceOptions) -> str:
+    data = Path(source.data).name if is_path(source.data) else source.data
+    return data if source.features == "none" else f"{data} + {source.features}"

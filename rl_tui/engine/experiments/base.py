@@ -1,0 +1,227 @@
+"""What an experiment declares: its options, its points, and how to predict and simulate them.
+
+The planner turns that into tasks. Progress, storage, resume, shards, extra repetitions, tables and
+plots are written once, for every experiment.
+"""
+
+import hashlib
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from rl_tui.engine import values
+from rl_tui.engine.data import GaussianModel, Pool, Shape, is_model, is_path, takes_dim
+from rl_tui.engine.options import SourceOptions
+from rl_tui.engine.results import Heatmap, Outcome, Point
+
+OptionsT = TypeVar("OptionsT", bound=SourceOptions)
+
+LINE_POINTS = 60
+QUICK_DIM, QUICK_SEEDS, QUICK_VALUES = 200, 3, 6
+
+
+@dataclass(frozen=True)
+class Case(Generic[OptionsT]):
+    """One source at one dimension, with its data loaded."""
+
+    source: OptionsT
+    data: GaussianModel | Pool
+    simulated: bool = True  # False when only the theory is asked for
+
+    @property
+    def dim(self) -> int:
+        return self.data.dim
+
+    @property
+    def at(self) -> Point:
+        return {"source": self.source.name, "dim": self.dim}
+
+    def rng(self, *axes: int) -> np.random.Generator:
+        """Randomness fixed by the base seed, the data's content and `axes`, such as (n, rep)."""
+        content = int.from_bytes(hashlib.sha256(self.data.fingerprint.encode()).digest()[:16])
+        return np.random.default_rng(np.random.SeedSequence([content, self.source.seed], spawn_key=axes))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a source's rows are read as curves."""
+
+    x: str | None  # the axis along a curve; None where the rows are only a table
+    metric: str  # shown first, judged by the verdict, and watched by target_sem
+    log_x: bool = False
+    panels: tuple[str, ...] = ()  # axes with one panel for each value
+    beside: tuple[str, ...] = ()  # other metrics drawn with `metric`, such as the Bayes error
+    theory_label: str = "theory"
+    simulation_label: str = "simulation"
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The rough price of one task."""
+
+    seconds: float
+    memory: int  # bytes
+
+
+class Experiment(Generic[OptionsT]):
+    """Subclass it in a file of its own, and add an instance to `EXPERIMENTS`."""
+
+    name: ClassVar[str]
+    about: ClassVar[str]
+    Options: type[OptionsT]
+    ignores: ClassVar[frozenset[str]] = frozenset()  # shared options that mean nothing here
+    columns: ClassVar[tuple[str, ...]] = ()  # axes that always get a column in the summary
+    judged: ClassVar[bool] = True  # whether simulation is expected to equal theory
+
+    # Options
+
+    def applies(self, option: str, source: OptionsT) -> bool:
+        """Whether `option` has any effect on this source."""
+        if option in self.ignores or option not in self.Options.model_fields:
+            return False
+        match option:
+            case "features" | "preprocess":
+                return not is_model(source.data)
+            case "scale_features":
+                return not is_model(source.data) and source.features.startswith("random:")
+            case "dim":
+                return takes_dim(source.data, "none" if is_model(source.data) else source.features)
+            case "label_column" | "index_column":
+                return is_path(source.data) and not is_model(source.data)
+            case "delta" | "rho":
+                return source.data == "two-clouds"
+            case "classes":
+                return source.labels == "class" and source.data != "two-clouds"
+            case "label_noise":
+                return source.labels == "class"
+            case "max_seeds":
+                return source.target_sem is not None
+        return True
+
+    def check(self, source: OptionsT) -> None:
+        """Raise InputError, with its field, for options that do not go together."""
+
+    def quick(self, source: OptionsT) -> dict[str, Any]:
+        """The options that `--quick` replaces."""
+        smaller: dict[str, Any] = {
+            name: [value[round(i)] for i in values.spaced(0, len(value) - 1, QUICK_VALUES)]
+            for name, value in source
+            if isinstance(value, tuple) and len(value) > QUICK_VALUES
+        }
+        shrink = min(1, QUICK_DIM / max(source.dim))
+        smaller["dim"] = [max(round(p * shrink), min(p, 10)) for p in source.dim]
+        smaller["seeds"] = min(source.seeds, QUICK_SEEDS)
+        smaller["max_seeds"] = min(source.max_seeds, 2 * QUICK_SEEDS)
+        return smaller
+
+    # Points
+
+    def axes(self, source: OptionsT) -> dict[str, Sequence[Any]]:
+        """The values of each axis. The points are their product; "none" leaves an axis out."""
+        raise NotImplementedError
+
+    def layout(self, source: OptionsT) -> Layout:
+        raise NotImplementedError
+
+    def metrics(self, case: Case[OptionsT]) -> tuple[str, ...]:
+        """The metrics that get a row, whether theory or simulation gives them."""
+        raise NotImplementedError
+
+    def facts(self, case: Case[OptionsT]) -> dict[str, Any]:
+        """What to report of the data beyond the usual. Raise InputError if it does not suit."""
+        return {}
+
+    def points(self, case: Case[OptionsT]) -> list[Point]:
+        return grid(case.at, self.axes(case.source), realise=case.simulated)
+
+    def line_points(self, case: Case[OptionsT], theory: str) -> list[Point]:
+        """The finer grid on which plots draw a theory."""
+        layout, axes = self.layout(case.source), self.axes(case.source)
+        span = [x for x in axes.get(layout.x or "", ()) if not isinstance(x, str)]
+        span = [x for x in span if x > 0] if layout.log_x else span
+        if layout.x is None or self.is_slow(case, theory) or not 1 < len(span) < LINE_POINTS:
+            return []
+        finer = values.spaced(min(span), max(span), LINE_POINTS, layout.log_x)
+        realise = case.simulated and layout.x != "alpha"
+        return grid(case.at, {**axes, layout.x: finer}, realise=realise)
+
+    # Theory
+
+    def theories(self, case: Case[OptionsT]) -> tuple[str, ...]:
+        """The names that rows carry as `theory_kind`."""
+        return ("exact",)
+
+    def is_slow(self, case: Case[OptionsT], theory: str) -> bool:
+        """A slow theory runs in the workers, is cached, and is left out of live previews."""
+        return False
+
+    def predict(
+        self, case: Case[OptionsT], theory: str, points: Sequence[Point]
+    ) -> Iterable[Outcome]:
+        """One outcome for each point, in order. The points lie along one curve."""
+        raise NotImplementedError
+
+    def theory_memory(self, source: OptionsT, shape: Shape) -> int:
+        """The bytes that the largest theory task needs."""
+        return 8 * 50 * shape.dim
+
+    def has_maps(self, source: OptionsT) -> bool:
+        return False
+
+    def maps(self, case: Case[OptionsT]) -> list[Heatmap]:
+        return []
+
+    # Simulation
+
+    def draws(self, points: Sequence[Point]) -> list[list[Point]]:
+        """Group the points that one task simulates together, on one draw of the data."""
+        return group(points, ("n",))
+
+    def why_skipped(self, case: Case[OptionsT], point: Point) -> str | None:
+        """Why a point cannot be simulated, if it cannot."""
+        if isinstance(case.data, Pool) and point.get("n", 0) > case.data.size:
+            return too_few_rows(case.data.size, case.dim)
+        return None
+
+    def simulate(
+        self, case: Case[OptionsT], points: Sequence[Point], repetition: int
+    ) -> Iterable[Outcome]:
+        """One outcome for each point of a draw, in order; none may depend on the others' presence."""
+        raise NotImplementedError
+
+    def cost(self, source: OptionsT, points: Sequence[Point]) -> Cost:
+        """The price of simulating one draw once, for estimates and memory limits."""
+        n, p = points[0].get("n", 0), points[0]["dim"]
+        seconds = len(points) * (0.002 + 5e-11 * n * p * min(n, p))
+        return Cost(seconds, 8 * (4 * n * p + 2 * p * p))
+
+
+def grid(at: Point, axes: Mapping[str, Sequence[Any]], *, realise: bool) -> list[Point]:
+    """The product of the axes. With `realise`, each α becomes n/p for a whole n of at least 1."""
+    choices: list[list[Point]] = []
+    for axis, along in axes.items():
+        if axis == "alpha" and realise:
+            sizes = sorted({max(1, round(alpha * at["dim"])) for alpha in along})
+            choices.append([{"alpha": n / at["dim"], "n": n} for n in sizes])
+        else:
+            choices.append([{} if value == "none" else {axis: value} for value in along])
+    return [
+        {name: value for part in (at, *parts) for name, value in part.items()}
+        for parts in itertools.product(*choices)
+    ]
+
+
+def group(points: Iterable[Point], axes: Sequence[str]) -> list[list[Point]]:
+    """Group the points that agree on `axes`, in order of first appearance."""
+    groups: dict[tuple[Any, ...], list[Point]] = {}
+    for point in points:
+        groups.setdefault(tuple(point.get(axis) for axis in axes), []).append(point)
+    return list(groups.values())
+
+
+def too_few_rows(rows: int, dim: int) -> str:
+    largest = rows * 1000 // dim / 1000  # rounded down, so that the α named is possible
+    return f"the pool has only {rows:,} rows: the largest possible α is {largest:g}"

@@ -1,0 +1,188 @@
+"""Learning curves: ERM fits against the replica theory, along α, λ, the bias or label noise."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from rl_tui.engine.data import GaussianModel, Pool, Shape
+from rl_tui.engine.experiments import labelling
+from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout, group, too_few_rows
+from rl_tui.engine.experiments.measures import measure
+from rl_tui.engine.experiments.surrogates import surrogate, why_no_theory
+from rl_tui.engine.fits import Fit, Request, fit_draw
+from rl_tui.engine.options import SourceOptions
+from rl_tui.engine.results import Outcome, Point
+from rl_tui.engine.theory import Mixture, Prediction, bayes_error, solve_curve
+
+CurveCase = Case[SourceOptions]
+
+# Seconds for a fit on one core: (overhead, for each n·p, for each n·p·min(n, p)).
+FIT_SECONDS = {"square": (5e-4, 5e-9, 2e-11), "hinge": (1e-2, 1e-7, 2.5e-10)}
+SMOOTH_FIT_SECONDS = (4e-3, 4e-8, 3e-11)
+USUAL_CLASSES = 10
+
+
+class Curve(Experiment[SourceOptions]):
+    name = "curve"
+    about = "Learning curves: ERM fits against the replica theory."
+    Options = SourceOptions
+    columns = ("bias", "label_noise")
+
+    def check(self, source: SourceOptions) -> None:
+        if source.classes:
+            labelling.split_sides(source.classes)
+
+    def axes(self, source: SourceOptions) -> dict[str, Sequence[Any]]:
+        noise = {"label_noise": source.label_noise} if source.labels == "class" else {}
+        return {
+            "loss": source.loss,
+            "lam": source.lam,
+            "bias": source.bias,
+            **noise,
+            "alpha": source.alpha,
+        }
+
+    def layout(self, source: SourceOptions) -> Layout:
+        numeric = {
+            axis: [x for x in along if not isinstance(x, str)]
+            for axis, along in self.axes(source).items()
+        }
+        x = source.against if numeric.get(source.against) else _natural_axis(numeric)
+        positive = [value for value in numeric[x] if value > 0] or [1]
+        classes = source.labels == "class"
+        return Layout(
+            x=x,
+            metric="test_error" if classes else "train_loss",
+            log_x=x in ("lam", "alpha") and max(positive) / min(positive) > 50,
+            panels=("loss",),
+            beside=("bayes_error",) if classes else (),
+        )
+
+    def metrics(self, case: CurveCase) -> tuple[str, ...]:
+        source = case.source
+        metrics = ["train_loss", "train_error"]
+        if source.labels == "class":
+            metrics.append("test_error")
+            metrics += ["bayes_error"] * (source.data == "two-clouds")
+            metrics += ["M"] * isinstance(case.data, GaussianModel)
+        return (*metrics, *["fitted_bias"] * ("learned" in source.bias), "Q", "q", "V")
+
+    def facts(self, case: CurveCase) -> dict[str, Any]:
+        return {"split": labelling.describe_split(case)} if case.source.labels == "class" else {}
+
+    def theories(self, case: CurveCase) -> tuple[str, ...]:
+        if isinstance(case.data, GaussianModel):
+            automatic = "exact"
+        else:
+            automatic = "gaussian" if case.source.labels == "random" else "mixture"
+        chosen = (automatic if theory == "auto" else theory for theory in case.source.theory)
+        return tuple(dict.fromkeys(chosen))
+
+    def is_slow(self, case: CurveCase, theory: str) -> bool:
+        if isinstance(case.data, Pool):
+            return theory not in ("iid", "gaussian")
+        dense = case.data.covariances.ndim == 3 and case.data.covariances.size > 50_000
+        return dense and len(case.data.weights) > 1 and theory in ("exact", "mixture")
+
+    def theory_memory(self, source: SourceOptions, shape: Shape) -> int:
+        floats = 50 * shape.dim
+        if shape.rows and any(theory.startswith("resolved") for theory in source.theory):
+            floats += 2 * shape.rows * shape.dim
+        if shape.rows and ("mixture" in source.theory or source.labels == "class"):
+            floats += 3 * USUAL_CLASSES * shape.dim**2
+        return 8 * floats
+
+    def predict(self, case: CurveCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
+        found: dict[int, Outcome] = {}
+        for alike in group(points, ("label_noise",)):
+            models: dict[bool, Mixture] = {}
+            for curve in group(alike, ("loss", "lam", "bias")):
+                outcomes = self._predict_along_alpha(case, theory, curve, models)
+                found.update(zip(map(id, curve), outcomes, strict=True))
+        return [found[id(point)] for point in points]
+
+    def _predict_along_alpha(
+        self, case: CurveCase, theory: str, curve: list[Point], models: dict[bool, Mixture]
+    ) -> Iterator[Outcome]:
+        loss, lam, bias = curve[0]["loss"], curve[0]["lam"], curve[0].get("bias")
+        noise, biased = curve[0].get("label_noise", 0.0), bool(bias)
+        if reason := why_no_theory(case, theory, biased, noise):
+            yield from (Outcome(status="no-theory", note=reason) for _ in curve)
+            return
+        if biased not in models:
+            models[biased] = surrogate(case, theory, biased, noise)
+        alphas = [point["alpha"] for point in curve]
+        for alpha, found in zip(alphas, solve_curve(models[biased], loss, lam, alphas, bias), strict=True):
+            known = {}
+            if case.source.data == "two-clouds" and case.source.labels == "class" and not noise:
+                known["bayes_error"] = bayes_error(alpha, case.source.delta, case.source.rho)
+            yield predicted(found, known)
+
+    def draws(self, points: Sequence[Point]) -> list[list[Point]]:
+        return group(points, ("n", "label_noise"))
+
+    def why_skipped(self, case: CurveCase, point: Point) -> str | None:
+        if isinstance(case.data, Pool) and point["n"] > (rows := len(labelling.usable_rows(case))):
+            return too_few_rows(rows, case.dim)
+        return None
+
+    def simulate(
+        self, case: CurveCase, points: Sequence[Point], repetition: int
+    ) -> Iterable[Outcome]:
+        noise = points[0].get("label_noise", 0.0)
+        training = labelling.draw(case, points[0]["n"], repetition, noise)
+        requests = [Request(point["loss"], point["lam"], point.get("bias")) for point in points]
+        fits = fit_draw(
+            training.X, training.y, requests, solver=case.source.solver, **_hints(case.data)
+        )
+        wanted = self.metrics(case)
+        for point, fit, found in zip(points, fits, measure(case, training, fits, noise), strict=True):
+            if point.get("bias") != "learned":
+                found.pop("fitted_bias", None)
+            values = {metric: found[metric] for metric in wanted if metric in found}
+            yield fitted(fit, values, case.source.solver)
+
+    def cost(self, source: SourceOptions, points: Sequence[Point]) -> Cost:
+        n, p = points[0]["n"], points[0]["dim"]
+        seconds = 1e-8 * n * p
+        for point in points:
+            fixed, passes, products = FIT_SECONDS.get(point["loss"], SMOOTH_FIT_SECONDS)
+            seconds += fixed + n * p * (passes + products * min(n, p))
+        slower = 8 if source.solver == "reference" else 1
+        return Cost(slower * seconds, super().cost(source, points).memory)
+
+
+def predicted(prediction: Prediction, known: dict[str, float] | None = None) -> Outcome:
+    """A fixed point as an outcome, with its residual."""
+    return Outcome(
+        {**prediction.values, **(known or {})},
+        "ok" if prediction.converged else "failed",
+        prediction.note,
+        {"residual": prediction.residual},
+    )
+
+
+def fitted(fit: Fit, values: dict[str, float], solver: str = "auto") -> Outcome:
+    """A fit as an outcome, with its certificate. Only reference fits count without one."""
+    certificate = {"gap": fit.gap, "residual": fit.residual, "seconds": round(fit.seconds, 4)}
+    if fit.converged:
+        return Outcome(values, details=certificate)
+    if solver == "reference" and math.isfinite(fit.train_loss):
+        return Outcome(values, "uncertified", fit.note, certificate)
+    return Outcome({}, "failed", fit.note, certificate)
+
+
+def _natural_axis(numeric: dict[str, list[float]]) -> str:
+    """α, unless it has one value, or two beside a real sweep of something else."""
+    longest = max(("alpha", "label_noise", "lam", "bias"), key=lambda a: len(numeric.get(a, ())))
+    alphas = len(numeric["alpha"])
+    return longest if alphas == 1 or (alphas == 2 and len(numeric[longest]) > 3) else "alpha"
+
+
+def _hints(data: GaussianModel | Pool) -> dict[str, Any]:
+    """The population's second moment, where it is known cheaply; the solvers precondition by it."""
+    if isinstance(data, Pool):
+        return {"spectrum": data.spectrum, "basis": data.basis}
+    if data.covariances.ndim == 2:
+        return {"spectrum": data.weights @ (data.covariances + data.means**2)}
+    return {}

@@ -1,0 +1,43 @@
+"""What is reported of a case's data: its scale, its rank, and how far from Gaussian it looks."""
+
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.data import GaussianModel, Pool
+
+SURVEYED_ROWS = 2_000
+
+
+def data_facts(data: GaussianModel | Pool) -> dict[str, Any]:
+    if isinstance(data, GaussianModel):
+        dense = data.covariances.ndim == 3
+        traces = np.trace(data.covariances, axis1=1, axis2=2) if dense else data.covariances.sum(1)
+        return {
+            "fingerprint": data.fingerprint,
+            "clusters": len(data.weights),
+            "trace": float(data.weights @ traces / data.dim),
+        }
+    facts = {
+        "fingerprint": data.fingerprint,
+        "origin": data.origin,
+        "preprocess": data.preprocess,
+        "size": data.size,
+        "rank": data.rank,
+        "trace": float(data.spectrum.mean()),
+    }
+    return facts | _spreads(data) if data.rank else facts
+
+
+def _spreads(pool: Pool) -> dict[str, float]:
+    """How much the rows differ in ‖x‖² and in leverage xᵀΣ⁺x, as std/mean."""
+    rows = np.asarray(pool.rows[:: -(-pool.size // SURVEYED_ROWS)])
+    kept = pool.spectrum > 0
+    norms = np.einsum("ij,ij->i", rows, rows)
+    leverages = (rows @ pool.basis[:, kept]) ** 2 @ (1 / pool.spectrum[kept])
+    if not norms.any():
+        return {}
+    return {
+        "norm_spread": float(norms.std() / norms.mean()),
+        "leverage_spread": float(leverages.std() / leverages.mean()),
+    }

@@ -1,0 +1,124 @@
+"""Which tasks come next, given the results so far."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rl_tui.engine.config import Config
+from rl_tui.engine.experiments.base import Case, group
+from rl_tui.engine.facts import data_facts
+from rl_tui.engine.repetitions import due
+from rl_tui.engine.results import Kind, Outcome, Point, Result, Results
+from rl_tui.engine.tasks import Task
+
+# Long enough to gain from continuation along α, short enough to spread and to show progress.
+SLOW_THEORY_POINTS = 5
+
+
+@dataclass
+class _Draw:
+    case: Case[Any]
+    points: list[Point]
+    metric: str
+    due: list[int] = field(default_factory=list)
+
+
+class Plan:
+    def __init__(self, config: Config, cases: Sequence[Case[Any]]) -> None:
+        self.experiment = config.experiment
+        self.cases = cases
+        self._points = [self.experiment.points(case) for case in cases]
+        shard, _, shards = (config.session.shard or "1/1").partition("/")
+        self._shard, self._shards = int(shard) - 1, int(shards)
+        self._skipped: list[Result] = []
+        self._draws: list[_Draw] = []
+        for case, points in zip(cases, self._points, strict=True):
+            if case.simulated:
+                self._add_draws(case, points)
+
+    def _add_draws(self, case: Case[Any], points: list[Point]) -> None:
+        metric = self.experiment.layout(case.source).metric
+        for draw in self.experiment.draws(points):
+            if reason := self.experiment.why_skipped(case, draw[0]):
+                skipped = Outcome(status="skipped", note=reason)
+                self._skipped += [skipped.as_result("fit", point, 0) for point in draw]
+            else:
+                self._draws.append(_Draw(case, draw, metric))
+
+    def opening_results(self) -> list[Result]:
+        """What is known before any task: each case's facts, and the points that are skipped."""
+        opening = []
+        for case in self.cases:
+            facts = data_facts(case.data) | self.experiment.facts(case)
+            facts["simulated"] = case.simulated
+            facts["metrics"] = self.experiment.metrics(case)
+            facts["theories"] = self.experiment.theories(case)
+            opening.append(Outcome(details=facts).as_result("source", case.at, ""))
+        return opening + self._skipped
+
+    def tasks(self, results: Results) -> Iterator[Task]:
+        """What is missing: fast theory, one repetition of everything, slow theory, then the rest.
+
+        Once these are done, ask again: a target for the standard error may call for more.
+        """
+        theory = list(self._theory_tasks())
+        slow = [task for task in theory if task.slow][self._shard :: self._shards]
+        for draw in self._draws:
+            source = draw.case.source
+            draw.due = [due(source, draw.metric, results.at("fit", at)) for at in draw.points]
+        rounds = max((max(draw.due) for draw in self._draws), default=1)
+        ordered = itertools.chain(
+            (task for task in theory if not task.slow),
+            self._fit_tasks(0),
+            slow,
+            *map(self._fit_tasks, range(1, rounds)),
+        )
+        for task in ordered:
+            task.points[:] = [at for at in task.points if task.variant not in results.at(task.kind, at)]
+            if task.points:
+                yield task
+
+    def _theory_tasks(self) -> Iterator[Task]:
+        for case, points in zip(self.cases, self._points, strict=True):
+            x = self.experiment.layout(case.source).x
+            for theory in self.experiment.theories(case):
+                slow = self.experiment.is_slow(case, theory)
+                lines = self.experiment.line_points(case, theory)
+                grids: dict[Kind, list[Point]] = {"theory": points, "line": lines}
+                for kind, grid in grids.items():
+                    for curve in _curves(grid, x):
+                        step = SLOW_THEORY_POINTS if slow else len(curve)
+                        for start in range(0, len(curve), step):
+                            part = curve[start : start + step]
+                            yield self._task(case, kind, theory, part, slow, slow * len(part))
+            if self.experiment.has_maps(case.source):
+                yield self._task(case, "map", "", [case.at])
+
+    def _fit_tasks(self, repetition: int) -> Iterator[Task]:
+        count = len(self._draws)
+        for position, draw in enumerate(self._draws):
+            # Rotated, so that no shard gets the largest n every time.
+            turn = repetition * count + (position + repetition) % count
+            points = [at for at, its in zip(draw.points, draw.due, strict=True) if repetition < its]
+            if points and turn % self._shards == self._shard:
+                seconds = self.experiment.cost(draw.case.source, points).seconds
+                yield self._task(draw.case, "fit", repetition, points, True, seconds)
+
+    def _task(
+        self,
+        case: Case[Any],
+        kind: Kind,
+        variant: int | str,
+        points: list[Point],
+        slow: bool = False,
+        seconds: float = 0.0,
+    ) -> Task:
+        about = (self.experiment.name, case.source, case.data.fingerprint, case.simulated)
+        return Task(*about, kind, variant, points, slow, seconds)
+
+
+def _curves(points: list[Point], x: str | None) -> list[list[Point]]:
+    """The points of each curve, ascending in α."""
+    axes = {axis for point in points for axis in point} - {x, "n"}
+    return [sorted(curve, key=lambda at: at.get("alpha", 0)) for curve in group(points, list(axes))]

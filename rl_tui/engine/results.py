@@ -1,0 +1,131 @@
+"""What tasks yield, as the run folder stores it, and an index that counts each result once."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+# Where a result stands: source, dim and the experiment's axes, as text or finite numbers.
+# An axis that does not apply is left out.
+Point: TypeAlias = dict[str, Any]
+PointKey: TypeAlias = frozenset[tuple[str, Any]]
+
+# fit: one repetition of a simulated point. theory: the prediction there. line: the prediction on
+# the finer grid of the plots. map: a case's heatmaps. source: the facts of a case's data.
+Kind: TypeAlias = Literal["fit", "theory", "line", "map", "source"]
+KINDS: tuple[Kind, ...] = ("source", "theory", "line", "map", "fit")
+
+Status: TypeAlias = Literal["ok", "uncertified", "failed", "skipped", "no-theory"]
+AVERAGED = ("ok", "uncertified")
+
+
+class Result(TypedDict):
+    """One line of `results.jsonl`."""
+
+    kind: Kind
+    at: Point
+    variant: int | str  # a fit's repetition, or a prediction's theory
+    status: Status
+    values: dict[str, float]
+    note: NotRequired[str]
+    details: NotRequired[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What an experiment found at one point. Only `ok` and `uncertified` values are averaged."""
+
+    values: Mapping[str, float] = field(default_factory=dict)
+    status: Status = "ok"
+    note: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)  # certificates; plain JSON
+
+    def as_result(self, kind: Kind, at: Point, variant: int | str) -> Result:
+        finite = {name: float(x) for name, x in self.values.items() if math.isfinite(x)}
+        result = Result(kind=kind, at=at, variant=variant, status=self.status, values=finite)
+        if self.note:
+            result["note"] = self.note
+        if self.details:
+            result["details"] = plain(self.details)
+        return result
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A path drawn over a heatmap; a single point is drawn as a mark."""
+
+    label: str
+    x: list[float]
+    y: list[float]
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    """`z[i][j]` is the value at `y[i]`, `x[j]`; None where there is none. Keep it near 100×100."""
+
+    title: str
+    x: list[float]
+    y: list[float]
+    z: list[list[float | None]]
+    x_label: str
+    y_label: str
+    z_label: str
+    log_x: bool = False
+    log_y: bool = False
+    matrix: bool = False  # row 0 at the top, and a colour scale centred on 0
+    traces: list[Trace] = field(default_factory=list)
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "Heatmap":
+        return cls(**{**stored, "traces": [Trace(**trace) for trace in stored["traces"]]})
+
+
+def point_key(at: Point) -> PointKey:
+    return frozenset(at.items())
+
+
+def plain(value: Any) -> Any:
+    """`value` as strict JSON holds it: numpy's types undone, and None for NaN and inf."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+class Results:
+    """Results by kind, point and variant. The first stands, unless it had failed."""
+
+    def __init__(self, results: Iterable[Result] = ()) -> None:
+        self.by_kind: dict[Kind, dict[PointKey, dict[int | str, Result]]] = {k: {} for k in KINDS}
+        self.extend(results)
+
+    def extend(self, results: Iterable[Result]) -> None:
+        for result in results:
+            variants = self.by_kind[result["kind"]].setdefault(point_key(result["at"]), {})
+            known = variants.get(result["variant"])
+            # A source's facts follow the config, which a resumed run may have extended.
+            if known is None or known["status"] == "failed" or result["kind"] == "source":
+                variants[result["variant"]] = result
+
+    def copy(self, *, failures: bool = True) -> "Results":
+        """Results that later additions leave alone; without `failures`, those count as missing."""
+        if not failures:
+            return Results(result for result in self if result["status"] != "failed")
+        copied = Results()
+        for kind, points in self.by_kind.items():
+            copied.by_kind[kind] = {key: dict(variants) for key, variants in points.items()}
+        return copied
+
+    def at(self, kind: Kind, point: Point) -> Mapping[int | str, Result]:
+        return self.by_kind[kind].get(point_key(point), {})
+
+    def of(self, *kinds: Kind) -> Iterator[Result]:
+        for kind in kinds:
+            for variants in self.by_kind[kind].values():
+                yield from variants.values()
+
+    def __iter__(self) -> Iterator[Result]:
+        return self.of(*KINDS)

@@ -1,0 +1,106 @@
+"""Whether a simulated curve agrees with its theory. docs/verdicts.md has the method and its rates."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import scipy
+
+from rl_tui.engine import metrics
+from rl_tui.engine.config import Config
+from rl_tui.engine.diagnosis import diagnose
+from rl_tui.engine.results import Results
+
+AGREES, DEVIATES, TOO_FEW = "agrees", "deviates", "too few repetitions"
+
+# The chance that noise alone makes a whole curve deviate.
+FALSE_ALARMS = 0.02
+FEWEST_TO_DEVIATE, FEWEST_TO_AGREE = 3, 5
+# Agreement is claimed only if a gap of this share of the curve's height would have shown.
+COARSEST_RESOLUTION = 0.25
+LOWEST_HEIGHT = 0.05
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    row: Row
+    gap: float
+    noise: float  # the half-width of the confidence interval
+    tolerance: float  # that, and the finite-size allowance
+
+
+def judge(
+    config: Config, rows: Sequence[Row], results: Results, facts: Mapping[tuple[str, int], Row]
+) -> list[Row]:
+    experiment = config.experiment
+    if not experiment.judged:
+        return []
+    layouts = {source.name: experiment.layout(source) for source in config.sources}
+    axes = dict.fromkeys(axis for each in results.of("theory") for axis in each["at"])
+    curves: dict[tuple[Any, ...], list[Row]] = {}
+    for row in rows:
+        layout = layouts[row["source"]]
+        if row["metric"] == layout.metric and row["theory"] is not None and row["seeds"]:
+            fixed = [axis for axis in (*axes, "theory_kind") if axis not in (layout.x, "n")]
+            curves.setdefault(tuple((axis, row[axis]) for axis in fixed), []).append(row)
+
+    verdicts = []
+    for identity, curve in curves.items():
+        allowances = []
+        for row in curve:
+            at = {axis: row[axis] for axis in axes if row[axis] is not None}
+            details = results.at("theory", at)[row["theory_kind"]].get("details", {})
+            allowances.append(_allowance(row, details))
+        first = curve[0]
+        x = layouts[first["source"]].x or "dim"
+        verdict = dict(identity) | {"metric": first["metric"], "axis": x}
+        verdict |= _compare(curve, allowances, x)
+        if verdict["verdict"] == DEVIATES:
+            worst = next(row for row in curve if row[x] == verdict["at"])
+            cause, advice = diagnose(worst, facts[first["source"], first["dim"]])
+            verdict |= {"cause": cause, "advice": advice}
+        verdicts.append(verdict)
+    return verdicts
+
+
+def _allowance(row: Row, theory_details: Row) -> float:
+    """The gap that finite size explains: one sample's worth, plus the rounding of any kink."""
+    rounding = theory_details.get("rounding", {}).get(row["metric"]) or 0.0
+    return 1 / min(row["n"] or row["dim"], row["dim"]) + rounding
+
+
+def _compare(curve: list[Row], allowances: list[float], x: str) -> Row:
+    """Student's t at each point, with the false alarms shared among the points (Bonferroni)."""
+    compared = []
+    for row, allowance in zip(curve, allowances, strict=True):
+        if row["seeds"] >= FEWEST_TO_DEVIATE:
+            t = -float(scipy.special.stdtrit(row["seeds"] - 1, FALSE_ALARMS / (2 * len(curve))))
+            noise = t * row["sem"]
+            compared.append(_Comparison(row, row["mean"] - row["theory"], noise, noise + allowance))
+    found: Row = {"verdict": TOO_FEW, "points": len(curve), "resolution": None, "where": []}
+    found |= dict.fromkeys(("at", "gap", "z", "cause", "advice"))
+    if compared:
+        found["resolution"] = statistics.median(each.tolerance for each in compared)
+
+    if outside := [each for each in compared if abs(each.gap) > each.tolerance]:
+        worst = max(outside, key=lambda each: abs(each.gap) / each.tolerance)
+        at, z = worst.row[x], worst.row["z"]
+        size = f"{worst.gap:+.2g}" + ("" if z is None else f" ({abs(z):.0f} standard errors)")
+        place = f"{metrics.label(x)} = {at:.3g}" if isinstance(at, float) else f"{x} = {at}"
+        return found | {
+            "verdict": DEVIATES,
+            "where": [each.row[x] for each in outside],
+            "at": at,
+            "gap": worst.gap,
+            "z": z,
+            "message": f"at {len(outside)} of {len(curve)} points, most at {place}: {size}",
+        }
+    if min(row["seeds"] for row in curve) < FEWEST_TO_AGREE:
+        return found | {"message": f"to tell, each point needs {FEWEST_TO_AGREE} or more"}
+    height = max(LOWEST_HEIGHT, *(abs(row["theory"]) for row in curve))
+    if statistics.median(each.noise for each in compared) > COARSEST_RESOLUTION * height:
+        return found | {"message": f"a gap of {found['resolution']:.2g} would go unseen"}
+    return found | {"verdict": AGREES, "message": f"within about ±{found['resolution']:.2g}"}

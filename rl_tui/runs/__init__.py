@@ -1,0 +1,1 @@
+"""Run folders, the runner and its executors."""

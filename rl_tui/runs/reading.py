@@ -1,0 +1,103 @@
+"""Reading run folders into a summary: one run as it grows, or several merged or overlaid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rl_tui.engine.config import Config
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.options import SourceOptions
+from rl_tui.engine.results import Result, Results
+from rl_tui.engine.summary import Summary
+from rl_tui.runs.compatibility import differences, joined
+from rl_tui.runs.folder import RunFolder
+from rl_tui.runs.journal import JournalReader
+
+
+class RunReader:
+    """Follows one run, reading only its new lines. Use it from one thread at a time."""
+
+    def __init__(self, run: RunFolder) -> None:
+        self.run = run
+        self.results = Results()
+        self._journal = JournalReader(run.results_path)
+
+    def poll(self) -> bool:
+        """Take in new results, and say whether there were any."""
+        try:
+            new = self._journal.read_new()
+        except OSError as error:
+            raise InputError(f"cannot read {self.run.results_path}: {error.strerror}") from None
+        self.results.extend(new)
+        return bool(new)
+
+    def summary(self) -> Summary:
+        """The run as it is now. Later polls do not change it."""
+        self.poll()
+        count = self._journal.damaged
+        notices = [f"{self.run.name}: {count} damaged line(s) of results were left out"] * bool(count)
+        return Summary(self.run.config(), self.results.copy(), (self.run.path,), notices)
+
+
+@dataclass
+class _Merged:
+    source: SourceOptions
+    first_name: str
+    fingerprints: dict[int, str]
+
+
+def read_runs(runs: Sequence[RunFolder]) -> Summary:
+    return combine([RunReader(run).summary() for run in runs])
+
+
+def combine(summaries: Sequence[Summary]) -> Summary:
+    """Shards and repeats of one source are merged, each fit counted once; others are overlaid."""
+    if len(summaries) == 1:
+        return summaries[0]
+    if len(kinds := sorted({each.config.experiment.name for each in summaries})) > 1:
+        raise InputError(f"runs of different experiments ({', '.join(kinds)}) cannot be combined")
+    merged: dict[str, _Merged] = {}
+    results = Results()
+    for summary in summaries:
+        names = {source.name: _place(merged, summary, source) for source in summary.config.sources}
+        results.extend(_renamed(result, names, results) for result in summary.results)
+    table = summaries[0].config.resolved()
+    table.pop("shard", None)
+    if len({each.config.session.title for each in summaries}) > 1:
+        table.pop("title", None)
+    table["source"] = [
+        each.source.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+        for each in merged.values()
+    ]
+    folders = tuple(folder for each in summaries for folder in each.folders)
+    notices = [notice for each in summaries for notice in each.notices]
+    return Summary(Config.stored(table), results, folders, notices)
+
+
+def _place(merged: dict[str, _Merged], summary: Summary, source: SourceOptions) -> str:
+    """Merge a source into its twin, or add it under a free name. Return the name."""
+    fingerprints = {
+        dim: facts["fingerprint"] for (name, dim), facts in summary.facts.items() if name == source.name
+    }
+    for name, known in merged.items():
+        same_data = all(known.fingerprints.get(p, found) == found for p, found in fingerprints.items())
+        if known.first_name == source.name and same_data and not any(differences(known.source, source)):
+            known.source = joined(known.source, source)
+            known.fingerprints |= fingerprints
+            return name
+    name = source.name
+    while name in merged:
+        name += f" ({summary.folder.name if summary.folder else 'again'})"
+    merged[name] = _Merged(source.model_copy(update={"name": name}), source.name, fingerprints)
+    return name
+
+
+def _renamed(result: Result, names: dict[str, str], so_far: Results) -> Result:
+    at = result["at"] | {"source": names[result["at"]["source"]]}
+    renamed: Result = {**result, "at": at}
+    if result["kind"] == "source" and (known := so_far.at("source", at).get("")):
+        both = {
+            key: list(dict.fromkeys(known["details"][key] + result["details"][key]))
+            for key in ("metrics", "theories")
+        }
+        renamed["details"] = result["details"] | both
+    return renamed
