@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_tui.engine.theory.equations import Equations, Linearisation
+from rl_tui.engine.theory.equations import Equations
 from rl_tui.engine.theory.resolvent import Diagonal, Factored, Resolvent, Sketched
 from rl_tui.engine.types import Array
 
@@ -13,7 +13,7 @@ from rl_tui.engine.types import Array
 # that rounding stops it sooner; it must then be below NOISY_STEP, with a small residual.
 FINAL_STEP = 1e-10
 NOISY_STEP = 1e-3
-NOISY_RESIDUAL = 1e-8
+FINAL_RESIDUAL = 1e-9
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,18 @@ class Solutions:
     def fill(self, rows: NDArray[np.intp], source: "Solutions") -> None:
         for field in fields(self):
             getattr(self, field.name)[rows] = getattr(source, field.name)
+
+
+@dataclass(frozen=True)
+class Newton:
+    """Newton's step, and the derivatives of the solution in log λ and log jitter."""
+
+    step: Array
+    by_lam: Array
+    by_jitter: Array
+    residual: Array
+    excess: Array
+    extras: Array
 
 
 def least_jitter(equations: Equations, lam: float) -> float:
@@ -123,22 +135,22 @@ def _follow(
             break
         here = np.exp(last - left[live, None] * heading[live])
         here[left[live] == 0, 0] = lam
-        state, (step, by_lam, by_jitter) = _newton(
-            equations, resolvent, x[live], alphas[live], here
-        )
+        newton = _newton(equations, resolvent, x[live], alphas[live], here)
+        step, by_lam, by_jitter = newton.step, newton.by_lam, newton.by_jitter
         length = np.nan_to_num(equations.length(x[live], step), nan=np.inf)
         opening[live] = np.where(tries[live] == 0, length, opening[live])
         at_end, anchored = left[live] == 0, ~np.isnan(anchor_left[live])
         stalled = length > 0.7 * previous[live]
-        noisy = stalled & (length < NOISY_STEP) & (state.residual < NOISY_RESIDUAL)
-        solved = at_end & (noisy | (length < FINAL_STEP) & (state.residual < NOISY_RESIDUAL))
-        on_path = ~at_end & (noisy | (length < pace.near)) & (state.residual < 1)
+        exact = (length < FINAL_STEP) | stalled & (length < NOISY_STEP)
+        exact &= newton.excess < FINAL_RESIDUAL
+        solved = at_end & exact
+        on_path = ~at_end & (exact | (length < pace.near) & (newton.excess < 1))
         astray = np.where(anchored, (length > 4 * pace.aim) | stalled & (tries[live] > 2), False)
         lost = ~(solved | on_path) & (astray | np.isinf(length) | (tries[live] > 24))
 
         rows = live[solved]
-        found = (x[rows], by_lam[solved], length[solved], state.residual[solved])
-        solutions.fill(rows, Solutions(solved[solved], *found, state.extras[solved]))
+        found = (x[rows], by_lam[solved], length[solved], newton.residual[solved])
+        solutions.fill(rows, Solutions(solved[solved], *found, newton.extras[solved]))
         x[live] = equations.move(x[live], step / np.maximum(length / 1.5, 1)[:, None])
         tries[live] += 1
         previous[live] = length
@@ -154,25 +166,24 @@ def _follow(
         left[rows] = anchor_left[rows] - stride[rows]
         x[rows] = equations.move(anchor[rows], stride[rows, None] * tangent[rows])
         tries[rows], previous[rows] = 0, np.inf
-        live = live[~(solved | lost & (~anchored | (stride[live] < 1e-4)))]
+        live = live[~(solved | lost & (~anchored | (stride[live] < 1e-7)))]
     return solutions
 
 
 def _newton(
     equations: Equations, resolvent: Resolvent, x: Array, alphas: Array, here: Array
-) -> tuple[Linearisation, Array]:
-    """The equations at x, and Newton's step, dx/d log λ and dx/d log jitter. NaN where singular."""
+) -> Newton:
+    """`here` holds λ and the jitter. A point whose equations are singular gets NaN."""
     try:
         state = equations.linearise(resolvent, x, alphas, *here.T)
         sides = np.stack([state.mismatch, state.by_lam, state.by_jitter], axis=2)
-        return state, -np.linalg.solve(state.jacobian, sides).transpose(2, 0, 1)
+        steps = -np.linalg.solve(state.jacobian, sides).astype(float).transpose(2, 0, 1)
+        return Newton(steps[0], steps[1], steps[2], state.residual, state.excess, state.extras)
     except np.linalg.LinAlgError:
         if len(x) == 1:
             blank = np.full_like(x, np.nan)
-            state = Linearisation(blank, blank, blank, blank, blank[:, 0], np.zeros((1, 3)))
-            return state, np.array([blank] * 3)
-    # One bad point must not spoil the others.
+            return Newton(blank, blank, blank, blank[:, 0], blank[:, 0], np.zeros((1, 3)))
     singles = [_newton(equations, resolvent, x[[i]], alphas[[i]], here[[i]]) for i in range(len(x))]
-    residual = np.concatenate([state.residual for state, _ in singles])
-    extras = np.concatenate([state.extras for state, _ in singles])
-    return Linearisation(x, x, x, x, residual, extras), np.hstack([steps for _, steps in singles])
+    return Newton(
+        *(np.concatenate([getattr(one, field.name) for one in singles]) for field in fields(Newton))
+    )

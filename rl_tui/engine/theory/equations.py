@@ -32,6 +32,8 @@ class Linearisation:
     by_lam: Array
     by_jitter: Array
     residual: Array
+    # The part of the residual that the rounding of z cannot explain.
+    excess: Array
     # The columns: Q, the overlap of u with the means' origin, and Σ_c ρ_c E[g].
     extras: Array
 
@@ -142,10 +144,11 @@ class Equations:
         by_V_hat = np.zeros((len(x), self.size, K + 1))
         by_V_hat[:, rows_V] = -traces.pairs[:, :K]
         by_V_hat[:, rows_q] = -2 * traces.triples[:, :K]
-        q, origin = traces.q, 0 * lam
+        q, origin, pull = traces.q, 0 * lam, x[:, rows_m]
         if rank:
             signal = _signal(traces, x[:, rows_m])
             q, origin = q + signal.q, signal.origin
+            pull = np.vecdot(np.abs(signal.nu_by_m), np.abs(x[:, None, rows_m]))
             mismatch[:, rows_m] -= signal.nu
             by_V_hat[:, rows_q] += signal.q_by_V_hat[:, :K]
             by_V_hat[:, rows_m] = -signal.nu_by_V_hat
@@ -160,6 +163,7 @@ class Equations:
 
         new_V, new_q = traces.V[:, :K] + LEAST_V, q[:, :K] + jitter[:, None] ** 2
         force = np.sqrt(alpha[:, None] * self.rho * q_hat) @ np.abs(C) + 1e-300
+        force[:, :rank] += pull
         units = np.hstack([new_V, 2 * new_q, force])
         mismatch[:, rows_V] = np.log(new_V / V)
         mismatch[:, rows_q] = np.log(new_q / sigma**2) / 2
@@ -173,12 +177,14 @@ class Equations:
             jacobian[:, -1, -1] -= BALANCE * V_hat.sum(axis=1) / force[:, -1] + 1e-30
         by_jitter = np.zeros_like(x)
         by_jitter[:, rows_q] = jitter[:, None] ** 2 / new_q
+        rounding = 1e-15 * np.vecdot(np.abs(jacobian[:, :, 2 * K :]), np.abs(x[:, None, 2 * K :]))
         return Linearisation(
             mismatch,
             jacobian,
             by_V_hat[:, :, K] * lam[:, None] / units,
             by_jitter,
             np.abs(mismatch).max(axis=1),
+            (np.abs(mismatch) - rounding).max(axis=1),
             np.column_stack([q[:, K], origin, V_hat.sum(axis=1) / alpha]),
         )
 

@@ -42,18 +42,22 @@ class Diagonal:
         self.batch = max(1, 2_000_000 // self.diagonals.size)
 
     def traces(self, V_hat: Array, q_hat: Array, vectors: Array) -> Traces:
-        G = 1 / (V_hat @ self.diagonals)
-        whitened = G[:, None] * self.diagonals
-        BG = (q_hat @ self.diagonals) * G
-        pairs = np.vecdot(whitened[:, :, None], whitened[:, None]) / self.dim
-        triples = np.vecdot(whitened[:, :, None], (BG[:, None] * whitened)[:, None]) / self.dim
+        G = V_hat @ self.diagonals
+        np.reciprocal(G, out=G)
+        powers = np.empty((2, *G.shape))  # G² and G³B
+        np.multiply(G, G, out=powers[0])
+        np.dot(q_hat, self.diagonals, out=powers[1])
+        powers[1] *= G
+        powers[1] *= powers[0]
+        products = [powers @ (self.diagonals * row).T for row in self.diagonals]
+        pairs, triples = np.stack(products, axis=2) / self.dim
         return Traces(
-            V=whitened.sum(axis=2) / self.dim,
+            V=G @ self.diagonals.T / self.dim,
             q=np.vecdot(pairs, q_hat[:, None]),
             pairs=pairs,
             triples=triples,
             vectors=np.sqrt(G)[:, :, None] * vectors if vectors.size else vectors,
-            apply=lambda w: whitened * w[:, None],
+            apply=lambda w: (G * w)[:, None] * self.diagonals,
         )
 
 
