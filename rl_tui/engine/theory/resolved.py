@@ -1,0 +1,117 @@
+"""The sample-resolved theory: random labels on a pool whose rows each have their own V and q."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.losses import Loss
+from rl_tui.engine.theory.curve import checked_request, solve_curve
+from rl_tui.engine.theory.frame import Frame
+from rl_tui.engine.theory.geometry import without_rounding
+from rl_tui.engine.theory.mixture import Mixture
+from rl_tui.engine.theory.prediction import Prediction
+from rl_tui.engine.theory.row_averages import RowAverages
+from rl_tui.engine.theory.row_equations import Iterate, RowEquations
+from rl_tui.engine.types import Array
+
+# A residual acts like a relative change of α of its own size. So it limits the error of the loss
+# even at a threshold, where V and q are ill determined.
+DIAGONAL_TOLERANCE, FULL_TOLERANCE = 2e-5, 5e-4
+# In units of the spectrum's harmonic mean. A smaller λ moves no loss by more than about 1e-4.
+LEAST_LAM = 1e-8
+# At s = 1 a row with a direction to itself has k = 1 − s a V near 0, beyond single precision.
+GREATEST_SHARE = 1 - 2e-4
+
+
+def solve_resolved(
+    rows: Array,
+    spectrum: Array,
+    basis: Array,
+    loss: str,
+    lam: float,
+    alphas: Sequence[float],
+    *,
+    full: bool,
+) -> Iterator[Prediction]:
+    """Yield the training loss and error at each α, for n = αp of these N rows and random labels.
+
+    `basis` holds the eigenvectors of XᵀX/N as columns, and `spectrum` their eigenvalues. The
+    diagonal form costs O(Np) a step and the full form O(Np²). The full form starts each α from
+    the one before, so ascending order is quickest.
+    """
+    chosen, alpha = checked_request(loss, lam, alphas)
+    if rows.ndim != 2 or basis.shape != (rows.shape[1], len(spectrum)):
+        raise InputError("the rows, spectrum and basis must be N×p, p and p×p.", "data")
+    spectrum = without_rounding(np.asarray(spectrum, dtype=float))
+    if not spectrum.any():
+        return iter([Prediction.failed("the data have no variance")] * len(alpha))
+    return _Curve(rows, spectrum, basis, chosen, lam, full).points(alpha)
+
+
+class _Curve:
+    """What the points of one curve share: the frame, the loss's averages and the last solution."""
+
+    def __init__(
+        self, rows: Array, spectrum: Array, basis: Array, loss: Loss, lam: float, full: bool
+    ) -> None:
+        self.count, self.dim = rows.shape
+        self.loss, self.full = loss, full
+        self.tolerance = FULL_TOLERANCE if full else DIAGONAL_TOLERANCE
+        self.frame = Frame(rows, spectrum, basis, movable=full)
+        self.lam = max(lam, LEAST_LAM * self.dim / self.frame.metric.sum())
+        self.gaussian = Mixture.gaussian(spectrum)
+        self.averages = RowAverages(loss)
+        self.last: Array | None = None
+
+    def points(self, alphas: Array) -> Iterator[Prediction]:
+        starts = solve_curve(self.gaussian, self.loss.name, self.lam, list(alphas))
+        for alpha, start in zip(alphas, starts, strict=True):
+            if round(alpha * self.dim) > self.count:
+                most = self.count / self.dim
+                yield Prediction.failed(f"the pool has rows only for α up to {most:.4g}")
+                continue
+            with np.errstate(all="ignore"):
+                point = self._point(min(alpha * self.dim / self.count, GREATEST_SHARE), start)
+            yield point
+
+    def _point(self, s: float, gaussian: Prediction) -> Prediction:
+        equations = RowEquations(self.frame, self.averages, self.lam, s)
+        uniform = np.log([gaussian.values.get("V", 1.0), gaussian.values.get("q", 1.0) ** 0.5])
+        fresh = np.outer(uniform, np.ones(self.frame.size))
+        residual = np.inf
+        for x, damping in ((fresh if self.last is None else self.last, 1.0), (fresh, 0.4)):
+            try:
+                found = self._solve(equations, x, damping)
+            except np.linalg.LinAlgError:
+                found = Iterate(x, np.inf)
+            if found.residual < self.tolerance and np.isfinite(found.x).all():
+                self.last = found.x if self.full else None
+                return Prediction(self._metrics(found.x), found.residual, True)
+            residual = min(residual, found.residual)
+            self.last = None
+            if self.full:
+                self.frame.reset()
+        return Prediction.failed("the sample-resolved equations did not converge", residual)
+
+    def _solve(self, equations: RowEquations, x: Array, damping: float) -> Iterate:
+        if not self.full:
+            return equations.iterate(x, self.tolerance, round(120 / damping), damping)
+        # Aligning the frame is the costly part, so each frame gets several cheap steps.
+        x = equations.iterate(x, 1e-2, 20, damping).x
+        for _ in range(round(16 / damping)):
+            if not np.isfinite(x).all():
+                return Iterate(x, np.inf)
+            equations.align(x)
+            found = equations.iterate(x, 0, 1, damping)
+            if not found.residual >= self.tolerance:
+                break
+            x = equations.iterate(found.x, found.residual / 10, 4, damping).x
+        return found
+
+    def _metrics(self, x: Array) -> dict[str, float]:
+        # A row of zeros has margin 0, which counts as an error.
+        zeros = self.count - self.frame.size
+        loss = self.averages.mean_loss(x).sum() + zeros * self.loss.value(np.zeros(1))[0]
+        errors = self.loss.mean_error(np.zeros(1), *np.exp(x)).sum() + zeros
+        return {"train_loss": float(loss / self.count), "train_error": float(errors / self.count)}

@@ -1,0 +1,91 @@
+"""The sample-resolved equations at one α. The unknown x has two rows, log V_i and log σ_i."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rl_tui.engine.theory.frame import Frame, Response
+from rl_tui.engine.theory.row_averages import RowAverages
+from rl_tui.engine.types import Array
+
+DIFFERENCE = 1e-5
+# In one step, no row moves further than this, and the rows on average no further than half of it.
+LONGEST_STEP = 2.0
+
+
+@dataclass(frozen=True)
+class Iterate:
+    """An improved x, and the mean relative mismatch over the rows before that improvement."""
+
+    x: Array
+    residual: float
+
+
+@dataclass(frozen=True)
+class RowEquations:
+    """A share s of the pool is drawn. Each row must agree with the pool on its U and W."""
+
+    frame: Frame
+    averages: RowAverages
+    lam: float
+    s: float
+
+    def align(self, x: Array) -> None:
+        """Make the frame exact at x."""
+        self.frame.align(self.lam, *self._row_terms(x)[:2])
+
+    def iterate(self, x: Array, tolerance: float, rounds: int, damping: float = 1.0) -> Iterate:
+        """Solve in the present frame, as far as the rounds allow."""
+        for _ in range(rounds):
+            found = self._newton(x, damping)
+            x = found.x
+            if not found.residual >= tolerance:
+                break
+        return found
+
+    def _row_terms(self, x: Array) -> Array:
+        """The weights w and t, and the log U and log √W that x implies."""
+        V, sigma = np.exp(x)
+        a, e = self.averages.forces(x)
+        k = 1 - self.s * a * V
+        spread = self.s * (e - self.s * (a * sigma) ** 2)
+        W = (k * sigma) ** 2 + spread * V**2
+        return np.array([self.s * a / k, spread / k**2, np.log(V * k), np.log(W) / 2])
+
+    def _newton(self, x: Array, damping: float) -> Iterate:
+        terms = self._row_terms(x)
+        response = self.frame.respond(self.lam, *terms[:2])
+        mismatch = np.log([response.U.sum(axis=0), np.sqrt(response.W.sum(axis=0))]) - terms[2:]
+        shifted = [self._row_terms(x + DIFFERENCE * unit[:, None]) for unit in np.eye(2)]
+        slopes = (np.stack(shifted, axis=1) - terms[:, None]) / DIFFERENCE
+
+        # Each row's 2×2 inverse: from a change of (log U, log √W) to its own step.
+        (a, b), (c, d) = slopes[2:] + 1e-4 * np.eye(2)[:, :, None]
+        inverse = np.array([[d, -b], [-c, a]]) / np.maximum(a * d - b * c, 0.1 * np.abs(a * d))
+        gains = np.einsum("kjn,jln->kln", slopes[:2], inverse)
+        change = mismatch + _feedback(response, terms[:2], gains, mismatch)
+        step = damping * np.einsum("jln,ln->jn", inverse, change)
+        step /= max(1, 2 * np.abs(step).mean(axis=1).max() / LONGEST_STEP)
+        step /= np.maximum(1, np.abs(step).max(axis=0) / LONGEST_STEP)
+        return Iterate(x + step, float(np.abs(mismatch).mean(axis=1).max()))
+
+
+def _feedback(response: Response, weights: Array, gains: Array, mismatch: Array) -> Array:
+    """How the pool's log U and log √W will move once the rows have, to first order.
+
+    Rows feel each other only through the logarithms of G⁻¹ and B on each group of directions.
+    Those are the modes that turn slow: the whole at a threshold, and a lone direction when it
+    can just fit its few rows. `gains` holds the derivatives of (w, t) in (log U, log √W).
+    """
+    U, W = response.U.sum(axis=0), response.W.sum(axis=0)
+    free_U, free_W, half_W = response.U_free / U, response.W_free / W, response.W / (2 * W)
+    blocks, pushes = [], []
+    for weight, (by_U, by_W) in zip(weights, gains, strict=True):
+        reach = response.U_free / (response.U_free @ weight + 1e-300)[:, None]
+        blocks.append([-reach @ (by_U * free_U + by_W * free_W).T, reach @ (by_W * half_W).T])
+        pushes.append(reach @ (by_U * mismatch[0] + by_W * mismatch[1]))
+    # The shift lets a flat mode move far, but not without bound.
+    shift = np.tile(np.abs(pushes).max(axis=0), 2) / LONGEST_STEP + 1e-6
+    modes = np.linalg.solve(np.diag(1 + shift) - np.block(blocks), np.concatenate(pushes))
+    of_G, of_B = modes.reshape(2, -1)
+    return np.array([-of_G @ free_U, of_B @ half_W - of_G @ free_W])
