@@ -1,0 +1,39 @@
+"""Where samples come from: Gaussian models, and pools of real data behind a feature map."""
+
+from rl_tui.engine.data.cache import CacheEntry, clear_cache, list_cache
+from rl_tui.engine.data.features import FEATURES, check_features
+from rl_tui.engine.data.loading import describe, load, load_prepared
+from rl_tui.engine.data.models import MODELS, GaussianModel, Sample
+from rl_tui.engine.data.names import check_data, is_model, is_path, takes_dim
+from rl_tui.engine.data.pool import Pool
+from rl_tui.engine.data.preprocess import PREPROCESSING
+from rl_tui.engine.data.sources import DATASETS, DatasetStatus, fetch, list_datasets
+from rl_tui.engine.data.spec import DataSpec, Folders, Shape, Workbench
+
+__all__ = [
+    "DATASETS",
+    "FEATURES",
+    "MODELS",
+    "PREPROCESSING",
+    "CacheEntry",
+    "DataSpec",
+    "DatasetStatus",
+    "Folders",
+    "GaussianModel",
+    "Pool",
+    "Sample",
+    "Shape",
+    "Workbench",
+    "check_data",
+    "check_features",
+    "clear_cache",
+    "describe",
+    "fetch",
+    "is_model",
+    "is_path",
+    "list_cache",
+    "list_datasets",
+    "load",
+    "load_prepared",
+    "takes_dim",
+]

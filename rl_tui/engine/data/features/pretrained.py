@@ -1,0 +1,102 @@
+"""The last hidden layer of a pretrained timm model."""
+
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.data.features import device
+from rl_tui.engine.data.features.base import FeatureMap, Inputs, Transform
+from rl_tui.engine.data.limits import require_torch_extra
+from rl_tui.engine.data.spec import DataSpec
+from rl_tui.engine.errors import InputError, unknown
+from rl_tui.engine.types import Array
+
+
+class PretrainedFeatures(FeatureMap):
+    summary = "the last hidden layer of a timm model, such as pretrained:resnet18.a1_in1k"
+    needs_images = True
+    preprocesses_itself = True
+    slow = True
+
+    def check(self, name: str) -> None:
+        if _model_name(name) in ("", "NAME"):
+            raise InputError("name a timm model, as in pretrained:resnet18.a1_in1k.", "features")
+        require_torch_extra("timm", name, "features")
+
+    def settings(self, spec: DataSpec) -> list[object]:
+        return ["pretrained", _model_name(spec.features)]
+
+    def working_bytes(self, shape: tuple[int, ...], dim: int) -> int:
+        return 1_500_000_000
+
+    def dim(self, shape: tuple[int, ...], spec: DataSpec) -> int:
+        return _width(_model_name(spec.features))
+
+    def build(self, inputs: Inputs, spec: DataSpec) -> Transform:
+        low, high = float(inputs.stored.min()), float(inputs.stored.max())
+        if low < 0 or high > 255:
+            raise InputError(
+                f"a pretrained model needs pixels from 0 to 1 or from 0 to 255, "
+                f"and these run from {low:g} to {high:g}.",
+                "features",
+            )
+        name, gpu = _model_name(spec.features), device.gpu()
+        _model(name, gpu or "cpu")  # download the weights once, before the workers want them
+        apply = partial(_embed, name=name, white=1.0 if high <= 1 else 255.0, device=gpu or "cpu")
+        return Transform(apply, 128 if gpu else 16, in_workers=not gpu)
+
+
+def _model_name(features: str) -> str:
+    return features.partition(":")[2].removeprefix("timm/")
+
+
+@lru_cache(maxsize=16)
+def _width(name: str) -> int:
+    """From the architecture alone, with no weights fetched or allocated."""
+    import timm
+    import torch
+
+    known = timm.list_pretrained()
+    if name not in known and name not in timm.list_models():
+        nearest = [model for model in known if model.startswith(name[:4].lower())]
+        message = unknown("timm model", name, nearest or known).partition(" Allowed:")[0]
+        raise InputError(f"{message} timm.list_pretrained() lists them all.", "features")
+    try:
+        with torch.device("meta"):
+            model = timm.create_model(name, pretrained=False)
+    except (RuntimeError, NotImplementedError):  # a few architectures compute as they are built
+        model = timm.create_model(name, pretrained=False)
+    return int(getattr(model, "head_hidden_size", None) or model.num_features)
+
+
+@lru_cache(maxsize=1)
+def _model(name: str, device: str) -> Any:
+    import timm
+
+    try:
+        return timm.create_model(name, pretrained=True).eval().to(device)
+    except Exception as error:  # the hub's client has many kinds, and no common base
+        raise InputError(
+            f"cannot load the weights of {name}: {str(error).partition(chr(10))[0]} Offline, copy "
+            "the Hugging Face cache (HF_HOME) from a machine that has loaded this model.",
+            "features",
+        ) from error
+
+
+def _embed(images: Array, name: str, white: float, device: str) -> Array:
+    """Resize whole images to the model's input, and normalise them as it was trained."""
+    import torch
+
+    model = _model(name, device)
+    config = model.pretrained_cfg
+    channels, *size = config["input_size"]
+    with torch.inference_mode():
+        x = torch.tensor(images / white, dtype=torch.float32, device=device)
+        x = x.permute(0, 3, 1, 2) if x.ndim == 4 else x[:, None]
+        x = torch.nn.functional.interpolate(x, size, mode="bicubic", antialias=True).clamp(0, 1)
+        if x.shape[1] != channels:
+            x = x.mean(dim=1, keepdim=True).expand(-1, channels, -1, -1)
+        mean, std = (x.new_tensor(config[key]).view(1, -1, 1, 1) for key in ("mean", "std"))
+        hidden = model.forward_head(model.forward_features((x - mean) / std), pre_logits=True)
+        return np.asarray(hidden.flatten(1).cpu().numpy(), np.float64)

@@ -1,0 +1,166 @@
+"""From a spec to a model or a pool, doing no more work than the caller allows."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from rl_tui.engine.data import cache, pool_file, sources
+from rl_tui.engine.data.contents import Contents, Decoded, decode, recall, remember
+from rl_tui.engine.data.features import check_features
+from rl_tui.engine.data.limits import require_disk, require_memory
+from rl_tui.engine.data.model_file import ModelFile
+from rl_tui.engine.data.models import MODELS, GaussianModel, check_synthetic
+from rl_tui.engine.data.names import as_path, check_data, is_model, is_path
+from rl_tui.engine.data.pool import Pool, open_pool
+from rl_tui.engine.data.preprocess import PREPROCESSING
+from rl_tui.engine.data.readers import open_path
+from rl_tui.engine.data.readers.base import Source
+from rl_tui.engine.data.recipe import Recipe
+from rl_tui.engine.data.spec import UNATTENDED, DataSpec, Folders, Shape, Workbench
+from rl_tui.engine.data.stamps import stamp
+from rl_tui.engine.errors import InputError, unknown
+
+_SYNTHETIC_BYTES = 64  # for each dimension
+
+
+def describe(spec: DataSpec, folders: Folders) -> Shape:
+    """The size and cost of a source, without downloading or preparing it."""
+    _check(spec)
+    if spec.data in MODELS:
+        size = _SYNTHETIC_BYTES * spec.dim
+        return Shape(None, spec.dim, True, True, size, size)
+    if is_model(spec.data):
+        file = ModelFile(as_path(spec.data))
+        if file.bytes < 10_000_000:
+            _model(spec)
+        return Shape(None, file.dim, True, True, file.peak_bytes, 2 * file.bytes)
+    source = _source(spec, folders)
+    contents = _known_contents(source, folders)
+    recipe = Recipe(spec, contents.outline if contents else source.outline)
+    prepared = contents is not None and (
+        pool_file.description_of(cache.pool_path(folders.cache, recipe.key(contents))) is not None
+    )
+    peak = 0 if prepared else recipe.peak_bytes
+    rows = recipe.outline.rows
+    return Shape(rows, recipe.dim, prepared, source.available, peak, recipe.pool_bytes)
+
+
+def load_prepared(spec: DataSpec, folders: Folders) -> GaussianModel | Pool | None:
+    """A model, a cached pool or a tiny one; None if it takes long work. Writes nothing."""
+    _check(spec)
+    if is_model(spec.data):
+        return _model(spec)
+    source = _source(spec, folders)
+    contents = _known_contents(source, folders)
+    if contents is None:
+        return None
+    recipe = Recipe(spec, contents.outline)
+    key = recipe.key(contents)
+    if cache.holds(folders.cache, key):
+        return open_pool(cache.pool_path(folders.cache, key), _origin(source, contents))
+    return _tiny_pool(spec, source) if recipe.is_tiny else None
+
+
+def load(spec: DataSpec, folders: Folders, bench: Workbench = UNATTENDED) -> GaussianModel | Pool:
+    """The model or the pool, downloaded and prepared if need be."""
+    _check(spec)
+    if is_model(spec.data):
+        return _model(spec)
+    source = _source(spec, folders)
+    contents, decoded = recall(source, folders.cache), None
+    if contents is None:
+        _require_room(Recipe(spec, source.outline))
+        if not source.available:
+            sources.fetch(spec.data, folders, bench)
+            source = _source(spec, folders)
+        decoded = decode(source, bench)
+        contents = decoded.contents
+    for warning in contents.warnings:
+        bench.notice(warning)
+    recipe = Recipe(spec, contents.outline)
+    key = recipe.key(contents)
+    if not cache.holds(folders.cache, key):
+        _require_room(recipe)
+        _prepare(recipe, decoded or decode(source, bench), key, folders.cache, bench)
+    if decoded is not None:
+        remember(source, contents, folders.cache)
+    return open_pool(cache.pool_path(folders.cache, key), _origin(source, contents))
+
+
+def _prepare(recipe: Recipe, decoded: Decoded, key: str, folder: Path, bench: Workbench) -> None:
+    if recipe.key(decoded.contents) != key:
+        raise InputError(f"{recipe.spec.data} changed while it was read. Try again.", "data")
+    path = cache.pool_path(folder, key)
+
+    def waiting() -> None:
+        bench.progress("waiting for another run that prepares the same features", 0, 1)
+
+    with cache.preparing(folder, key, waiting):
+        if cache.holds(folder, key):
+            return
+        if path.exists():
+            bench.notice(f"The cache file {path} is damaged, so it is being rebuilt.")
+            path.unlink(missing_ok=True)
+        require_disk(recipe.pool_bytes, folder, "caching these features", "cache-dir")
+        with cache.atomically(path) as part:
+            recipe.write(decoded, part, bench)
+
+
+def _check(spec: DataSpec) -> None:
+    check_data(spec.data)
+    check_features(spec.features)
+    if spec.preprocess not in PREPROCESSING:
+        raise InputError(unknown("preprocessing", spec.preprocess, PREPROCESSING), "preprocess")
+    if spec.features != "none" and is_model(spec.data):
+        raise InputError(
+            f"{spec.data} is a Gaussian model, whose theory a feature map would break. "
+            f"Use features 'none' with it, or {spec.features} with real data such as digits.",
+            "features",
+        )
+    if spec.data in MODELS:
+        check_synthetic(spec)
+
+
+def _require_room(recipe: Recipe) -> None:
+    field = "dim" if recipe.map.takes_dim else "data"
+    require_memory(recipe.peak_bytes, f"preparing {recipe.dim:,} features", field)
+
+
+def _model(spec: DataSpec) -> GaussianModel:
+    if spec.data in MODELS:
+        require_memory(_SYNTHETIC_BYTES * spec.dim, f"a model in dimension {spec.dim:,}", "dim")
+        return MODELS[spec.data].build(spec)
+    path = as_path(spec.data)
+    return _model_in(path, stamp([path]))
+
+
+@lru_cache(maxsize=2)
+def _model_in(path: Path, _stamp: str) -> GaussianModel:
+    return ModelFile(path).read()
+
+
+def _source(spec: DataSpec, folders: Folders) -> Source:
+    if is_path(spec.data):
+        return open_path(as_path(spec.data), spec.label_column, spec.index_column)
+    return sources.locate(spec.data, folders.data)
+
+
+def _known_contents(source: Source, folders: Folders) -> Contents | None:
+    if not source.available:
+        return None
+    noted = recall(source, folders.cache)
+    if noted is None and source.outline.is_small:
+        return decode(source, UNATTENDED).contents
+    return noted
+
+
+@lru_cache(maxsize=4)
+def _tiny_pool(spec: DataSpec, source: Source) -> Pool:
+    decoded = decode(source, UNATTENDED)
+    recipe = Recipe(spec, decoded.contents.outline)
+    return recipe.in_memory(decoded, _origin(source, decoded.contents))
+
+
+def _origin(source: Source, contents: Contents) -> str:
+    outline = contents.outline
+    count = f"{outline.rows:,} {'images' if outline.is_images else 'rows'}"
+    return ", ".join(filter(None, (source.origin, count, contents.remark)))

@@ -1,0 +1,66 @@
+"""A finite set of real samples, ready to draw from."""
+
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_tui.engine.data import pool_file
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """N rows of p features, and the matching Gaussian: XᵀX/N = basis · diag(spectrum) · basisᵀ."""
+
+    rows: Array  # read-only; mapped from `file`, so that processes share one copy
+    labels: NDArray[np.int64] | None  # 0 … C − 1
+    class_names: tuple[str, ...]
+    spectrum: Array  # ascending; null directions are exactly 0
+    basis: Array
+    preprocess: str
+    fingerprint: str  # of the samples and the settings that apply; labels do not enter
+    label_fingerprint: str
+    origin: str = ""
+    file: Path | None = None
+
+    @property
+    def size(self) -> int:
+        return int(self.rows.shape[0])
+
+    @property
+    def dim(self) -> int:
+        return int(self.rows.shape[1])
+
+    @property
+    def rank(self) -> int:
+        return int(np.count_nonzero(self.spectrum))
+
+    def in_memory(self) -> "Pool":
+        """The same pool, pickled whole rather than as a reference to its file."""
+        return replace(self, rows=np.asarray(self.rows), basis=np.asarray(self.basis), file=None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.file is None:
+            return Pool, tuple(getattr(self, field.name) for field in fields(self))
+        return _reopen, (self.file, self.origin)
+
+
+def open_pool(file: Path, origin: str) -> Pool:
+    return Pool(**pool_file.read(file), origin=origin, file=file)
+
+
+@lru_cache(maxsize=16)  # a file's name fixes its content, and a mapping outlives the file
+def _reopen(file: Path, origin: str) -> Pool:
+    try:
+        return open_pool(file, origin)
+    except OSError as error:
+        raise InputError(
+            f"the prepared features in {file} were removed or damaged during the run. "
+            "Resuming it prepares them again.",
+            "cache-dir",
+        ) from error

@@ -1,0 +1,144 @@
+"""What every reader provides."""
+
+import csv
+import struct
+import tarfile
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from pathlib import Path
+
+import numpy as np
+
+from rl_tui.engine.data.digests import digest
+from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.data.spec import Workbench
+from rl_tui.engine.data.stamps import stamp
+from rl_tui.engine.errors import InputError
+
+# Raise this when a reader comes to understand the same bytes differently.
+_READERS_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A file's arrays, as it stores them."""
+
+    values: np.ndarray
+    labels: np.ndarray | None = None
+    class_names: tuple[str, ...] = ()  # indexed by integer label
+    remark: str = ""  # on how it was read
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Outline:
+    """How many samples there are, and the shape of one: (d,), (H, W) or (H, W, 3)."""
+
+    rows: int
+    shape: tuple[int, ...]
+    itemsize: int = 1
+
+    @staticmethod
+    def of(name: object, shape: tuple[int, ...], dtype: np.dtype) -> "Outline":
+        """Of a stored array, refused if it is no set of samples or cannot fit in memory."""
+        if dtype.kind not in "biuf":
+            raise InputError(f"{name} must hold real numbers, not {dtype}.", "data")
+        require_memory(prod(shape) * dtype.itemsize, f"unpacking {name} (shape {shape})")
+        is_colour = len(shape) == 4 and (shape[3] in (1, 3, 4) or shape[1] in (1, 3))
+        if not (len(shape) in (2, 3) or is_colour) or min(shape) < 1 or shape[0] < 2:
+            raise InputError(
+                f"{name} has shape {shape}. It must hold two samples or more, as N×p, N×H×W, "
+                "N×H×W×3 or N×3×H×W.",
+                "data",
+            )
+        one = as_samples(np.broadcast_to(0, (1, *shape[1:]))).shape[1:]
+        return Outline(int(shape[0]), one, dtype.itemsize)
+
+    @property
+    def is_images(self) -> bool:
+        return len(self.shape) > 1
+
+    @property
+    def bytes(self) -> int:
+        return self.rows * prod(self.shape) * self.itemsize
+
+    @property
+    def is_small(self) -> bool:
+        """Quick enough to read whenever something must be known of it."""
+        return self.rows * prod(self.shape) <= 1_000_000
+
+
+def as_samples(values: np.ndarray) -> np.ndarray:
+    """A view with colour last, and no axis for a single channel or for opacity."""
+    if values.ndim < 4:
+        return values
+    if values.shape[3] not in (1, 3) and values.shape[1] in (1, 3):
+        values = np.moveaxis(values, 1, 3)
+    return values[..., 0] if values.shape[3] == 1 else values[..., :3]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Samples that have been found, and not yet read."""
+
+    name: str  # for messages
+    origin: str  # for reports
+    files: tuple[Path, ...]  # whose change means other samples
+    survey: Callable[[], Outline]
+    read: Callable[[Workbench], Samples]
+    options: tuple[str | None, ...] = ()
+    class_names: tuple[str, ...] = ()  # for files that name none
+    available: bool = True
+
+    @cached_property
+    def outline(self) -> Outline:
+        return self.survey()
+
+    @cached_property
+    def stamp(self) -> str:
+        return digest(
+            _READERS_VERSION, self.name, stamp(self.files), self.options, self.class_names
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Source) and self.stamp == other.stamp
+
+    def __hash__(self) -> int:
+        return hash(self.stamp)
+
+
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    KeyError,
+    SyntaxError,
+    RuntimeError,  # an encrypted zip, or an unknown compression
+    csv.Error,
+    struct.error,
+    tarfile.TarError,
+    tokenize.TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+@contextmanager
+def reading(name: object, kind: str) -> Iterator[None]:
+    """Turn the many ways in which libraries fail on a bad file into one."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (PermissionError, FileNotFoundError) as error:
+        raise InputError(f"cannot read {name}: {error.strerror}.", "data") from error
+    except _DAMAGE as error:
+        raise InputError(
+            f"{name} is truncated, damaged or not {kind} ({error}).", "data"
+        ) from error

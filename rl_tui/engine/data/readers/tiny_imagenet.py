@@ -1,0 +1,90 @@
+"""Tiny ImageNet in its official layout: the folder, or the zip archive, which stays packed."""
+
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
+from rl_tui.engine.data.readers.images import stack_images
+from rl_tui.engine.data.spec import Workbench
+
+ROOT = "tiny-imagenet-200"
+_KIND = "Tiny ImageNet"
+
+
+@dataclass(frozen=True)
+class _Tree:
+    """The files of either form, by their names below the root."""
+
+    open: Callable[[str], IO[bytes]]
+    images: Callable[[str], list[str]]  # of a split
+
+    def lines(self, name: str) -> list[list[str]]:
+        with self.open(name) as file:
+            text = file.read().decode("utf-8-sig")
+        return [line.strip().split("\t") for line in text.splitlines() if line.strip()]
+
+
+def is_tiny_imagenet(folder: Path) -> bool:
+    return (folder / "wnids.txt").is_file()
+
+
+def open_tiny_imagenet(path: Path) -> Source:
+    split = "train" if path.is_file() or (path / "train").is_dir() else "val"
+    # The folders stand for their 100,000 files: they change when one is added or removed.
+    files = (path, *sorted(path.glob("*.txt")), *sorted(path.glob(f"{split}/**/images")))
+
+    def survey() -> Outline:
+        with _tree(path) as tree, reading(path, _KIND):
+            return Outline.of(path, (len(tree.images(split)), 64, 64, 3), np.dtype(np.uint8))
+
+    def read(bench: Workbench) -> Samples:
+        with _tree(path) as tree:
+            with reading(path, _KIND):
+                wnids = sorted(line[0] for line in tree.lines("wnids.txt"))
+                words = {line[0]: line[-1].split(",")[0] for line in tree.lines("words.txt")}
+                classes = _classes(tree, split)
+                number = {wnid: label for label, wnid in enumerate(wnids)}
+                labels = np.array([number[wnid] for wnid in classes.values()])
+            values = stack_images(str(path), list(classes), tree.open, bench)
+        return Samples(values, labels, tuple(words.get(wnid, wnid) for wnid in wnids))
+
+    origin = "training split" if split == "train" else "validation split"
+    return Source(str(path), origin, files, survey, read)
+
+
+def _classes(tree: _Tree, split: str) -> dict[str, str]:
+    """The WordNet id of each image."""
+    if split == "train":
+        return {name: name.split("/")[1] for name in sorted(tree.images(split))}
+    return {f"val/images/{line[0]}": line[1] for line in tree.lines("val/val_annotations.txt")}
+
+
+@contextmanager
+def _tree(path: Path) -> Iterator[_Tree]:
+    if path.is_dir():
+        yield _Tree(
+            lambda name: (path / name).open("rb"),
+            lambda split: [
+                file.relative_to(path).as_posix() for file in path.glob(f"{split}/**/[!.]*.JPEG")
+            ],
+        )
+        return
+    with reading(path, "a zip archive"):
+        archive = zipfile.ZipFile(path)
+    with archive:
+        require_memory(sum(member.file_size for member in archive.filelist), f"unpacking {path}")
+        yield _Tree(
+            lambda name: archive.open(f"{ROOT}/{name}"),
+            lambda split: [
+                name.removeprefix(f"{ROOT}/")
+                for name in archive.namelist()
+                if name.startswith(f"{ROOT}/{split}/") and name.endswith(".JPEG")
+            ],
+        )

@@ -1,0 +1,131 @@
+"""From samples to a pool: preprocess, map to features, take the spectrum."""
+
+from collections.abc import Generator
+from contextlib import closing
+from functools import partial
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.data import pool_file
+from rl_tui.engine.data.contents import Contents, Decoded
+from rl_tui.engine.data.digests import blocks, digest
+from rl_tui.engine.data.features import feature_map
+from rl_tui.engine.data.features.base import Inputs
+from rl_tui.engine.data.pool import Pool
+from rl_tui.engine.data.preprocess import fit_preprocessor, shape_after
+from rl_tui.engine.data.readers.base import Outline
+from rl_tui.engine.data.spec import UNATTENDED, DataSpec, Workbench
+from rl_tui.engine.data.spectrum import eigen_decompose
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.types import Array
+
+_CACHE_FORMAT = 1
+_TINY_OPERATIONS = 1e10  # about half a second
+
+
+class Recipe:
+    """A spec's settings, resolved for samples of one shape."""
+
+    def __init__(self, spec: DataSpec, outline: Outline) -> None:
+        self.spec, self.outline = spec, outline
+        self.map = feature_map(spec.features)
+        if self.map.takes_dim and spec.dim < 1:
+            raise InputError(f"must be at least 1, not {spec.dim}.", "dim")
+        if self.map.needs_images and not outline.is_images:
+            raise InputError(
+                f"{spec.features} needs images (N×H×W or N×H×W×3), and {spec.data} is a table.",
+                "features",
+            )
+        self.preprocess = self._resolved_preprocess()
+        self.shape = shape_after(self.preprocess, outline.shape)
+        self.dim = self.map.dim(self.shape, spec)
+
+    def _resolved_preprocess(self) -> str:
+        choice = self.spec.preprocess
+        if self.map.preprocesses_itself and choice not in ("auto", "none"):
+            raise InputError(
+                f"{self.spec.features} prepares images its own way. Allowed: auto, none.",
+                "preprocess",
+            )
+        if choice != "auto":
+            return choice
+        return "paper" if self.outline.is_images and not self.map.preprocesses_itself else "none"
+
+    @property
+    def pool_bytes(self) -> int:
+        return pool_file.size_of(self.outline.rows, self.dim)
+
+    @property
+    def peak_bytes(self) -> int:
+        """The rows are on disk. The decomposition holds five p × p matrices."""
+        working = self.map.working_bytes(self.shape, self.dim)
+        return self.outline.bytes + working + 40 * self.dim**2 + 100_000_000
+
+    @property
+    def is_tiny(self) -> bool:
+        rows, p = self.outline.rows, self.dim
+        operations = rows * p * (p + 2 * prod(self.shape) + 500) + 8 * p**3
+        return self.outline.is_small and not self.map.slow and operations < _TINY_OPERATIONS
+
+    def fingerprint(self, contents: Contents) -> str:
+        # Rows and images with the same numbers are the same data, unless the geometry is used.
+        geometric = self.map.needs_images or self.shape != self.outline.shape
+        geometry = self.outline.shape if geometric else None
+        return digest(contents.digest, geometry, self.preprocess, self.map.settings(self.spec))
+
+    def key(self, contents: Contents) -> str:
+        return digest(_CACHE_FORMAT, self.fingerprint(contents), contents.label_digest)
+
+    def in_memory(self, decoded: Decoded, origin: str) -> Pool:
+        rows = np.concatenate(list(self._features(decoded, UNATTENDED)))
+        rows.flags.writeable = False
+        spectrum, basis = eigen_decompose(rows, lambda done, total: None)
+        facts = self._facts(decoded)
+        return Pool(rows, decoded.labels, spectrum=spectrum, basis=basis, origin=origin, **facts)
+
+    def write(self, decoded: Decoded, path: Path, bench: Workbench) -> None:
+        shape = (self.outline.rows, self.dim)
+        file = pool_file.PoolWriter(path, shape, decoded.labels, self._facts(decoded))
+        with closing(self._features(decoded, bench)) as features:
+            file.write("rows", features)
+        progress = partial(bench.progress, f"spectrum of {self._name}")
+        spectrum, basis = eigen_decompose(file.rows(), progress)
+        file.write("spectrum", [spectrum])
+        file.write("basis", [basis])
+        description = f"{self._name}, {self.preprocess} preprocessing, {shape[0]:,} × {shape[1]:,}"
+        if self.map.takes_dim:
+            description += f", seed {self.spec.seed}"
+        file.seal(self.key(decoded.contents), description)
+
+    @property
+    def _name(self) -> str:
+        data = Path(self.spec.data).name or self.spec.data
+        return data if self.spec.features == "none" else f"{data} + {self.spec.features}"
+
+    def _facts(self, decoded: Decoded) -> dict[str, Any]:
+        return {
+            "class_names": decoded.class_names,
+            "preprocess": self.preprocess,
+            "fingerprint": self.fingerprint(decoded.contents),
+            "label_fingerprint": decoded.contents.label_digest,
+        }
+
+    def _features(self, decoded: Decoded, bench: Workbench) -> Generator[Array, None, None]:
+        values, label = decoded.values, f"preparing {self._name}"
+        bench.progress(label, 0, len(values))
+        with np.errstate(over="ignore", invalid="ignore"):
+            preprocess = fit_preprocessor(self.preprocess, values)
+        transform = self.map.build(Inputs(values, self.shape, preprocess.spread), self.spec)
+        if step := transform.batch:
+            parts = [slice(start, start + step) for start in range(0, len(values), step)]
+        else:
+            parts = list(blocks(len(values), max(values[0].size, self.dim)))
+        apply = bench.map if transform.in_workers else map
+        done = 0
+        for features in apply(transform.apply, (preprocess(values[part]) for part in parts)):
+            yield features
+            done += len(features)
+            bench.progress(label, done, len(values))

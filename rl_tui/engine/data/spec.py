@@ -1,0 +1,56 @@
+"""What a caller asks of the data layer, and what it lends to it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class DataSpec:
+    """One source of data: a name, `torchvision:NAME` or a path, and how to prepare it."""
+
+    data: str
+    preprocess: str = "auto"
+    features: str = "none"
+    dim: int = 300
+    scale_features: bool = False  # divide the random features' F by √d
+    seed: int = 0
+    delta: float = 1.0
+    rho: float = 0.5
+    label_column: str | None = None
+    index_column: str | None = None
+
+
+@dataclass(frozen=True)
+class Folders:
+    data: Path
+    cache: Path
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What is known of a source before any work is done on it."""
+
+    rows: int | None  # None for a model, which never runs out
+    dim: int
+    prepared: bool  # loading it is quick
+    available: bool  # loading it needs no download
+    prepare_bytes: int  # the memory that loading takes at its peak
+    pool_bytes: int  # the size of the result, which workers share
+
+
+def _ignore(*_: object) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """The caller's means for long work. `progress` may raise, which cancels the work."""
+
+    map: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map  # lazy and ordered
+    progress: Callable[[str, int, int], None] = _ignore  # (label, done, total)
+    notice: Callable[[str], None] = _ignore
+
+
+UNATTENDED = Workbench()
