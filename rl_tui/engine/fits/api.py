@@ -1,0 +1,113 @@
+"""The entry points: check the input, then fit one request or all those of a draw."""
+
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rl_tui.engine.errors import InputError, unknown
+from rl_tui.engine.fits.auto import Auto
+from rl_tui.engine.fits.draw import Draw
+from rl_tui.engine.fits.reference import REFERENCE_LOSSES, Reference
+from rl_tui.engine.fits.result import Fit, Request
+from rl_tui.engine.losses import LOSSES
+from rl_tui.engine.types import Array, Bias
+
+SOLVERS = ("auto", "reference")
+
+
+def fit(
+    X: ArrayLike,
+    y: ArrayLike,
+    loss: str = "hinge",
+    lam: float = 0.1,
+    bias: float | str | None = None,
+    *,
+    solver: str = "auto",
+) -> Fit:
+    """Minimise Σ ℓ(y_i (θ·x_i/√p + b)) + (λ/2)‖θ‖², and certify the result.
+
+    X is n×p and unscaled, and y holds ±1. `lam=0` is the limit λ → 0⁺. `bias` is None, a number,
+    or "learned". Check `.converged`: numerical trouble is reported there and in `.note`.
+    """
+    return fit_draw(X, y, [Request(loss, lam, _bias(bias))], solver=solver)[0]
+
+
+def fit_draw(
+    X: ArrayLike, y: ArrayLike, requests: Iterable[Request], *, solver: str = "auto"
+) -> list[Fit]:
+    """Fit each request to the same samples, sharing work among them."""
+    if solver not in SOLVERS:
+        raise InputError(unknown("solver", str(solver), SOLVERS), "solver")
+    checked = [_request(request, solver) for request in requests]
+    fits = []
+    # An overflow on the way is harmless: the certificate judges the result.
+    with np.errstate(all="ignore"):
+        draw = _draw(X, y)
+        method = Auto(draw) if solver == "auto" else Reference(draw)
+        for request in checked:
+            start = time.perf_counter()
+            try:
+                result = method.fit(request)
+            except (ArithmeticError, ValueError) as error:  # LinAlgError is a ValueError
+                nan, note = math.nan, f"the solver failed: {error}"
+                result = Fit(np.full(draw.p, nan), nan, nan, nan, nan, nan, False, note)
+            fits.append(replace(result, seconds=time.perf_counter() - start))
+    return fits
+
+
+def _draw(X: ArrayLike, y: ArrayLike) -> Draw:
+    samples, labels = _numbers(X, "X"), _numbers(y, "y")
+    if samples.ndim != 2 or not samples.size:
+        raise InputError(f"must be n×p with n, p ≥ 1, but has shape {samples.shape}", "X")
+    if labels.shape != (len(samples),):
+        raise InputError(
+            f"must hold one label for each of the {len(samples)} rows of X, "
+            f"but has shape {labels.shape}",
+            "y",
+        )
+    if (wrong := labels[np.abs(labels) != 1]).size:
+        hint = " For labels 0 and 1, pass 2*y - 1." if wrong[0] == 0 else ""
+        raise InputError(f"labels must be +1 or -1, but one is {wrong[0]:g}.{hint}", "y")
+    return Draw(samples, labels)
+
+
+def _numbers(values: ArrayLike, field: str) -> Array:
+    if hasattr(values, "toarray"):  # a sparse matrix
+        values = values.toarray()
+    if np.ma.is_masked(values):
+        raise InputError("has masked entries; fill or drop them", field)
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("it is complex")
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"must be an array of real numbers ({error})", field) from None
+
+
+def _request(request: Request, solver: str) -> Request:
+    loss, lam = request.loss, request.lam
+    if not isinstance(loss, str) or loss not in LOSSES:
+        raise InputError(unknown("loss", str(loss), LOSSES), "loss")
+    if solver == "reference" and loss not in REFERENCE_LOSSES:
+        covered = ", ".join(REFERENCE_LOSSES)
+        raise InputError(f"the reference solvers fit only {covered}; use 'auto'", "solver")
+    if not _is_number(lam) or lam < 0:
+        raise InputError(f"must be a finite number, 0 or more, not {lam!r}", "lam")
+    return Request(loss, float(lam), _bias(request.bias))
+
+
+def _bias(bias: float | str | None) -> Bias:
+    if bias is None or (isinstance(bias, str) and bias in ("none", "learned")):
+        return "learned" if bias == "learned" else None
+    if not _is_number(bias):
+        raise InputError(f"must be 'none', 'learned' or a finite number, not {bias!r}", "bias")
+    return float(bias)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)

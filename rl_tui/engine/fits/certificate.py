@@ -1,0 +1,74 @@
+"""The proof of a fit, taken on the draw's own rows and independent of how it was solved."""
+
+import numpy as np
+
+from rl_tui.engine.fits.draw import Candidate, Draw
+from rl_tui.engine.fits.problem import into_domain, rms
+from rl_tui.engine.fits.result import Fit, Request
+from rl_tui.engine.losses import LOSSES, Loss
+from rl_tui.engine.types import Array
+
+GAP = 1e-6
+RESIDUAL = 1e-6
+TINY = 1e-300
+
+
+def certify(draw: Draw, request: Request, candidate: Candidate) -> Fit:
+    """Bound the candidate's excess objective, and measure its optimality conditions."""
+    loss, lam, theta = LOSSES[request.loss], draw.lam(request.lam), candidate.theta
+    h = draw.margins(candidate)
+    values = loss.value(h)
+    a = into_domain(loss, candidate.a)
+    if request.learns_bias:
+        a = _balance(a, draw.y)
+    force = a @ draw.rows
+
+    # Primal minus dual objective, as a sum of terms that are each positive, so nothing cancels.
+    imbalance = float(np.linalg.norm(lam * theta - force))
+    excess = imbalance**2 / (2 * lam) if lam else np.inf
+    if imbalance <= draw.rounding * np.sqrt(draw.n) * np.linalg.norm(a):
+        # Then a is exactly stationary for rows that differ from ours by rounding alone. No more
+        # can be had at λ = 0, where the dual is finite only if the imbalance is exactly 0.
+        excess = min(excess, imbalance * float(np.linalg.norm(theta)))
+    gap = (values + loss.conjugate(a) + a * h).sum() + excess
+    # a = 0 is a dual point too, and the better one where the data are fitted at λ = 0.
+    gap_to_zero = (values + loss.conjugate(np.zeros(1))).sum() + lam * (theta @ theta) / 2
+
+    # The floor is for zero rows, whose multipliers leave their rounding in all the others.
+    squared_norms = draw.squared_norms + (1.0 if request.learns_bias else 1e-12)
+    size = candidate.lam * np.linalg.norm(theta) + np.sqrt(a**2 @ squared_norms)
+    stationarity = np.linalg.norm(candidate.lam * theta - force) / max(size, TINY)
+    gap = float(np.maximum(np.minimum(gap, gap_to_zero), 0.0)) / draw.n
+    residual = float(np.maximum(stationarity, _mismatch(loss, h, a)))
+    holds = gap <= GAP and residual <= RESIDUAL
+    objection = (
+        f"not certified: gap {gap:.1e} a sample (limit {GAP:g}), "
+        f"residual {residual:.1e} (limit {RESIDUAL:g})"
+    )
+    return Fit(
+        theta=draw.theta(theta, request.lam),
+        bias=candidate.bias,
+        train_loss=float(values.mean()),
+        train_error=float(np.mean(h <= 0)),
+        gap=gap,
+        residual=residual,
+        converged=holds,
+        note="" if holds else objection,
+    )
+
+
+def _balance(a: Array, y: Array) -> Array:
+    """Shrink the heavier side until Σ y_i a_i = 0, which the dual of a learned bias demands."""
+    signed = y * a
+    up, down = signed[signed > 0].sum(), -signed[signed < 0].sum()
+    return a * np.where(signed * (up - down) > 0, min(up, down) / max(up, down, TINY), 1)
+
+
+def _mismatch(loss: Loss, h: Array, a: Array) -> float:
+    """How far a is from −ℓ′(h), relative to the largest multiplier, however small that is."""
+    largest = max(float(np.abs(a).max()), 1e-200)
+    if loss.smooth:
+        # ℓ″ turns the rounding of h into that of ℓ′; a kink of ℓ′ may lie within that rounding.
+        stiffness = loss.curvature(h - 1e-9)
+        return rms((a + loss.slope(h)) / (largest + stiffness))
+    return rms(h - loss.prox(h - a / largest, 1 / largest))

@@ -1,0 +1,62 @@
+"""A draw's samples, in the units that the solvers and the certificate work in."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.types import Array
+
+# In the draw's units, λ is held within these limits, so that no square leaves the floats' range.
+SMALLEST_LAM, LARGEST_LAM = 1e-100, 1e100
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A claimed minimiser in the draw's units, and the multipliers that are to prove it."""
+
+    theta: Array
+    bias: float
+    a: Array
+    # The λ that was solved for. It stands in for a smaller one where both have one minimiser.
+    lam: float
+
+
+class Draw:
+    """The rows y_i x_i/(√p scale), of mean squared norm 1: no solver sees the scale of X."""
+
+    def __init__(self, X: Array, y: Array) -> None:
+        self.n, self.p = X.shape
+        self.y = y
+        squares, peak = np.einsum("ij,ij->i", X, X), 1.0
+        if not 1e-200 < squares.sum() < 1e200:
+            if not np.isfinite(X).all():
+                row, column = np.argwhere(~np.isfinite(X))[0]
+                raise InputError(f"must be finite, but X[{row}, {column}] is {X[row, column]}", "X")
+            peak = float(np.abs(X).max()) or 1.0
+            X = X / peak
+            squares = np.einsum("ij,ij->i", X, X)
+        norm = math.sqrt(squares.mean()) or 1.0
+        self.scale = peak * (norm / math.sqrt(self.p))
+        self.squared_norms = squares / norm**2
+        self.rows = np.multiply(X, (y / norm)[:, None], order="C")
+
+    @cached_property
+    def rounding(self) -> float:
+        """The relative change of X that counts as rounding: the usual limit of numerical rank."""
+        return max(self.n, self.p, 1000) * float(np.finfo(float).eps)
+
+    def lam(self, lam: float) -> float:
+        """The user's λ in these units."""
+        return lam and min(max(lam / self.scale / self.scale, SMALLEST_LAM), LARGEST_LAM)
+
+    def theta(self, theta: Array, lam: float) -> Array:
+        """θ in the user's units, from a fit at the user's λ."""
+        if self.lam(lam) == LARGEST_LAM:  # θ is proportional to 1/λ by then
+            return theta * LARGEST_LAM * (self.scale / lam)
+        return theta / self.scale
+
+    def margins(self, candidate: Candidate) -> Array:
+        return self.rows @ candidate.theta + candidate.bias * self.y

@@ -1,0 +1,49 @@
+"""Newton's method for smooth losses, in whitened coordinates, continued from a larger λ."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rl_tui.engine.fits.line_search import line_search
+from rl_tui.engine.fits.linear import Cholesky, gram
+from rl_tui.engine.fits.problem import Problem, Solution, into_domain, rms
+
+MAX_STEPS = 300
+
+
+def newton(problem: Problem, *, stop_if_separated: bool = False) -> Solution:
+    """Minimise a smooth problem; or stop at a u that classifies every sample, if so asked."""
+    loss, rows = problem.loss, problem.rows
+    u = np.zeros(rows.shape[1])
+    # Near separability, Newton's steps are short unless λ falls gradually.
+    typical = float(np.median(problem.penalty))
+    excess = max(1.0, 1e-3 / typical) if typical else 1.0
+    weights = hessian = None
+    polished = 0
+    for _ in range(MAX_STEPS):
+        stage = replace(problem, penalty=excess * problem.penalty)
+        h = problem.margins(u)
+        a = -loss.slope(h)
+        if stop_if_separated and np.all(h > problem.offset):
+            break
+        curvature = loss.curvature(h)
+        if weights is None or hessian is None or not np.array_equal(curvature, weights):
+            weights, hessian = curvature, gram(rows, curvature)
+        gradient = stage.imbalance(u, a)
+        du = -Cholesky(hessian, stage.penalty + 1e-14 * hessian.diagonal()).solve(gradient)
+        dh = rows @ du
+        # The multipliers after the step, to first order. They are stationary to rounding, as
+        # −ℓ′(h) is not, and the duality gap at vanishing λ needs that.
+        a = into_domain(loss, a - weights * dh)
+        decrement, penalty = -gradient @ du, stage.penalty @ u**2
+        mismatch = rms((a + loss.slope(h + dh)) / (np.abs(a).max() + weights + 1e-300))
+        if excess == 1 and mismatch <= 1e-12:
+            imbalance = np.linalg.norm(problem.imbalance(u + du, a))
+            if imbalance <= 1e-13 * np.linalg.norm(a) or polished == 2:
+                return Solution(u + du, a)
+            polished += 1
+        u = u + line_search(stage, u, h, du, dh) * du
+        if decrement <= 0.1 * penalty or mismatch <= 1e-12:
+            negligible = penalty <= 1e-4 * loss.value(h).sum() or mismatch <= 1e-12
+            excess = 1.0 if negligible else max(1.0, excess / 100)
+    return Solution(u, a)

@@ -1,0 +1,49 @@
+"""The one form of problem that every solver takes, whatever the coordinates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rl_tui.engine.losses import Loss
+from rl_tui.engine.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Minimise over u:  Σ_i ℓ(h_i) + ½ Σ_j penalty_j u_j² − pull·u,  h = rows u + offset."""
+
+    loss: Loss
+    rows: Array
+    offset: Array
+    penalty: Array
+    pull: Array | float = 0.0
+
+    def margins(self, u: Array) -> Array:
+        return self.rows @ u + self.offset
+
+    def imbalance(self, u: Array, a: Array) -> Array:
+        """What the multipliers `a` leave of stationarity: the gradient, if a = −ℓ′(h)."""
+        return self.penalty * u - self.pull - a @ self.rows
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A primal point u, and a multiplier a_i for each sample."""
+
+    u: Array
+    a: Array
+
+
+def rms(values: Array) -> float:
+    return float(np.sqrt(values @ values / max(values.size, 1)))
+
+
+def into_domain(loss: Loss, a: Array) -> Array:
+    """Clip multipliers to the values that −ℓ′ takes, where the dual is finite."""
+    highest, lowest = -loss.slope(np.array([-1e100, 1e100]))
+    return np.clip(a, lowest, highest)
+
+
+def never_flat(loss: Loss) -> bool:
+    """Whether every larger margin pays, so that θ runs away on separable data at λ = 0."""
+    return bool(loss.slope(np.array([30.0]))[0] < 0)
