@@ -4,8 +4,14 @@ from typing import Any
 
 from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.curve import Curve
+from rl_tui.engine.experiments.entropy import Entropy
+from rl_tui.engine.experiments.landscape import Landscape
+from rl_tui.engine.experiments.replicas import Replicated
 
 _ALL: list[Experiment[Any]] = [
     Curve(),
+    Landscape(),
+    Entropy(),
+    Replicated(),
 ]
 EXPERIMENTS = {experiment.name: experiment for experiment in _ALL}

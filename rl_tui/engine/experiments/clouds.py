@@ -1,0 +1,98 @@
+"""What the flat-minima experiments share: two clouds, the square loss, and a tuned bias."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
+
+from pydantic import BeforeValidator
+
+from rl_tui.engine import values
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.experiments.base import Case, Experiment
+from rl_tui.engine.options import Alphas, Choices, SourceOptions, Text, option
+from rl_tui.engine.results import Point
+from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser
+
+BIAS_WORDS = ("none", "learned", "tuned")
+BIAS_HELP = "none, learned, tuned (the fixed bias of least test error), or a LIST of fixed values."
+AGAINST_HELP = "The horizontal axis of the curves."
+NOTABLE_SHIFT = 0.004  # of the test error
+
+TunableBiases = Annotated[
+    tuple[float | Literal["none", "learned", "tuned"], ...],
+    BeforeValidator(values.numbers(-1e6, 1e6, words=BIAS_WORDS)),
+]
+Norms = Annotated[tuple[float, ...], BeforeValidator(values.numbers(1e-12, 1e6))]
+
+
+class CloudsOptions(SourceOptions):
+    data: Annotated[Text, Choices(("two-clouds",))] = option("two-clouds", "Only two-clouds.")
+    loss: Annotated[
+        tuple[str, ...], BeforeValidator(values.names("loss", ("square",))), Choices(("square",))
+    ] = option("square", "Only the square loss.")
+    alpha: Alphas = option(0.7, "LIST of α = n/p, the samples for each dimension.", "α")
+    bias: TunableBiases = option("none", BIAS_HELP)  # type: ignore[assignment]
+
+
+CloudsT = TypeVar("CloudsT", bound=CloudsOptions)
+
+
+class CloudsExperiment(Experiment[CloudsT]):
+    ignores = frozenset({"classes", "label_noise", "theory", "solver"})
+    sweeps: ClassVar[tuple[str, ...]]  # its axes besides the loss, the usual horizontal one last
+
+    def check(self, source: CloudsT) -> None:
+        for field, needed in (("data", "two-clouds"), ("labels", "class")):
+            if (given := getattr(source, field)) != needed:
+                raise InputError(f"{self.name} takes only {needed}, not {given!r}", field)
+
+    def axes(self, source: CloudsT) -> dict[str, Sequence[Any]]:
+        return {axis: getattr(source, axis) for axis in ("loss", *self.sweeps)}
+
+    def horizontal(self, source: CloudsT) -> str:
+        """The axis asked for, or else the usual one unless another is the real sweep."""
+        lengths = {axis: len(numbers(getattr(source, axis))) for axis in reversed(self.sweeps)}
+        if lengths.get(source.against):
+            return source.against
+        usual, longest = self.sweeps[-1], max(lengths, key=lengths.__getitem__)
+        return longest if lengths[usual] == 1 or lengths[usual] <= 3 < lengths[longest] else usual
+
+
+def numbers(along: Sequence[Any]) -> list[float]:
+    return [value for value in along if not isinstance(value, str)]
+
+
+def spans_decades(along: Sequence[Any]) -> bool:
+    found = numbers(along)
+    return min(found) > 0 and max(found) > 30 * min(found)
+
+
+def clouds_at(case: Case[Any], point: Point) -> Clouds:
+    return Clouds(point["alpha"], case.source.delta, case.source.rho)
+
+
+def chosen_bias(point: Point, b: float) -> dict[str, float]:
+    """The metric `fitted_bias`, where the bias was not given as a number."""
+    return {"fitted_bias": b} if point.get("bias") in ("learned", "tuned") else {}
+
+
+def bias_metrics(source: CloudsOptions) -> tuple[str, ...]:
+    return ("fitted_bias",) if {"learned", "tuned"} & set(source.bias) else ()
+
+
+def uniqueness_note(point: Point, minimiser: Minimiser) -> str:
+    if minimiser.unique:
+        return ""
+    note = "beyond the interpolator's norm: the excess lies in a random null direction"
+    return note + ", and the learned bias is not unique" * (point.get("bias") == "learned")
+
+
+def imbalance_note(point: Point, clouds: Clouds, found: Minimiser, scale: float = 1.0) -> str:
+    """Warn where a learned bias (times `scale`) varies enough between samples to move the error."""
+    if point.get("bias") != "learned":
+        return ""
+    # It follows the mean label, whose variance adds to that of the scores.
+    sway = scale**2 * 4 * clouds.rho * (1 - clouds.rho) / point["n"] / clouds.delta
+    steady, swaying = (clouds.test_error(found.M, found.Q + x, scale * found.b) for x in (0, sway))
+    if abs(swaying - steady) < NOTABLE_SHIFT:
+        return ""
+    return "finite size: at this small norm a learned bias follows the sample's class imbalance"

@@ -1,0 +1,181 @@
+"""The local entropy around a minimiser: Franz-Parisi theory against Metropolis chains."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from rl_tui.engine import values
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.experiments import labelling
+from rl_tui.engine.experiments.base import Case, Cost, Layout, group
+from rl_tui.engine.experiments.clouds import (
+    AGAINST_HELP,
+    CloudsExperiment,
+    CloudsOptions,
+    bias_metrics,
+    chosen_bias,
+    clouds_at,
+    imbalance_note,
+    spans_decades,
+)
+from rl_tui.engine.fits import fit
+from rl_tui.engine.fits.annealing import sample_local_entropy
+from rl_tui.engine.fits.metropolis import ShellSampler
+from rl_tui.engine.options import Choices, one_of, option
+from rl_tui.engine.results import Outcome, Point
+from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, minimiser_at_lam, tuned_bias
+from rl_tui.engine.theory.local_entropy import local_entropy
+
+SWEEPS = ("alpha", "lam", "bias", "cutoff", "distance")
+LEAST_DIM = 3  # below it a shell has no directions to move in
+FARTHEST = 1.99
+
+
+class EntropyOptions(CloudsOptions):
+    lam: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, 1e12))] = option(
+        "1,10,100", "LIST of the references' ridge penalties λ; 0 is the limit λ → 0⁺.", "λ"
+    )
+    distance: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, FARTHEST))] = option(
+        "0:0.2:5", "LIST of distances from the reference, d = 1 − cos(angle).", "distance d"
+    )
+    cutoff: Annotated[
+        tuple[float | Literal["own", "oracle"], ...],
+        BeforeValidator(values.numbers(0, 1, words=("own", "oracle"))),
+    ] = option("own", "The training error allowed: own (the reference's), oracle, or a LIST.")
+    against: Annotated[str, one_of("axis", ("auto", *SWEEPS)), Choices(("auto", *SWEEPS))] = option(
+        "auto", AGAINST_HELP
+    )
+
+
+EntropyCase = Case[EntropyOptions]
+
+
+class Entropy(CloudsExperiment[EntropyOptions]):
+    name = "entropy"
+    about = "Two clouds: the local entropy around a minimiser, against Metropolis sampling."
+    Options = EntropyOptions
+    columns = ("bias", "cutoff", "distance")
+    sweeps = SWEEPS
+    # Chains fail on the samples of lowest entropy, so a mean of the others would be too high.
+    needs_every_repetition = True
+
+    def check(self, source: EntropyOptions) -> None:
+        super().check(source)
+        if min(source.dim) < LEAST_DIM:
+            raise InputError(f"entropy needs at least {LEAST_DIM}, not {min(source.dim)}", "dim")
+
+    def layout(self, source: EntropyOptions) -> Layout:
+        x = self.horizontal(source)
+        log_x = x != "bias" and spans_decades(getattr(source, x))
+        panels = ("cutoff",) if x != "cutoff" else ()
+        return Layout(x, "local_entropy", log_x, panels, simulation_label="Metropolis")
+
+    def metrics(self, case: EntropyCase) -> tuple[str, ...]:
+        sampler = ("sampler_error", "r_hat") if case.simulated else ()
+        reference = ("test_error", *bias_metrics(case.source))
+        return ("local_entropy", "cutoff_error", "shell_error", "beta", *reference, *sampler)
+
+    def predict(self, case: EntropyCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
+        found: dict[int, Outcome] = {}
+        for curve in group(points, SWEEPS[:-1]):
+            found.update(zip(map(id, curve), _along_distance(case, curve), strict=True))
+        return [found[id(point)] for point in points]
+
+    def draws(self, points: Sequence[Point]) -> list[list[Point]]:
+        # The chains cost far more than a draw, which each point repeats from the same seed.
+        return [[point] for point in points]
+
+    def why_skipped(self, case: EntropyCase, point: Point) -> str | None:
+        (prediction,) = _along_distance(case, [point])
+        return None if prediction.status == "ok" else "not sampled"
+
+    def simulate(
+        self, case: EntropyCase, points: Sequence[Point], repetition: int
+    ) -> Iterable[Outcome]:
+        return [_sample(case, point, repetition) for point in points]
+
+    def cost(self, source: EntropyOptions, points: Sequence[Point]) -> Cost:
+        n, p, d = points[0]["n"], points[0]["dim"], points[0]["distance"]
+        work = 0.3 if points[0]["cutoff"] == "oracle" else min(40 * d * d * p / 300, 30)
+        return Cost(0.05 + work * (0.5 + n / 400), 8 * (8 * n * p + 2 * p * p))
+
+
+def _reference(clouds: Clouds, point: Point) -> Minimiser | None:
+    lam, bias = point["lam"], point.get("bias")
+    if bias == "tuned" and (unbiased := minimiser_at_lam(clouds, lam, None)):
+
+        def test_error(b: float) -> float:
+            return (minimiser_at_lam(clouds, lam, b) or unbiased).test_error
+
+        bias = tuned_bias(clouds, test_error, unbiased.Q)
+    return minimiser_at_lam(clouds, lam, bias)
+
+
+def _along_distance(case: EntropyCase, curve: list[Point]) -> Iterator[Outcome]:
+    point = curve[0]
+    clouds = clouds_at(case, point)
+    reference = _reference(clouds, point)
+    if reference is None:
+        note = "no reference: its norm diverges at α = 1 and λ = 0"
+        yield from (Outcome(status="no-theory", note=note) for _ in curve)
+        return
+    named = {"own": reference.train_error, "oracle": clouds.test_error(M=1, Q=1, b=0)}
+    cutoff = named[point["cutoff"]] if point["cutoff"] in named else float(point["cutoff"])
+    known = {"cutoff_error": cutoff, "test_error": reference.test_error}
+    known |= chosen_bias(point, reference.b)
+    for found in local_entropy(clouds, reference, [each["distance"] for each in curve], cutoff):
+        if found.value is None or found.beta is None:
+            yield Outcome(status="no-theory", note=found.note)
+        else:
+            own = {
+                "local_entropy": found.value,
+                "shell_error": found.shell_error,
+                "beta": found.beta,
+            }
+            yield Outcome(known | own, "ok", found.note, {"residual": found.residual})
+
+
+def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
+    n, clouds = point["n"], clouds_at(case, point)
+    training = labelling.draw(case, n, repetition)
+    expected = _reference(clouds, point)
+    assert expected is not None  # else the point is skipped
+    bias = expected.b if point.get("bias") == "tuned" else point.get("bias")
+    reference = fit(training.X, training.y, loss="square", lam=point["lam"], bias=bias)
+    certificate: dict[str, Any] = {"gap": reference.gap, "residual": reference.residual}
+    if not reference.converged:
+        return Outcome({}, "failed", f"the reference is {reference.note}", certificate)
+    if not reference.theta.any():
+        return Outcome({}, "failed", "the reference is θ = 0, which has no shell", certificate)
+
+    # Named cutoffs are counted on this very sample, as they are in a sample of any size. The
+    # theory's mean would ignore how hard the sample is, and might exclude the reference itself.
+    own = round(reference.train_error * n)
+    named = {"own": own, "oracle": np.count_nonzero(training.y * training.X.sum(axis=1) <= 0)}
+    errors = named[point["cutoff"]] if point["cutoff"] in named else round(point["cutoff"] * n, 9)
+    M, Q = float(reference.theta.mean()), float(np.mean(reference.theta**2))
+    metrics = {"cutoff_error": errors / n, "test_error": clouds.test_error(M, Q, reference.bias)}
+    metrics |= chosen_bias(point, reference.bias)
+    note = imbalance_note(point, clouds, expected)
+    if point["distance"] == 0:
+        if own > errors:
+            return Outcome({}, "failed", f"the reference's {own} errors exceed the cutoff")
+        metrics |= {"local_entropy": 0.0, "shell_error": own / n}
+        return Outcome(metrics, "ok", note, certificate)
+
+    rng = case.rng(n, repetition, 2, round(point["distance"] * 1e12))
+    sampler = ShellSampler(
+        training.X, training.y, reference.theta, reference.bias, point["distance"], rng
+    )
+    found = sample_local_entropy(sampler, errors)
+    certificate["ladder"] = [
+        {"beta": rung.beta, "error": rung.error, "sem": rung.error_sem, "r_hat": rung.r_hat}
+        for rung in found.rungs
+    ]
+    if found.value is None or found.sem is None:
+        return Outcome({}, "failed", found.note, certificate)
+    metrics |= {"local_entropy": found.value, "shell_error": found.rungs[0].error}
+    metrics |= {"sampler_error": found.sem, "r_hat": max(rung.r_hat for rung in found.rungs)}
+    return Outcome(metrics, "ok", note, certificate)

@@ -1,0 +1,180 @@
+"""The test error of the square-loss minimiser over its bias and its squared norm."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+from rl_tui.engine import values
+from rl_tui.engine.experiments import labelling
+from rl_tui.engine.experiments.base import Case, Cost, Layout
+from rl_tui.engine.experiments.clouds import (
+    AGAINST_HELP,
+    BIAS_HELP,
+    CloudsExperiment,
+    CloudsOptions,
+    Norms,
+    TunableBiases,
+    bias_metrics,
+    chosen_bias,
+    clouds_at,
+    imbalance_note,
+    numbers,
+    spans_decades,
+    uniqueness_note,
+)
+from rl_tui.engine.fits.fixed_norm import SphereProblem
+from rl_tui.engine.options import Choices, one_of, option
+from rl_tui.engine.results import Heatmap, Outcome, Point, Trace
+from rl_tui.engine.theory import bayes_error
+from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, minimiser_at_norm, tuned_bias
+
+SWEEPS = ("alpha", "bias", "norm")
+MAP_BIASES, MAP_NORMS = 61, 41
+MOST_MAPS = 12
+
+
+class LandscapeOptions(CloudsOptions):
+    bias: TunableBiases = option("learned,tuned", BIAS_HELP)
+    norm: Norms = option("0.001:10:13:log", "LIST of squared norms ‖θ‖²/p.", "squared norm Q")
+    against: Annotated[str, one_of("axis", ("auto", *SWEEPS)), Choices(("auto", *SWEEPS))] = option(
+        "auto", AGAINST_HELP
+    )
+
+
+LandscapeCase = Case[LandscapeOptions]
+
+
+class Landscape(CloudsExperiment[LandscapeOptions]):
+    name = "landscape"
+    about = "Two clouds: the test error over the bias and the squared norm."
+    Options = LandscapeOptions
+    ignores = CloudsExperiment.ignores | {"lam"}
+    columns = ("bias", "norm")
+    sweeps = SWEEPS
+
+    def layout(self, source: LandscapeOptions) -> Layout:
+        x = self.horizontal(source)
+        log_x = x != "bias" and spans_decades(getattr(source, x))
+        return Layout(x, "test_error", log_x, beside=("bayes_error",))
+
+    def metrics(self, case: LandscapeCase) -> tuple[str, ...]:
+        errors = ("test_error", "bayes_error", "train_loss", "train_error")
+        return (*errors, "M", *bias_metrics(case.source), "multiplier")
+
+    def predict(
+        self, case: LandscapeCase, theory: str, points: Sequence[Point]
+    ) -> Iterable[Outcome]:
+        for point in points:
+            clouds = clouds_at(case, point)
+            found = _minimiser(clouds, point["norm"], point.get("bias"))
+            metrics = {
+                "test_error": found.test_error,
+                "bayes_error": bayes_error(clouds.alpha, clouds.delta, clouds.rho),
+                "train_loss": found.train_loss,
+                "train_error": found.train_error,
+                "M": found.M,
+                "multiplier": found.lam,
+                **chosen_bias(point, found.b),
+            }
+            yield Outcome(
+                metrics, "ok", uniqueness_note(point, found), {"residual": found.residual}
+            )
+
+    def has_maps(self, source: LandscapeOptions) -> bool:
+        return len(source.alpha) <= MOST_MAPS
+
+    def maps(self, case: LandscapeCase) -> list[Heatmap]:
+        source = case.source
+        if case.dim != source.dim[0]:  # the theory does not depend on p
+            return []
+        return [_heatmap(source, Clouds(alpha, source.delta, source.rho)) for alpha in source.alpha]
+
+    def simulate(
+        self, case: LandscapeCase, points: Sequence[Point], repetition: int
+    ) -> Iterable[Outcome]:
+        n = points[0]["n"]
+        training = labelling.draw(case, n, repetition)
+        problems = {
+            learned: SphereProblem(training.X, training.y, case.rng(n, repetition, 2), learned)
+            for learned in {point.get("bias") == "learned" for point in points}
+        }
+        for point in points:
+            clouds, Q, bias = clouds_at(case, point), point["norm"], point.get("bias")
+            expected = _minimiser(clouds, Q, bias)
+            # The theory's b is the fixed or tuned bias; a learned one is the fit's own.
+            fit = problems[bias == "learned"].fit(Q, expected.b)
+            certificate = {"gap": fit.gap, "residual": fit.residual}
+            if not fit.converged:
+                note = f"not certified: gap {fit.gap:.1e} a sample, residual {fit.residual:.1e}"
+                yield Outcome({}, "failed", note, certificate)
+                continue
+            M = float(fit.theta.mean())  # v is all ones
+            metrics = {
+                "test_error": clouds.test_error(M, Q, fit.bias),
+                "train_loss": fit.train_loss,
+                "train_error": fit.train_error,
+                "M": M,
+                "multiplier": fit.lam,
+                **chosen_bias(point, fit.bias),
+            }
+            yield Outcome(metrics, "ok", imbalance_note(point, clouds, expected), certificate)
+
+    def cost(self, source: LandscapeOptions, points: Sequence[Point]) -> Cost:
+        n, p = points[0]["n"], points[0]["dim"]
+        seconds = 2e-9 * n * p * min(n, p) + len(points) * (1e-3 + 4e-9 * n * p)
+        return Cost(seconds, 8 * (8 * n * p + 4 * min(n, p) ** 2))
+
+
+def _minimiser(clouds: Clouds, Q: float, bias: Any) -> Minimiser:
+    if bias == "tuned":
+        bias = tuned_bias(clouds, lambda b: minimiser_at_norm(clouds, Q, b).test_error, Q)
+    return minimiser_at_norm(clouds, Q, bias)
+
+
+def _heatmap(source: LandscapeOptions, clouds: Clouds) -> Heatmap:
+    """Over the span of the norms and the fixed biases; a single value gets a span chosen for it."""
+    low, high = min(source.norm), max(source.norm)
+    if low == high:
+        low, high = low / 30, high * 30
+    log_y = spans_decades([low, high])
+    norms = values.spaced(low, high, MAP_NORMS, log_y)
+    learned = [_minimiser(clouds, Q, "learned") for Q in norms]
+    tuned = [_minimiser(clouds, Q, "tuned") for Q in norms]
+
+    shown = numbers(source.bias)
+    if len(shown) < 2:
+        shown += [0.0, *(each.b for each in learned + tuned)]
+        margin = 0.2 if any(shown) else 0.6
+        shown = [round(min(shown) - margin, 1), round(max(shown) + margin, 1)]
+    left, right = min(shown), max(shown)
+    biases = values.spaced(left, right, MAP_BIASES)
+    cells = [[minimiser_at_norm(clouds, Q, b) for b in biases] for Q in norms]
+
+    learned, tuned = (
+        [each for each in path if left <= each.b <= right] for path in (learned, tuned)
+    )
+    # The valley can be narrower than a cell, so the optimum is sought along the tuned path too.
+    best = _best([*tuned, *(cell for row in cells for cell in row)])
+    traces = [_trace("learned bias", learned), _trace("tuned bias", tuned)]
+    traces.append(_trace(f"optimum {best.test_error:.4f}", [best]))
+    if learned and (best_learned := _best(learned)).test_error > best.test_error + 5e-5:
+        traces.append(_trace(f"best learned {best_learned.test_error:.4f}", [best_learned]))
+    bayes = bayes_error(clouds.alpha, clouds.delta, clouds.rho)
+    return Heatmap(
+        title=f"{source.name}, α = {clouds.alpha:g}: Bayes error {bayes:.4f}",
+        x=biases,
+        y=norms,
+        z=[[cell.test_error for cell in row] for row in cells],
+        x_label="bias b",
+        y_label="squared norm Q",
+        z_label="test error",
+        log_y=log_y,
+        traces=[trace for trace in traces if trace.x],
+    )
+
+
+def _best(minimisers: list[Minimiser]) -> Minimiser:
+    return min(minimisers, key=lambda each: each.test_error)
+
+
+def _trace(label: str, path: list[Minimiser]) -> Trace:
+    return Trace(label, [each.b for each in path], [each.Q for each in path])

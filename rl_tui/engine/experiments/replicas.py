@@ -1,0 +1,160 @@
+"""The barycentre of replicas held at an angle: its theory against replicated SGD."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
+from rl_tui.engine import values
+from rl_tui.engine.experiments import labelling
+from rl_tui.engine.experiments.base import Case, Cost, Layout, group
+from rl_tui.engine.experiments.clouds import (
+    AGAINST_HELP,
+    CloudsExperiment,
+    CloudsOptions,
+    Norms,
+    bias_metrics,
+    chosen_bias,
+    clouds_at,
+    imbalance_note,
+    spans_decades,
+    uniqueness_note,
+)
+from rl_tui.engine.fits.replicated_sgd import STEPS, batch_size, replicated_sgd
+from rl_tui.engine.options import Choices, one_of, option
+from rl_tui.engine.results import Outcome, Point
+from rl_tui.engine.theory import bayes_error
+from rl_tui.engine.theory.fixed_norm import Clouds, tuned_bias
+from rl_tui.engine.theory.replicated import Barycentre, Replicas, barycentre
+
+SWEEPS = ("alpha", "bias", "replicas", "angle", "norm")
+
+
+class ReplicasOptions(CloudsOptions):
+    norm: Norms = option("0.01:10:7:log", "LIST of each replica's squared norm ‖θ‖²/p.", "norm Q₀")
+    angle: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, 180))] = option(
+        "45,80", "LIST of angles between any two replicas, in degrees.", "angle (degrees)"
+    )
+    replicas: Annotated[
+        tuple[int | Literal["inf"], ...],
+        BeforeValidator(values.numbers(1, 1e9, whole=True, words=("inf",))),
+    ] = option("3,inf", "LIST of numbers of replicas; inf is the limit, in theory only.")
+    against: Annotated[str, one_of("axis", ("auto", *SWEEPS)), Choices(("auto", *SWEEPS))] = option(
+        "auto", AGAINST_HELP
+    )
+
+
+ReplicasCase = Case[ReplicasOptions]
+
+
+class Replicated(CloudsExperiment[ReplicasOptions]):
+    name = "replicas"
+    about = "Two clouds: the barycentre of replicas held at an angle, against replicated SGD."
+    Options = ReplicasOptions
+    ignores = CloudsExperiment.ignores | {"lam"}
+    columns = ("bias", "replicas", "angle", "norm")
+    sweeps = SWEEPS
+
+    def layout(self, source: ReplicasOptions) -> Layout:
+        x = self.horizontal(source)
+        return Layout(
+            x=x,
+            metric="test_error",
+            log_x=x not in ("bias", "angle") and spans_decades(getattr(source, x)),
+            panels=("norm",) if x == "angle" else ("angle",),
+            beside=("single_error", "bayes_error"),
+            simulation_label="replicated SGD",
+        )
+
+    def metrics(self, case: ReplicasCase) -> tuple[str, ...]:
+        errors = ("test_error", "single_error", "bayes_error")
+        return (*errors, "M", "Q", *bias_metrics(case.source), "replica_norm", "angle_reached")
+
+    def predict(
+        self, case: ReplicasCase, theory: str, points: Sequence[Point]
+    ) -> Iterable[Outcome]:
+        for point in points:
+            clouds, replicas = clouds_at(case, point), _replicas(point)
+            if replicas.obstacle:
+                yield Outcome(status="no-theory", note=replicas.obstacle)
+                continue
+            found = _barycentre(clouds, replicas, point)
+            centre = found.minimiser
+            metrics = {
+                "test_error": found.test_error,
+                "single_error": _barycentre(
+                    clouds, Replicas(1, replicas.norm, 0), point
+                ).test_error,
+                "bayes_error": bayes_error(clouds.alpha, clouds.delta, clouds.rho),
+                "M": centre.M,
+                "Q": centre.Q,
+                "replica_norm": replicas.norm,
+                "angle_reached": replicas.angle if replicas.count > 1 else math.nan,
+                **chosen_bias(point, centre.b),
+            }
+            note = uniqueness_note(point, centre)
+            yield Outcome(metrics, "ok", note, {"residual": centre.residual})
+
+    def draws(self, points: Sequence[Point]) -> list[list[Point]]:
+        return group(points, ("n", "bias", "replicas", "angle"))
+
+    def why_skipped(self, case: ReplicasCase, point: Point) -> str | None:
+        replicas = _replicas(point)
+        if replicas.count == math.inf:
+            return "infinitely many replicas exist only in theory"
+        if replicas.count > case.dim:
+            return f"at most p = {case.dim:,} replicas can keep equal angles"
+        return replicas.obstacle or None
+
+    def simulate(
+        self, case: ReplicasCase, points: Sequence[Point], repetition: int
+    ) -> Iterable[Outcome]:
+        n = points[0]["n"]
+        training = labelling.draw(case, n, repetition)
+        for point in points:
+            clouds, replicas = clouds_at(case, point), _replicas(point)
+            expected = _barycentre(clouds, replicas, point).minimiser
+            bias = expected.b if point.get("bias") == "tuned" else point.get("bias")
+            rng = case.rng(n, repetition, 2, point["replicas"])
+            fit = replicated_sgd(training.X, training.y, replicas, bias, rng)
+            certificate = {"residual": abs(fit.barycentre_norm / expected.Q - 1)}
+            if not fit.converged:
+                note = (
+                    f"SGD ended at an angle of {fit.angle:.4g}°, where the barycentre's squared "
+                    f"norm is {fit.barycentre_norm:.3g} instead of {expected.Q:.3g}"
+                )
+                yield Outcome({}, "failed", note, certificate)
+                continue
+            M = float(fit.barycentre.mean())  # v is all ones
+            metrics = {
+                "test_error": clouds.test_error(M, fit.barycentre_norm, fit.bias),
+                "M": M,
+                "Q": fit.barycentre_norm,
+                "replica_norm": fit.replica_norm,
+                "angle_reached": math.nan if fit.angle is None else fit.angle,
+                **chosen_bias(point, fit.shared_bias),
+            }
+            note = imbalance_note(point, clouds, expected, math.sqrt(replicas.shrinkage))
+            yield Outcome(metrics, "ok", note, certificate)
+
+    def cost(self, source: ReplicasOptions, points: Sequence[Point]) -> Cost:
+        n, p, count = points[0]["n"], points[0]["dim"], _replicas(points[0]).count
+        if count > p:
+            return Cost(0.0, 0)
+        rows = int(count) * batch_size(n, p)
+        step = 8e-5 + 1e-9 * rows * p + 1e-10 * count * count * p
+        return Cost(len(points) * STEPS * step, 8 * (4 * n * p + rows * p + 3 * int(count) * n))
+
+
+def _replicas(point: Point) -> Replicas:
+    return Replicas(float(point["replicas"]), point["norm"], point["angle"])
+
+
+def _barycentre(clouds: Clouds, replicas: Replicas, point: Point) -> Barycentre:
+    bias = point.get("bias")
+    if bias == "tuned":
+        bias = tuned_bias(
+            clouds, lambda b: barycentre(clouds, replicas, b).test_error, replicas.norm
+        )
+    return barycentre(clouds, replicas, bias)
