@@ -1,3 +1,48 @@
-"""Replica theory against ERM fits, on real and synthetic data."""
+"""Replica theory against ERM fits, on real and synthetic data. docs/python.md is the guide."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rl_tui.engine.config import Config
+    from rl_tui.engine.errors import InputError
+    from rl_tui.engine.fits import Fit, fit
+    from rl_tui.engine.summary import Summary
+    from rl_tui.runs.api import open_runs, predict, run
+    from rl_tui.runs.runner import RunError
 
 __version__ = "0.1.0"
+__all__ = [
+    "Config",
+    "Fit",
+    "InputError",
+    "RunError",
+    "Summary",
+    "fit",
+    "open_runs",
+    "predict",
+    "run",
+]
+
+# Loaded on first use, so that `rl-tui --help` and the app's first frame do not wait for numpy.
+_HOMES = {
+    "Config": "engine.config",
+    "Fit": "engine.fits",
+    "InputError": "engine.errors",
+    "RunError": "runs.runner",
+    "Summary": "engine.summary",
+    "fit": "engine.fits",
+    "open_runs": "runs.api",
+    "predict": "runs.api",
+    "run": "runs.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rl_tui' has no attribute {name!r}")
+    return getattr(import_module(f"rl_tui.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -5,6 +5,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 
 import csv  # noqa: E402
+import socket  # noqa: E402
 from pathlib import Path  # noqa: E402
 
 import pytest  # noqa: E402
@@ -12,9 +13,21 @@ import pytest  # noqa: E402
 IMAGE_SETS = os.environ.get("RL_TUI_DATA")
 
 
+@pytest.fixture(scope="session")
+def closed_port():
+    """A loopback port of our own, on which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
+
+
 @pytest.fixture(autouse=True)
-def private_folders(tmp_path, monkeypatch):
-    """No test reads or writes the user's own runs, cache or last session."""
+def private_folders(tmp_path, monkeypatch, closed_port):
+    """No test touches the user's own runs, cache, queue or last session, or any real host."""
+    monkeypatch.setenv("RL_TUI_MIRROR", f"http://127.0.0.1:{closed_port}")
+    monkeypatch.setattr("rl_tui.engine.data.sources.download.PAUSES", ())
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", None)
     for variable in ("RL_TUI_DATA", "RL_TUI_CACHE", "RL_TUI_RUNS", "RL_TUI_STATE"):
         monkeypatch.setenv(variable, str(tmp_path / variable.removeprefix("RL_TUI_").lower()))
 

@@ -43,7 +43,9 @@ class ConfigError(InputError):
 
     def __init__(self, problems: list[Problem], several_sources: bool = False) -> None:
         first = problems[0]
-        where = f" (source {first.source + 1})" if several_sources and first.source is not None else ""
+        where = (
+            f" (source {first.source + 1})" if several_sources and first.source is not None else ""
+        )
         super().__init__(first.message + where, first.field)
         self.problems = problems
 
@@ -57,7 +59,7 @@ class Config:
 
     def __init__(self, **keys: Any) -> None:
         self.table = normalise(keys)
-        self.session = _session(self.table)
+        self.session = session_options(self.table)
         self.sources = _sources(self.experiment, self.table)
         if self.session.shard and any(source.target_sem for source in self.sources):
             message = "needs all repetitions in one run, so it cannot be combined with shard"
@@ -68,7 +70,7 @@ class Config:
         """The config of a stored run, which opens even where its files and extras are absent."""
         config = cls.__new__(cls)
         config.table = normalise(resolved)
-        config.session = _session(config.table)
+        config.session = session_options(config.table)
         options = config.experiment.Options
         config.sources = tuple(_validate(options, own) for own in config.table.get("source", ()))
         return config
@@ -91,14 +93,16 @@ class Config:
         return f"Config({', '.join(f'{key}={value!r}' for key, value in self.table.items())})"
 
     def resolved(self) -> Table:
-        """Every option that applies, spelt out, so that no later default can change a stored run."""
+        """Every option that applies, spelt out, so that no later default changes a stored run."""
         kept = {"title", "description", "metric", "workers", "cluster", "shard"}
         session = self.session.model_dump(mode="json", include=kept, exclude_defaults=True)
-        sources = [
-            source.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-            for source in self.sources
-        ]
-        return {"version": VERSION, "experiment": self.experiment.name, **session, "source": sources}
+        sources = [source.as_table() for source in self.sources]
+        return {
+            "version": VERSION,
+            "experiment": self.experiment.name,
+            **session,
+            "source": sources,
+        }
 
     def without_effect(self, keys: Iterable[str]) -> list[str]:
         """Those of `keys` that apply to no source."""
@@ -118,7 +122,9 @@ def normalise(keys: Mapping[str, Any]) -> Table:
     table.pop("version", None)
     if "source" in table:
         sources = table["source"]
-        if not isinstance(sources, list | tuple) or not all(isinstance(s, Mapping) for s in sources):
+        if not isinstance(sources, list | tuple) or not all(
+            isinstance(s, Mapping) for s in sources
+        ):
             raise ConfigError([Problem("source", "write each source as a [[source]] table")])
         if not 1 <= len(sources) <= MOST_SOURCES:
             raise ConfigError([Problem("source", f"give from 1 to {MOST_SOURCES} sources")])
@@ -139,7 +145,8 @@ def override(table: Mapping[str, Any], flags: Mapping[str, Any]) -> Table:
             merged.pop(key, None)
     if "source" in merged:
         merged["source"] = [
-            {key: value for key, value in own.items() if key not in given} for own in merged["source"]
+            {key: value for key, value in own.items() if key not in given}
+            for own in merged["source"]
         ]
     return merged | given
 
@@ -161,7 +168,9 @@ def _known_keys(keys: Mapping[str, Any], allowed: tuple[str, ...]) -> Table:
     for spelling, value in keys.items():
         key = str(spelling).replace("-", "_")
         if key in SESSION_KEYS and key not in allowed:
-            raise ConfigError([Problem(key, "is for the whole session: put it above any [[source]]")])
+            raise ConfigError(
+                [Problem(key, "is for the whole session: put it above any [[source]]")]
+            )
         if key not in allowed:
             raise ConfigError([Problem(None, unknown("config key", str(spelling), allowed))])
         if key == WHEN_QUICK:
@@ -198,7 +207,8 @@ def _validate(model: type[ModelT], keys: Mapping[str, Any]) -> ModelT:
         raise ConfigError(problems) from None
 
 
-def _session(table: Table) -> SessionOptions:
+def session_options(table: Table) -> SessionOptions:
+    """The session's own options among the keys of `table`."""
     session = _validate(SessionOptions, {k: v for k, v in table.items() if k in SESSION_KEYS})
     if session.metric and session.metric not in METRICS:
         raise ConfigError([Problem("metric", unknown("metric", session.metric, METRICS))])

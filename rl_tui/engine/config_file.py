@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from rl_tui.engine.config import VERSION, Config, Table, normalise, override, quickened
-from rl_tui.engine.data import DATASETS, MODELS
+from rl_tui.engine.data import is_path
 from rl_tui.engine.errors import InputError, unknown
 from rl_tui.engine.files import write_atomically
 
+STANDARD_INPUT = Path("/dev/stdin")
 FOLDER_KEYS = ("out", "data_dir", "cache_dir", "runs_dir")
 
 
@@ -35,6 +36,8 @@ def load_config(config: Config | str | os.PathLike[str] | None = None, **flags: 
 
 def find_config(name: str | os.PathLike[str]) -> Path:
     path, known = Path(name).expanduser(), presets()
+    if name == "-":
+        return STANDARD_INPUT
     if not path.is_file() and str(name) in known:
         return known[str(name)]
     if path.exists():
@@ -50,7 +53,7 @@ def read_table(path: Path) -> Table:
     quick = table.pop("quick", False)
     if not isinstance(quick, bool):
         raise InputError(f"must be true or false, not {quick!r}", "quick")
-    folder = path.absolute().parent
+    folder = Path.cwd() if path == STANDARD_INPUT else path.absolute().parent
     table = _map_paths(normalise(table), lambda name: str(folder / Path(name).expanduser()))
     return {**table, "quick": True} if quick else table
 
@@ -118,7 +121,7 @@ def _map_paths(table: Table, change: Callable[[str], str]) -> Table:
     changed = dict(table)
     for key in ("data", *FOLDER_KEYS):
         name = table.get(key)
-        if isinstance(name, str) and (key != "data" or _may_be_path(name)):
+        if isinstance(name, str) and name and (key != "data" or is_path(name)):
             moved = change(name)
             # A misspelt data set stays a name, and gets "did you mean".
             if key != "data" or Path(name).suffix or "/" in name or os.path.lexists(moved):
@@ -126,10 +129,6 @@ def _map_paths(table: Table, change: Callable[[str], str]) -> Table:
     if "source" in table:
         changed["source"] = [_map_paths(own, change) for own in table["source"]]
     return changed
-
-
-def _may_be_path(data: str) -> bool:
-    return data not in (*MODELS, *DATASETS, "") and not data.startswith("torchvision:")
 
 
 def _relative(name: str, folder: Path) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.data import GaussianModel, Pool
+from rl_tui.engine.experiments.base import content_key
 
 SURVEYED_ROWS = 2_000
 
@@ -14,12 +15,12 @@ def data_facts(data: GaussianModel | Pool) -> dict[str, Any]:
         dense = data.covariances.ndim == 3
         traces = np.trace(data.covariances, axis1=1, axis2=2) if dense else data.covariances.sum(1)
         return {
-            "fingerprint": data.fingerprint,
+            "fingerprint": content_key(data),
             "clusters": len(data.weights),
             "trace": float(data.weights @ traces / data.dim),
         }
     facts = {
-        "fingerprint": data.fingerprint,
+        "fingerprint": content_key(data),
         "origin": data.origin,
         "preprocess": data.preprocess,
         "size": data.size,

@@ -20,8 +20,30 @@ METRICS = {
     "q": Quantity("variance q", "The variance of a fresh sample's score, θᵀΣθ/p."),
     "V": Quantity("response V", "How far a sample pulls its own margin; theory only."),
     "local_entropy": Quantity(
-        "local entropy", "(1/p) log of the share of a shell around θ that errs no more than a cutoff."
+        "local entropy",
+        "(1/p) log of the share of a shell around θ that errs no more than a cutoff.",
     ),
+    "multiplier": Quantity(
+        "multiplier λ", "The Lagrange multiplier that holds the norm; it may be negative."
+    ),
+    "single_error": Quantity(
+        "single classifier", "The test error of one classifier with a replica's norm and bias."
+    ),
+    "replica_norm": Quantity(
+        "replica norm Q₀", "The squared norm ‖θ‖²/p that the replicas reached."
+    ),
+    "angle_reached": Quantity(
+        "angle reached", "The angle between replicas that SGD reached, in degrees."
+    ),
+    "cutoff_error": Quantity("cutoff", "The training error up to which a classifier counts."),
+    "shell_error": Quantity(
+        "shell error", "The training error of a typical classifier at this distance."
+    ),
+    "beta": Quantity("β", "The inverse temperature at which the shell's error equals the cutoff."),
+    "sampler_error": Quantity(
+        "sampler error", "The Monte Carlo standard error of one repetition's local entropy."
+    ),
+    "r_hat": Quantity("R̂", "The worst split R̂ of the chains; above 1.1 they have not mixed."),
     "min_error": Quantity("least training error", "The least 0/1 error on random labels."),
 }
 
@@ -30,6 +52,11 @@ AXES = {
     "lam": Quantity("λ", "The ridge penalty (λ/2)‖θ‖², added to the summed loss."),
     "dim": Quantity("p", "The dimension of the features."),
     "bias": Quantity("b", "The bias, which is never penalised."),
+    "norm": Quantity("squared norm Q", "‖θ‖²/p, held fixed."),
+    "distance": Quantity("distance d", "1 − cos of the angle to the reference."),
+    "angle": Quantity("angle (degrees)", "The angle between any two replicas."),
+    "replicas": Quantity("Y", "The number of replicas."),
+    "cutoff": Quantity("cutoff", "The training error up to which a classifier counts."),
     "label_noise": Quantity("label noise", "The chance that a label is flipped."),
 }
 

@@ -114,6 +114,10 @@ class SourceOptions(OptionModel):
         implied = data == "two-clouds" or given.get("classes") or "label_noise" in given
         return {"labels": "class", **given} if implied else given
 
+    def as_table(self) -> dict[str, Any]:
+        """The options that were set, as TOML and JSON hold them."""
+        return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+
     def data_spec(self, dim: int) -> DataSpec:
         return DataSpec(
             data=self.data,

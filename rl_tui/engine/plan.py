@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rl_tui.engine.config import Config
-from rl_tui.engine.experiments.base import Case, group
+from rl_tui.engine.experiments.base import Case, content_key, group
 from rl_tui.engine.facts import data_facts
 from rl_tui.engine.repetitions import due
 from rl_tui.engine.results import Kind, Outcome, Point, Result, Results
@@ -75,7 +75,9 @@ class Plan:
             *map(self._fit_tasks, range(1, rounds)),
         )
         for task in ordered:
-            task.points[:] = [at for at in task.points if task.variant not in results.at(task.kind, at)]
+            task.points[:] = [
+                at for at in task.points if task.variant not in results.at(task.kind, at)
+            ]
             if task.points:
                 yield task
 
@@ -114,7 +116,7 @@ class Plan:
         slow: bool = False,
         seconds: float = 0.0,
     ) -> Task:
-        about = (self.experiment.name, case.source, case.data.fingerprint, case.simulated)
+        about = (self.experiment.name, case.source, content_key(case.data), case.simulated)
         return Task(*about, kind, variant, points, slow, seconds)
 
 

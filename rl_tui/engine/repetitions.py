@@ -12,7 +12,9 @@ def mean_and_std(samples: Sequence[float]) -> tuple[float, float | None]:
     mean = math.fsum(samples) / len(samples)
     if len(samples) < 2:
         return mean, None
-    return mean, math.sqrt(math.fsum([(x - mean) * (x - mean) for x in samples]) / (len(samples) - 1))
+    return mean, math.sqrt(
+        math.fsum([(x - mean) * (x - mean) for x in samples]) / (len(samples) - 1)
+    )
 
 
 def due(source: SourceOptions, metric: str, fits: Mapping[int | str, Result]) -> int:

@@ -52,7 +52,9 @@ class Summary:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         axes = (axis for at in self._points for axis in at)
-        return tuple(dict.fromkeys((*PLACE, *FINDINGS, "note", *self.config.experiment.columns, *axes)))
+        return tuple(
+            dict.fromkeys((*PLACE, *FINDINGS, "note", *self.config.experiment.columns, *axes))
+        )
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -62,7 +64,8 @@ class Summary:
     def lines(self) -> list[Row]:
         """The theory on the plots' finer grid, as rows with no simulation."""
         return [
-            self._blank(line["at"]) | {"metric": metric, "theory_kind": line["variant"], "theory": x}
+            self._blank(line["at"])
+            | {"metric": metric, "theory_kind": line["variant"], "theory": x}
             for line in self.results.of("line")
             for metric, x in line["values"].items()
             if metric in self._facts_at(line["at"])["metrics"]
@@ -133,9 +136,11 @@ class Summary:
         fits, predictions = self.results.at("fit", at), self.results.at("theory", at)
         averaged = [fit["values"] for fit in fits.values() if fit["status"] in AVERAGED]
         status, note = self._simulation_status(source, at, fits)
+        if self.config.experiment.needs_every_repetition and _any_failed(fits):
+            averaged, status = [], "failed"
         blank = self._blank(at)
         for metric in facts["metrics"]:
-            if metric == "fitted_bias" and at.get("bias") != "learned":
+            if metric == "fitted_bias" and not isinstance(at.get("bias"), str):
                 continue
             measured = _statistics([values[metric] for values in averaged if metric in values])
             if fits and not averaged:
@@ -166,7 +171,9 @@ class Summary:
         if "skipped" in notes and not counted:
             return "skipped", notes["skipped"]
         if "failed" in notes:
-            note = f"{len(by_status['failed'])} of {len(fits)} repetitions failed: {notes['failed']}"
+            note = (
+                f"{len(by_status['failed'])} of {len(fits)} repetitions failed: {notes['failed']}"
+            )
             return "partial" if counted else "failed", note
         if counted < wanted:
             return "partial", _joined(f"{counted} of {wanted} repetitions", notes.get("skipped"))
@@ -175,6 +182,10 @@ class Summary:
             return "uncertified", f"{count} of {counted} uncertified: {notes['uncertified']}"
         capped = source.target_sem and counted >= source.max_seeds
         return "ok", _joined(notes["ok"], "max_seeds reached" if capped else None)
+
+
+def _any_failed(fits: Variants) -> bool:
+    return any(fit["status"] == "failed" for fit in fits.values())
 
 
 def _statistics(samples: list[float]) -> Row:

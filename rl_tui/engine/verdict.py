@@ -1,4 +1,4 @@
-"""Whether a simulated curve agrees with its theory. docs/verdicts.md has the method and its rates."""
+"""Whether a simulated curve agrees with its theory. docs/universality.md has the method."""
 
 import statistics
 from collections.abc import Mapping, Sequence

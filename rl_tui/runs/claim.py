@@ -73,7 +73,11 @@ class Claim:
 
     def beat(self, progress: Progress, pid: int | None = None) -> None:
         """Show that the runner, this process or `pid`, lives."""
-        owner = {"host": socket.gethostname(), "machine": _machine(), **_process(pid or os.getpid())}
+        owner = {
+            "host": socket.gethostname(),
+            "machine": _machine(),
+            **_process(pid or os.getpid()),
+        }
         write_atomically(self._path, json.dumps(owner | asdict(progress)), durable=False)
 
     def check(self) -> None:
@@ -126,7 +130,9 @@ def _read(path: Path) -> Heartbeat:
         alive = is_running(beat["pid"], beat["started"])
     else:
         alive = time.time() + _clock_offset(path.parent) - written < STALE_SECONDS
-    progress = Progress(**{each.name: beat[each.name] for each in fields(Progress) if each.name in beat})
+    progress = Progress(
+        **{each.name: beat[each.name] for each in fields(Progress) if each.name in beat}
+    )
     return Heartbeat(beat.get("host", "another host"), alive, progress)
 
 

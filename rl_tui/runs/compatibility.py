@@ -21,31 +21,28 @@ def differences(old: SourceOptions, new: SourceOptions) -> Iterator[tuple[str, s
             continue
         # A file may move; its fingerprint tells whether it is the same.
         if key != "data" or not (is_path(value) and is_path(other)):
-            yield key, f"was {values.as_text(value)!r}, and is now {values.as_text(other)!r}"
+            yield key, _change(value, other)
 
 
 def check_same(stored: Config, asked: Config, run_name: str) -> None:
-    """Raise InputError unless `asked` is the stored session, or one that it has since outgrown."""
-    _check_extends(stored, asked, f"{run_name} holds another config")
+    """Raise InputError unless `asked` would compute just what the stored session does."""
+    refusal = f"{run_name} holds another config"
+    _check_extends(stored, asked, refusal)
     for old, new in zip(stored.sources, asked.sources, strict=True):
-        union = joined(old, new)
-        for key, value in old:
-            if key not in ("name", "data", "against", "panel") and getattr(union, key) != value:
-                raise InputError(
-                    f"{run_name} holds another config: {key} is {values.as_text(value)!r} there, and"
-                    f" {values.as_text(getattr(new, key))!r} here. `rl-tui resume` extends a run",
-                    "out",
-                )
+        for key, was in old:
+            now = getattr(new, key)
+            same = set(was) == set(now) if isinstance(was, tuple) else was == now
+            if not same and key not in ("name", "data", "against", "panel"):
+                change = _change(was, now)
+                raise InputError(f"{refusal}: {key} {change}. `rl-tui resume` extends a run")
 
 
 def extended(stored: Config, asked: Config, run_name: str) -> Config:
     """The stored session with the points and repetitions of `asked` added."""
     _check_extends(stored, asked, f"cannot resume {run_name}")
     table = asked.resolved()
-    table["source"] = [
-        joined(old, new).model_dump(mode="json", exclude_unset=True, exclude_none=True)
-        for old, new in zip(stored.sources, asked.sources, strict=True)
-    ]
+    pairs = zip(stored.sources, asked.sources, strict=True)
+    table["source"] = [joined(old, new).as_table() for old, new in pairs]
     return Config.stored(table)
 
 
@@ -63,13 +60,16 @@ def joined(old: SourceOptions, new: SourceOptions) -> SourceOptions:
 def _check_extends(stored: Config, asked: Config, refusal: str) -> None:
     for key in ("experiment", "shard"):
         if (was := getattr(stored.session, key)) != (now := getattr(asked.session, key)):
-            raise InputError(f"{refusal}: {key} was {was!r}, and is now {now!r}")
+            raise InputError(f"{refusal}: {key} {_change(was, now)}")
     if len(stored.sources) != len(asked.sources):
         was, now = (", ".join(each.name for each in config.sources) for config in (stored, asked))
-        raise InputError(f"{refusal}: its data was {was!r}, and is now {now!r}")
+        raise InputError(f"{refusal}: its data {_change(was, now)}")
     for old, new in zip(stored.sources, asked.sources, strict=True):
         for key, change in differences(old, new):
             raise InputError(f"{refusal}: {key} of {old.name!r} {change}")
         if not set(new.dim) & set(old.dim):
-            was, now = values.as_text(old.dim), values.as_text(new.dim)
-            raise InputError(f"{refusal}: dim of {old.name!r} was {was}, and is now {now}")
+            raise InputError(f"{refusal}: dim of {old.name!r} {_change(old.dim, new.dim)}")
+
+
+def _change(was: Any, now: Any) -> str:
+    return f"was {values.as_text(was)!r}, and is now {values.as_text(now)!r}"

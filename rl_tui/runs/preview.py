@@ -8,7 +8,7 @@ from pathlib import Path
 from rl_tui.engine.config import Config
 from rl_tui.engine.data import DataSpec, GaussianModel, Pool, is_path, load_prepared
 from rl_tui.engine.estimate import estimate
-from rl_tui.engine.experiments.base import Case
+from rl_tui.engine.experiments.base import Case, content_key
 from rl_tui.engine.plan import Plan
 from rl_tui.engine.results import Results
 from rl_tui.engine.summary import Summary
@@ -33,7 +33,9 @@ class Previewer:
         self._places = places
         self._data: OrderedDict[tuple[DataSpec, int], GaussianModel | Pool] = OrderedDict()
 
-    def preview(self, config: Config, is_stale: Callable[[], bool] = lambda: False) -> Preview | None:
+    def preview(
+        self, config: Config, is_stale: Callable[[], bool] = lambda: False
+    ) -> Preview | None:
         """None if `is_stale` turned true on the way. Raises InputError for bad data or limits."""
         estimate(config, self._places.folders, simulated=False)
         cases, unprepared = [], []
@@ -53,9 +55,11 @@ class Previewer:
                 results.extend(cached)
                 postponed += [str(task.variant)] * bool(missing)
             else:
-                data = next(c.data for c in cases if c.data.fingerprint == task.fingerprint)
+                data = next(c.data for c in cases if content_key(c.data) == task.fingerprint)
                 results.extend(perform(task, data))
-        return Preview(Summary(config, results), *(list(dict.fromkeys(x)) for x in (unprepared, postponed)))
+        return Preview(
+            Summary(config, results), *(list(dict.fromkeys(x)) for x in (unprepared, postponed))
+        )
 
     def _load(self, spec: DataSpec) -> GaussianModel | Pool | None:
         key = (spec, Path(spec.data).stat().st_mtime_ns if is_path(spec.data) else 0)

@@ -34,7 +34,9 @@ class RunReader:
         """The run as it is now. Later polls do not change it."""
         self.poll()
         count = self._journal.damaged
-        notices = [f"{self.run.name}: {count} damaged line(s) of results were left out"] * bool(count)
+        notices = [f"{self.run.name}: {count} damaged line(s) of results were left out"] * bool(
+            count
+        )
         return Summary(self.run.config(), self.results.copy(), (self.run.path,), notices)
 
 
@@ -64,10 +66,7 @@ def combine(summaries: Sequence[Summary]) -> Summary:
     table.pop("shard", None)
     if len({each.config.session.title for each in summaries}) > 1:
         table.pop("title", None)
-    table["source"] = [
-        each.source.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-        for each in merged.values()
-    ]
+    table["source"] = [each.source.as_table() for each in merged.values()]
     folders = tuple(folder for each in summaries for folder in each.folders)
     notices = [notice for each in summaries for notice in each.notices]
     return Summary(Config.stored(table), results, folders, notices)
@@ -76,11 +75,19 @@ def combine(summaries: Sequence[Summary]) -> Summary:
 def _place(merged: dict[str, _Merged], summary: Summary, source: SourceOptions) -> str:
     """Merge a source into its twin, or add it under a free name. Return the name."""
     fingerprints = {
-        dim: facts["fingerprint"] for (name, dim), facts in summary.facts.items() if name == source.name
+        dim: facts["fingerprint"]
+        for (name, dim), facts in summary.facts.items()
+        if name == source.name
     }
     for name, known in merged.items():
-        same_data = all(known.fingerprints.get(p, found) == found for p, found in fingerprints.items())
-        if known.first_name == source.name and same_data and not any(differences(known.source, source)):
+        same_data = all(
+            known.fingerprints.get(p, found) == found for p, found in fingerprints.items()
+        )
+        if (
+            known.first_name == source.name
+            and same_data
+            and not any(differences(known.source, source))
+        ):
             known.source = joined(known.source, source)
             known.fingerprints |= fingerprints
             return name

@@ -58,9 +58,10 @@ class RunStore:
         return list(dict.fromkeys(runs))
 
     def new_folder(self, config: Config) -> Path:
-        first = config.sources[0].name
-        words = re.findall(r"[a-z0-9]+", (config.session.title or first).lower())
-        stem = f"{'-'.join(words)[:32].strip('-') or 'run'}-{datetime.now():%Y%m%d-%H%M%S}"
+        # "Fig. 2: finite λ" gives fig-2.
+        heading = config.session.title.partition(":")[0] or config.sources[0].name
+        words = re.findall(r"[a-z0-9]+", heading.lower())
+        stem = f"{'-'.join(words[:3])[:32].strip('-') or 'run'}-{datetime.now():%Y%m%d-%H%M%S}"
         self.root.mkdir(parents=True, exist_ok=True)
         for path in self._candidates(stem):
             with suppress(FileExistsError):
@@ -71,23 +72,27 @@ class RunStore:
     def register(self, run: RunFolder) -> None:
         """Let `list` find a run that lives elsewhere."""
         if run in self.all().values():
-            return
+            return None
         # A run whose own folder is writable must not fail because this one is not.
         with suppress(OSError):
             self.root.mkdir(parents=True, exist_ok=True)
             for link in self._candidates(run.name):
                 if link.is_symlink() and link.readlink() == run.path:
-                    return
+                    return None
                 with suppress(FileExistsError):
-                    return link.symlink_to(run.path, target_is_directory=True)
+                    link.symlink_to(run.path, target_is_directory=True)
+                    return
+
+    def unregister(self, run: RunFolder) -> None:
+        with suppress(OSError):
+            for link in filter(Path.is_symlink, list(self.root.iterdir())):
+                if link.readlink() == run.path:
+                    link.unlink()
 
     def delete(self, run: RunFolder) -> list[str]:
         """Delete a run and our links to it. Return the files in its folder that were not ours."""
-        links = [self.root / name for name, known in self.all().items() if known == run]
         left = run.delete()
-        for link in filter(Path.is_symlink, links):
-            with suppress(OSError):
-                link.unlink()
+        self.unregister(run)
         return left
 
     def _candidates(self, stem: str) -> Iterator[Path]:

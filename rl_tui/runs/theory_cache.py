@@ -41,10 +41,16 @@ class TheoryCache:
             self._folder.mkdir(parents=True, exist_ok=True)
             for result in results:
                 if result["status"] == "ok":
-                    write_atomically(self._path(task, result["at"]), json.dumps(result), durable=False)
+                    write_atomically(
+                        self._path(task, result["at"]), json.dumps(result), durable=False
+                    )
 
     def entries(self) -> list[Path]:
-        return [] if self._folder.is_symlink() else sorted(self._folder.glob("[0-9a-f]" * 32 + ".json"))
+        return (
+            []
+            if self._folder.is_symlink()
+            else sorted(self._folder.glob("[0-9a-f]" * 32 + ".json"))
+        )
 
     def _path(self, task: Task, at: Point) -> Path:
         place = {axis: value for axis, value in at.items() if axis != "source"}

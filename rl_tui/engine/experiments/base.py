@@ -23,6 +23,11 @@ LINE_POINTS = 60
 QUICK_DIM, QUICK_SEEDS, QUICK_VALUES = 200, 3, 6
 
 
+def content_key(data: GaussianModel | Pool) -> str:
+    """The fingerprint of the data and its classes. Only the draws leave the classes out."""
+    return f"{data.fingerprint}-{data.label_fingerprint}"
+
+
 @dataclass(frozen=True)
 class Case(Generic[OptionsT]):
     """One source at one dimension, with its data loaded."""
@@ -42,7 +47,9 @@ class Case(Generic[OptionsT]):
     def rng(self, *axes: int) -> np.random.Generator:
         """Randomness fixed by the base seed, the data's content and `axes`, such as (n, rep)."""
         content = int.from_bytes(hashlib.sha256(self.data.fingerprint.encode()).digest()[:16])
-        return np.random.default_rng(np.random.SeedSequence([content, self.source.seed], spawn_key=axes))
+        return np.random.default_rng(
+            np.random.SeedSequence([content, self.source.seed], spawn_key=axes)
+        )
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,8 @@ class Experiment(Generic[OptionsT]):
     ignores: ClassVar[frozenset[str]] = frozenset()  # shared options that mean nothing here
     columns: ClassVar[tuple[str, ...]] = ()  # axes that always get a column in the summary
     judged: ClassVar[bool] = True  # whether simulation is expected to equal theory
+    # Set it where failing depends on the value, so that a mean of the rest would be biased.
+    needs_every_repetition: ClassVar[bool] = False
 
     # Options
 
@@ -189,7 +198,7 @@ class Experiment(Generic[OptionsT]):
     def simulate(
         self, case: Case[OptionsT], points: Sequence[Point], repetition: int
     ) -> Iterable[Outcome]:
-        """One outcome for each point of a draw, in order; none may depend on the others' presence."""
+        """One outcome for each point of a draw, in order; each the same without the others."""
         raise NotImplementedError
 
     def cost(self, source: OptionsT, points: Sequence[Point]) -> Cost:

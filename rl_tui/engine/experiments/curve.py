@@ -112,7 +112,9 @@ class Curve(Experiment[SourceOptions]):
         if biased not in models:
             models[biased] = surrogate(case, theory, biased, noise)
         alphas = [point["alpha"] for point in curve]
-        for alpha, found in zip(alphas, solve_curve(models[biased], loss, lam, alphas, bias), strict=True):
+        for alpha, found in zip(
+            alphas, solve_curve(models[biased], loss, lam, alphas, bias), strict=True
+        ):
             known = {}
             if case.source.data == "two-clouds" and case.source.labels == "class" and not noise:
                 known["bayes_error"] = bayes_error(alpha, case.source.delta, case.source.rho)
@@ -132,11 +134,11 @@ class Curve(Experiment[SourceOptions]):
         noise = points[0].get("label_noise", 0.0)
         training = labelling.draw(case, points[0]["n"], repetition, noise)
         requests = [Request(point["loss"], point["lam"], point.get("bias")) for point in points]
-        fits = fit_draw(
-            training.X, training.y, requests, solver=case.source.solver, **_hints(case.data)
-        )
+        fits = fit_draw(training.X, training.y, requests, solver=case.source.solver)
         wanted = self.metrics(case)
-        for point, fit, found in zip(points, fits, measure(case, training, fits, noise), strict=True):
+        for point, fit, found in zip(
+            points, fits, measure(case, training, fits, noise), strict=True
+        ):
             if point.get("bias") != "learned":
                 found.pop("fitted_bias", None)
             values = {metric: found[metric] for metric in wanted if metric in found}
@@ -177,12 +179,3 @@ def _natural_axis(numeric: dict[str, list[float]]) -> str:
     longest = max(("alpha", "label_noise", "lam", "bias"), key=lambda a: len(numeric.get(a, ())))
     alphas = len(numeric["alpha"])
     return longest if alphas == 1 or (alphas == 2 and len(numeric[longest]) > 3) else "alpha"
-
-
-def _hints(data: GaussianModel | Pool) -> dict[str, Any]:
-    """The population's second moment, where it is known cheaply; the solvers precondition by it."""
-    if isinstance(data, Pool):
-        return {"spectrum": data.spectrum, "basis": data.basis}
-    if data.covariances.ndim == 2:
-        return {"spectrum": data.weights @ (data.covariances + data.means**2)}
-    return {}

@@ -43,7 +43,11 @@ def plus_chances(case: Case[Any], noise: float = 0.0) -> Array:
     names = class_names(case.data)
     if case.source.labels == "random":
         return np.full(max(len(names), 1), 0.5)
-    if isinstance(case.data, GaussianModel) and case.data.plus is not None and not case.source.classes:
+    if (
+        isinstance(case.data, GaussianModel)
+        and case.data.plus is not None
+        and not case.source.classes
+    ):
         plus = np.asarray(case.data.plus, dtype=float)
     else:
         plus = split_classes(case.source.classes, names)
@@ -95,7 +99,9 @@ def split_classes(split: str, names: Sequence[str]) -> Array:
         raise InputError(f"class {names[min(shared)]!r} is on both sides of {split!r}", "classes")
     if not (first and second):
         raise InputError(f"one side of {split!r} has no class", "classes")
-    return np.array([1.0 if c in first else 0.0 if c in second else np.nan for c in sorted(everything)])
+    return np.array(
+        [1.0 if c in first else 0.0 if c in second else np.nan for c in sorted(everything)]
+    )
 
 
 def split_sides(split: str) -> list[list[str]]:

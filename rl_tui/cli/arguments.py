@@ -1,0 +1,57 @@
+"""Arguments that several commands take, with their shell completion."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def complete_config(incomplete: str) -> list[str]:
+    from rl_tui.engine.config_file import presets
+
+    return [*presets(), *complete_path(incomplete, ".toml")]
+
+
+def complete_run(incomplete: str) -> list[str]:
+    from rl_tui.runs.places import Places
+    from rl_tui.runs.store import RunStore
+
+    return [*RunStore(Places.find().runs).all(), *complete_path(incomplete, "/")]
+
+
+def complete_path(incomplete: str, ending: str = "") -> list[str]:
+    folder = incomplete[: incomplete.rfind("/") + 1]
+    try:
+        entries = sorted(Path(folder).expanduser().iterdir())
+    except OSError:
+        return []
+    names = (folder + each.name + "/" * each.is_dir() for each in entries if each.name[0] != ".")
+    return [name for name in names if name.endswith(("/", ending))]
+
+
+ConfigName = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[CONFIG]",
+        help="A TOML file, a preset's name, or - for standard input.",
+        autocompletion=complete_config,
+    ),
+]
+RunName = Annotated[
+    str, typer.Argument(metavar="RUN", help="A run's name or folder.", autocompletion=complete_run)
+]
+RunNames = Annotated[
+    list[str],
+    typer.Argument(metavar="RUN...", help="Runs' names or folders.", autocompletion=complete_run),
+]
+DataDir = Annotated[Path | None, typer.Option(help="The folder of data sets; else RL_TUI_DATA.")]
+CacheDir = Annotated[Path | None, typer.Option(help="The feature cache; else RL_TUI_CACHE.")]
+RunsDir = Annotated[Path | None, typer.Option(help="The folder of runs; else RL_TUI_RUNS.")]
+Ascii = Annotated[bool, typer.Option("--ascii", help="Draw with plain ASCII.")]
+View = Annotated[
+    str,
+    typer.Option(
+        help="The plot: curves, residuals, or finite-size (the gap to theory against 1/p).",
+        autocompletion=lambda: ["curves", "residuals", "finite-size"],
+    ),
+]

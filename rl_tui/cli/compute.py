@@ -1,0 +1,167 @@
+"""`run`, `theory` and `resume`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rl_tui.cli import terminal
+from rl_tui.cli.arguments import ConfigName, RunName, View
+from rl_tui.cli.flags import DISPLAY, FOLDERS, SESSION, SOURCE, given, with_flags
+from rl_tui.cli.printing import check_view, print_plan, print_summary
+from rl_tui.cli.progress import reporting
+from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
+from rl_tui.engine.config import Config, session_options
+from rl_tui.engine.config_file import save_config
+from rl_tui.engine.estimate import estimate
+from rl_tui.engine.session import SessionOptions, Slurm
+from rl_tui.engine.summary import Summary
+from rl_tui.runs import api
+from rl_tui.runs.folder import RunFolder
+from rl_tui.runs.interrupts import interrupt_on_signals
+from rl_tui.runs.launch import PendingRun, check_cluster_extra, create_run, reopen_run
+from rl_tui.runs.places import Places
+from rl_tui.runs.runner import Listener, RunCancelledError, RunError
+from rl_tui.runs.store import RunStore
+from rl_tui.views.export import check_target, export
+
+Quick = Annotated[bool, typer.Option("--quick", help="A small version: lower p, fewer points.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan and its cost, and stop.")]
+Detach = Annotated[bool, typer.Option("--detach", help="Run in the background; print the name.")]
+SaveConfig = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the session as TOML.")]
+To = Annotated[Path | None, typer.Option(metavar="FILE", help="Also export, as `export` does.")]
+
+
+@with_flags([*SOURCE, *SESSION])
+def run_command(
+    config: ConfigName = None,
+    quick: Quick = False,
+    dry_run: DryRun = False,
+    detach: Detach = False,
+    save_config: SaveConfig = None,
+    to: To = None,
+    view: View = "curves",
+    **flags: Any,
+) -> None:
+    """A LIST is a,b,c or start:stop:count or start:stop:count:log. Flags override the config."""
+    loaded = _configure(config, {**given(flags), "quick": quick}, save_config, to, view)
+    if dry_run:
+        _dry_run(loaded, simulated=True)
+        return
+    if detach and to:
+        raise terminal.fail("to: a detached run exports nothing; use `export` after", 2)
+    _start(create_run(loaded, Places.of(loaded.session)), loaded.session, detach, to, view)
+
+
+@with_flags([*SOURCE, *(name for name in SESSION if name not in ("out", "shard"))])
+def theory_command(
+    config: ConfigName = None,
+    quick: Quick = False,
+    dry_run: DryRun = False,
+    save_config: SaveConfig = None,
+    to: To = None,
+    view: View = "curves",
+    **flags: Any,
+) -> None:
+    """It takes the options of `run`, and stores no run."""
+    loaded = _configure(config, {**given(flags), "quick": quick}, save_config, to, view)
+    if dry_run:
+        _dry_run(loaded, simulated=False)
+        return
+    try:
+        with reporting() as listener:
+            summary = api.predict(loaded, listener=listener)
+    except RunError as error:
+        raise terminal.fail(str(error), FAILED) from None
+    _report(summary, loaded.session, to, view)
+
+
+@with_flags([*SOURCE, "workers", "cluster", *DISPLAY, *FOLDERS])
+def resume_command(
+    run: RunName, detach: Detach = False, to: To = None, view: View = "curves", **flags: Any
+) -> None:
+    """Computes only what is missing or failed. --seeds and the lists add to what is there."""
+    changes = given(flags)
+    session = session_options(changes)
+    _check_output(session, to, view)
+    places = Places.of(session)
+    pending = reopen_run(RunStore(places.runs).find(run), places, **changes)
+    _start(pending, session, detach, to, view)
+
+
+def _configure(
+    config: str | None, flags: dict[str, Any], save_to: Path | None, to: Path | None, view: str
+) -> Config:
+    terminal.choose_charset(bool(flags.get("ascii")))
+    loaded = api.configure(config, flags, Listener(notice=warn))
+    _check_output(loaded.session, to, view)
+    if save_to:
+        # How this one call prints, and where it writes, are no part of the session.
+        transient = {"out", "shard", "format", "ascii"} & flags.keys()
+        save_config(
+            Config(**{k: v for k, v in loaded.table.items() if k not in transient}), save_to
+        )
+        err.say(f"saved {save_to}")
+    return loaded
+
+
+def _check_output(session: SessionOptions, to: Path | None, view: str) -> None:
+    terminal.choose_charset(session.ascii)
+    interrupt_on_signals()
+    check_view(view)
+    if to:
+        check_target(to)
+
+
+def _dry_run(config: Config, *, simulated: bool) -> None:
+    found = estimate(config, Places.of(config.session).folders, simulated=simulated)
+    for message in found.notices:
+        warn(message)
+    print_plan(found, config.session.format)
+    if isinstance(config.session.cluster, Slurm) and config.session.format == "table":
+        check_cluster_extra()
+        from rl_tui.runs.cluster import slurm_script
+
+        out.say(f"\nEach of {config.session.cluster.jobs} SLURM job(s) would run:\n")
+        out.say(slurm_script(config.session.cluster))
+
+
+def _start(
+    pending: PendingRun, display: SessionOptions, detach: bool, to: Path | None, view: str
+) -> None:
+    for message in pending.notices:
+        warn(message)
+    handle = command_name(pending.run)
+    if detach:
+        pending.detach()
+        terminal.write_data(f"{shlex.split(handle)[0]}\n")
+        err.say(f"Started in the background. Follow it with: rl-tui watch {handle}")
+        return
+    to_resume = f"What has finished is stored. Resume with: rl-tui resume {handle}"
+    try:
+        err.say(f"run: {pending.run.path}", "dim")
+        with reporting() as listener:
+            summary = pending.execute(listener)
+    except (KeyboardInterrupt, RunCancelledError) as stop:
+        err.say(f"{'Cancelled' if isinstance(stop, RunError) else 'Interrupted'}. {to_resume}")
+        raise typer.Exit(INTERRUPTED) from None
+    except RunError as error:
+        raise terminal.fail(f"{error}. {to_resume}", FAILED) from None
+    _report(summary, display, to, view)
+
+
+def command_name(run: RunFolder) -> str:
+    """The run as a later command finds it: by name in the usual folder, and else by path."""
+    usual = run.path.parent == Places.find().runs.resolve() and not run.name.startswith("-")
+    return shlex.quote(run.name if usual else str(run.path))
+
+
+def _report(summary: Summary, display: SessionOptions, to: Path | None, view: str) -> None:
+    print_summary(summary, display, view)
+    if to:
+        export(summary, to, metric=display.metric or None, view=view)
+        err.say(f"wrote {to}")
+    if failures := summary.failures:
+        first = failures[0].get("note", "no cause given")
+        raise terminal.fail(f"{len(failures)} result(s) failed; the first: {first}", FAILED)

@@ -1,0 +1,103 @@
+"""`show`, `export` and `watch`."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Group
+from rich.live import Live
+
+from rl_tui.cli import terminal
+from rl_tui.cli.arguments import RunName, RunNames, View
+from rl_tui.cli.flags import DISPLAY, FOLDERS, given, with_flags
+from rl_tui.cli.printing import check_view, plot, print_summary
+from rl_tui.cli.progress import bar, reporting
+from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
+from rl_tui.engine.config import session_options
+from rl_tui.engine.session import SessionOptions
+from rl_tui.engine.summary import Summary
+from rl_tui.runs.folder import RunFolder
+from rl_tui.runs.places import Places
+from rl_tui.runs.reading import RunReader, read_runs
+from rl_tui.runs.store import RunStore
+from rl_tui.views.export import check_target, export
+
+WATCH_SECONDS = 0.5
+
+
+@with_flags([*DISPLAY, *FOLDERS])
+def show_command(runs: RunNames, view: View = "curves", **flags: Any) -> None:
+    """A folder that holds run folders, such as a job array's, stands for them all."""
+    display = _display(flags, view)
+    print_summary(_open(runs, display), display, view)
+
+
+@with_flags(["metric", *FOLDERS])
+def export_command(
+    runs: RunNames,
+    to: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .json, .png, .pdf or .svg.")],
+    raw: Annotated[bool, typer.Option("--raw", help="Each repetition, not the summary.")] = False,
+    view: View = "curves",
+    **flags: Any,
+) -> None:
+    display = _display(flags, view)
+    check_target(to, raw=raw)
+    summary = _open(runs, display)
+    for message in summary.notices:
+        warn(message)
+    export(summary, to, raw=raw, metric=display.metric or None, view=view)
+    err.say(f"wrote {to}")
+
+
+@with_flags([*DISPLAY, *FOLDERS])
+def watch_command(run: RunName, view: View = "curves", **flags: Any) -> None:
+    """Prints the summary when the run ends. Ctrl-C leaves it running."""
+    display = _display(flags, view)
+    folder = RunStore(Places.of(display).runs).find(run)
+    reader = RunReader(folder)
+    if out.is_interactive and display.format == "table":
+        _watch_plot(reader, display, view)
+    else:
+        with reporting() as listener:
+            while (status := folder.status()).active:
+                listener.progress(status.progress)
+                time.sleep(WATCH_SECONDS)
+    print_summary(reader.summary(), display, view)
+    if (state := _warn_if_unfinished(folder)) != "done":
+        raise typer.Exit(FAILED if state == "failed" else INTERRUPTED)
+
+
+def _watch_plot(reader: RunReader, display: SessionOptions, view: str) -> None:
+    picture, drawn_at = out.plain(""), None
+    with Live(console=out, screen=True, auto_refresh=False) as live:
+        while (status := reader.run.status()).active:
+            began = time.monotonic()
+            if (reader.poll() or drawn_at != out.size) and (summary := reader.summary()).rows:
+                picture = plot(summary, display.metric or None, view, max(out.height - 3, 5))
+                drawn_at = out.size
+            heading = out.plain(f"{status.name}: {status.state}. Ctrl-C leaves it running.")
+            live.update(Group(heading, bar(status.progress), picture), refresh=True)
+            # A large run is redrawn less often, rather than taking a core from its workers.
+            time.sleep(max(WATCH_SECONDS, 4 * (time.monotonic() - began)))
+
+
+def _display(flags: dict[str, Any], view: str) -> SessionOptions:
+    display = session_options(given(flags))
+    terminal.choose_charset(display.ascii)
+    check_view(view)
+    return display
+
+
+def _open(names: list[str], display: SessionOptions) -> Summary:
+    runs = RunStore(Places.of(display).runs).find_all(names)
+    for run in runs:
+        _warn_if_unfinished(run)
+    return read_runs(runs)
+
+
+def _warn_if_unfinished(run: RunFolder) -> str:
+    status = run.status()
+    if status.state != "done":
+        warn(f"{run.name} is {status.state}" + (f": {status.error}" if status.error else ""))
+    return status.state

@@ -1,0 +1,52 @@
+"""The Python API, which the commands use too."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+from rl_tui.engine.config import Config, normalise
+from rl_tui.engine.config_file import load_config
+from rl_tui.engine.summary import Summary
+from rl_tui.runs import runner
+from rl_tui.runs.launch import create_run, make_job
+from rl_tui.runs.places import Places
+from rl_tui.runs.reading import read_runs
+from rl_tui.runs.runner import Listener
+from rl_tui.runs.store import RunStore
+
+ConfigLike = Config | str | os.PathLike[str] | None
+
+WARNINGS = Listener(notice=lambda message: warnings.warn(message, stacklevel=2))
+
+
+def predict(config: ConfigLike = None, *, listener: Listener = WARNINGS, **options: Any) -> Summary:
+    """The theory alone. `config` is a Config, a path or a preset; `options` are a config's keys."""
+    loaded = configure(config, options, listener)
+    job, _ = make_job(loaded, Places.of(loaded.session), simulated=False)
+    return runner.predict(job, listener)
+
+
+def run(config: ConfigLike = None, *, listener: Listener = WARNINGS, **options: Any) -> Summary:
+    """Theory and simulation, stored in a run folder as they arrive. Arguments as for `predict`."""
+    loaded = configure(config, options, listener)
+    pending = create_run(loaded, Places.of(loaded.session))
+    for message in pending.notices:
+        listener.notice(message)
+    return pending.execute(listener)
+
+
+def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Summary:
+    """Stored runs, by name or folder. Shards are merged, and other runs overlaid."""
+    store = RunStore(Places.find(runs=runs_dir).runs)
+    return read_runs(store.find_all([os.fspath(each) for each in runs]))
+
+
+def configure(config: ConfigLike, options: dict[str, Any], listener: Listener) -> Config:
+    """Load a config, and give notice of options that change nothing."""
+    loaded = load_config(config, **options)
+    given = normalise({key: value for key, value in options.items() if key != "quick"})
+    for key in loaded.without_effect(given):
+        if not (key == "features" and given[key] == "none"):
+            listener.notice(f"{key} has no effect: it applies to none of the sources")
+    return loaded

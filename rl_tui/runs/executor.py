@@ -1,0 +1,57 @@
+"""What the runner needs of an executor beyond `concurrent.futures`, and what its workers hold."""
+
+import os
+import sys
+from abc import ABC, abstractmethod
+from concurrent.futures import Executor
+
+from rl_tui.engine.data import GaussianModel, Pool
+from rl_tui.engine.experiments.base import content_key
+from rl_tui.engine.results import Result
+from rl_tui.engine.tasks import Task, perform
+from rl_tui.threads import ONE_THREAD
+
+# In a worker: the data that it has been sent, by fingerprint.
+HELD: dict[str, GaussianModel | Pool] = {}
+
+
+class WorkerLostError(RuntimeError):
+    """The worker died before it finished the task."""
+
+
+class ClusterError(RuntimeError):
+    """The cluster can take no more work; the run can be resumed."""
+
+
+class Workers(Executor, ABC):
+    """`shutdown` does not wait for running tasks: it ends them."""
+
+    @property
+    @abstractmethod
+    def slots(self) -> int:
+        """How many tasks can run at once just now."""
+
+    @abstractmethod
+    def share(self, data: GaussianModel | Pool) -> None:
+        """Have every worker, present or future, hold `data`. Each is sent it once."""
+
+    def is_lost(self, error: BaseException) -> bool:
+        return isinstance(error, WorkerLostError)
+
+
+def hold(data: GaussianModel | Pool) -> None:
+    HELD[content_key(data)] = data
+
+
+def perform_held(task: Task) -> list[Result]:
+    return perform(task, HELD[task.fingerprint])
+
+
+def python_command(module: str) -> list[str]:
+    return [sys.executable, "-P", "-m", module]
+
+
+def child_environment() -> dict[str, str]:
+    """A child imports exactly what we do, on one BLAS thread."""
+    paths = (path or os.getcwd() for path in sys.path)  # noqa: PTH109
+    return {**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(paths)}

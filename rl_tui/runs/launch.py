@@ -1,0 +1,201 @@
+"""Starting a run: check it, claim its folder, then execute it here or in a detached process."""
+
+import importlib.util
+import os
+import pickle
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rl_tui.engine.config import Config, override
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.estimate import estimate
+from rl_tui.engine.summary import Summary
+from rl_tui.runs import queueing
+from rl_tui.runs.claim import Claim, Progress
+from rl_tui.runs.compatibility import check_same, extended
+from rl_tui.runs.executor import child_environment, python_command
+from rl_tui.runs.folder import OUR_FILES, RunFolder
+from rl_tui.runs.places import Places
+from rl_tui.runs.reading import RunReader
+from rl_tui.runs.runner import Listener, Runner
+from rl_tui.runs.store import RunStore
+from rl_tui.runs.work import Job
+
+
+@dataclass(frozen=True)
+class PendingRun:
+    """A claimed run. Call `execute` or `detach`, once."""
+
+    run: RunFolder
+    claim: Claim
+    job: Job
+    notices: list[str]
+    state_before: str | None  # None for a new run
+    made_folder: bool = False
+
+    def execute(self, listener: Listener | None = None) -> Summary:
+        try:
+            Runner(self.run, self.claim, self.job, listener or Listener()).execute()
+        except InputError:
+            self._undo()
+            raise
+        finally:
+            self.claim.release()
+        return RunReader(self.run).summary()
+
+    def detach(self) -> None:
+        """Hand the claim to a runner of its own, which waits its turn on this host."""
+        try:
+            with _writing_to(self.run.path), self.run.log_path.open("ab") as log:
+                self.run.update(state="queued", error="")
+                child = subprocess.Popen(
+                    python_command("rl_tui.runs.detached"),
+                    stdin=subprocess.PIPE,
+                    stdout=log,
+                    stderr=log,
+                    env=child_environment(),
+                    start_new_session=True,
+                )
+                assert child.stdin is not None
+                with child.stdin:
+                    # The child starts only once it has read this, so it never beats before we do.
+                    self.claim.beat(Progress("queued"), child.pid)
+                    queueing.take_ticket(child.pid)
+                    pickle.dump(self, child.stdin)
+        except InputError:
+            self._undo()
+            self.claim.release()
+            raise
+        threading.Thread(target=child.wait, daemon=True).start()
+
+    def _undo(self) -> None:
+        """Bad input leaves no half-made run, and leaves a stored one as it was."""
+        with suppress(OSError, InputError):
+            if self.state_before is not None:
+                self.run.update(state=self.state_before)
+            elif not RunReader(self.run).summary().results.by_kind["fit"]:
+                RunStore(self.job.places.runs).unregister(self.run)
+                self.run.remove_own_files()
+                if self.made_folder:
+                    self.run.path.rmdir()
+
+
+def make_job(config: Config, places: Places, *, simulated: bool = True) -> tuple[Job, list[str]]:
+    """The job and what to tell the user of it. Raises InputError for one that cannot run here."""
+    if config.session.cluster:
+        check_cluster_extra()
+    found = estimate(config, places.folders, simulated=simulated)
+    return Job(config, places, found.workers, simulated), found.notices
+
+
+def check_cluster_extra() -> None:
+    if not all(map(importlib.util.find_spec, ("distributed", "dask_jobqueue"))):
+        raise InputError('needs the cluster extra: pip install ".[cluster]" in a clone', "cluster")
+
+
+def create_run(config: Config, places: Places, *, simulated: bool = True) -> PendingRun:
+    """A new run; or, if the config's `out` already holds this config, that run resumed."""
+    job, notices = make_job(config, places, simulated=simulated)
+    store, out = RunStore(places.runs), config.session.out
+    with _writing_to(out or places.runs):
+        path = store.new_folder(config) if out is None else out.expanduser().resolve()
+        made_folder = out is None or not path.exists()
+        run = RunFolder(path.resolve())
+        if not run.exists():
+            _check_free(path)
+            path.mkdir(parents=True, exist_ok=True)
+        elif run.manifest().get("simulated", True) != simulated:
+            raise InputError(f"{path} holds a run of the theory alone", "out")
+        with _claimed(run) as claim:
+            if run.exists() and (run.path / "config.toml").exists():
+                check_same(run.config(), config, str(out))
+                job = replace(job, config=extended(run.config(), config, run.name))
+                return _pending(run, claim, job, notices, _settled_state(run))
+            about = config.session.title or ", ".join(source.name for source in config.sources)
+            run.update(about=about, experiment=config.experiment.name, simulated=simulated)
+            run.store_config(config)
+            return replace(_pending(run, claim, job, notices, None), made_folder=made_folder)
+
+
+def reopen_run(run: RunFolder, places: Places, **flags: Any) -> PendingRun:
+    """A stored run, to be finished. Flags may add repetitions and points, or change how it runs."""
+    manifest = run.manifest()
+    with _writing_to(run.path), _claimed(run) as claim:
+        stored = run.config()
+        asked = Config(**override(stored.resolved(), flags))
+        config = extended(stored, asked, run.name)
+        places = _with_stored_data_folder(places, manifest, flags)
+        job, notices = make_job(config, places, simulated=manifest.get("simulated", True))
+        return _pending(run, claim, job, notices, _settled_state(run))
+
+
+def start_preparing(config: Config, places: Places) -> RunFolder:
+    """Download and prepare the data, and compute slow theories, in a detached run."""
+    title = "prepare " + ", ".join(source.name for source in config.sources)
+    table = {key: value for key, value in config.table.items() if key not in ("out", "shard")}
+    pending = create_run(Config(**table | {"title": title}), places, simulated=False)
+    pending.detach()
+    return pending.run
+
+
+def _pending(
+    run: RunFolder, claim: Claim, job: Job, notices: list[str], state_before: str | None
+) -> PendingRun:
+    run.cancel_path.unlink(missing_ok=True)
+    run.update(state="running", data_dir=str(job.places.data))
+    RunStore(job.places.runs).register(run)
+    for message in ("resumed" if state_before else "created", *notices):
+        run.log(message)
+    return PendingRun(run, claim, job, notices, state_before)
+
+
+def _settled_state(run: RunFolder) -> str:
+    """The state of a run that we have just claimed, so that no other runner is at work on it."""
+    state = run.manifest().get("state")
+    return state if state in ("done", "failed", "cancelled") else "interrupted"
+
+
+def _with_stored_data_folder(
+    places: Places, manifest: dict[str, Any], flags: dict[str, Any]
+) -> Places:
+    """Unless told otherwise, look for the data where the run found it."""
+    told = flags.get("data_dir") or os.environ.get("RL_TUI_DATA")
+    used = Path(manifest.get("data_dir", places.data))
+    return places if told or not used.is_dir() else replace(places, data=used)
+
+
+def _check_free(path: Path) -> None:
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path} is a file, not a folder", "out")
+    # Other files may lie there, such as a scheduler's output; ours must overwrite none.
+    taken = [name for name in OUR_FILES if os.path.lexists(path / name)]
+    runners = path / "runners"
+    if runners.exists() and not all(
+        each.name.endswith((".json", ".tmp")) for each in runners.iterdir()
+    ):
+        taken.append("runners")
+    if taken:
+        raise InputError(f"{path} is no run folder, and already holds {taken[0]}", "out")
+
+
+@contextmanager
+def _claimed(run: RunFolder) -> Iterator[Claim]:
+    claim = Claim.take(run.path)
+    try:
+        yield claim
+    except BaseException:
+        claim.release()
+        raise
+
+
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror or error}") from None

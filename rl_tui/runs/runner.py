@@ -1,0 +1,202 @@
+"""The runner: it does the work in a thread, while it beats, listens for a stop and keeps the state.
+
+The work may sit in a library call for minutes; a stop must not wait for that.
+"""
+
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from importlib import metadata
+
+import rl_tui
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.experiments.base import content_key
+from rl_tui.engine.plan import Plan
+from rl_tui.engine.results import Result, Results
+from rl_tui.engine.summary import Summary
+from rl_tui.runs import queueing
+from rl_tui.runs.claim import BEAT_SECONDS, Claim, ClaimLostError, Progress
+from rl_tui.runs.executor import ClusterError, WorkerLostError
+from rl_tui.runs.folder import RunFolder
+from rl_tui.runs.journal import JournalReader, JournalWriter
+from rl_tui.runs.work import Job, Work
+
+TICK_SECONDS = 0.1
+UNWIND_SECONDS = 0.5
+RECORDED_PACKAGES = ("numpy", "scipy", "scikit-learn", "cvxpy", "kymatio")
+
+
+class RunError(RuntimeError):
+    """The run could not go on, for a cause outside its config. What it stored is kept."""
+
+
+class RunCancelledError(RunError):
+    """A cancel request stopped the run."""
+
+
+@dataclass(frozen=True)
+class Listener:
+    progress: Callable[[Progress], None] = lambda progress: None
+    notice: Callable[[str], None] = lambda message: None
+
+
+def supervise(work: Work, body: Callable[[], None], tick: Callable[[], None]) -> None:
+    """Run `body` in a thread, calling `tick` meanwhile. Whatever ends it, no worker is left."""
+    errors: list[BaseException] = []
+    finished = threading.Event()
+
+    def guarded() -> None:
+        try:
+            body()
+        except BaseException as error:
+            errors.append(error)
+        finally:
+            finished.set()
+
+    threading.Thread(target=guarded, daemon=True).start()
+    try:
+        while not finished.wait(TICK_SECONDS):
+            tick()
+    finally:
+        work.stop()
+        finished.wait(UNWIND_SECONDS)
+    for error in errors:
+        if isinstance(error, ClusterError | WorkerLostError | ClaimLostError | MemoryError):
+            raise RunError(str(error) or "out of memory") from error
+        raise error
+
+
+def predict(job: Job, listener: Listener) -> Summary:
+    """The theory alone, with no run folder."""
+    work, results = Work(job, listener.notice), Results()
+
+    def body() -> None:
+        plan = work.prepare()
+        results.extend(plan.opening_results())
+        work.run(plan, results, store=lambda new: None)
+
+    supervise(work, body, tick=lambda: listener.progress(work.progress))
+    return Summary(job.config, results)
+
+
+class Runner:
+    """The one writer of a run folder, for as long as it holds the claim."""
+
+    def __init__(self, run: RunFolder, claim: Claim, job: Job, listener: Listener) -> None:
+        self._run, self._claim, self._job, self._listener = run, claim, job, listener
+        self._work = Work(job, self._notice, run.log_path)
+        self._journal: JournalWriter | None = None
+        self._writing = threading.Lock()
+        self._closed = False
+        self._last_beat = 0.0
+
+    def execute(self, *, queued: bool = False) -> None:
+        """Compute what is missing and store the final state. The caller releases the claim."""
+        state, message = "interrupted", ""
+        try:
+            with queueing.turn(self._tick) if queued else nullcontext():
+                self._run.update(state="running", error="")
+                supervise(self._work, self._body, self._tick)
+            failed = self._work.progress.failed
+            state, message = ("failed", f"{failed} result(s) failed") if failed else ("done", "")
+            self._listener.progress(self._work.progress)
+        except RunCancelledError:
+            state = "cancelled"
+            raise
+        except OSError as error:
+            state, message = (
+                "failed",
+                f"cannot write to {self._run.path}: {error.strerror or error}",
+            )
+            raise RunError(message) from error
+        except Exception as error:
+            state, message = "failed", str(error)
+            if not isinstance(error, InputError | RunError):
+                self._run.log(traceback.format_exc())
+            raise
+        finally:
+            self._finish(state, message)
+
+    def _body(self) -> None:
+        plan = self._work.prepare()
+        stored = Results(JournalReader(self._run.results_path).read_new())
+        opening = plan.opening_results()
+        self._record_data(plan)
+        results = stored.copy(failures=False)
+        self._store(
+            [each for each in opening if each not in stored.at(each["kind"], each["at"]).values()]
+        )
+        results.extend(opening)
+        self._work.run(plan, results, self._store)
+
+    def _record_data(self, plan: Plan) -> None:
+        """Refuse to go on with data that has changed; else store the config, now that it holds."""
+        known = self._run.manifest().get("fingerprints", {})
+        for case in plan.cases:
+            name, found = f"{case.source.name}, p = {case.dim}", content_key(case.data)
+            # A pool of its own width has one case, whatever that width has become.
+            widths = [key for key in known if key.startswith(f"{case.source.name}, p = ")]
+            resized = widths and name not in known and "dim" not in case.source.model_fields_set
+            if resized or known.setdefault(name, found) != found:
+                raise InputError(
+                    f"cannot resume {self._run.name}: the content of {case.source.data} has changed"
+                    " since the run began",
+                    "data",
+                )
+        with self._writing:
+            if not self._closed:
+                self._claim.check()
+                self._run.store_config(self._job.config)
+                self._run.update(fingerprints=known, packages=_package_versions())
+
+    def _store(self, results: list[Result]) -> None:
+        with self._writing:
+            if self._closed or not results:
+                return
+            self._claim.check()
+            self._journal = self._journal or JournalWriter(self._run.results_path)
+            self._journal.append(results)
+        for failure in (each for each in results if each["status"] == "failed"):
+            trace = failure.get("details", {}).get("traceback", "")
+            self._run.log(f"failed at {failure['at']}: {failure.get('note', '')}\n{trace}".strip())
+
+    def _tick(self) -> None:
+        self._listener.progress(self._work.progress)
+        if self._run.cancel_path.exists():
+            raise RunCancelledError(f"{self._run.name} was cancelled")
+        if time.monotonic() - self._last_beat > BEAT_SECONDS / 2:
+            self._last_beat = time.monotonic()
+            with suppress(OSError):  # a full disk is reported when a result meets it
+                self._claim.beat(self._work.progress)
+
+    def _notice(self, message: str) -> None:
+        self._run.log(message)
+        self._listener.notice(message)
+
+    def _finish(self, state: str, message: str) -> None:
+        self._work.stop()
+        with self._writing:
+            self._closed = True
+        try:
+            if self._journal:
+                self._journal.close()
+        except OSError as error:
+            state, message = "failed", f"cannot write to {self._run.path}: {error.strerror}"
+        self._run.log(f"{state}: {message}" if message else state)
+        # A successor owns the state now; and on a full disk the run shows as interrupted.
+        with suppress(OSError, ClaimLostError, InputError):
+            self._claim.check()
+            self._run.cancel_path.unlink(missing_ok=True)
+            self._claim.beat(self._work.progress)
+            self._run.update(state=state, error=message)
+
+
+def _package_versions() -> dict[str, str]:
+    versions = {"rl-tui": rl_tui.__version__}
+    for package in RECORDED_PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return versions

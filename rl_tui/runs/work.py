@@ -1,0 +1,182 @@
+"""The one loop: prepare the data, then hand tasks to workers until the plan has none left."""
+
+import itertools
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rl_tui.engine.config import Config
+from rl_tui.engine.data import Workbench, load
+from rl_tui.engine.experiments.base import Case, content_key
+from rl_tui.engine.plan import Plan
+from rl_tui.engine.results import Result, Results
+from rl_tui.engine.tasks import Task, perform
+from rl_tui.runs.claim import Progress
+from rl_tui.runs.executor import ClusterError, WorkerLostError, Workers, perform_held
+from rl_tui.runs.local import LocalWorkers
+from rl_tui.runs.places import Places
+from rl_tui.runs.tally import Tally
+from rl_tui.runs.theory_cache import TheoryCache
+
+ATTEMPTS = 3
+POLL_SECONDS = 0.2
+
+
+class StoppedError(Exception):
+    """Unwinds the loop once a stop has been asked for."""
+
+
+@dataclass(frozen=True)
+class Job:
+    config: Config
+    places: Places
+    workers: int
+    simulated: bool = True
+
+
+class Work:
+    """`run` blocks. Other threads may read `progress` and call `stop`."""
+
+    def __init__(self, job: Job, notice: Callable[[str], None], log: Path | None = None) -> None:
+        self.progress = Progress()
+        self._job, self._notice = job, notice
+        self._stopping = threading.Event()
+        self._local = LocalWorkers(job.workers, log)
+        self._workers: Workers = self._local
+        self._cache = TheoryCache(job.places.cache)
+        self._stage_began = time.monotonic()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._local.shutdown()
+        self._workers.shutdown()
+
+    def prepare(self) -> Plan:
+        """Load every source, so that bad data shows before any result is stored."""
+        job, loaded, cases = self._job, {}, []
+        for source in job.config.sources:
+            for spec in map(source.data_spec, source.dim):
+                if spec not in loaded:
+                    self._report(f"loading {source.name}", 0, 0)
+                    bench = Workbench(self._map, self._report, self._notice)
+                    loaded[spec] = load(spec, job.places.folders, bench)
+                cases.append(Case(source, loaded[spec], job.simulated))
+        return Plan(job.config, cases)
+
+    def run(self, plan: Plan, results: Results, store: Callable[[list[Result]], None]) -> None:
+        """Compute what `results` lacks, passing each new batch to `store` and adding it there."""
+        tally = Tally(results)
+
+        def record(task: Task, new: list[Result]) -> None:
+            self._check_stop()
+            store(new)
+            results.extend(new)
+            tally.count(task, new)
+
+        data = {content_key(case.data): case.data for case in plan.cases}
+        started = False
+        while tally.expect(plan.tasks(results)):
+            self.progress = tally.progress([])
+            for_workers = self._do_at_once(plan.tasks(results), data, record)
+            if (first := next(for_workers, None)) is not None:
+                if not started:
+                    self._start_workers(data.values())
+                    started = True
+                self._dispatch(itertools.chain([first], for_workers), record, tally)
+        self.progress = tally.progress([])
+
+    def _do_at_once(
+        self,
+        tasks: Iterable[Task],
+        data: dict[str, Any],
+        record: Callable[[Task, list[Result]], None],
+    ) -> Iterator[Task]:
+        """Settle what needs no worker, and yield the rest."""
+        for task in tasks:
+            if task.slow and task.kind != "fit":
+                cached, missing = self._cache.split(task)
+                record(replace(task, seconds=0), cached)
+                yield from [missing] if missing else []
+            elif self._job.simulated:
+                yield task
+            else:
+                record(task, perform(task, data[task.fingerprint]))
+
+    def _start_workers(self, data: Iterable[Any]) -> None:
+        if cluster := self._job.config.session.cluster:
+            from rl_tui.runs.cluster import DaskWorkers
+
+            self._report("starting the cluster", 0, 0)
+            self._local.shutdown()
+            self._workers = DaskWorkers(cluster, self._job.workers)
+            if self._stopping.is_set():
+                self._workers.shutdown()
+        for each in data:
+            self._check_stop()
+            self._workers.share(each)
+
+    def _dispatch(
+        self, tasks: Iterator[Task], record: Callable[[Task, list[Result]], None], tally: Tally
+    ) -> None:
+        running: dict[Future[list[Result]], tuple[Task, int]] = {}
+        while True:
+            self._check_stop()
+            slots = self._workers.slots
+            for task in itertools.islice(tasks, max(0, max(slots, 1) - len(running))):
+                running[self._workers.submit(perform_held, task)] = (task, 1)
+            if not running:
+                return
+            busy = [task.label for task, _ in running.values()]
+            self.progress = tally.progress(busy if slots else ["waiting for workers to join"])
+            for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
+                self._check_stop()
+                task, attempt = running.pop(future)
+                if future.cancelled():
+                    raise ClusterError("the cluster dropped a task; its scheduler may have ended")
+                if (error := future.exception()) is None:
+                    record(task, future.result())
+                    if task.slow and task.kind != "fit":
+                        self._cache.store(task, future.result())
+                elif not self._workers.is_lost(error):
+                    raise error
+                elif attempt < ATTEMPTS:
+                    self._notice(f"{task.label}: {error}; trying again")
+                    running[self._workers.submit(perform_held, task)] = (task, attempt + 1)
+                else:
+                    record(task, task.failed(f"{error} on each of {ATTEMPTS} attempts"))
+
+    def _map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        """An ordered map over the local workers, which holds few items at a time."""
+        ahead: deque[tuple[Any, Future[Any]]] = deque()
+        for item in items:
+            ahead.append((item, self._local.submit(function, item)))
+            if len(ahead) > self._local.slots:
+                yield self._outcome(function, *ahead.popleft())
+        while ahead:
+            yield self._outcome(function, *ahead.popleft())
+
+    def _outcome(self, function: Callable[[Any], Any], item: Any, future: Future[Any]) -> Any:
+        for _ in range(ATTEMPTS - 1):
+            if not isinstance(future.exception(), WorkerLostError):
+                break
+            self._check_stop()
+            future = self._local.submit(function, item)
+        return future.result()
+
+    def _report(self, stage: str, done: int, total: int | None) -> None:
+        self._check_stop()
+        if stage != self.progress.stage:
+            self._stage_began = time.monotonic()
+        left = None
+        if done and total:
+            left = (time.monotonic() - self._stage_began) * (total - done) / done
+        self.progress = Progress(stage, done, total or 0, seconds_left=left)
+
+    def _check_stop(self) -> None:
+        if self._stopping.is_set():
+            raise StoppedError

@@ -1,0 +1,40 @@
+"""A local worker process: it calls what it is sent, and dies with the runner."""
+
+import ctypes
+import os
+import signal
+import sys
+import threading
+from multiprocessing.connection import Connection
+
+PR_SET_PDEATHSIG = 1
+
+
+def serve(connection: Connection) -> None:
+    while True:
+        try:
+            function, arguments, keywords = connection.recv()
+        except (EOFError, OSError):
+            return
+        try:
+            reply = (function(*arguments, **keywords), None)
+        except Exception as error:
+            reply = (None, error)
+        connection.send(reply)
+
+
+def die_with_parent() -> None:
+    if sys.platform == "linux":
+        # This works even inside a library call that holds the interpreter's lock.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+    def wait_for_end_of_input() -> None:
+        os.read(0, 1)
+        os._exit(1)
+
+    threading.Thread(target=wait_for_end_of_input, daemon=True).start()
+
+
+if __name__ == "__main__":
+    die_with_parent()
+    serve(Connection(int(sys.argv[1])))

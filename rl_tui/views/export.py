@@ -1,0 +1,82 @@
+"""A summary as CSV, JSON or a figure file."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from rl_tui.engine.errors import InputError, unknown
+from rl_tui.engine.files import write_atomically
+from rl_tui.engine.results import plain
+from rl_tui.engine.summary import Row, Summary
+
+VERSION = 1
+TABLES, FIGURES = (".csv", ".json"), (".png", ".pdf", ".svg")
+# A spreadsheet runs a cell that starts with one of these as a formula.
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def check_target(path: Path, *, raw: bool = False) -> None:
+    ending = path.suffix.lower()
+    if ending not in TABLES + FIGURES:
+        raise InputError(unknown("file ending", ending, TABLES + FIGURES), "to")
+    if raw and ending in FIGURES:
+        raise InputError("applies to .csv and .json, not to a figure", "raw")
+
+
+def export(
+    summary: Summary,
+    path: Path,
+    *,
+    raw: bool = False,
+    metric: str | None = None,
+    view: str = "curves",
+) -> None:
+    """Write the summary in the format of `path`'s ending; with `raw`, each repetition."""
+    check_target(path, raw=raw)
+    ending = path.suffix.lower()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if ending in TABLES:
+            write_atomically(path, (as_csv if ending == ".csv" else as_json)(summary, raw=raw))
+        else:
+            from rl_tui.views.charts import chart
+            from rl_tui.views.figure import save_figure
+
+            save_figure(chart(summary, metric, view), path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}", "to") from None
+
+
+def as_csv(summary: Summary, *, raw: bool = False) -> str:
+    rows = list(summary.raw_rows()) if raw else summary.rows
+    return rows_as_csv(list(rows[0]) if raw and rows else summary.columns, rows)
+
+
+def rows_as_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_inert(row[column]) for column in columns] for row in rows)
+    return text.getvalue()
+
+
+def as_json(summary: Summary, *, raw: bool = False) -> str:
+    document = {
+        "version": VERSION,
+        "config": summary.config.resolved(),
+        "rows": list(summary.raw_rows()) if raw else summary.rows,
+        "verdicts": summary.verdicts,
+        "data": [
+            {"source": name, "dim": dim, **facts} for (name, dim), facts in summary.facts.items()
+        ],
+    }
+    return json.dumps(plain(document), allow_nan=False) + "\n"
+
+
+def _inert(value: Any) -> Any:
+    if isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_STARTS):
+        return f"'{value}"
+    return value

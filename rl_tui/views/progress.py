@@ -1,0 +1,33 @@
+"""Progress and times in words."""
+
+from datetime import datetime
+
+from rl_tui.runs.claim import Progress
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h" if seconds < 48 * 3600 else f"{seconds / 86400:.0f} days"
+
+
+def counts(progress: Progress) -> str:
+    """Such as "120/900 fits, 3.1/s, 4 min left"."""
+    done = f"{progress.done:,}/{progress.total:,} " if progress.total else ""
+    parts = [done + progress.stage]
+    if progress.failed:
+        parts.append(f"{progress.failed:,} failed")
+    if progress.rate:
+        parts.append(f"{progress.rate:.3g}/s" if progress.rate < 999 else f"{progress.rate:,.0f}/s")
+    if progress.seconds_left and progress.done < progress.total:
+        parts.append(f"{duration(progress.seconds_left)} left")
+    return ", ".join(parts)
+
+
+def local_time(iso: str) -> str:
+    try:
+        return f"{datetime.fromisoformat(iso).astimezone():%Y-%m-%d %H:%M}"
+    except ValueError:
+        return ""

@@ -1,0 +1,153 @@
+"""A summary as text: its table, what its data was, and its verdicts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rich.text import Text
+
+from rl_tui.engine import metrics
+from rl_tui.engine.summary import FINDINGS, Row, Summary
+from rl_tui.engine.verdict import AGREES, DEVIATES
+
+VERDICT_STYLES = {AGREES: "green", DEVIATES: "bold red"}
+NEVER_SHOWN = ("data", "features", "labels", "note", *FINDINGS)
+
+
+@dataclass(frozen=True)
+class Table:
+    headers: list[str]
+    rows: list[list[str]]
+    text_columns: int  # the first ones; the others hold numbers
+    left_out: int
+
+
+def shown_rows(summary: Summary, metric: str | None = None) -> list[Row]:
+    """The rows of one metric: `metric`, the config's, or else each source's own."""
+    layout = summary.config.experiment.layout
+    chosen = metric or summary.config.session.metric
+    own = {name: chosen or layout(source).metric for name, source in summary.sources.items()}
+    return [row for row in summary.rows if row["metric"] == own[row["source"]]]
+
+
+def summary_table(summary: Summary, metric: str | None = None, most: int | None = None) -> Table:
+    """One line for each point and theory. Columns that never change are left to `table_title`."""
+    rows = shown_rows(summary, metric)
+    varying = _varying(summary, rows)
+    words = [column for column in varying if all(isinstance(row[column], str) for row in rows)]
+    columns = (
+        words
+        + [column for column in varying if column not in words]
+        + [
+            column
+            for column in ("theory", "mean", "sem", "seeds", "z")
+            if any(row[column] is not None for row in rows)
+        ]
+    )
+    if any(row["status"] != "ok" for row in rows):
+        columns.append("status")
+    return Table(
+        [heading(column) for column in columns],
+        [[cell(column, row[column]) for column in columns] for row in rows[:most]],
+        len(words),
+        len(rows) - len(rows[:most]),
+    )
+
+
+def table_title(summary: Summary, metric: str | None = None) -> str:
+    """The metric, and what all lines of the table share."""
+    rows = shown_rows(summary, metric)
+    if not rows:
+        return "no results for this metric" if summary.rows else "no results yet"
+    varying = _varying(summary, rows)
+    shared = {column: rows[0][column] for column in _axes(summary) if column not in varying}
+    names = dict.fromkeys(metrics.label(row["metric"]) for row in rows)
+    return f"{' and '.join(names)}: {describe(shared)}".removesuffix(": ")
+
+
+def note_lines(summary: Summary, metric: str | None = None, most: int = 8) -> list[str]:
+    """Each distinct note once, with the number of points that carry it."""
+    counts: dict[str, int] = {}
+    for row in shown_rows(summary, metric):
+        if row["note"]:
+            line = row["note"] if row["status"] == "ok" else f"{row['status']}: {row['note']}"
+            counts[line] = counts.get(line, 0) + 1
+    lines = [f"{line} ({count} point{'s' * (count > 1)})" for line, count in counts.items()]
+    return lines[:most] + [f"and {len(lines) - most} more notes, in the CSV"] * (len(lines) > most)
+
+
+def data_lines(summary: Summary) -> list[str]:
+    """What each source's data was. Its scale decides what λ means."""
+    lines = []
+    for (name, dim), facts in summary.facts.items():
+        parts = [facts["origin"], f"preprocess {facts['preprocess']}"] if "origin" in facts else []
+        parts.append(f"p = {dim:,}")
+        if "rank" in facts:
+            parts.append(f"rank {facts['rank']:,}")
+        parts.append(f"tr Σ/p = {cell('trace', facts['trace'])}")
+        if "split" in facts:
+            parts.append(f"labels {facts['split']}")
+        lines.append(f"{name}: {', '.join(parts)}")
+    return lines
+
+
+def verdict_lines(summary: Summary) -> list[Text]:
+    verdicts = summary.verdicts
+    axes = [axis for axis in _axes(summary) if axis != "metric"]
+    varying = [axis for axis in axes if len({each.get(axis) for each in verdicts}) > 1] or [
+        "source"
+    ]
+    lines = []
+    explained = None
+    for each in verdicts:
+        curve = describe({axis: each.get(axis) for axis in varying})
+        style = VERDICT_STYLES.get(each["verdict"], "yellow")
+        line = Text.assemble(f"{curve}: ", (each["verdict"], style), f", {each['message']}")
+        if each["cause"] and explained != (explained := (each["cause"], each["advice"])):
+            line.append(f"\n  likely cause: {each['cause']}; {each['advice']}", "dim")
+        lines.append(line)
+    return lines
+
+
+def describe(place: dict[str, Any]) -> str:
+    """Such as "mnist, hinge, λ = 0.1"."""
+    words = []
+    for column, value in place.items():
+        if value is None:
+            continue
+        if column in ("source", "loss"):
+            words.append(str(value))
+        elif column == "theory_kind":
+            words.append(f"{value} theory")
+        else:
+            words.append(f"{heading(column)} = {cell(column, value)}")
+    return ", ".join(words)
+
+
+def heading(column: str) -> str:
+    return {"theory_kind": "kind", "mean": "simulation"}.get(column) or metrics.label(column)
+
+
+def cell(column: str, value: Any) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    if column == "z":
+        return f"{value:+.1f}"
+    if column in ("theory", "mean", "sem"):
+        return f"{value:.5f}" if value == 0 or 1e-4 <= abs(value) < 1e3 else f"{value:.1e}"
+    return f"{value:.4g}"
+
+
+def _axes(summary: Summary) -> list[str]:
+    return [column for column in summary.columns if column not in NEVER_SHOWN] + ["theory_kind"]
+
+
+def _varying(summary: Summary, rows: list[Row]) -> list[str]:
+    layout = summary.config.experiment.layout
+    along = {layout(source).x for source in summary.config.sources}
+    return [
+        column
+        for column in (*_axes(summary), "metric")
+        if len(found := {row[column] for row in rows}) > 1 or (column in along and found != {None})
+    ]
