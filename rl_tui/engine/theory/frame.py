@@ -71,7 +71,7 @@ class Frame:
         scale = 1 / np.sqrt(np.diag(inverse))
         inverse, B = (matrix * scale * scale[:, None] for matrix in (inverse, B))
         inverse[np.diag_indices_from(inverse)] += 1e-6  # the rounding of a single-precision sum
-        rotation = scipy.linalg.eigh(B, inverse, check_finite=False)[1]
+        rotation = scipy.linalg.eigh(B, inverse)[1]
         rotation = (scale[:, None] * rotation).astype(np.float32)
         for first in range(0, self.size, BLOCK):
             rows = slice(first, first + BLOCK)
@@ -84,12 +84,13 @@ class Frame:
         """Find the lone directions: those, like a rarely lit pixel, that few rows use."""
         self.transform = transform
         self.metric = np.vecdot(transform.T, transform.T)  # the identity's diagonal in this frame
-        weights, own, total = _single(w / w.max()), 0.0, 0.0
+        weights = _single(w / w.max())
+        own, total = np.zeros((2, len(self.metric)))
         for first in range(0, self.size, BLOCK):
             block, weight = self.squares[first : first + BLOCK], weights[first : first + BLOCK]
             own += (weight / block.sum(axis=1)) @ np.square(block)
             total += weight @ block
-        shares = np.asarray(own / total)
+        shares = own / total
         ranked = np.argsort(-shares)[:MOST_LONE]
         self.lone = ranked[shares[ranked] > LONE_SHARE]
         self.lone_squares = np.ascontiguousarray(self.squares[:, self.lone].T)

@@ -77,13 +77,16 @@ class _Curve:
 
     def _point(self, s: float, gaussian: Prediction) -> Prediction:
         equations = RowEquations(self.frame, self.averages, self.lam, s)
-        uniform = np.log([gaussian.values.get("V", 1.0), gaussian.values.get("q", 1.0) ** 0.5])
-        fresh = np.outer(uniform, np.ones(self.frame.size))
+        V, q = (gaussian.values.get(name, 1.0) for name in ("V", "q"))
+        methods = [(self._diagonal, 1.0), (self._diagonal, 0.4)]
+        if self.full:
+            methods = [(self._two_level, 1.0), (self._leave_out, 1.0), (self._leave_out, 0.4)]
         residual = np.inf
-        for x, damping in ((fresh if self.last is None else self.last, 1.0), (fresh, 0.4)):
+        for method, damping in methods:
+            x = equations.start(V, q) if self.last is None else self.last
             try:
-                found = self._solve(equations, x, damping)
-            except np.linalg.LinAlgError:
+                found = method(equations, x, damping)
+            except ValueError:  # a singular matrix, or one that is not finite
                 found = Iterate(x, np.inf)
             if found.residual < self.tolerance and np.isfinite(found.x).all():
                 self.last = found.x if self.full else None
@@ -94,19 +97,27 @@ class _Curve:
                 self.frame.reset()
         return Prediction.failed("the sample-resolved equations did not converge", residual)
 
-    def _solve(self, equations: RowEquations, x: Array, damping: float) -> Iterate:
-        if not self.full:
-            return equations.iterate(x, self.tolerance, round(120 / damping), damping)
-        # Aligning the frame is the costly part, so each frame gets several cheap steps.
+    def _diagonal(self, equations: RowEquations, x: Array, damping: float) -> Iterate:
+        return equations.iterate(x, self.tolerance, round(60 / damping**2), damping)
+
+    def _two_level(self, equations: RowEquations, x: Array, damping: float) -> Iterate:
+        """Aligning the frame is the costly part, so each frame gets several cheap steps."""
         x = equations.iterate(x, 1e-2, 20, damping).x
-        for _ in range(round(16 / damping)):
-            if not np.isfinite(x).all():
-                return Iterate(x, np.inf)
+        for _ in range(14):
             equations.align(x)
             found = equations.iterate(x, 0, 1, damping)
             if not found.residual >= self.tolerance:
                 break
             x = equations.iterate(found.x, found.residual / 10, 4, damping).x
+        return found
+
+    def _leave_out(self, equations: RowEquations, x: Array, damping: float) -> Iterate:
+        for _ in range(round(40 / damping)):
+            equations.align(x)
+            found = equations.leave_out(x, damping)
+            if not found.residual >= self.tolerance:
+                break
+            x = found.x
         return found
 
     def _metrics(self, x: Array) -> dict[str, float]:

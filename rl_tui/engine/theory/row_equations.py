@@ -9,7 +9,7 @@ from rl_tui.engine.theory.row_averages import RowAverages
 from rl_tui.engine.types import Array
 
 DIFFERENCE = 1e-5
-# In one step, no row moves further than this, and the rows on average no further than half of it.
+# In one step, no row moves further than this, and the median row no further than half of it.
 LONGEST_STEP = 2.0
 
 
@@ -30,6 +30,12 @@ class RowEquations:
     lam: float
     s: float
 
+    def start(self, V: float, q: float) -> Array:
+        """Each row's V and q under the G and B of a Gaussian with these order parameters."""
+        weights = self._row_terms(np.log([[V], [np.sqrt(q)]]))[:2]
+        response = self.frame.respond(self.lam, *(weights * np.ones(self.frame.size)))
+        return np.log([response.U.sum(axis=0), np.sqrt(response.W.sum(axis=0))])
+
     def align(self, x: Array) -> None:
         """Make the frame exact at x."""
         self.frame.align(self.lam, *self._row_terms(x)[:2])
@@ -47,27 +53,54 @@ class RowEquations:
         """The weights w and t, and the log U and log √W that x implies."""
         V, sigma = np.exp(x)
         a, e = self.averages.forces(x)
+        a = np.maximum(a, 1e-12 / (1 + V))  # a hinge's can underflow
         k = 1 - self.s * a * V
         spread = self.s * (e - self.s * (a * sigma) ** 2)
         W = (k * sigma) ** 2 + spread * V**2
         return np.array([self.s * a / k, spread / k**2, np.log(V * k), np.log(W) / 2])
 
-    def _newton(self, x: Array, damping: float) -> Iterate:
+    def leave_out(self, x: Array, damping: float) -> Iterate:
+        """In a frame aligned at x, give each row the V and q that the other rows leave it.
+
+        Unlike `iterate`, this accounts for a row's pull on itself, which dominates when nearly
+        all of a small pool is drawn.
+        """
+        terms, slopes, response, mismatch = self._linearise(x)
+        (w, t), U, W = terms[:2], response.U.sum(axis=0), response.W.sum(axis=0)
+        k = np.maximum(1 - w * U, 1e-5)
+        V, q = U / k, np.maximum(W - t * U**2, 1e-6 * W) / k**2
+        free = np.clip((response.U_free.sum(axis=0) / U - w * U) / k, 0, 1)
+        others = Response(*np.array([V, q, free * V, free * q])[:, None])
+        change = np.log([V, np.sqrt(q)]) - x
+        step = change + _feedback(others, terms[:2], slopes[:2], change)
+        return _advance(x, damping * step, mismatch)
+
+    def _linearise(self, x: Array) -> tuple[Array, Array, Response, Array]:
+        """The rows' terms and their slopes in x, the pool's response, and the mismatch."""
         terms = self._row_terms(x)
-        response = self.frame.respond(self.lam, *terms[:2])
-        mismatch = np.log([response.U.sum(axis=0), np.sqrt(response.W.sum(axis=0))]) - terms[2:]
         shifted = [self._row_terms(x + DIFFERENCE * unit[:, None]) for unit in np.eye(2)]
         slopes = (np.stack(shifted, axis=1) - terms[:, None]) / DIFFERENCE
+        response = self.frame.respond(self.lam, *terms[:2])
+        mismatch = np.log([response.U.sum(axis=0), np.sqrt(response.W.sum(axis=0))]) - terms[2:]
+        # The diagonal form can ask an outlying row for q < 0. It gets 0, which is as far as
+        # lowering σ can move its log √W.
+        mismatch[1] = np.maximum(mismatch[1], np.log1p(-np.clip(slopes[3, 1], 0, 1 - 1e-9)) / 2)
+        return terms, slopes, response, mismatch
 
+    def _newton(self, x: Array, damping: float) -> Iterate:
+        terms, slopes, response, mismatch = self._linearise(x)
         # Each row's 2×2 inverse: from a change of (log U, log √W) to its own step.
         (a, b), (c, d) = slopes[2:] + 1e-4 * np.eye(2)[:, :, None]
         inverse = np.array([[d, -b], [-c, a]]) / np.maximum(a * d - b * c, 0.1 * np.abs(a * d))
         gains = np.einsum("kjn,jln->kln", slopes[:2], inverse)
         change = mismatch + _feedback(response, terms[:2], gains, mismatch)
-        step = damping * np.einsum("jln,ln->jn", inverse, change)
-        step /= max(1, 2 * np.abs(step).mean(axis=1).max() / LONGEST_STEP)
-        step /= np.maximum(1, np.abs(step).max(axis=0) / LONGEST_STEP)
-        return Iterate(x + step, float(np.abs(mismatch).mean(axis=1).max()))
+        return _advance(x, damping * np.einsum("jln,ln->jn", inverse, change), mismatch)
+
+
+def _advance(x: Array, step: Array, mismatch: Array) -> Iterate:
+    typical = np.median(np.abs(step), axis=1).max()
+    step = np.clip(step / max(1, 2 * typical / LONGEST_STEP), -LONGEST_STEP, LONGEST_STEP)
+    return Iterate(x + step, float(np.abs(mismatch).mean(axis=1).max()))
 
 
 def _feedback(response: Response, weights: Array, gains: Array, mismatch: Array) -> Array:
