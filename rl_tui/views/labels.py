@@ -1,0 +1,37 @@
+"""Names for curves and panels, which say only what sets them apart."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rl_tui.engine import metrics
+
+Place = Mapping[str, Any]
+
+
+def describe(place: Place, axes: Iterable[str], separator: str = ", ") -> str:
+    return separator.join(filter(None, (_phrase(axis, place.get(axis)) for axis in axes)))
+
+
+def differing(places: Sequence[Place], axes: Iterable[str]) -> list[str]:
+    """The axes on which the places differ. p counts only where it differs for the same data."""
+    found = [axis for axis in axes if len({place.get(axis) for place in places}) > 1]
+    if "dim" in found:
+        data = {(place["data"], place["features"], place["dim"]) for place in places}
+        if len(data) == len({each[:2] for each in data}):
+            found.remove("dim")
+    return found
+
+
+def _phrase(axis: str, value: Any) -> str:
+    if axis == "bias" and not isinstance(value, float | int):
+        return f"{value or 'no'} bias"
+    if value is None:
+        return ""
+    if axis in ("source", "panel"):
+        return str(value)
+    if axis == "loss":
+        return f"{value} loss"
+    if axis == "theory_kind":
+        return f"{value} theory"
+    shown = f"{value:.4g}" if isinstance(value, float) else str(value).replace("inf", "∞")
+    return f"{metrics.label(axis)} = {shown}"

@@ -1,0 +1,86 @@
+"""What a chart is made of, before it is drawn in a terminal or in a figure file."""
+
+import math
+from dataclasses import dataclass, field
+
+from rl_tui.engine.results import Heatmap
+
+VIEWS = ("curves", "residuals", "finite-size")
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A simulated point and its standard error."""
+
+    x: float
+    y: float
+    error: float | None = None
+
+
+@dataclass(frozen=True)
+class Line:
+    """A path through (x, y), broken wherever y is NaN. A level runs from x = −inf to inf."""
+
+    x: list[float]
+    y: list[float]
+    label: str = ""  # the theory; empty for a line that only guides the eye
+    dash: int = 0  # 0 is solid
+
+    @property
+    def is_level(self) -> bool:
+        return self.x == [-math.inf, math.inf]
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    style: int | None  # picks the colour and the marker; None for a grey reference
+    marks: list[Mark] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    x_label: str
+    y_label: str
+    series: list[Series]
+    log_x: bool = False
+    log_y: bool = False
+    thresholds: tuple[float, ...] = ()  # vertical rules, drawn where the data reach them
+    levels: tuple[float, ...] = ()  # horizontal rules, always in view
+    from_zero: bool = False  # x = 0 is in view
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    panels: list[Panel | Heatmap]
+    columns: int = 0  # the panels in a row of the figure; 0 leaves it to the space
+    mark_label: str = "simulation"
+    note: str = "Nothing to draw yet."  # shown when there is no panel
+
+    @property
+    def curves(self) -> list[Panel]:
+        return [panel for panel in self.panels if isinstance(panel, Panel)]
+
+    @property
+    def shares_legend(self) -> bool:
+        """Whether each colour means one thing in every panel."""
+        keys = {(s.style, s.label) for p in self.curves for s in p.series if s.style is not None}
+        return len(keys) == len(dict(keys))
+
+    @property
+    def dashes(self) -> dict[str, int]:
+        """The theories that are drawn, each with its kind of line."""
+        coloured = (s for panel in self.curves for s in panel.series if s.style is not None)
+        return {line.label: line.dash for s in coloured for line in s.lines if line.label}
+
+
+def legend_entries(panels: list[Panel]) -> list[Series]:
+    """One series for each label, preferring one with marks; references come last."""
+    found: dict[str, Series] = {}
+    for series in (series for panel in panels for series in panel.series if series.label):
+        if series.label not in found or (series.marks and not found[series.label].marks):
+            found[series.label] = series
+    return sorted(found.values(), key=lambda each: (each.style is None, each.style))

@@ -1,0 +1,144 @@
+"""A chart as terminal text: a grid of panels, and a legend outside them."""
+
+import math
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from rl_tui.engine.results import Heatmap
+from rl_tui.views.canvas import FAINT, GREY, Canvas, Pen
+from rl_tui.views.plain import to_ascii
+from rl_tui.views.shapes import Chart, Panel, legend_entries
+from rl_tui.views.terminal_curves import draw_curves, line_tag
+from rl_tui.views.terminal_heatmap import draw_heatmap
+
+__all__ = ["fits", "natural_height", "render", "to_ascii"]
+
+NARROWEST, LOWEST = 34, 10  # of a panel that is still worth reading
+GAP = 3
+
+
+@dataclass(frozen=True)
+class _Entry:
+    sample: str
+    colour: str
+    label: str
+
+
+def render(
+    chart: Chart,
+    width: int,
+    height: int,
+    *,
+    ascii: bool = False,
+    color: bool = True,
+    cursor: float | None = None,
+) -> Text:
+    """Draw every panel in `width` × `height` cells, with a vertical line at x = `cursor`."""
+    canvas = Canvas(width, height, Pen(ascii, color))
+    top = bool(chart.title)
+    canvas.write(0, 0, chart.title, "bold")
+    if not chart.panels:
+        canvas.write(0, top, chart.note, GREY)
+        return canvas.text()
+    legend = _legend(_chart_entries(chart, canvas.pen), width, max(1, height // 4), canvas.pen)
+    canvas.paste(legend, 0, max(0, height - legend.height))
+    room = height - top - legend.height
+    columns = _columns(chart, width, room)
+    rows = -(-len(chart.panels) // columns)
+    each_width = (width + GAP) // columns - GAP
+    spacing = rows > 1 and room // rows > LOWEST
+    each_height = (room + spacing) // rows - spacing
+    for position, panel in enumerate(chart.panels):
+        drawn = Canvas(each_width, each_height, canvas.pen)
+        if isinstance(panel, Heatmap):
+            draw_heatmap(drawn, panel)
+        else:
+            entries = [] if chart.shares_legend else _series_entries([panel], canvas.pen)
+            own = _legend(entries, each_width, each_height // 4, canvas.pen)
+            plot = Canvas(each_width, each_height - own.height, canvas.pen)
+            draw_curves(plot, panel, cursor)
+            drawn.paste(plot, 0, 0)
+            drawn.paste(own, 0, plot.height)
+        row, column = divmod(position, columns)
+        canvas.paste(drawn, column * (drawn.width + GAP), top + row * (drawn.height + spacing))
+    return canvas.text()
+
+
+def natural_height(chart: Chart, width: int) -> int:
+    """The height at which all panels read well, for output that may scroll."""
+    if not chart.panels:
+        return 1 + bool(chart.title)
+    columns = _columns(chart, width)
+    each = min(22, max(15, width // columns // 3)) + (not chart.shares_legend)
+    legend = _legend(_chart_entries(chart, Pen(ascii=True)), width, 6, Pen(ascii=True))
+    return bool(chart.title) + -(-len(chart.panels) // columns) * each + legend.height
+
+
+def fits(chart: Chart, width: int, height: int) -> bool:
+    """Whether all panels can be read at once in this space."""
+    count = len(chart.panels)
+    return count < 2 or (height - 3) // -(-count // _columns(chart, width, height - 3)) >= LOWEST
+
+
+def _columns(chart: Chart, width: int, height: int | None = None) -> int:
+    count, most = len(chart.panels), max(1, (width + GAP) // (NARROWEST + GAP))
+    if 0 < chart.columns <= most:
+        return chart.columns
+    even = [c for c in range(1, min(count, most) + 1) if not chart.columns % c]
+    if height is None:
+        return min(even, key=lambda columns: (-(-count // columns), columns))
+
+    def merit(columns: int) -> float:
+        # A cell is twice as tall as wide, and a panel reads best half as wide again as tall.
+        return min(width / columns / 3, height / math.ceil(count / columns))
+
+    roomy = [c for c in even if height // math.ceil(count / c) >= LOWEST]
+    return max(roomy or even, key=merit)
+
+
+def _series_entries(panels: list[Panel], pen: Pen) -> list[_Entry]:
+    entries = []
+    for series in legend_entries(panels):
+        stroke = pen.stroke(series.lines[0].dash if series.lines and series.style is None else 0)
+        sample = pen.marker(series.style) if series.marks else stroke
+        if not pen.color and line_tag(series):
+            sample = stroke[:2] + line_tag(series)
+        entries.append(_Entry(sample, pen.colour(series.style), series.label))
+    return entries
+
+
+def _chart_entries(chart: Chart, pen: Pen) -> list[_Entry]:
+    entries = _series_entries(chart.curves, pen) if chart.shares_legend else []
+    marks = [mark for panel in chart.curves for series in panel.series for mark in series.marks]
+    entries += [_Entry(pen.stroke(dash), GREY, label) for label, dash in chart.dashes.items()]
+    if any(mark.error is not None for mark in marks):
+        entries.append(_Entry(pen.marker(0), GREY, f"{chart.mark_label} ± s.e."))
+    elif marks and chart.dashes:
+        entries.append(_Entry(pen.marker(0), GREY, chart.mark_label))
+    if any(panel.thresholds for panel in chart.curves):
+        entries.append(_Entry(pen.pick("┊", ":"), FAINT, "threshold"))
+    return entries
+
+
+def _legend(entries: list[_Entry], width: int, most_rows: int, pen: Pen) -> Canvas:
+    rows: list[list[_Entry]] = []
+    used = width
+    for entry in entries:
+        size = len(entry.sample) + 1 + cell_len(pen.spell(entry.label))
+        if used + size > width:
+            rows.append([])
+            used = 0
+        rows[-1].append(entry)
+        used += size + 2
+    if 0 < most_rows < len(rows):
+        left_out = 1 + sum(map(len, rows[most_rows:]))
+        rows[most_rows - 1][-1] = _Entry("+", GREY, f"{left_out} more")
+    canvas = Canvas(width, min(len(rows), most_rows), pen)
+    for row, in_row in enumerate(rows[:most_rows]):
+        column = 0
+        for entry in in_row:
+            column = canvas.write(column, row, entry.sample, entry.colour) + 1
+            column = canvas.write(column, row, entry.label) + 2
+    return canvas
