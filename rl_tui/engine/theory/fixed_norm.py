@@ -78,7 +78,7 @@ def tuned_bias(clouds: Clouds, test_error: Callable[[float], float], Q: float) -
         return 0.0
     # The error levels off a few score widths from 0, so bracket the dip before closing in.
     width, sign = math.sqrt(clouds.delta * Q), math.copysign(1, clouds.rho - 0.5)
-    sizes = sorted({0.0, 1.0, *(min(1.0, width * 2.0**k) for k in range(-2, 4))})
+    sizes = sorted({0.0, 1.0, *(min(1.0, width * k) for k in (0.5, 1, 2, 3, 4, 5, 6, 7, 8))})
     errors = [test_error(sign * size) for size in sizes]
     best = errors.index(min(errors))
     bounds = sizes[max(best - 1, 0)], sizes[min(best + 1, len(sizes) - 1)]

@@ -10,6 +10,9 @@ from dataclasses import dataclass
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, minimiser_at_norm
 from rl_tui.engine.types import Bias
 
+# Stands for Y = ∞. At a right angle the barycentre then keeps the direction that is its limit.
+_COUNTLESS = 1e30
+
 
 @dataclass(frozen=True)
 class Replicas:
@@ -27,13 +30,15 @@ class Replicas:
     @property
     def shrinkage(self) -> float:
         """Q̄/Q₀, the barycentre's squared norm as a share of a replica's."""
-        return self.cosine + (1 - self.cosine) / self.count
+        return self.cosine + (1 - self.cosine) / min(self.count, _COUNTLESS)
 
     @property
     def obstacle(self) -> str:
         """Why these replicas have no barycentre that classifies; empty if they have one."""
-        if self.shrinkage > 1e-12:
+        if self.cosine >= 0 or self.shrinkage > 1e-12:
             return ""
+        if self.count == math.inf:
+            return "no barycentre: infinitely many replicas need an angle of at most 90°"
         widest = math.degrees(math.acos(-1 / (self.count - 1)))
         return f"no barycentre: {self.count:g} replicas need an angle below {widest:.4g}°"
 
