@@ -141,7 +141,7 @@ def override(table: Mapping[str, Any], flags: Mapping[str, Any]) -> Table:
     """Apply flags: each overrides every source, and `data` replaces the sources."""
     merged, given = normalise(table), normalise(flags)
     if "data" in given or "source" in given:
-        for key in ("source", "data", "name"):
+        for key in ("source", "data", "name", "title", "description"):
             merged.pop(key, None)
     if "source" in merged:
         merged["source"] = [

@@ -94,7 +94,7 @@ class Summary:
                 if fit["status"] == "skipped":
                     continue
                 certificate = fit.get("details", {})
-                for metric, value in (fit["values"] or {None: None}).items():
+                for metric, value in fit["values"].items() or [(None, None)]:
                     yield place | {
                         "repetition": repetition,
                         "metric": metric,

@@ -20,6 +20,8 @@ FEWEST_TO_DEVIATE, FEWEST_TO_AGREE = 3, 5
 # Agreement is claimed only if a gap of this share of the curve's height would have shown.
 COARSEST_RESOLUTION = 0.25
 LOWEST_HEIGHT = 0.05
+# A mean loss below this many samples' worth comes from events that few repetitions see.
+RARE_EVENT_ALLOWANCE = 0.25
 
 Row = dict[str, Any]
 
@@ -67,9 +69,10 @@ def judge(
 
 
 def _allowance(row: Row, theory_details: Row) -> float:
-    """The gap that finite size explains: one sample's worth, plus the rounding of any kink."""
+    """The gap that finite size explains: a term of order 1/n, and the rounding of any kink."""
     rounding = theory_details.get("rounding", {}).get(row["metric"]) or 0.0
-    return 1 / min(row["n"] or row["dim"], row["dim"]) + rounding
+    size = min(row["n"] or row["dim"], row["dim"])
+    return (RARE_EVENT_ALLOWANCE + abs(row["theory"])) / size + rounding
 
 
 def _compare(curve: list[Row], allowances: list[float], x: str) -> Row:

@@ -72,13 +72,13 @@ class RunStore:
     def register(self, run: RunFolder) -> None:
         """Let `list` find a run that lives elsewhere."""
         if run in self.all().values():
-            return None
+            return
         # A run whose own folder is writable must not fail because this one is not.
         with suppress(OSError):
             self.root.mkdir(parents=True, exist_ok=True)
             for link in self._candidates(run.name):
                 if link.is_symlink() and link.readlink() == run.path:
-                    return None
+                    return
                 with suppress(FileExistsError):
                     link.symlink_to(run.path, target_is_directory=True)
                     return

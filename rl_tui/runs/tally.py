@@ -45,6 +45,8 @@ class Tally:
         rate = left = None
         if self._weight_done:
             rate = (self._done - self._before) / elapsed
+        # Before that, the workers' start would dominate the estimate.
+        if self._weight_done and (elapsed > 20 or self._weight_done > 0.05 * self._weight_left):
             left = elapsed * max(self._weight_left, 0) / self._weight_done
         stage = " and ".join(sorted(self._kinds)) or "theory"
         return Progress(stage, self._done, self._total, self._failed, rate, left, activities)

@@ -17,10 +17,11 @@ def serve(connection: Connection) -> None:
         except (EOFError, OSError):
             return
         try:
-            reply = (function(*arguments, **keywords), None)
+            value = function(*arguments, **keywords)
         except Exception as error:
-            reply = (None, error)
-        connection.send(reply)
+            connection.send((None, error))
+        else:
+            connection.send((value, None))
 
 
 def die_with_parent() -> None:

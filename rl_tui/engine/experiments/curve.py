@@ -1,18 +1,17 @@
 """Learning curves: ERM fits against the replica theory, along α, λ, the bias or label noise."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rl_tui.engine.data import GaussianModel, Pool, Shape
 from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout, group, too_few_rows
+from rl_tui.engine.experiments.curve_theory import predict_curves
 from rl_tui.engine.experiments.measures import measure
-from rl_tui.engine.experiments.surrogates import surrogate, why_no_theory
 from rl_tui.engine.fits import Fit, Request, fit_draw
 from rl_tui.engine.options import SourceOptions
 from rl_tui.engine.results import Outcome, Point
-from rl_tui.engine.theory import Mixture, Prediction, bayes_error, solve_curve
 
 CurveCase = Case[SourceOptions]
 
@@ -93,32 +92,7 @@ class Curve(Experiment[SourceOptions]):
         return 8 * floats
 
     def predict(self, case: CurveCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
-        found: dict[int, Outcome] = {}
-        for alike in group(points, ("label_noise",)):
-            models: dict[bool, Mixture] = {}
-            for curve in group(alike, ("loss", "lam", "bias")):
-                outcomes = self._predict_along_alpha(case, theory, curve, models)
-                found.update(zip(map(id, curve), outcomes, strict=True))
-        return [found[id(point)] for point in points]
-
-    def _predict_along_alpha(
-        self, case: CurveCase, theory: str, curve: list[Point], models: dict[bool, Mixture]
-    ) -> Iterator[Outcome]:
-        loss, lam, bias = curve[0]["loss"], curve[0]["lam"], curve[0].get("bias")
-        noise, biased = curve[0].get("label_noise", 0.0), bool(bias)
-        if reason := why_no_theory(case, theory, biased, noise):
-            yield from (Outcome(status="no-theory", note=reason) for _ in curve)
-            return
-        if biased not in models:
-            models[biased] = surrogate(case, theory, biased, noise)
-        alphas = [point["alpha"] for point in curve]
-        for alpha, found in zip(
-            alphas, solve_curve(models[biased], loss, lam, alphas, bias), strict=True
-        ):
-            known = {}
-            if case.source.data == "two-clouds" and case.source.labels == "class" and not noise:
-                known["bayes_error"] = bayes_error(alpha, case.source.delta, case.source.rho)
-            yield predicted(found, known)
+        return predict_curves(case, theory, points)
 
     def draws(self, points: Sequence[Point]) -> list[list[Point]]:
         return group(points, ("n", "label_noise"))
@@ -152,16 +126,6 @@ class Curve(Experiment[SourceOptions]):
             seconds += fixed + n * p * (passes + products * min(n, p))
         slower = 8 if source.solver == "reference" else 1
         return Cost(slower * seconds, super().cost(source, points).memory)
-
-
-def predicted(prediction: Prediction, known: dict[str, float] | None = None) -> Outcome:
-    """A fixed point as an outcome, with its residual."""
-    return Outcome(
-        {**prediction.values, **(known or {})},
-        "ok" if prediction.converged else "failed",
-        prediction.note,
-        {"residual": prediction.residual},
-    )
 
 
 def fitted(fit: Fit, values: dict[str, float], solver: str = "auto") -> Outcome:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rl_tui.engine.data import GaussianModel, Pool
 from rl_tui.engine.experiments.base import Case
@@ -28,10 +29,11 @@ def why_no_theory(case: Case[Any], theory: str, biased: bool, noise: float) -> s
 
 
 def surrogate(case: Case[Any], theory: str, biased: bool, noise: float) -> Mixture:
+    """For the resolved theories, which are no mixture, it is the Gaussian that they refine."""
     data = case.data
     if theory == "iid":
         return Mixture.gaussian(np.ones(1))
-    if theory == "gaussian":
+    if theory == "gaussian" or theory.startswith("resolved"):
         return _matching_gaussian(data, biased)
     plus = plus_chances(case, noise)
     if isinstance(data, GaussianModel):
@@ -59,7 +61,7 @@ def _matching_gaussian(data: GaussianModel | Pool, biased: bool) -> Mixture:
     return replace(Mixture.gaussian(_spectrum(spectrum)), means=(mean @ basis)[None])
 
 
-def _spectrum(eigenvalues: Array) -> Array:
+def _spectrum(eigenvalues: NDArray[Any]) -> Array:
     rounding = len(eigenvalues) * np.finfo(float).eps * eigenvalues.max()
     return np.where(eigenvalues > rounding, eigenvalues, 0.0)
 

@@ -1,0 +1,102 @@
+"""The theories of a learning curve, at its points."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from rl_tui.engine.data import Pool
+from rl_tui.engine.experiments.base import Case, group, too_few_rows
+from rl_tui.engine.experiments.surrogates import surrogate, why_no_theory
+from rl_tui.engine.results import Outcome, Point
+from rl_tui.engine.theory import Mixture, Prediction, bayes_error, solve_curve, solve_resolved
+
+JUDGED_METRICS = ("train_loss", "test_error")
+# A sample of size n behaves like one of n ± √n. This many such widths are allowed for.
+ROUNDING_WIDTHS = 1.5
+
+
+def predict_curves(case: Case[Any], theory: str, points: Sequence[Point]) -> list[Outcome]:
+    found: dict[int, Outcome] = {}
+    for alike in group(points, ("label_noise",)):
+        noise = alike[0].get("label_noise", 0.0)
+        models: dict[bool, Mixture] = {}
+        for curve in group(alike, ("loss", "lam", "bias")):
+            biased = bool(curve[0].get("bias"))
+            if reason := why_no_theory(case, theory, biased, noise):
+                outcomes = [Outcome(status="no-theory", note=reason)] * len(curve)
+            else:
+                if biased not in models:
+                    models[biased] = surrogate(case, theory, biased, noise)
+                outcomes = _along_alpha(case, theory, models[biased], curve)
+            found.update(zip(map(id, curve), outcomes, strict=True))
+    return [found[id(point)] for point in points]
+
+
+def predicted(
+    prediction: Prediction, known: dict[str, float] | None = None, **details: Any
+) -> Outcome:
+    """A fixed point as an outcome, with its residual."""
+    return Outcome(
+        {**prediction.values, **(known or {})},
+        "ok" if prediction.converged else "failed",
+        prediction.note,
+        {"residual": prediction.residual, **details},
+    )
+
+
+def _along_alpha(case: Case[Any], theory: str, model: Mixture, curve: list[Point]) -> list[Outcome]:
+    loss, lam, bias = curve[0]["loss"], curve[0]["lam"], curve[0].get("bias")
+    alphas = [point["alpha"] for point in curve]
+    centres = solve_curve(model, loss, lam, alphas, bias)
+    details: list[dict[str, Any]] = [{}] * len(curve)
+    if "n" in curve[0]:
+        details = [{"rounding": each} for each in _rounding(model, curve, centres)]
+    if not theory.startswith("resolved"):
+        return [
+            predicted(centre, _bayes(case, point), **extra)
+            for point, centre, extra in zip(curve, centres, details, strict=True)
+        ]
+    pool = case.data
+    assert isinstance(pool, Pool)
+    possible = [alpha for alpha in alphas if round(alpha * pool.dim) <= pool.size]
+    resolved = solve_resolved(
+        pool.rows, pool.spectrum, pool.basis, loss, lam, possible, full=theory == "resolved"
+    )
+    beyond = Outcome(status="no-theory", note=too_few_rows(pool.size, pool.dim))
+    return [
+        predicted(next(resolved), **extra) if alpha in possible else beyond
+        for alpha, extra in zip(alphas, details, strict=True)
+    ]
+
+
+def _rounding(
+    model: Mixture, curve: list[Point], centres: list[Prediction]
+) -> list[dict[str, float]]:
+    """How far finite size may move each point, by blurring α: O(1/p), but O(1/√p) at a kink."""
+    first = curve[0]
+    spreads = [min(ROUNDING_WIDTHS / math.sqrt(point["n"]), 0.5) for point in curve]
+    below, above = (
+        solve_curve(
+            model,
+            first["loss"],
+            first["lam"],
+            [at["alpha"] * (1 + sign * spread) for at, spread in zip(curve, spreads, strict=True)],
+            first.get("bias"),
+        )
+        for sign in (-1, 1)
+    )
+    return [
+        {
+            metric: abs((low.values[metric] + high.values[metric]) / 2 - centre.values[metric])
+            for metric in JUDGED_METRICS
+            if all(metric in each.values for each in (low, centre, high))
+        }
+        for low, centre, high in zip(below, centres, above, strict=True)
+    ]
+
+
+def _bayes(case: Case[Any], point: Point) -> dict[str, float]:
+    source = case.source
+    if source.data != "two-clouds" or source.labels != "class" or point["label_noise"]:
+        return {}
+    return {"bayes_error": bayes_error(point["alpha"], source.delta, source.rho)}
