@@ -4,15 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from rl_tui.engine.fits.certificate import certify
-from rl_tui.engine.fits.coordinates import Whitened
+from rl_tui.engine.fits.admm import admm
+from rl_tui.engine.fits.certificate import GAP, RESIDUAL, certify
+from rl_tui.engine.fits.conjugate_gradient import conjugate_gradient
+from rl_tui.engine.fits.coordinates import Coordinates, Plain, Whitened
 from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.interior_point import interior_point
-from rl_tui.engine.fits.least_norm import least_norm
-from rl_tui.engine.fits.newton import newton
+from rl_tui.engine.fits.least_norm import is_settled, least_norm
+from rl_tui.engine.fits.newton import has_flat_direction, newton
 from rl_tui.engine.fits.problem import Solution, never_flat
 from rl_tui.engine.fits.result import Fit, Request
+from rl_tui.engine.fits.working_set import working_set
 from rl_tui.engine.losses import LOSSES
+
+# In the draw's units. Below SLIGHT_LAM × n, λ no longer makes up for ill-conditioned data; above
+# HUGE_LAM, products leave the range of single precision.
+SLIGHT_LAM, HUGE_LAM = 1e-9, 1e12
 
 
 class Auto:
@@ -20,30 +27,78 @@ class Auto:
 
     def __init__(self, draw: Draw) -> None:
         self.draw = draw
-        self._whitened: dict[bool, Whitened] = {}
+        self._built: dict[tuple[type[Coordinates], bool], Coordinates] = {}
 
     def fit(self, request: Request) -> Fit:
+        return self._by_bias_alone(request) or self._quick(request) or self._careful(request)
+
+    def _quick(self, request: Request) -> Fit | None:
+        """Mostly in single precision. Gives up wherever it cannot be sure of θ."""
+        draw, loss, lam = self.draw, LOSSES[request.loss], self.draw.lam(request.lam)
+        slight = lam < SLIGHT_LAM * draw.n
+        may_fit_exactly = never_flat(loss) or draw.n <= draw.p + 1
+        if lam > HUGE_LAM or (slight and loss.smooth and may_fit_exactly):
+            return None
+        try:
+            coordinates = self._coordinates(Plain, request)
+            if slight and not coordinates.single.well_conditioned:
+                if loss.smooth:
+                    return None
+                del coordinates
+                coordinates = self._coordinates(Whitened, request)
+            lam = max(lam, coordinates.vanishing_lam)
+            problem = coordinates.problem(request, lam)
+            if not problem.rows.size:
+                return None
+            if loss.smooth:
+                solution = conjugate_gradient(problem, coordinates.single)
+            else:
+                solution = working_set(problem, admm(problem, coordinates.single))
+        except np.linalg.LinAlgError:
+            return None
+        fit = certify(draw, request, coordinates.candidate(request, lam, solution))
+        tight = fit.gap <= GAP / 10 and fit.residual <= RESIDUAL / 10
+        return fit if tight and (loss.smooth or is_settled(problem, solution)) else None
+
+    def _coordinates(self, kind: type[Coordinates], request: Request) -> Coordinates:
+        key = kind, request.learns_bias
+        if key not in self._built:
+            # Each holds up to 1.5 copies of X. Only the whitened are too dear to build again.
+            self._built = {old: held for old, held in self._built.items() if old[0] is Whitened}
+            self._built[key] = kind(self.draw, request.learns_bias)
+        return self._built[key]
+
+    def _careful(self, request: Request) -> Fit:
+        """In double precision and whitened coordinates, for any data and any λ."""
         draw, loss = self.draw, LOSSES[request.loss]
-        if needless := self._by_bias_alone(request):
-            return needless
-        if request.learns_bias not in self._whitened:
-            self._whitened[request.learns_bias] = Whitened(draw, request.learns_bias)
-        coordinates = self._whitened[request.learns_bias]
+        coordinates = self._coordinates(Whitened, request)
         lam = draw.lam(request.lam)
         runs_away = lam == 0 and never_flat(loss)
         if lam == 0 or not never_flat(loss):
             lam = max(lam, coordinates.vanishing_lam)
         problem = coordinates.problem(request, lam)
+
+        def judge(solution: Solution) -> Fit:
+            return certify(draw, request, coordinates.candidate(request, lam, solution))
+
         if not problem.rows.size:  # X = 0
-            solution = Solution(np.zeros(0), -loss.slope(problem.offset))
-        elif loss.smooth:
-            solution = newton(problem, stop_if_separated=runs_away)
-        else:
-            solution = least_norm(problem, interior_point(problem))
+            return judge(Solution(np.zeros(0), -loss.slope(problem.offset)))
+        if not loss.smooth:
+            solution = interior_point(problem)
+            fit = judge(solution)
+            if is_settled(problem, solution):
+                return fit
+            shortest = judge(least_norm(problem, solution))
+            note = "θ minimises the loss, but may not be the minimiser of least norm"
+            return shortest if shortest.converged else replace(fit, note=fit.note or note)
+        solution = newton(problem, stop_if_separated=runs_away)
         if runs_away and np.all(problem.rows @ solution.u > 0):
             return self._separated(request)
-        candidate = coordinates.candidate(request, lam, solution)
-        return certify(draw, request, candidate)
+        fit = judge(solution)
+        if runs_away and has_flat_direction(problem, solution):
+            note = "some samples are separable from the rest, so θ diverges; the loss is its limit"
+            return replace(fit, diverges=True, note=fit.note or note)
+        return fit
 
     def _separated(self, request: Request) -> Fit:
         # A fixed bias is nothing beside a θ that grows without bound.

@@ -1,13 +1,16 @@
 """Changes of variable θ = T u under which the penalty stays diagonal."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 import scipy
 
 from rl_tui.engine.fits.draw import Candidate, Draw
+from rl_tui.engine.fits.linear import Cholesky, gram
 from rl_tui.engine.fits.problem import Problem, Solution
 from rl_tui.engine.fits.result import Request
+from rl_tui.engine.fits.single import SingleRows
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.types import Array
 
@@ -18,11 +21,17 @@ class Coordinates(ABC):
     rows: Array
     # ‖θ‖² = Σ_j metric_j u_j².
     metric: Array
+    # Below this λ, the penalty is lost in the rounding of every direction's own curvature.
+    vanishing_lam: float
 
     def __init__(self, draw: Draw, learns_bias: bool) -> None:
         self.draw = draw
         # A learned bias absorbs the samples' mean; what remains is orthogonal to its column.
         self._mean = draw.y @ draw.rows / draw.n if learns_bias else None
+
+    @cached_property
+    def single(self) -> SingleRows:
+        return SingleRows(self.rows)
 
     def problem(self, request: Request, lam: float) -> Problem:
         offset = request.fixed_bias * self.draw.y
@@ -52,6 +61,26 @@ class Coordinates(ABC):
             self.metric = np.append(metric, 0.0)
 
 
+class Plain(Coordinates):
+    """θ itself; or, with fewer samples than features, an orthonormal basis of their span."""
+
+    vanishing_lam = 1e-20  # provided that the rows are well conditioned
+
+    def __init__(self, draw: Draw, learns_bias: bool) -> None:
+        super().__init__(draw, learns_bias)
+        features = self._features()
+        self._span = None
+        if draw.n < draw.p:
+            self._span = features
+            features = self._root = Cholesky(gram(features.T), np.zeros(draw.n)).factor
+        self._adopt(features, np.ones(features.shape[1]))
+
+    def _theta(self, u: Array) -> Array:
+        if self._span is None:
+            return u
+        return scipy.linalg.blas.dtrsv(self._root, u, lower=True, trans=1) @ self._span
+
+
 class Whitened(Coordinates):
     """The left singular vectors as rows: the data's rank and conditioning no longer matter."""
 
@@ -64,7 +93,6 @@ class Whitened(Coordinates):
         self._basis = right[:rank].T
         self._basis /= singular[:rank]
         self._adopt(self._features() @ self._basis, singular[:rank] ** -2)
-        # Below this λ, the penalty is lost in the rounding of every direction's own curvature.
         self.vanishing_lam = 1e-15 * float(singular[rank - 1] ** 2 if rank else 1.0)
 
     def _theta(self, u: Array) -> Array:

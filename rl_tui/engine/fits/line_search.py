@@ -6,22 +6,22 @@ from rl_tui.engine.fits.problem import Problem
 from rl_tui.engine.types import Array
 
 
-def line_search(problem: Problem, u: Array, h: Array, du: Array, dh: Array) -> float:
+def line_search(problem: Problem, gradient: Array, h: Array, du: Array, dh: Array) -> float:
     """Nearly minimise the objective along (du, dh), by Newton's method within a bracket.
 
-    It uses slopes alone, which stay accurate long after differences of the objective are noise.
+    It uses changes of slope alone. They stay accurate long after differences of the objective are
+    noise, and even if dh has only single precision.
     """
-    loss = problem.loss
-    linear, quadratic = (problem.penalty * u) @ du, (problem.penalty * du) @ du
-    start = abs(loss.slope(h) @ dh + linear)
+    loss, start = problem.loss, float(gradient @ du)
+    slopes, quadratic = loss.slope(h), float(problem.penalty @ du**2)
     low, high, t = 0.0, np.inf, 1.0
     for _ in range(50):
         moved = h + t * dh
-        slope = loss.slope(moved) @ dh + linear + t * quadratic
-        if abs(slope) <= 0.02 * start:
+        slope = start + float((loss.slope(moved) - slopes) @ dh) + t * quadratic
+        if abs(slope) <= 0.02 * abs(start):
             return t
         low, high = (t, high) if slope < 0 else (low, t)
-        t -= slope / max(loss.curvature(moved) @ dh**2 + quadratic, 1e-300)
+        t -= slope / (float(loss.curvature(moved) @ dh**2) + quadratic + 1e-300)
         if not low < t < min(high, 4 * max(low, 1.0)):
             t = (low + high) / 2 if high < np.inf else 4 * low
     return low

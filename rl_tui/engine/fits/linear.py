@@ -15,17 +15,21 @@ _BLOCK = 512
 def gram(rows: Matrix, weights: Array | None = None) -> Matrix:
     """The lower triangle of rowsᵀ diag(weights) rows; the upper is zero."""
     size = rows.shape[1]
-    syrk = scipy.linalg.get_blas_funcs("syrk", (rows,))
     if weights is None:
-        if rows.flags.c_contiguous:
-            return syrk(1.0, rows.T, lower=True)
-        return syrk(1.0, rows, lower=True, trans=True)
+        return _syrk(rows)
     total = np.zeros((size, size), rows.dtype, order="F")
-    roots = np.sqrt(weights)[:, None]
+    roots = np.sqrt(weights).astype(rows.dtype)[:, None]
     for start in range(0, len(rows), _BLOCK):
         block = rows[start : start + _BLOCK] * roots[start : start + _BLOCK]
-        total = syrk(1.0, block.T, beta=1.0, c=total, lower=True, overwrite_c=True)
+        total = _syrk(block, beta=1.0, c=total, overwrite_c=True)
     return total
+
+
+def _syrk(rows: Matrix, **options: object) -> Matrix:
+    syrk = scipy.linalg.get_blas_funcs("syrk", (rows,))
+    if rows.flags.c_contiguous:  # either order reaches BLAS without a copy
+        return syrk(1.0, rows.T, lower=True, **options)
+    return syrk(1.0, rows, lower=True, trans=True, **options)
 
 
 class Cholesky:
@@ -38,18 +42,18 @@ class Cholesky:
     def __init__(self, matrix: Matrix, shift: Array) -> None:
         potrf = scipy.linalg.get_lapack_funcs("potrf", (matrix,))
         self._trsv = scipy.linalg.get_blas_funcs("trsv", (matrix,))
-        self.factor = np.empty_like(matrix, order="F")
+        self.factor: NDArray = np.empty_like(matrix, order="F")
         diagonal = matrix.diagonal() + shift
         diagonal[diagonal == 0] = 1.0  # an unknown that nothing depends on
         for boost in np.finfo(matrix.dtype).eps * np.array([0, 1e1, 1e2, 1e3, 1e5]):
             self.factor[...] = matrix
             np.fill_diagonal(self.factor, diagonal * (1 + boost))
-            self.factor, failed = potrf(self.factor, lower=True, clean=False, overwrite_a=True)
+            self.factor, failed = potrf(self.factor, lower=True, overwrite_a=True)
             if not failed:
                 return
         raise np.linalg.LinAlgError("a Newton matrix is not positive definite")
 
-    def solve(self, b: Matrix) -> Matrix:
+    def solve(self, b: Array) -> Array:
         # Two triangular solves take a quarter of the time of LAPACK's potrs on one vector.
         half = self._trsv(self.factor, b, lower=True)
-        return self._trsv(self.factor, half, lower=True, trans=1, overwrite_x=True)
+        return self._trsv(self.factor, half, lower=True, trans=1).astype(float)

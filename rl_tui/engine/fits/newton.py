@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from rl_tui.engine.fits.line_search import line_search
 from rl_tui.engine.fits.linear import Cholesky, gram
@@ -42,8 +43,15 @@ def newton(problem: Problem, *, stop_if_separated: bool = False) -> Solution:
             if imbalance <= 1e-13 * np.linalg.norm(a) or polished == 2:
                 return Solution(u + du, a)
             polished += 1
-        u = u + line_search(stage, u, h, du, dh) * du
+        u = u + line_search(stage, gradient, h, du, dh) * du
         if decrement <= 0.1 * penalty or mismatch <= 1e-12:
             negligible = penalty <= 1e-4 * loss.value(h).sum() or mismatch <= 1e-12
             excess = 1.0 if negligible else max(1.0, excess / 100)
     return Solution(u, a)
+
+
+def has_flat_direction(problem: Problem, solution: Solution) -> bool:
+    """Whether some direction moves only samples so far out that the loss no longer curves."""
+    hessian = gram(problem.rows, problem.loss.curvature(problem.margins(solution.u)))
+    rank = scipy.linalg.lapack.dpstrf(hessian, 1e-9, lower=True, overwrite_a=True)[2]
+    return bool(rank < len(hessian))

@@ -18,6 +18,11 @@ class Problem:
     penalty: Array
     pull: Array | float = 0.0
 
+    @property
+    def softness(self) -> Array:
+        """1/penalty, and 0 for a learned bias: what turns a squared imbalance into a gap."""
+        return np.where(self.penalty > 0, 1 / self.penalty, 0.0)
+
     def margins(self, u: Array) -> Array:
         return self.rows @ u + self.offset
 

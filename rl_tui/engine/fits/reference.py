@@ -33,7 +33,9 @@ class Reference:
             warnings.simplefilter("ignore")  # the certificate says what fell short
             if request.loss == "square":
                 theta, bias = closed_form(draw, request, draw.lam(request.lam))
-            elif (plain and request.loss == "logistic") or (plain and not request.learns_bias and lam >= VANISHING_LAM):
+            elif (plain and request.loss == "logistic") or (
+                plain and not request.learns_bias and lam >= VANISHING_LAM
+            ):
                 theta, bias = _scikit_learn(draw, request)
             else:
                 theta, bias = by_cvxpy(draw, request)

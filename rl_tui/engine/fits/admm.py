@@ -1,0 +1,55 @@
+"""ADMM in single precision: a rough hinge fit that tells which samples lie near the margin."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rl_tui.engine.fits.linear import Cholesky
+from rl_tui.engine.fits.problem import Problem, rms
+from rl_tui.engine.fits.single import SingleRows
+from rl_tui.engine.types import Array
+
+ROUNDS, STEPS = 30, 10
+RELAXATION = 1.8
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """As in the theory, h = prox(ω) and a = (h − ω)/V: the margin holds those in 1 − V < ω < 1."""
+
+    u: Array
+    omega: Array
+    V: float
+    # How many samples changed sides in the last round.
+    restless: int
+
+    @property
+    def distance(self) -> Array:
+        """How far each sample is from the margin; negative on it."""
+        return np.maximum(self.omega - 1, 1 - self.V - self.omega)
+
+
+def admm(problem: Problem, single: SingleRows) -> Sketch:
+    """Alternate between the loss's prox and a ridge regression, until few samples change sides."""
+    prox, V = problem.loss.prox, 1.5
+    factor = Cholesky(single.gram, V * problem.penalty)
+    u, h = np.zeros_like(problem.penalty), problem.offset
+    omega, sides = h, np.zeros(len(h), int)
+    for _ in range(ROUNDS):
+        for _ in range(STEPS):
+            z = prox(omega, V)
+            # Solved for the change in u, so that an inexact factor leaves the fixed point alone.
+            du = factor.solve(single.force(2 * z - omega - h) - V * problem.penalty * u)
+            u, h = u + du, h + single.margins(du)
+            omega = omega + RELAXATION * (h - z)
+        before, sides = sides, np.digitize(omega, [1 - V, 1])
+        restless = int(np.sum(sides != before))
+        # It converges fastest where h and V a vary alike. On separable data that is V ~ 1/λ.
+        z = prox(omega, V)
+        change = min(1.3 * rms(z - 1) / max(rms(z - omega), 1e-30), 100.0)
+        if not 0.4 < change < 2.5 and V * change > 0.5:
+            omega, V = z + change * (omega - z), change * V
+            factor = Cholesky(single.gram, V * problem.penalty)
+        elif restless <= 2 + 0.03 * np.sum(sides == 1):
+            break
+    return Sketch(u, omega, V, restless)
