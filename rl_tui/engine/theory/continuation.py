@@ -22,10 +22,11 @@ class Pace:
 
     near: float  # a Newton step this short counts as on the path
     aim: float  # the first Newton step that a stride along the path should need
+    least_stride: float
     rounds: int
 
 
-BOLD, CAREFUL = Pace(0.2, 0.5, 200), Pace(1e-3, 0.05, 1000)
+BOLD, CAREFUL = Pace(0.4, 1.0, 1e-2, 120), Pace(1e-3, 0.1, 1e-7, 1000)
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,7 @@ class Newton:
     extras: Array
 
 
-def least_jitter(equations: Equations, lam: float) -> float:
-    """A noise on the margins too small to matter, which keeps log σ finite where θ = 0."""
-    traces = equations.geometry.diagonals.sum(axis=1) / equations.geometry.dim
-    return 1e-10 * min(1.0, traces[traces > 0].min(initial=1.0) / lam)
-
-
-def solve(equations: Equations, alphas: Array, lam: float) -> Solutions:
+def solve(equations: Equations, alphas: Array, lam: float, jitter: float) -> Solutions:
     """Try the cheapest method first, and each next one on the points that remain."""
     geometry = equations.geometry
 
@@ -77,7 +72,7 @@ def solve(equations: Equations, alphas: Array, lam: float) -> Solutions:
         for first in range(0, len(pending), resolvent.batch):
             rows = pending[first : first + resolvent.batch]
             start = None if guess is None else guess.x[rows]
-            into.fill(rows, _follow(equations, resolvent, alphas[rows], lam, pace, start))
+            into.fill(rows, _follow(equations, resolvent, alphas[rows], (lam, jitter), pace, start))
 
     commuting = Solutions.empty(len(alphas), equations.size)
     for pace in (BOLD, CAREFUL):
@@ -85,20 +80,19 @@ def solve(equations: Equations, alphas: Array, lam: float) -> Solutions:
     if geometry.dense is None:
         return commuting
     dense = Solutions.empty(len(alphas), equations.size)
-    for guess in (commuting, None):
-        attempt(dense, Sketched(geometry), BOLD, guess)
+    attempt(dense, Sketched(geometry), BOLD, commuting)
     for pace in (BOLD, CAREFUL):
-        if not dense.converged.all():
-            attempt(dense, Factored(geometry), pace, None)
+        for resolvent in (Sketched, Factored):
+            if not dense.converged.all():
+                attempt(dense, resolvent(geometry), pace, None)
     return dense
 
 
-def _ends(equations: Equations, alphas: Array, lam: float) -> tuple[Array, Array]:
+def _ends(equations: Equations, alphas: Array, lam: float, jitter: float) -> tuple[Array, Array]:
     """(log λ, log jitter) at the start of each path, where θ is small, and at their common end."""
     geometry = equations.geometry
     reach = geometry.diagonals.max() + np.sum(equations.vectors**2, axis=0).max(initial=0.0)
     first_lam = np.maximum(2 * (1 + alphas) * reach * (1 + abs(equations.shift)), lam)
-    jitter = least_jitter(equations, lam)
     # A bias can put a whole class on a kink, so such a path starts with the kink blurred.
     blurred = not equations.loss.smooth and equations.shift != 0
     first_jitter = np.full_like(alphas, 1.0 if blurred else jitter)
@@ -109,17 +103,17 @@ def _follow(
     equations: Equations,
     resolvent: Resolvent,
     alphas: Array,
-    lam: float,
+    end: tuple[float, float],
     pace: Pace,
     guess: Array | None,
 ) -> Solutions:
     """Predict along the tangent, correct by Newton's method, and shorten the strides that fail.
 
-    `left` is the distance that remains to the end of the path. A guess starts at the end.
+    `end` is (λ, jitter), and `left` the distance that remains to it. A guess starts at the end.
     """
     count = len(alphas)
     solutions = Solutions.empty(count, equations.size)
-    first, last = _ends(equations, alphas, lam)
+    first, last = _ends(equations, alphas, *end)
     distance = np.abs(first - last).max(axis=1)
     heading = (last - first) / np.maximum(distance, 1e-300)[:, None]
     x = equations.start(alphas, *np.exp(first.T)) if guess is None else guess.copy()
@@ -128,13 +122,13 @@ def _follow(
     # The last point found on each path. Before the first, a failure is final.
     anchor, tangent, anchor_left = x.copy(), np.zeros_like(x), np.full(count, np.nan)
     stride, tries = np.full(count, 2.0), np.zeros(count, dtype=int)
-    opening, previous = np.zeros(count), np.full(count, np.inf)
+    opening, previous, last_residual = np.full((3, count), np.inf)
     live = np.arange(count)
     for _ in range(pace.rounds):
         if not live.size:
             break
         here = np.exp(last - left[live, None] * heading[live])
-        here[left[live] == 0, 0] = lam
+        here[left[live] == 0] = end
         newton = _newton(equations, resolvent, x[live], alphas[live], here)
         step, by_lam, by_jitter = newton.step, newton.by_lam, newton.by_jitter
         length = np.nan_to_num(equations.length(x[live], step), nan=np.inf)
@@ -145,15 +139,17 @@ def _follow(
         exact &= newton.excess < FINAL_RESIDUAL
         solved = at_end & exact
         on_path = ~at_end & (exact | (length < pace.near) & (newton.excess < 1))
-        astray = np.where(anchored, (length > 4 * pace.aim) | stalled & (tries[live] > 2), False)
-        lost = ~(solved | on_path) & (astray | np.isinf(length) | (tries[live] > 24))
+        # Down an exponential tail the steps stay equal, though the residual falls.
+        stuck = stalled & (newton.residual > 0.5 * last_residual[live]) & (tries[live] > 2)
+        astray = anchored & (stuck | (length > 4 * pace.aim))
+        lost = ~(solved | on_path) & (astray | np.isinf(length) | (tries[live] > 36))
 
         rows = live[solved]
         found = (x[rows], by_lam[solved], length[solved], newton.residual[solved])
         solutions.fill(rows, Solutions(solved[solved], *found, newton.extras[solved]))
         x[live] = equations.move(x[live], step / np.maximum(length / 1.5, 1)[:, None])
         tries[live] += 1
-        previous[live] = length
+        previous[live], last_residual[live] = length, newton.residual
 
         rows = live[on_path]
         anchor[rows], anchor_left[rows] = x[rows], left[rows]
@@ -166,7 +162,7 @@ def _follow(
         left[rows] = anchor_left[rows] - stride[rows]
         x[rows] = equations.move(anchor[rows], stride[rows, None] * tangent[rows])
         tries[rows], previous[rows] = 0, np.inf
-        live = live[~(solved | lost & (~anchored | (stride[live] < 1e-7)))]
+        live = live[~(solved | lost & (~anchored | (stride[live] < pace.least_stride)))]
     return solutions
 
 

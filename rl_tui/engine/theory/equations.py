@@ -88,6 +88,10 @@ class Equations:
         K = self.K
         return x[..., :K], x[..., K : 2 * K], x[..., 2 * K :] @ self.loadings.T
 
+    def overlaps(self, x: Array) -> Array:
+        """m for each cluster, measured from the means' origin."""
+        return x[:, 2 * self.K : 2 * self.K + self.rank] @ self.loadings[:, : self.rank].T
+
     def start(self, alpha: Array, lam: Array, jitter: Array) -> Array:
         """The solution to first order in 1/λ, at one value of the jitter."""
         V, sigma = np.full(1, 1e-9), np.full(1, jitter[0])

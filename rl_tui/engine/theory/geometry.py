@@ -12,6 +12,8 @@ from rl_tui.engine.types import Array
 # An eigenvalue below this share of its matrix's largest is rounding, and counts as 0.
 RANK_TOLERANCE = 1e-14
 
+NOT_A_COVARIANCE = "a covariance must be symmetric, with no negative eigenvalue."
+
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
@@ -52,7 +54,7 @@ def without_rounding(spectra: Array) -> Array:
     """Set to 0 the eigenvalues that are rounding errors. The last axis runs over one spectrum."""
     largest = np.abs(spectra).max(axis=-1, keepdims=True)
     if np.any(spectra < -1e-6 * largest):
-        raise InputError("a covariance has a negative eigenvalue; all must be 0 or more.", "data")
+        raise InputError(NOT_A_COVARIANCE, "data")
     return np.where(spectra > RANK_TOLERANCE * largest, spectra, 0.0)
 
 
@@ -66,6 +68,8 @@ def find_geometry(covariances: Array, means: Array) -> Geometry:
     diagonals = without_rounding(diagonals)
     if dense is not None and all(map(_is_diagonal, dense, diagonals)):
         dense = None
+    if dense is not None:
+        _check_definite(dense)
 
     total = diagonals.sum(axis=0)
     null = total == 0
@@ -86,6 +90,14 @@ def _shared_basis(covariances: Array) -> Array:
     traces = np.abs(np.einsum("cii->c", covariances))
     blend = np.sqrt(np.arange(len(traces)) + np.pi) / np.where(traces > 0, traces, 1.0)
     return np.linalg.eigh(np.tensordot(blend, covariances, 1))[1]
+
+
+def _check_definite(covariances: Array) -> None:
+    for matrix in covariances:
+        slack = 1e-6 * np.abs(matrix).max() + 1e-300
+        shifted = matrix + slack * np.eye(len(matrix))
+        if np.abs(matrix - matrix.T).max() > slack or scipy.linalg.lapack.dpotrf(shifted)[1]:
+            raise InputError(NOT_A_COVARIANCE, "data")
 
 
 def _is_diagonal(matrix: Array, diagonal: Array) -> bool:

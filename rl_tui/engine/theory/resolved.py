@@ -103,10 +103,13 @@ class _Curve:
     def _two_level(self, equations: RowEquations, x: Array, damping: float) -> Iterate:
         """Aligning the frame is the costly part, so each frame gets several cheap steps."""
         x = equations.iterate(x, 1e-2, 20, damping).x
-        for _ in range(14):
+        residuals = []
+        for _ in range(40):
             equations.align(x)
             found = equations.iterate(x, 0, 1, damping)
-            if not found.residual >= self.tolerance:
+            residuals.append(found.residual)
+            stuck = found.residual > 0.8 * min(residuals[:-5], default=np.inf)
+            if stuck or not found.residual >= self.tolerance:
                 break
             x = equations.iterate(found.x, found.residual / 10, 4, damping).x
         return found
