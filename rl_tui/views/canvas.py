@@ -10,7 +10,7 @@ from rl_tui.views.plain import printable, to_ascii
 
 # Of middle lightness, so that each reads on a dark and on a light background.
 COLOURS = ("#3b9ae1", "#e8870e", "#12a87a", "#d96aa7", "#9580ee", "#e5533d", "#25aec4", "#a3a022")
-FAINT, GREY = "#6f7785", "#8b93a1"
+FAINT, GREY = "#6f7785", "#828a99"
 
 
 @dataclass(frozen=True)

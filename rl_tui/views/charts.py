@@ -54,6 +54,8 @@ def chart(summary: Summary, metric: str | None = None, view: str = "curves") -> 
 
     varying = differing([curve.place for curve in curves], axes)
     kinds = list(dict.fromkeys(r["theory_kind"] for c in curves for r in c.rows if _predicted(r)))
+    if all(source.theory == ("auto",) for source in summary.config.sources):
+        kinds = []  # each source has its one usual theory, so there is nothing to tell apart
     groups = _grouped(curves, lambda curve: curve.place["panel"])
     labels = [_labels(group, axes) for group in groups]
     everywhere = list(dict.fromkeys(label for each in labels for label in each.values()))
@@ -81,6 +83,7 @@ def chart(summary: Summary, metric: str | None = None, view: str = "curves") -> 
 
     places = [curve.place for curve in curves]
     shared = [a for a in axes if {place.get(a) for place in places} == {places[0].get(a)} != {None}]
+    shared = [axis for axis in shared if (axis, places[0][axis]) != ("label_noise", 0)]
     title = " · ".join(
         filter(None, (summary.config.session.title, describe(places[0], shared, " · ")))
     )
@@ -186,7 +189,7 @@ def _series(curve: _Curve, label: str, style: int | None, view: str, kinds: list
 
 
 def _references(references: list[_Curve], members: list[_Curve], axes: list[str]) -> list[Series]:
-    """The metrics beside a panel's curves. One that is the same for several curves is drawn once."""
+    """The metrics beside a panel's curves. One that several curves share is drawn once."""
     places = [curve.place | {"metric": None} for curve in members]
     drawn = [
         (curve.place, _series(curve, "", None, "curves", []))

@@ -10,7 +10,7 @@ from typing import Any
 from rl_tui.engine.errors import InputError, unknown
 from rl_tui.engine.results import Heatmap
 from rl_tui.views.plain import printable
-from rl_tui.views.scales import colour_scale, drawable, off_scale, panel_scales
+from rl_tui.views.scales import Scale, colour_scale, drawable, off_scale, panel_scales
 from rl_tui.views.shapes import Chart, Panel, Series, legend_entries
 
 FORMATS = ("png", "pdf", "svg")
@@ -50,6 +50,7 @@ def save_figure(chart: Chart, path: Path) -> None:
     with _SETTINGS, matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         try:
+            path.parent.mkdir(parents=True, exist_ok=True)
             _figure(chart).savefig(
                 path, format=kind, dpi=200, metadata=undated, bbox_inches="tight"
             )
@@ -153,7 +154,11 @@ def _draw_heatmap(axes: Any, heatmap: Heatmap) -> None:
         rasterized=True,
     )
     axes.figure.colorbar(mesh, ax=axes, label=_literal(heatmap.z_label), shrink=0.85)
-    axes.autoscale(False)
+    corners = mesh.get_coordinates()
+    edges = [(corners[..., k].min(), corners[..., k].max()) for k in (0, 1)]
+    across, up = Scale.around(heatmap.x, heatmap.log_x), Scale.around(heatmap.y, heatmap.log_y)
+    axes.set_xlim((across.low, across.high) if heatmap.log_x else edges[0])
+    axes.set_ylim((up.low, up.high) if heatmap.log_y else edges[1])
     if heatmap.matrix:
         axes.invert_yaxis()
         axes.set_aspect("equal")

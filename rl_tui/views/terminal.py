@@ -1,7 +1,7 @@
 """A chart as terminal text: a grid of panels, and a legend outside them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -10,10 +10,11 @@ from rl_tui.engine.results import Heatmap
 from rl_tui.views.canvas import FAINT, GREY, Canvas, Pen
 from rl_tui.views.plain import to_ascii
 from rl_tui.views.shapes import Chart, Panel, legend_entries
+from rl_tui.views.terminal_axes import Area
 from rl_tui.views.terminal_curves import draw_curves, line_tag
 from rl_tui.views.terminal_heatmap import draw_heatmap
 
-__all__ = ["fits", "natural_height", "render", "to_ascii"]
+__all__ = ["Drawing", "draw", "fits", "natural_height", "render", "to_ascii"]
 
 NARROWEST, LOWEST = 34, 10  # of a panel that is still worth reading
 GAP = 3
@@ -26,23 +27,28 @@ class _Entry:
     label: str
 
 
+@dataclass(frozen=True)
+class Drawing:
+    text: Text
+    areas: list[Area]  # where each panel of curves lies, for the mouse
+
+
 def render(
-    chart: Chart,
-    width: int,
-    height: int,
-    *,
-    ascii: bool = False,
-    color: bool = True,
-    cursor: float | None = None,
+    chart: Chart, width: int, height: int, *, ascii: bool = False, color: bool = True
 ) -> Text:
-    """Draw every panel in `width` × `height` cells, with a vertical line at x = `cursor`."""
-    canvas = Canvas(width, height, Pen(ascii, color))
+    """Every panel, in `width` × `height` cells."""
+    return draw(chart, width, height, Pen(ascii, color)).text
+
+
+def draw(chart: Chart, width: int, height: int, pen: Pen, cursor: float | None = None) -> Drawing:
+    """As `render`, with a vertical line at x = `cursor`."""
+    canvas, areas = Canvas(width, height, pen), []
     top = bool(chart.title)
     canvas.write(0, 0, chart.title, "bold")
     if not chart.panels:
         canvas.write(0, top, chart.note, GREY)
-        return canvas.text()
-    legend = _legend(_chart_entries(chart, canvas.pen), width, max(1, height // 4), canvas.pen)
+        return Drawing(canvas.text(), [])
+    legend = _legend(_chart_entries(chart, pen), width, max(1, height // 4), pen)
     canvas.paste(legend, 0, max(0, height - legend.height))
     room = height - top - legend.height
     columns = _columns(chart, width, room)
@@ -51,19 +57,21 @@ def render(
     spacing = rows > 1 and room // rows > LOWEST
     each_height = (room + spacing) // rows - spacing
     for position, panel in enumerate(chart.panels):
-        drawn = Canvas(each_width, each_height, canvas.pen)
+        drawn = Canvas(each_width, each_height, pen)
+        row, column = divmod(position, columns)
+        left, upper = column * (drawn.width + GAP), top + row * (drawn.height + spacing)
         if isinstance(panel, Heatmap):
             draw_heatmap(drawn, panel)
         else:
-            entries = [] if chart.shares_legend else _series_entries([panel], canvas.pen)
-            own = _legend(entries, each_width, each_height // 4, canvas.pen)
-            plot = Canvas(each_width, each_height - own.height, canvas.pen)
-            draw_curves(plot, panel, cursor)
+            entries = [] if chart.shares_legend else _series_entries([panel], pen)
+            own = _legend(entries, each_width, each_height // 4, pen)
+            plot = Canvas(each_width, each_height - own.height, pen)
+            if area := draw_curves(plot, panel, cursor):
+                areas.append(replace(area, left=left + area.left, top=upper + area.top))
             drawn.paste(plot, 0, 0)
             drawn.paste(own, 0, plot.height)
-        row, column = divmod(position, columns)
-        canvas.paste(drawn, column * (drawn.width + GAP), top + row * (drawn.height + spacing))
-    return canvas.text()
+        canvas.paste(drawn, left, upper)
+    return Drawing(canvas.text(), areas)
 
 
 def natural_height(chart: Chart, width: int) -> int:

@@ -73,4 +73,4 @@ def draw_frame(canvas: Canvas, area: Area, title: str, x_label: str, y_label: st
 
 
 def _y_ticks(scale: Scale, height: int) -> dict[float, str]:
-    return scale.ticks(min((height + 1) // 2, 9))
+    return scale.ticks(min(height // 3 + 1, 9))

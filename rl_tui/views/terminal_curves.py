@@ -20,11 +20,11 @@ _BRAILLE = 0x2800
 Path = list[tuple[float, float]]
 
 
-def draw_curves(canvas: Canvas, panel: Panel, cursor: float | None = None) -> None:
+def draw_curves(canvas: Canvas, panel: Panel, cursor: float | None = None) -> Area | None:
     area, pen = fit_area(canvas, *panel_scales(panel)), canvas.pen
     if area is None:
         canvas.write(0, 0, "too small to draw", GREY)
-        return
+        return None
     missing = off_scale(panel)
     title = f"{panel.title} ({missing} off scale)".strip() if missing else panel.title
     draw_frame(canvas, area, title, panel.x_label, panel.y_label)
@@ -39,6 +39,7 @@ def draw_curves(canvas: Canvas, panel: Panel, cursor: float | None = None) -> No
             canvas.put(area.column(x), row, char, colour)
     _draw_lines(canvas, area, panel.series)
     _draw_marks(canvas, area, panel.series)
+    return area
 
 
 def line_tag(series: Series) -> str:

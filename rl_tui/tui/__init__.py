@@ -1,0 +1,27 @@
+"""The terminal application. docs/app.md describes it."""
+
+import os
+from pathlib import Path
+
+from rl_tui.threads import ONE_THREAD
+
+
+def main(
+    config: str | None = None,
+    *,
+    ascii: bool = False,
+    data_dir: Path | None = None,
+    cache_dir: Path | None = None,
+    runs_dir: Path | None = None,
+) -> None:
+    """Open a TOML file or a preset; with neither, the last session. Raises InputError."""
+    from rl_tui.tui.app import LabApp
+    from rl_tui.tui.start import Start
+
+    os.environ.update(ONE_THREAD)
+    folders = {"data_dir": data_dir, "cache_dir": cache_dir, "runs_dir": runs_dir}
+    app = LabApp(Start(config, ascii, {key: path for key, path in folders.items() if path}))
+    if error := app.run():
+        raise error
+    if app.return_code:
+        raise SystemExit(app.return_code)

@@ -1,0 +1,136 @@
+"""The config as the form holds it: keys that may be invalid, and the edits that keys make."""
+
+import copy
+import math
+from contextlib import suppress
+from typing import Any
+
+from rl_tui.engine import values
+from rl_tui.engine.config import SESSION_KEYS, Table
+
+# These tell sources apart, so they are never set for all of them at once.
+OWN_KEYS = ("data", "name")
+FIRST_LAMBDA = 0.001  # one step up from 0
+
+
+class Draft:
+    """`scope` is the position of the source being edited; None edits them all."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = copy.deepcopy(table)
+        self.scope: int | None = None
+        self._other_experiments: dict[str, Table] = {}
+
+    def snapshot(self) -> Table:
+        return copy.deepcopy(self.table)
+
+    @property
+    def sources(self) -> list[Table]:
+        """Each source's own keys."""
+        return self.table.get("source", [{}])
+
+    @property
+    def in_scope(self) -> list[int]:
+        return list(range(len(self.sources))) if self.scope is None else [self.scope]
+
+    @property
+    def experiment(self) -> str:
+        return values.as_text(self.table.get("experiment", "curve")).strip().lower()
+
+    def given(self, key: str, position: int) -> str | None:
+        value = self.sources[position].get(key, self.table.get(key))
+        return None if value is None else values.as_text(value)
+
+    def set(self, key: str, text: str) -> None:
+        """Empty text takes the key away, so that the shared value or the default counts."""
+        if key in SESSION_KEYS:
+            tables = [self.table]
+        elif self.scope is not None:
+            tables = [self.sources[self.scope]]
+        else:
+            # Wherever the key stands now, so that it keeps its comments when it is saved.
+            tables = [own for own in self.sources if key in own]
+            if key in self.table or len(tables) < len(self.sources):
+                tables.append(self.table)
+        for table in tables:
+            if text.strip():
+                table[key] = _typed(key, text)
+            else:
+                table.pop(key, None)
+
+    def switch_experiment(self, name: str) -> None:
+        """Each experiment has sources of its own, which come back when it does."""
+        if name == self.experiment:
+            return
+        own = ("experiment", "title", "description", "metric", "out")
+        kept = {k: v for k, v in self.table.items() if k in SESSION_KEYS and k not in own}
+        self._other_experiments[self.experiment] = self.table
+        self.table = self._other_experiments.get(name, {}) | {"experiment": name} | kept
+        self.scope = None
+
+    def add_source(self, data: str) -> None:
+        if "source" not in self.table:
+            self.table["source"] = [{k: self.table.pop(k) for k in OWN_KEYS if k in self.table}]
+        self.sources.append({"data": data})
+        self.scope = len(self.sources) - 1
+
+    def remove_source(self) -> None:
+        assert self.scope is not None and len(self.sources) > 1
+        del self.sources[self.scope]
+        self.scope = min(self.scope, len(self.sources) - 1) if len(self.sources) > 1 else None
+
+    def step_lambda(self, direction: int, default: str) -> None:
+        """Step every λ in scope, whether it is shared or a source's own."""
+        tables = [self.sources[position] for position in self.in_scope]
+        if self.scope is None and any("lam" not in own for own in tables):
+            tables = [own for own in tables if "lam" in own] + [self.table]
+        shared = self.table.get("lam", default)
+        for table in tables:
+            table["lam"] = _typed(
+                "lam", stepped(values.as_text(table.get("lam", shared)), direction)
+            )
+
+
+def stepped(text: str, direction: int) -> str:
+    """A LIST one step up or down: along 1, 2, 5, 10 if it lies there, else doubled or halved."""
+    items = [item.strip().split(":") for item in text.split(",") if item.strip()]
+    try:
+        numbers = [float(end) for item in items for end in item[:2]]
+    except ValueError:
+        return text
+    if not any(numbers):
+        return values.as_text(FIRST_LAMBDA) if direction > 0 else text
+    if not all(x == 0 or 1e-100 < x < 1e100 for x in numbers):
+        return text
+    ladder = all(x == 0 or x == _rung(round(3 * math.log10(x))) for x in numbers)
+
+    def step(x: float) -> str:
+        moved = _rung(round(3 * math.log10(x)) + direction) if x and ladder else x * 2.0**direction
+        return values.as_text(moved)
+
+    return ",".join(
+        ":".join([*(step(float(end)) for end in item[:2]), *item[2:]]) for item in items
+    )
+
+
+def _rung(index: int) -> float:
+    return float(f"{(1, 2, 5)[index % 3]}e{index // 3}")
+
+
+def _typed(key: str, text: str) -> Any:
+    """Text as a person would write it in TOML, wherever that means exactly the same."""
+    if key == "scale_features" and text in ("true", "false"):
+        return text == "true"
+    parts = [_number(part) for part in text.split(",")]
+    numeric = not any(isinstance(part, str) for part in parts)
+    if key in ("loss", "theory") or (numeric and key not in (*OWN_KEYS, "classes", "out")):
+        return parts[0] if len(parts) == 1 else parts
+    return text
+
+
+def _number(text: str) -> Any:
+    for kind in (int, float):
+        with suppress(ValueError):
+            if values.as_text(number := kind(text)) == text and abs(number) < 2**63:
+                return number
+    return text

@@ -1,0 +1,153 @@
+"""One row of the form: a label, its value as a flag would take it, and any error."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.events import Click, Key
+from textual.message import Message
+from textual.suggester import SuggestFromList
+from textual.widgets import Input, Static
+
+from rl_tui.engine.catalogue import Option
+from rl_tui.engine.data import DATASETS, FEATURES, MODELS, PREPROCESSING
+from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.tui.background import flow
+from rl_tui.tui.dialogs import AskPath, Choose
+from rl_tui.tui.text import say
+from rl_tui.views.plain import printable
+
+A_FILE = "a file…"
+PROSE = ("title", "description", "name", "panel")
+# Typing a name letter by letter would pass through other experiments, and each has its own form.
+ONLY_CHOSEN = ("experiment",)
+
+
+def choices_of(option: Option) -> dict[str, str]:
+    """The values to offer, each with what it means."""
+    meanings = {
+        "data": {name: each.summary for name, each in (*MODELS.items(), *DATASETS.items())},
+        "features": {name: each.summary for name, each in FEATURES.items()},
+        "preprocess": PREPROCESSING,
+        "experiment": {name: each.about for name, each in EXPERIMENTS.items()},
+    }.get(option.name, {})
+    names = (
+        ("false", "true") if option.is_switch else option.choices.names if option.choices else ()
+    )
+    own_file = {A_FILE: "Your own pool or Gaussian model."} if option.name == "data" else {}
+    return {name: meanings.get(name, "") for name in names} | own_file
+
+
+class ValueInput(Input):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "choose", show=False)]
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        # Outside prose no value holds a question mark, so there it asks for help.
+        asks = key == "question_mark" and self.name not in PROSE
+        return not asks and super().check_consume_key(key, character)
+
+    def on_key(self, event: Key) -> None:
+        if event.key == "question_mark" and self.name not in PROSE:
+            event.prevent_default()
+
+
+class Field(Vertical):
+    DEFAULT_CSS = """
+    Field {
+        height: auto;
+        Horizontal { height: 1; }
+        .label { width: 12; margin-right: 1; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
+        .arrow { width: 1; color: $text-muted; background: $surface; }
+        .error { display: none; color: $error; padding-left: 1; }
+        ValueInput { width: 1fr; }
+        ValueInput:focus { background: $panel; }
+        &:focus-within .label { color: $primary; text-style: bold; }
+        &.-wrong .error { display: block; }
+        &.-wrong .label { color: $error; }
+    }
+    """
+
+    @dataclass
+    class Edited(Message):
+        key: str
+        text: str
+
+    def __init__(self, option: Option) -> None:
+        super().__init__(id=f"field-{option.name}")
+        self.option = option
+        self.display = False
+        self._label, self._arrow = Static(classes="label"), Static(classes="arrow")
+        self._error, self._problem = Static(classes="error"), ""
+        self.input = ValueInput(name=option.name, compact=True)
+        self.input.cursor_blink = False  # a blink is a redraw, even when nobody is there
+        if option.name in ONLY_CHOSEN:
+            self.input.restrict = "(?!)"
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self._label, self.input, self._arrow)
+        yield self._error
+
+    def on_mount(self) -> None:
+        self.declare(self.option)
+
+    def declare(self, option: Option) -> None:
+        self.option, choices = option, choices_of(option)
+        self._label.update(say(self, option.label))
+        self._arrow.update("▾" if choices else "")
+        self.input.suggester = SuggestFromList([name for name in choices if name != A_FILE])
+
+    def show(self, text: str | None, placeholder: str) -> None:
+        """Set the value without counting it as an edit. None leaves it as it is typed."""
+        self.input.placeholder = placeholder
+        if text is not None and (text := printable(text)) != self.input.value:
+            with self.input.prevent(Input.Changed):
+                self.input.value = text
+            self.input.cursor_position = len(text) if self.input.has_focus else 0
+
+    def complain(self, problem: str) -> None:
+        if problem != self._problem:
+            self._problem = problem
+            self._error.update(say(self, "✗ ", problem))
+            self.set_class(bool(problem), "-wrong")
+            if problem and self.input.has_focus:
+                self.call_after_refresh(self.scroll_visible, animate=False)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        event.stop()
+        self.post_message(self.Edited(self.option.name, event.value))
+
+    def on_input_blurred(self) -> None:
+        self.input.cursor_position = 0  # so that a long value shows its start
+
+    def on_input_submitted(self) -> None:
+        if choices_of(self.option):
+            self._choose()
+        else:
+            self.screen.focus_next()
+
+    def on_click(self, event: Click) -> None:
+        self.input.focus()
+        if choices_of(self.option) and (event.widget is self._arrow or self.input.restrict):
+            self._choose()
+
+    @flow
+    async def _choose(self) -> None:
+        if (text := await choose_value(self, self.option, self.input.value)) is not None:
+            self.show(text, self.input.placeholder)
+            self.post_message(self.Edited(self.option.name, text))
+
+
+async def choose_value(widget: Vertical, option: Option, current: str = "") -> str | None:
+    many = bool(option.choices and option.choices.many)
+    ticked = [part.strip() for part in current.split(",")]
+    chosen = await widget.app.push_screen_wait(
+        Choose(option.label, choices_of(option), ticked, many)
+    )
+    if chosen == [A_FILE]:
+        forms = (
+            "A pool (idx, .npy, .npz, HDF5, CSV, a folder of images) or a Gaussian model (.npz)."
+        )
+        return await widget.app.push_screen_wait(AskPath("Data", forms)) or None
+    return None if chosen is None else ",".join(chosen)

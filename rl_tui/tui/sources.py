@@ -1,0 +1,59 @@
+"""The row of the form that picks which source is edited."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import Static
+
+from rl_tui.tui.draft import Draft
+from rl_tui.tui.text import KEY, MUTED, clickable, say
+
+
+class SourceBar(Static, can_focus=True):
+    HINT = "Edit all sources at once, or one: ← → choose, a adds, d removes."
+    DEFAULT_CSS = """
+    SourceBar { height: auto; }
+    SourceBar:focus { background: $panel; text-style: bold; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right", "step(1)", "source", key_display="←→"),
+        Binding("left", "step(-1)", "previous", show=False),
+        Binding("a,enter,plus", "screen.explore('add_source')", "add"),
+        Binding("d,delete,minus", "screen.explore('remove_source')", "remove"),
+    ]
+
+    @dataclass
+    class Chosen(Message):
+        scope: int | None
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.auto_links = False
+        self._scopes: list[int | None] = [None]
+        self._scope: int | None = None
+
+    def show(self, draft: Draft, wrong: Collection[int | None]) -> None:
+        several = len(draft.sources) > 1
+        self._scopes = [None, *range(len(draft.sources))] if several else [None]
+        self._scope = draft.scope
+        parts = [say(self, ("sources".ljust(12), MUTED))]
+        for scope in self._scopes if several else ():
+            style = "$error" if scope is not None and scope in wrong else "$foreground"
+            name = "all" if scope is None else str(scope + 1)
+            shown = say(self, (name, "reverse bold $primary" if scope == draft.scope else style))
+            parts.append(clickable(shown, f"choose({scope})"))
+        add = say(self, ("+", KEY), ("" if several else " add another", MUTED))
+        self.update(Content(" ").join([*parts, clickable(add, "screen.explore('add_source')")]))
+
+    def action_step(self, step: int) -> None:
+        self.action_choose(
+            self._scopes[(self._scopes.index(self._scope) + step) % len(self._scopes)]
+        )
+
+    def action_choose(self, scope: int | None) -> None:
+        self._scope = scope
+        self.post_message(self.Chosen(scope))
