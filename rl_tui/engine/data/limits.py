@@ -9,6 +9,8 @@ from rl_tui.engine.errors import InputError
 
 
 def size_text(size: float) -> str:
+    if size > 1e21:
+        return "over a billion TB"
     for unit in ("bytes", "kB", "MB", "GB"):
         if size < 999.5:
             return f"{size:.3g} {unit}"

@@ -10,10 +10,12 @@ from rl_tui.engine.types import Array
 
 # eigh errs by about 1e-16 of the largest eigenvalue, so those above this share have six digits.
 _RESOLVED = 1e-10
+# Singular values below this share of the largest are zeros, as are those that numpy calls so.
+_NULL = 1e-12
 
 
 def eigen_decompose(rows: Array, progress: Callable[[int, int], None]) -> tuple[Array, Array]:
-    """The ascending spectrum and its basis. The rank is that of `numpy.linalg.matrix_rank(rows)`.
+    """The ascending spectrum and its basis. Null directions get exactly 0.
 
     Squaring X buries singular values below 1e-8 in rounding. So when some are that small, the
     rows are projected on the small directions and measured again, away from the large ones.
@@ -25,7 +27,7 @@ def eigen_decompose(rows: Array, progress: Callable[[int, int], None]) -> tuple[
     del moment
     if spectrum[-1] <= 0:
         raise InputError("after preprocessing, every feature of every sample is 0.", "data")
-    null_below = spectrum[-1] * (max(rows.shape) * np.finfo(float).eps) ** 2
+    null_below = spectrum[-1] * max(_NULL, max(rows.shape) * np.finfo(float).eps) ** 2
     count = len(spectrum)
     while null_below < spectrum[count - 1] > spectrum[0] / _RESOLVED:
         # A wide margin, since a kept direction leaks into these in inverse proportion to its size.

@@ -8,6 +8,7 @@ from rl_tui.engine.data.readers.hdf5 import open_hdf5
 from rl_tui.engine.data.readers.idx import is_idx, open_idx
 from rl_tui.engine.data.readers.images import open_image_folder
 from rl_tui.engine.data.readers.npz import open_npy, open_npz
+from rl_tui.engine.data.readers.table import open_table
 from rl_tui.engine.data.readers.tiny_imagenet import is_tiny_imagenet, open_tiny_imagenet
 from rl_tui.engine.errors import InputError
 
@@ -32,6 +33,8 @@ def open_path(
     ending = path.suffix.lower()
     if ending in _ARRAYS:
         return _ARRAYS[ending](path)
+    if ending in _TABLES:
+        return open_table(path, label_column, index_column)
     if is_idx(path):
         return open_idx(path)
     raise InputError(

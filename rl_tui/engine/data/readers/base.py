@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from pathlib import Path
 
@@ -96,9 +96,9 @@ class Source:
     class_names: tuple[str, ...] = ()  # for files that name none
     available: bool = True
 
-    @cached_property
+    @property
     def outline(self) -> Outline:
-        return self.survey()
+        return _survey(self)
 
     @cached_property
     def stamp(self) -> str:
@@ -111,6 +111,11 @@ class Source:
 
     def __hash__(self) -> int:
         return hash(self.stamp)
+
+
+@lru_cache(maxsize=32)  # sources are equal while their files are unchanged
+def _survey(source: Source) -> Outline:
+    return source.survey()
 
 
 _DAMAGE = (

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rl_tui.engine.data.readers.base import Source
-from rl_tui.engine.data.sources import torchvision_sets
+from rl_tui.engine.data.sources import download, torchvision_sets
 from rl_tui.engine.data.sources.catalogue import DATASETS
-from rl_tui.engine.data.sources.download import download
 from rl_tui.engine.data.sources.search import absent, any_readable_file
 from rl_tui.engine.data.spec import UNATTENDED, Folders, Workbench
 from rl_tui.engine.errors import InputError, unknown
@@ -46,7 +45,7 @@ def fetch(name: str, folders: Folders, bench: Workbench = UNATTENDED) -> str:
         if name.startswith(torchvision_sets.PREFIX):
             torchvision_sets.download(name, folders.data, bench)
         else:
-            download(name, DATASETS[name], folders.data, bench)
+            download.download(name, DATASETS[name], folders.data, bench)
     return locate(name, folders.data).name
 
 
