@@ -46,7 +46,7 @@ class Auto:
                     return None
                 del coordinates
                 coordinates = self._coordinates(Whitened, request)
-            lam = max(lam, coordinates.vanishing_lam)
+            lam = coordinates.stand_in(request)
             problem = coordinates.problem(request, lam)
             if not problem.rows.size:
                 return None
@@ -75,7 +75,7 @@ class Auto:
         lam = draw.lam(request.lam)
         runs_away = lam == 0 and never_flat(loss)
         if lam == 0 or not never_flat(loss):
-            lam = max(lam, coordinates.vanishing_lam)
+            lam = coordinates.stand_in(request)
         problem = coordinates.problem(request, lam)
 
         def judge(solution: Solution) -> Fit:

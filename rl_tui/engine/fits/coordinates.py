@@ -33,6 +33,10 @@ class Coordinates(ABC):
     def single(self) -> SingleRows:
         return SingleRows(self.rows)
 
+    def stand_in(self, request: Request) -> float:
+        """The request's λ, raised to where it vanishes. A fixed bias scales θ, and so λθ."""
+        return max(self.draw.lam(request.lam), self.vanishing_lam / (1 + abs(request.fixed_bias)))
+
     def problem(self, request: Request, lam: float) -> Problem:
         offset = request.fixed_bias * self.draw.y
         return Problem(LOSSES[request.loss], self.rows, offset, lam * self.metric)

@@ -89,7 +89,8 @@ def interior_point(
 
 
 def _cold_start(problem: Problem) -> Point:
-    slack = 1 + np.maximum([problem.offset - 1, 1 - problem.offset], 0)
+    beyond = problem.offset - 1
+    slack = max(1.0, np.abs(beyond).max()) + np.maximum([beyond, -beyond], 0)
     return Point(np.zeros(problem.rows.shape[1]), slack, slack[::-1] / slack.sum(axis=0))
 
 

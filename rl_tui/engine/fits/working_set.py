@@ -11,7 +11,7 @@ from rl_tui.engine.fits.linear import Cholesky, gram
 from rl_tui.engine.fits.problem import Problem, Solution
 from rl_tui.engine.types import Array
 
-ATTEMPTS = 4
+ATTEMPTS = 3
 
 
 def working_set(problem: Problem, sketch: Sketch) -> Solution:

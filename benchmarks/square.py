@@ -1,0 +1,32 @@
+"""A sweep of the square loss, against one Gram matrix and Cholesky solve a point."""
+
+from functools import partial
+
+import numpy as np
+
+from benchmarks.harness import Comparison, cpu_time
+from benchmarks.samples import proof, task
+from rl_tui.engine.fits import Request, fit_draw
+from rl_tui.engine.fits.draw import Draw
+from rl_tui.engine.fits.reference import closed_form
+
+REQUESTS = [Request("square", lam) for lam in (0.1, 1.0, 5.0)]
+
+
+def measure() -> list[Comparison]:
+    ours = theirs = apart = 0.0
+    fits = []
+    for alpha in np.linspace(0.25, 5, 10):
+        cell = task("square", "MNIST + erf", 1.0, alpha)
+        together = cpu_time(partial(fit_draw, cell.X, cell.y, REQUESTS), 3)
+        ours += together.seconds
+        fits += together.value
+        draw = Draw(cell.X, cell.y)  # the peer is charged for neither scaling nor checking
+        for request, fit in zip(REQUESTS, together.value, strict=True):
+            direct = cpu_time(partial(closed_form, draw, request, draw.lam(request.lam)), 3)
+            theirs += direct.seconds
+            difference = np.linalg.norm(direct.value[0] / draw.scale - fit.theta)
+            apart = max(apart, float(difference / np.linalg.norm(fit.theta)))
+    worst = "at worst " + proof(max(fits, key=lambda fit: fit.residual))
+    work, peer = "square, MNIST + erf, 10 α × 3 λ", "one Cholesky solve a point"
+    return [Comparison(work, peer, ours, theirs, worst, f"θ within {apart:.0e} of ours", 2)]
