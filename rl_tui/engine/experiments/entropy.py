@@ -77,6 +77,13 @@ class Entropy(CloudsExperiment[EntropyOptions]):
         reference = ("test_error", *bias_metrics(case.source))
         return ("local_entropy", "cutoff_error", "shell_error", "beta", *reference, *sampler)
 
+    def line_points(self, case: EntropyCase, theory: str) -> list[Point]:
+        # The curves are gentle, and a third of the usual points keeps a live redraw quick.
+        points, x = super().line_points(case, theory), self.horizontal(case.source)
+        along = sorted({point[x] for point in points})
+        kept = {*along[::3], *along[-1:]}
+        return [point for point in points if point[x] in kept]
+
     def predict(self, case: EntropyCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
         found: dict[int, Outcome] = {}
         for curve in group(points, SWEEPS[:-1]):
@@ -98,7 +105,9 @@ class Entropy(CloudsExperiment[EntropyOptions]):
 
     def cost(self, source: EntropyOptions, points: Sequence[Point]) -> Cost:
         n, p, d = points[0]["n"], points[0]["dim"], points[0]["distance"]
-        work = 0.3 if points[0]["cutoff"] == "oracle" else min(40 * d * d * p / 300, 30)
+        if points[0]["cutoff"] == "oracle":  # which most of a near shell meets anyway
+            d = max(0, d - 0.35)
+        work = min(30 * d * d, 10) * (p / 300) ** 2
         return Cost(0.05 + work * (0.5 + n / 400), 8 * (8 * n * p + 2 * p * p))
 
 

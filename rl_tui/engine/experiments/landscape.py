@@ -1,5 +1,6 @@
 """The test error of the square-loss minimiser over its bias and its squared norm."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
@@ -25,7 +26,7 @@ from rl_tui.engine.fits.fixed_norm import SphereProblem
 from rl_tui.engine.options import Choices, one_of, option
 from rl_tui.engine.results import Heatmap, Outcome, Point, Trace
 from rl_tui.engine.theory import bayes_error
-from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, minimiser_at_norm, tuned_bias
+from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, least, minimiser_at_norm, tuned_bias
 
 SWEEPS = ("alpha", "bias", "norm")
 MAP_BIASES, MAP_NORMS = 61, 41
@@ -138,26 +139,27 @@ def _heatmap(source: LandscapeOptions, clouds: Clouds) -> Heatmap:
     log_y = spans_decades([low, high])
     norms = values.spaced(low, high, MAP_NORMS, log_y)
     learned = [_minimiser(clouds, Q, "learned") for Q in norms]
-    tuned = [_minimiser(clouds, Q, "tuned") for Q in norms]
-
-    shown = numbers(source.bias)
-    if len(shown) < 2:
-        shown += [0.0, *(each.b for each in learned + tuned)]
-        margin = 0.2 if any(shown) else 0.6
-        shown = [round(min(shown) - margin, 1), round(max(shown) + margin, 1)]
-    left, right = min(shown), max(shown)
+    # At ρ = 1/2 it is the learned path, and at ±1 it only follows its limit.
+    tuned = [each for Q in norms if 0 < abs((each := _minimiser(clouds, Q, "tuned")).b) < 1]
+    left, right = _bias_span(numbers(source.bias), [each.b for each in learned + tuned])
     biases = values.spaced(left, right, MAP_BIASES)
     cells = [[minimiser_at_norm(clouds, Q, b) for b in biases] for Q in norms]
 
-    learned, tuned = (
-        [each for each in path if left <= each.b <= right] for path in (learned, tuned)
-    )
+    def shown(path: list[Minimiser]) -> list[Minimiser]:
+        return [each for each in path if left <= each.b <= right]
+
+    def best_along(bias: str) -> list[Minimiser]:
+        Q = least(lambda Q: _minimiser(clouds, Q, bias).test_error, norms[::4])
+        return shown([_minimiser(clouds, Q, bias)])
+
     # The valley can be narrower than a cell, so the optimum is sought along the tuned path too.
-    best = _best([*tuned, *(cell for row in cells for cell in row)])
-    traces = [_trace("learned bias", learned), _trace("tuned bias", tuned)]
-    traces.append(_trace(f"optimum {best.test_error:.4f}", [best]))
-    if learned and (best_learned := _best(learned)).test_error > best.test_error + 5e-5:
-        traces.append(_trace(f"best learned {best_learned.test_error:.4f}", [best_learned]))
+    candidates = [*best_along("tuned"), *shown(tuned), *itertools.chain(*cells)]
+    best = min(candidates, key=lambda each: each.test_error)
+    paths = {"learned bias": shown(learned), "tuned bias": shown(tuned)}
+    paths[f"optimum {best.test_error:.4f}"] = [best]
+    for each in best_along("learned"):
+        if each.test_error > best.test_error + 5e-5:
+            paths[f"best learned {each.test_error:.4f}"] = [each]
     bayes = bayes_error(clouds.alpha, clouds.delta, clouds.rho)
     return Heatmap(
         title=f"{source.name}, α = {clouds.alpha:g}: Bayes error {bayes:.4f}",
@@ -168,13 +170,20 @@ def _heatmap(source: LandscapeOptions, clouds: Clouds) -> Heatmap:
         y_label="squared norm Q",
         z_label="test error",
         log_y=log_y,
-        traces=[trace for trace in traces if trace.x],
+        traces=[
+            Trace(label, [each.b for each in path], [each.Q for each in path])
+            for label, path in paths.items()
+            if path
+        ],
     )
 
 
-def _best(minimisers: list[Minimiser]) -> Minimiser:
-    return min(minimisers, key=lambda each: each.test_error)
-
-
-def _trace(label: str, path: list[Minimiser]) -> Trace:
-    return Trace(label, [each.b for each in path], [each.Q for each in path])
+def _bias_span(given: list[float], paths: list[float]) -> tuple[float, float]:
+    if len(given) > 1:
+        return min(given), max(given)
+    low, high = (round(1.2 * extreme([0.0, *given, *paths]), 2) for extreme in (min, max))
+    if high - low < 0.2 or not any(paths):
+        reach = max(0.6, high, -low)
+        return -reach, reach
+    # Leave out the side that favours the rarer class, whose errors would take all the colours.
+    return low, high

@@ -35,7 +35,7 @@ def sample_local_entropy(sampler: ShellSampler, errors: float) -> SampledEntropy
         last = rungs[-1]
         counts = last.counts.sum(axis=0)
         if not last.mixed:
-            note = f"the chains do not mix at β = {last.beta:.3g}: R̂ = {last.r_hat:.3g} > {MIXED}"
+            note = f"the chains do not mix at β = {last.beta:.3g}: R̂ = {last.r_hat:.3f} > {MIXED}"
             return SampledEntropy(None, None, rungs, note)
         # Several chains must have been at the cutoff, or the jackknife would have nothing left.
         reached = np.count_nonzero(last.counts[:, : math.floor(errors) + 1].any(axis=1)) > 3

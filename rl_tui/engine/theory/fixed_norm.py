@@ -5,7 +5,7 @@ negative where the norm exceeds the unregularised one.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import scipy
@@ -76,18 +76,26 @@ def tuned_bias(clouds: Clouds, test_error: Callable[[float], float], Q: float) -
     """
     if clouds.rho == 0.5:
         return 0.0
-    # The error levels off a few score widths from 0, so bracket the dip before closing in.
+    # The error dips within a few score widths of 0, and then levels off.
     width, sign = math.sqrt(clouds.delta * Q), math.copysign(1, clouds.rho - 0.5)
-    sizes = sorted({0.0, 1.0, *(min(1.0, width * k) for k in (0.5, 1, 2, 3, 4, 5, 6, 7, 8))})
-    errors = [test_error(sign * size) for size in sizes]
-    best = errors.index(min(errors))
-    bounds = sizes[max(best - 1, 0)], sizes[min(best + 1, len(sizes) - 1)]
-    found = scipy.optimize.minimize_scalar(
-        lambda size: test_error(sign * float(size)),
-        bounds=bounds,
-        options={"xatol": 1e-7 * bounds[1]},
-    )
-    return sign * (float(found.x) if found.fun < errors[best] else sizes[best])
+    sizes = {0.0, 1.0, *(min(1.0, width * k) for k in (0.5, 1, 2, 3, 4, 5, 6, 7, 8))}
+    return least(test_error, sorted(sign * size for size in sizes))
+
+
+def least(function: Callable[[float], float], grid: Sequence[float]) -> float:
+    """Where `function` is least, over the span of an ascending grid that shows each of its dips."""
+    heights = [math.inf, *map(function, grid), math.inf]
+    candidates = list(zip(heights[1:-1], grid, strict=True))
+    for i in range(len(grid)):
+        if heights[i + 1] < min(heights[i], heights[i + 2]):
+            low, high = grid[max(i - 1, 0)], grid[min(i + 1, len(grid) - 1)]
+            found = scipy.optimize.minimize_scalar(
+                lambda x: function(float(x)),
+                bounds=(low, high),
+                options={"xatol": 1e-6 * (high - low)},
+            )
+            candidates.append((found.fun, float(found.x)))
+    return min(candidates, key=lambda pair: (pair[0], abs(pair[1])))[1]
 
 
 @dataclass(frozen=True)

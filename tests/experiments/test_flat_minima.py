@@ -1,0 +1,174 @@
+"""The landscape, entropy and replicas experiments, from a config to its summary."""
+
+import math
+
+import pytest
+
+from rl_tui.engine.config import Config
+from rl_tui.engine.config_file import load_config
+from rl_tui.engine.data import MODELS
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.experiments.base import Case
+from rl_tui.engine.plan import Plan
+from rl_tui.engine.results import Results
+from rl_tui.engine.summary import Summary
+from rl_tui.engine.tasks import perform
+
+
+def run(experiment, simulated=True, **options):
+    config = Config(experiment=experiment, **options)
+    (source,) = config.sources
+    data = MODELS["two-clouds"].build(source.data_spec(source.dim[0]))
+    plan = Plan(config, [Case(source, data, simulated)])
+    results = Results(plan.opening_results())
+    for task in plan.tasks(results):
+        if task.kind != "line":
+            results.extend(perform(task, data))
+    return Summary(config, results)
+
+
+def rows(summary, metric, **at):
+    return [r for r in summary.rows if r["metric"] == metric and at.items() <= r.items()]
+
+
+def assert_agrees(found, allowance):
+    assert found
+    for row in found:
+        assert row["status"] == "ok", row
+        assert abs(row["mean"] - row["theory"]) <= allowance + 3 * row["sem"], row
+
+
+@pytest.fixture(scope="module")
+def landscape():
+    options = {"bias": "learned,tuned,-0.3", "norm": "0.001,0.1,3", "alpha": "0.7,3"}
+    return run("landscape", rho=0.2, dim=200, seeds=12, **options)
+
+
+def test_fits_land_on_the_landscape_on_both_sides_of_the_unregularised_norm(landscape):
+    assert_agrees(rows(landscape, "test_error"), 0.005)
+    assert_agrees(rows(landscape, "train_loss"), 0.01)
+    for row in rows(landscape, "multiplier", alpha=3, norm=3):
+        assert row["theory"] < 0 and row["mean"] == pytest.approx(row["theory"], rel=0.1)
+    for row in rows(landscape, "train_loss", alpha=0.7, norm=3):
+        assert row["theory"] == 0 and row["mean"] < 1e-20 and "null direction" in row["note"]
+
+
+def test_the_map_marks_the_optimum_off_the_learned_path(landscape):
+    heatmap = landscape.maps[0]
+    learned, _, optimum, best_learned = heatmap.traces
+    assert "Bayes error 0.1679" in heatmap.title
+    assert optimum.label == "optimum 0.1680"
+    ridge = run(
+        "curve", False, data="two-clouds", rho=0.2, bias="learned", alpha=0.7, lam="0.5:1:21"
+    )
+    lowest = min(row["theory"] for row in rows(ridge, "test_error"))
+    assert best_learned.label == f"best learned {lowest:.4f}"
+    assert min(map(min, heatmap.z)) > 0.1679
+    assert optimum.y == [0.001] and learned.x[0] < optimum.x[0] - 0.5
+    assert all(heatmap.x[0] <= x <= heatmap.x[-1] for trace in heatmap.traces for x in trace.x)
+
+
+def test_the_map_spans_the_values_given():
+    summary = run("landscape", False, rho=0.2, bias="-0.2,0.1", norm="0.01,1")
+    (heatmap,) = summary.maps
+    assert (heatmap.x[0], heatmap.x[-1], heatmap.y[0], heatmap.y[-1]) == (-0.2, 0.1, 0.01, 1)
+    assert heatmap.z[-1][0] == rows(summary, "test_error", bias=-0.2, norm=1)[0]["theory"]
+    assert "learned bias" not in [trace.label for trace in heatmap.traces]  # it lies outside
+
+
+def test_a_swaying_learned_bias_is_pointed_out():
+    small, large = rows(run("landscape", bias="learned", norm="0.001,0.5", seeds=1), "test_error")
+    assert "class imbalance" in small["note"] and large["note"] is None
+
+
+def test_metropolis_lands_on_the_local_entropy():
+    summary = run("entropy", lam=10, distance="0,0.15", dim=200, seeds=12)
+    assert_agrees(rows(summary, "local_entropy"), 0.5 / 200)
+    assert_agrees(rows(summary, "shell_error"), 0.002)
+    assert rows(summary, "local_entropy", distance=0.15)[0]["mean"] < -0.005
+
+
+def test_named_and_numeric_cutoffs():
+    summary = run(
+        "entropy", lam=1, distance=0.05, cutoff="own,oracle,0.3", delta=4, dim=100, seeds=1
+    )
+    cutoffs = {row["cutoff"]: row for row in rows(summary, "cutoff_error")}
+    assert cutoffs["oracle"]["theory"] == pytest.approx(math.erfc(0.5 / math.sqrt(2)) / 2)
+    assert cutoffs[0.3]["theory"] == pytest.approx(cutoffs[0.3]["mean"]) == 0.3
+    # Named cutoffs are the sample's own counts of errors.
+    assert cutoffs["own"]["mean"] == 0
+    assert cutoffs["oracle"]["mean"] * 70 == pytest.approx(round(cutoffs["oracle"]["mean"] * 70))
+
+
+@pytest.mark.parametrize(
+    ("options", "why"),
+    [({"alpha": 8, "cutoff": 0.01}, "no solution"), ({"alpha": 1, "lam": 0}, "diverges")],
+)
+def test_an_entropy_that_does_not_exist_says_so(options, why):
+    summary = run("entropy", **{"lam": 1, "distance": 0.1, **options})
+    (row,) = rows(summary, "local_entropy")
+    assert row["theory"] is None and row["mean"] is None and why in row["note"]
+
+
+def test_replicated_sgd_lands_on_the_theory():
+    options = {"rho": 0.2, "bias": "-0.4,learned", "norm": 0.6, "angle": 70, "replicas": "3,inf"}
+    summary = run("replicas", dim=500, seeds=4, **options)
+    assert_agrees(rows(summary, "test_error", replicas=3), 0.005)
+    for metric in ("angle_reached", "replica_norm", "Q"):
+        for row in rows(summary, metric, replicas=3):
+            assert row["mean"] == pytest.approx(row["theory"], rel=1e-3)
+    for row in rows(summary, "test_error", replicas="inf"):
+        assert row["status"] == "skipped" and row["theory"] > 0.1679
+    single = run("landscape", False, rho=0.2, bias=-0.4, norm=0.6)
+    expected = rows(single, "test_error")[0]["theory"]
+    assert rows(summary, "single_error", bias=-0.4)[0]["theory"] == pytest.approx(expected)
+
+
+def test_impossible_replicas_are_skipped_with_the_reason():
+    summary = run("replicas", replicas="3,20", angle="60,130", norm=1, dim=10, seeds=1)
+    assert "below 120°" in rows(summary, "test_error", replicas=3, angle=130)[0]["note"]
+    assert "at most p = 10" in rows(summary, "test_error", replicas=20, angle=60)[0]["note"]
+    assert not summary.failures
+
+
+@pytest.mark.parametrize(
+    ("experiment", "options", "x"),
+    [
+        ("replicas", {}, "norm"),
+        ("replicas", {"norm": 1, "angle": "0:90:7"}, "angle"),
+        ("entropy", {"distance": 0.1}, "lam"),
+        ("landscape", {"bias": "-1:1:30"}, "norm"),
+        ("landscape", {"bias": "-1:1:30", "against": "bias"}, "bias"),
+        ("landscape", {"against": "bias"}, "norm"),
+    ],
+)
+def test_the_horizontal_axis(experiment, options, x):
+    config = Config(experiment=experiment, **options)
+    assert config.experiment.layout(config.sources[0]).x == x
+
+
+@pytest.mark.parametrize(
+    ("experiment", "field", "value"),
+    [
+        ("landscape", "data", "mixture"),
+        ("landscape", "loss", "hinge"),
+        ("landscape", "labels", "random"),
+        ("landscape", "norm", 0),
+        ("entropy", "distance", -0.1),
+        ("entropy", "cutoff", "orcale"),
+        ("entropy", "cutoff", 2),
+        ("entropy", "dim", 2),
+        ("replicas", "replicas", 2.5),
+        ("replicas", "replicas", 0),
+        ("replicas", "angle", 200),
+    ],
+)
+def test_bad_options_name_their_field(experiment, field, value):
+    with pytest.raises(InputError) as caught:
+        Config(experiment=experiment, **{field: value})
+    assert caught.value.field == field
+
+
+@pytest.mark.parametrize("preset", ["flat1", "flat2", "flat3", "flat4"])
+def test_presets_say_whose_parameters_they_are(preset):
+    assert "our own" in load_config(preset).session.description
