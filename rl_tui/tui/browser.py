@@ -1,6 +1,5 @@
 """What Jobs and History share: a table of runs, and the plot of those that are chosen."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
@@ -8,9 +7,7 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
-from textual.coordinate import Coordinate
 from textual.message import Message
-from textual.widgets import DataTable
 
 from rl_tui.engine.summary import Summary
 from rl_tui.runs.folder import RunFolder, RunStatus
@@ -20,20 +17,10 @@ from rl_tui.tui.dialogs import Confirm
 from rl_tui.tui.keys import key
 from rl_tui.tui.monitor import Follower, Monitor
 from rl_tui.tui.plot import PlotPane
+from rl_tui.tui.run_table import RunTable
 from rl_tui.tui.session import Origin, editable
 from rl_tui.tui.text import count, say, tell
-
-LONGEST_NAME = 48
-
-
-class RunTable(DataTable[Content]):
-    DEFAULT_CSS = """
-    RunTable, RunTable:focus {
-        background-tint: transparent;
-        & > .datatable--header { background: $background; background-tint: transparent; color: $text-muted; }
-    }
-    """
-    BINDINGS: ClassVar[list[BindingType]] = [key("enter", "select_cursor", "Open the plot", "open")]
+from rl_tui.views.plain import printable
 
 
 class RunBrowser(Container):
@@ -44,6 +31,7 @@ class RunBrowser(Container):
     """
     COLUMNS: ClassVar[tuple[str, ...]]
     BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "open", "Open the plot", "open", "enter"),
         key("escape", "back", "Back from the plot to the list", "back", "esc"),
         key("l", "load", "Load the run's config into the form", "load"),
         key("d", "delete", "Delete the run", "delete"),
@@ -56,11 +44,10 @@ class RunBrowser(Container):
     def __init__(self, monitor: Monitor) -> None:
         super().__init__()
         self.monitor = monitor
-        self.table = RunTable(cursor_type="row", cursor_foreground_priority="renderable")
-        self.table.add_class("pane", "aside")
+        self.table = RunTable(self.COLUMNS)
         self.plot = PlotPane()
         self.runs: list[RunStatus] = []
-        self._rows: dict[str, list[Content]] = {}
+        self._cells: dict[str, tuple[RunStatus, list[Content]]] = {}
         self._plotted: list[RunStatus] | None = None
         self._follower, self._reads = Follower(), Lane(self, self._unreadable)
 
@@ -73,39 +60,30 @@ class RunBrowser(Container):
 
     @property
     def current(self) -> RunStatus | None:
-        row = self.table.cursor_row
-        return self.runs[row] if 0 <= row < len(self.runs) else None
+        row = self.table.lines.highlighted
+        return self.runs[row] if row is not None and row < len(self.runs) else None
 
     def take_focus(self) -> None:
-        (self.plot if self.has_class("-zoomed") else self.table).focus()
+        self.screen.set_focus(self.plot if self.has_class("-zoomed") else self.table.lines)
 
-    def runs_changed(self, runs: list[RunStatus]) -> None:
-        current, before, self.runs = self.current, self.runs, runs
-        names = [run.name for run in runs]
-        if names == list(self._rows) and self.table.columns:
-            self.redraw([run for run, old in zip(runs, before, strict=True) if run != old])
-        else:
-            row = self.table.cursor_row
-            self.table.clear(columns=True).add_columns(*self.COLUMNS)
-            self._rows = {run.name: self.cells(run) for run in runs}
-            self.table.add_rows(self._rows.values())
-            self.table.move_cursor(
-                row=names.index(current.name) if current and current.name in names else row
-            )
+    def runs_changed(self, runs: list[RunStatus], redraw: RunStatus | None = None) -> None:
+        current, row = self.current, self.table.lines.highlighted or 0
+        # The highlight stays on its run, unless it was on the newest while nobody was looking.
+        if current and (row or self.has_focus_within):
+            row = next((k for k, run in enumerate(runs) if run.name == current.name), row)
+        self.runs, known = runs, self._cells
+        self._cells = {
+            run.name: known[run.name]
+            if run.name in known and known[run.name][0] == run != redraw
+            else (run, self.cells(run))
+            for run in runs
+        }
+        self.table.show([cells for _, cells in self._cells.values()], row)
         self.table.border_subtitle = count(len(runs), "run") if runs else "no runs yet"
         self.follow()
 
-    def redraw(self, runs: Sequence[RunStatus]) -> None:
-        for run in runs:
-            row, cells = self.runs.index(run), self.cells(run)
-            for column, (cell, old) in enumerate(zip(cells, self._rows[run.name], strict=True)):
-                if not cell.is_same(old):
-                    wider = cell.cell_length > old.cell_length
-                    self.table.update_cell_at(Coordinate(row, column), cell, update_width=wider)
-            self._rows[run.name] = cells
-
     def name_of(self, run: RunStatus) -> Content:
-        return say(self, run.name.replace("\n", " ")).truncate(LONGEST_NAME, ellipsis=True)
+        return say(self, printable(run.name))
 
     def follow(self) -> None:
         """Bring the plot up to date with the chosen runs."""
@@ -116,7 +94,8 @@ class RunBrowser(Container):
             self._reads.submit(partial(self._follower.read, runs), partial(self._show, runs))
         else:
             self._blank(say(self, "No runs yet. Press 1 for Explore, then r to start one."))
-            self.action_back()
+            if self.has_class("-zoomed"):
+                self.action_back()
 
     def _show(self, runs: list[RunStatus], summary: Summary) -> None:
         if [run.path for run in runs] != [run.path for run in self._plotted or ()]:
@@ -136,20 +115,29 @@ class RunBrowser(Container):
         self.plot.caption(say(self, "Plot"))
         self.plot.announce(why)
 
-    def on_data_table_row_highlighted(self) -> None:
+    def on_option_list_option_highlighted(self) -> None:
         self.follow()
 
-    def on_data_table_row_selected(self) -> None:
-        self.add_class("-zoomed")
-        self.plot.focus()
+    def on_run_list_opened(self) -> None:
+        self.action_open()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "back" or not self.table.has_focus
+        listing = self.screen.focused is self.table.lines
+        if action == "back":  # escape hides the plot's cursor first
+            return not listing and not (
+                self.plot.has_focus and self.plot.viewing.cursor is not None
+            )
+        return listing or action not in ("open", "mark")
+
+    def action_open(self) -> None:
+        if self.runs:
+            self.add_class("-zoomed")
+            self.take_focus()
 
     def action_back(self) -> None:
         self.remove_class("-zoomed")
-        if self.has_focus_within:
-            self.table.focus()
+        if self.display:
+            self.take_focus()
 
     @flow
     async def action_load(self) -> None:

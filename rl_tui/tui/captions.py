@@ -3,6 +3,7 @@
 from rich.text import Text
 from textual.content import Content
 from textual.dom import DOMNode
+from textual.widget import Widget
 
 from rl_tui.engine import metrics
 from rl_tui.engine.verdict import AGREES, DEVIATES
@@ -18,7 +19,7 @@ MOST_READINGS = 200
 
 
 def toolbar(node: DOMNode, painting: Painting, width: int) -> Content:
-    """The state of each of the plot's keys. Those that matter least go first when space is short."""
+    """The state of each of the plot's keys, as far as there is room."""
     viewing, sheet = painting.viewing, painting.sheet
     panels = sheet.adjusted(viewing).curves
     page, total = painting.pages[painting.page], len(sheet.chart.panels)
@@ -61,9 +62,9 @@ def readout(node: DOMNode, painting: Painting) -> Content:
     return say(node, *parts)
 
 
-def findings(node: DOMNode, sheet: Sheet, roomy: bool) -> Content:
+def findings(node: Widget, sheet: Sheet, roomy: bool) -> Content:
     """Each curve's verdict if there is room for them, and else how many there are of each kind."""
-    more = Content.assemble(say(node, ("i", KEY), (" details", MUTED)))
+    more = say(node, ("i", KEY), (" details", MUTED))
     if roomy and 0 < len(sheet.verdicts) <= LISTED_VERDICTS:
         return Content("\n").join(_verdicts(node, sheet))
     parts = []
@@ -74,8 +75,9 @@ def findings(node: DOMNode, sheet: Sheet, roomy: bool) -> Content:
         parts.append(say(node, (f"{sign} {number} {words}", style)))
     if sheet.notes:
         parts.append(say(node, (count(len(sheet.notes), "note"), "$warning")))
-    if not parts:
-        parts = [say(node, (sheet.data[0], MUTED))] if roomy and len(sheet.data) == 1 else []
+    if not parts and sheet.data:
+        more = say(node, ("i", KEY), (f" {sheet.data[0]}", MUTED))
+        more = more.truncate(node.size.width, ellipsis=True)
     tally = Content("  ").join([*parts, clickable(more, "screen.plot('report')")])
     if not roomy:
         return tally

@@ -21,7 +21,7 @@ from rl_tui.tui.draft import OWN_KEYS, Draft
 from rl_tui.tui.field import Field, choose_value
 from rl_tui.tui.session import Session
 from rl_tui.tui.sources import SourceBar
-from rl_tui.tui.text import KEY, MUTED, clickable, count, say, tell
+from rl_tui.tui.text import KEY, MUTED, clickable, clickable_text, count, say, tell
 from rl_tui.views.progress import duration
 
 # An option that is not named here, such as a new experiment's, joins "Learning".
@@ -40,7 +40,10 @@ class ConfigurePane(Vertical):
         width: 32;
         VerticalScroll { height: 1fr; scrollbar-gutter: stable; padding-left: 1; }
         .section { color: $secondary; text-style: bold; }
-        #hint { display: none; height: 3; padding: 0 1; color: $text-muted; background: $surface; }
+        #hint {
+            display: none; height: auto; min-height: 3; max-height: 5;
+            padding: 0 1; color: $text-muted; background: $surface;
+        }
         #cost { height: auto; max-height: 5; padding: 0 1; background: $panel; }
         &:focus-within #hint { display: block; }
     }
@@ -84,7 +87,7 @@ class ConfigurePane(Vertical):
                 yield Static(title, classes="section")
                 yield from (self.fields[key] for key in keys)
         yield Static(id="hint")
-        yield Static(id="cost")
+        yield clickable_text("cost")
 
     def on_mount(self) -> None:
         self.border_title = "Configure"
@@ -94,7 +97,7 @@ class ConfigurePane(Vertical):
         wrong = [field for field in shown if field.has_class("-wrong")]
         last = [field for field in shown if field.option.name == self._last_key]
         for field in (wrong or last or shown)[:1]:
-            field.input.focus()
+            self.screen.set_focus(field.input)
 
     def show(self, checked: Checked, more_problems: list[Problem] | None = None) -> None:
         """Show the fields that apply to a draft that has been checked, and its errors."""
@@ -174,9 +177,9 @@ class ConfigurePane(Vertical):
             message = elsewhere[0] if elsewhere else f"{count(wrong, 'field')} to mend"
             return say(self, (f"✗ {message}", "$error"))
         estimate = checked.estimate
-        size = f"{count(estimate.fits, 'fit')} · about {duration(estimate.seconds)}"
+        size = f"{count(estimate.fits, 'fit')}, about {duration(estimate.seconds)}"
         return Content.assemble(
-            clickable(say(self, ("Run ", KEY)), "screen.explore('run')"),
+            clickable(say(self, ("▶ Run ", KEY)), "screen.explore('run')"),
             say(self, size if estimate.fits else "(no fits)"),
             say(self, ("" if all(c.shape.prepared for c in estimate.cases) else " + data", MUTED)),
         )
@@ -195,7 +198,7 @@ class ConfigurePane(Vertical):
             self._last_key = field.option.name
             hint = field.option.help.replace("LIST", "List")
             if "LIST" in field.option.help:
-                hint += " Write a,b,c or from:to:count[:log]."
+                hint += " (a,b,c or from:to:count)"
         self.query_one("#hint", Static).update(say(self, hint))
         self.call_after_refresh((field or event.widget).scroll_visible, animate=False)
 

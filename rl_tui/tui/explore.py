@@ -45,8 +45,9 @@ class Explore(Horizontal):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("e", "edit", "Edit the form", "edit"),
         key("escape", "leave_form", "Leave the form for the plot", "plot", "esc"),
-        key("r,ctrl+r", "run", "Run the simulation", "run"),
-        key("plus,equals_sign", "step_lambda(1)", "Step λ up", "λ", "+"),
+        key("r", "run", "Run the simulation", "run"),
+        key("ctrl+r", "run", "Run, also from inside the form", "run", "^r"),
+        key("plus,equals_sign", "step_lambda(1)", "Step λ up", "λ up", "+"),
         key("minus", "step_lambda(-1)", "Step λ down", shown_as="-"),
         key("p", "prepare", "Prepare the data and the slow theories"),
         key("a", "add_source", "Add a data source"),
@@ -83,7 +84,7 @@ class Explore(Horizontal):
         self.form.refill()
 
     def take_focus(self) -> None:
-        self.plot.focus()
+        self.screen.set_focus(self.plot)
 
     def on_session_files_replaced(self) -> None:
         self.plot.reset()
@@ -207,11 +208,11 @@ class Explore(Horizontal):
         self.form.take_focus()
 
     def action_leave_form(self) -> None:
-        self.plot.focus()
+        self.take_focus()
         self.form.refill()
 
     def action_zoom(self) -> None:
-        self.plot.focus()
+        self.take_focus()
         self.toggle_class("-zoomed")
 
     def action_step_lambda(self, direction: int) -> None:

@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.events import Click, Key
+from textual.events import Click
 from textual.message import Message
 from textual.suggester import SuggestFromList
 from textual.widgets import Input, Static
@@ -21,6 +21,7 @@ from rl_tui.views.plain import printable
 
 A_FILE = "a file…"
 PROSE = ("title", "description", "name", "panel")
+SIGNS = ("plus", "minus", "equals_sign")  # keys whose character Textual does not tell us
 # Typing a name letter by letter would pass through other experiments, and each has its own form.
 ONLY_CHOSEN = ("experiment",)
 
@@ -46,11 +47,7 @@ class ValueInput(Input):
     def check_consume_key(self, key: str, character: str | None) -> bool:
         # Outside prose no value holds a question mark, so there it asks for help.
         asks = key == "question_mark" and self.name not in PROSE
-        return not asks and super().check_consume_key(key, character)
-
-    def on_key(self, event: Key) -> None:
-        if event.key == "question_mark" and self.name not in PROSE:
-            event.prevent_default()
+        return key in SIGNS or (not asks and super().check_consume_key(key, character))
 
 
 class Field(Vertical):
@@ -58,7 +55,10 @@ class Field(Vertical):
     Field {
         height: auto;
         Horizontal { height: 1; }
-        .label { width: 12; margin-right: 1; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
+        .label {
+            width: 12; margin-right: 1; color: $text-muted;
+            text-wrap: nowrap; text-overflow: ellipsis;
+        }
         .arrow { width: 1; color: $text-muted; background: $surface; }
         .error { display: none; color: $error; padding-left: 1; }
         ValueInput { width: 1fr; }

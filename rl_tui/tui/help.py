@@ -19,6 +19,7 @@ INTRODUCTION = (
 )
 FORM_KEYS = {
     "↑ ↓": "Move between the fields",
+    "a,b,c": "A list of numbers. So are from:to:count and from:to:count:log",
     "enter": "List the choices of a field marked ▾",
     "→": "Accept the suggested value",
 }
@@ -30,10 +31,10 @@ VIEWS = {
 }
 
 
-def help_page(node: DOMNode, keys: Mapping[str, tuple[type[DOMNode], ...]]) -> Reading:
+def help_page(node: DOMNode, keys: Mapping[str, type[DOMNode]]) -> Reading:
     sections = {
-        title: {key_name(each): each.tooltip for kind in kinds for each in described_keys(kind)}
-        for title, kinds in keys.items()
+        title: {key_name(each): each.tooltip for each in described_keys(kind)}
+        for title, kind in keys.items()
     }
     sections["In the form"] = FORM_KEYS
     sections["Symbols"] = {each.label: each.meaning for each in AXES.values()}

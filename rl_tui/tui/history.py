@@ -11,14 +11,15 @@ from rl_tui.tui.browser import RunBrowser
 from rl_tui.tui.keys import key
 from rl_tui.tui.monitor import Monitor
 from rl_tui.tui.text import KEY, MUTED, STATE_STYLES, say
+from rl_tui.views.plain import printable
 from rl_tui.views.progress import local_time
 
 
 class History(RunBrowser):
     DEFAULT_CSS = """
-    History RunTable { height: auto; min-height: 5; max-height: 30%; }
+    History RunTable { max-height: 35%; }
     """
-    COLUMNS = (" ", "run", "state", "started", "experiment", "about")
+    COLUMNS = ("  run", "state", "started", "experiment", "about")
     BINDINGS: ClassVar[list[BindingType]] = [
         key("space", "mark", "Mark runs, to overlay them", "overlay"),
         key("w", "screen.plot('export')", "Export a figure or the data", "export"),
@@ -35,12 +36,11 @@ class History(RunBrowser):
 
     def cells(self, run: RunStatus) -> list[Content]:
         return [
-            say(self, ("✓" if run.name in self._marked else " ", KEY)),
-            self.name_of(run),
+            say(self, ("✓" if run.name in self._marked else " ", KEY), " ") + self.name_of(run),
             say(self, (run.state, STATE_STYLES.get(run.state, "$error"))),
             say(self, (local_time(run.created), MUTED)),
             say(self, run.experiment),
-            say(self, run.about.replace("\n", " ")).truncate(100, ellipsis=True),
+            say(self, printable(str(run.about))).truncate(100, ellipsis=True),
         ]
 
     def chosen(self) -> list[RunStatus]:
@@ -51,5 +51,4 @@ class History(RunBrowser):
         if run := self.current:
             others = [name for name in self._marked if name != run.name]
             self._marked = others if run.name in self._marked else [*others, run.name]
-            self.redraw([run])
-            self.follow()
+            self.runs_changed(self.runs, redraw=run)

@@ -19,10 +19,10 @@ from rl_tui.tui.captions import run_state
 from rl_tui.tui.keys import key
 from rl_tui.tui.monitor import Monitor
 from rl_tui.tui.session import Session
-from rl_tui.tui.text import MUTED, STATE_STYLES, Part, say, tell
+from rl_tui.tui.text import MUTED, STATE_STYLES, Part, pen_of, say, tell
 from rl_tui.views.progress import duration
 
-BAR_CELLS = 8
+BAR_CELLS = 7
 LOG_LINES = 200
 HEADING = "bold $secondary"
 
@@ -30,7 +30,7 @@ HEADING = "bold $secondary"
 class Jobs(RunBrowser):
     DEFAULT_CSS = """
     Jobs {
-        RunTable { height: auto; min-height: 6; max-height: 40%; }
+        RunTable { max-height: 40%; }
         Horizontal { height: 1fr; }
         #details { width: 1fr; padding: 0 1; }
         PlotPane { width: 2fr; }
@@ -61,7 +61,8 @@ class Jobs(RunBrowser):
         progress, style = run.progress, STATE_STYLES.get(run.state, "$error")
         share = min(progress.done / progress.total, 1) if progress.total else run.state == "done"
         filled = int(share * BAR_CELLS)
-        bar = ("█" * filled, style), ("░" * (BAR_CELLS - filled), MUTED)
+        full, empty = pen_of(self).pick("━─", "#.")
+        bar = (full * filled, style), (empty * (BAR_CELLS - filled), "$border-blurred")
         fitting = progress.stage == "fits"
         texts: list[tuple[Part, ...]] = [
             ((run.state, style),),
@@ -119,7 +120,7 @@ class Jobs(RunBrowser):
 
 
 def _entries(log: str) -> list[list[Part]]:
-    """Each entry with its local time. A line with no time, as in a traceback, continues the last."""
+    """Each entry with its local time. A line with none, as in a traceback, continues the last."""
     entries: list[list[Part]] = []
     for line in log.splitlines():
         stamp, _, message = line.partition(" ")

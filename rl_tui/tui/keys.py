@@ -8,11 +8,20 @@ def key(
     keys: str, action: str, about: str, footer: str = "", shown_as: str | None = None
 ) -> Binding:
     """`about` names the key in the help and the palette; `footer` puts it in the footer."""
-    return Binding(keys, action, footer, show=bool(footer), key_display=shown_as, tooltip=about)
+    # With priority a key is handled before the next is read, so typing ahead on a slow link works.
+    return Binding(
+        keys, action, footer, bool(footer), key_display=shown_as, priority=True, tooltip=about
+    )
 
 
 def described_keys(kind: type[DOMNode]) -> list[Binding]:
-    return [each for each in kind.BINDINGS if isinstance(each, Binding) and each.tooltip]
+    declared = (
+        each
+        for base in kind.__mro__
+        if base.__module__.startswith("rl_tui")
+        for each in vars(base).get("BINDINGS", ())
+    )
+    return [each for each in declared if each.tooltip]
 
 
 def key_name(binding: Binding) -> str:

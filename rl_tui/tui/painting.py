@@ -126,7 +126,7 @@ def nearest(stops: list[float], x: float) -> float:
 
 
 def _pages(whole: Chart, width: int, height: int) -> list[range]:
-    """As many panels a page as can be read, whole rows of the figure if they can; then each alone."""
+    """As many panels a page as can be read, in whole rows of the figure; then each alone."""
     total, across = len(whole.panels), whole.columns or 1
     sizes = (
         size for size in range(min(total, 24), 1, -1) if size % across == 0 or across % size == 0

@@ -18,7 +18,7 @@ from rl_tui.tui.dialogs import AskPath, Choose, Reading, ask_where_to_write
 from rl_tui.tui.keys import key
 from rl_tui.tui.painting import Painter, Painting, Sheet, Viewing, nearest
 from rl_tui.tui.plot_parts import ChartView, TableView
-from rl_tui.tui.text import pen_of, say, tell
+from rl_tui.tui.text import clickable_text, pen_of, say, tell
 from rl_tui.views.export import FIGURES, TABLES, export
 from rl_tui.views.figure import save_figure
 from rl_tui.views.shapes import VIEWS
@@ -52,7 +52,7 @@ class PlotPane(Vertical, can_focus=True):
         key("left_square_bracket", "page(-1)", "Previous panels", shown_as="["),
         key("i", "report", "Verdicts, notes and facts of the data"),
         key("w", "export", "Export a figure or the data"),
-        Binding("escape", "hide_cursor", show=False),
+        Binding("escape", "hide_cursor", show=False, priority=True),
         Binding("down", "scroll_by('down')", show=False),
         Binding("up", "scroll_by('up')", show=False),
         Binding("pagedown", "scroll_by('page_down')", show=False),
@@ -67,12 +67,8 @@ class PlotPane(Vertical, can_focus=True):
         self._lane = Lane(self, self._failed)
         self._painter = Painter(pen_of(self))
         self._chart, self._table = ChartView(), TableView()
-        self._toolbar, self._banner, self._notes = (
-            Static(id="toolbar"),
-            Static(id="banner"),
-            Static(),
-        )
-        self._toolbar.auto_links = self._banner.auto_links = False
+        self._toolbar, self._banner = clickable_text("toolbar"), clickable_text("banner")
+        self._notes = clickable_text()
         self._findings = VerticalScroll(self._notes, id="findings", can_focus=False)
 
     def compose(self) -> ComposeResult:
@@ -135,6 +131,9 @@ class PlotPane(Vertical, can_focus=True):
         self._repaint()
 
     def on_resize(self) -> None:
+        self._repaint()
+
+    def on_show(self) -> None:
         self._repaint()
 
     def on_chart_view_pointed(self, event: ChartView.Pointed) -> None:

@@ -57,7 +57,9 @@ class ChartView(Widget):
 class TableView(ScrollView, can_focus=False):
     """Draws only the lines in view, so that any number of rows costs the same."""
 
-    DEFAULT_CSS = "TableView { height: 1fr; display: none; overflow: auto auto; }"
+    DEFAULT_CSS = """
+    TableView { height: 1fr; display: none; overflow: auto auto; scrollbar-size-horizontal: 1; }
+    """
 
     def __init__(self) -> None:
         super().__init__()

@@ -58,7 +58,7 @@ class Session:
         )
 
     def remember(self, config: Config | None = None) -> None:
-        """Store the settings, and `config` as the last session. A full disk is no reason to stop."""
+        """Store the settings, and `config` as the last session. A full disk does not stop us."""
         state, origin = self.places.state, self.origin
         source = origin.name if origin.is_preset else origin.path and str(origin.path)
         with self._writing, suppress(OSError, InputError):

@@ -22,8 +22,8 @@ class SourceBar(Static, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right", "step(1)", "source", key_display="←→"),
         Binding("left", "step(-1)", "previous", show=False),
-        Binding("a,enter,plus", "screen.explore('add_source')", "add"),
-        Binding("d,delete,minus", "screen.explore('remove_source')", "remove"),
+        Binding("enter", "screen.explore('add_source')", "add"),
+        Binding("delete", "screen.explore('remove_source')", "remove"),
     ]
 
     @dataclass

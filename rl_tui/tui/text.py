@@ -4,6 +4,7 @@ from textual.content import Content
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.style import Style
+from textual.widgets import Static
 
 from rl_tui.views.canvas import Pen
 
@@ -36,6 +37,13 @@ def say(node: DOMNode, *parts: Part) -> Content:
 def clickable(content: Content, action: str) -> Content:
     """A widget that shows this runs `action` when it is clicked."""
     return content.stylize(Style.from_meta({"@click": action}))
+
+
+def clickable_text(id: str | None = None) -> Static:
+    """A widget whose clickable parts keep their own colours."""
+    widget = Static(id=id)
+    widget.auto_links = False
+    return widget
 
 
 def tell(node: DOMNode, message: str, severity: SeverityLevel = "information") -> None:

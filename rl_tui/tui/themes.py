@@ -23,6 +23,7 @@ DARK = Theme(
     surface="#1c212b",
     panel="#262d3a",
     variables={
+        "text-muted": "#8d96a6",
         "border-blurred": "#394152",
         "footer-background": "#1c212b",
         "block-cursor-background": "#2d5278",
@@ -44,6 +45,7 @@ LIGHT = Theme(
     surface="#f0f2f5",
     panel="#e1e5ec",
     variables={
+        "text-muted": "#646d7c",
         "border-blurred": "#c3c9d4",
         "footer-background": "#f0f2f5",
         "block-cursor-background": "#c4ddf5",
@@ -52,7 +54,16 @@ LIGHT = Theme(
     },
 )
 
-_LOOKALIKES = {"─━▔▁╸╺": "-", "═": "=", "│┃║▏▕▐▌▊▎": "|", "█": "#", "░…": ".", "▾": "v", "●": "*"}
+_LOOKALIKES = {
+    "─━▔▁╸╺": "-",
+    "═": "=",
+    "│┃║▏▕▐▌▊▎": "|",
+    "█": "#",
+    "░…": ".",
+    "▾": "v",
+    "●": "*",
+    "▶": ">",
+}
 
 
 class Colourless(LineFilter):

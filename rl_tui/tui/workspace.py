@@ -6,7 +6,7 @@ from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult, SystemCommand
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
 from textual.content import Content
 from textual.screen import Screen
@@ -14,7 +14,7 @@ from textual.widgets import Footer, Static
 
 from rl_tui.runs.folder import RunStatus
 from rl_tui.tui.background import deliver, errand, flow
-from rl_tui.tui.browser import RunBrowser, RunTable
+from rl_tui.tui.browser import RunBrowser
 from rl_tui.tui.explore import Explore
 from rl_tui.tui.help import help_page
 from rl_tui.tui.history import History
@@ -23,7 +23,7 @@ from rl_tui.tui.keys import described_keys, key, key_name
 from rl_tui.tui.monitor import Monitor
 from rl_tui.tui.plot import PlotPane
 from rl_tui.tui.session import Session, open_session
-from rl_tui.tui.text import MUTED, STATE_STYLES, clickable, pen_of, say, tell
+from rl_tui.tui.text import MUTED, STATE_STYLES, clickable, clickable_text, pen_of, say, tell
 from rl_tui.tui.themes import DARK, LIGHT
 
 __all__ = ["Workspace", "open_session"]
@@ -37,7 +37,7 @@ class Workspace(Screen[None]):
     DEFAULT_CSS = """
     #top { height: 1; background: $surface; }
     #tabs { width: auto; }
-    #status { width: 1fr; padding: 0 1; text-align: right; text-wrap: nowrap; text-overflow: ellipsis; }
+    #status { width: 1fr; padding: 0 1; text-align: right; text-wrap: nowrap; }
     #body { height: 1fr; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -46,7 +46,9 @@ class Workspace(Screen[None]):
         key("1", "tab(0)", "Explore: the form and its plot"),
         key("2", "tab(1)", "Jobs: progress, workers and logs"),
         key("3", "tab(2)", "History: earlier runs"),
-        key("ctrl+p", "app.command_palette", "Find a command or a preset", "commands", "^p"),
+        Binding(
+            "ctrl+p", "app.command_palette", "commands", False, tooltip="Find any command or preset"
+        ),
         key("ctrl+t", "theme", "Light or dark theme"),
     ]
 
@@ -60,11 +62,9 @@ class Workspace(Screen[None]):
         self.tab: Tab = self.explore
 
     def compose(self) -> ComposeResult:
-        tabs = Static(id="tabs")
-        tabs.auto_links = False
-        yield Horizontal(tabs, Static(id="status"), id="top")
+        yield Horizontal(clickable_text("tabs"), Static(id="status"), id="top")
         yield Container(self.explore, id="body")
-        yield Footer(show_command_palette=False)
+        yield Footer()
 
     def on_mount(self) -> None:
         self._monitor.start()
@@ -134,27 +134,20 @@ class Workspace(Screen[None]):
         await errand(self.session.remember)
 
     def action_help(self) -> None:
-        tabs = {"Explore": (Explore,), "Jobs": (Jobs, RunTable, RunBrowser)}
-        tabs["History"] = (History, RunTable, RunBrowser)  # type: ignore[assignment]
-        here = type(self.tab).__name__
-        keys = {"Everywhere": (Workspace,), here: tabs.pop(here), "Plot": (PlotPane,), **tabs}
-        self.app.push_screen(help_page(self, keys))  # type: ignore[arg-type]
+        others = [tab for tab in self.tabs if tab is not self.tab]
+        kinds = [type(self.tab), PlotPane, *map(type, others)]
+        keys = {"Everywhere": Workspace} | {
+            kind.__name__.removesuffix("Pane"): kind for kind in kinds
+        }
+        self.app.push_screen(help_page(self, keys))
 
     def commands(self) -> Iterator[SystemCommand]:
         """Every key that works in this tab, and every preset."""
-        spell, seen = pen_of(self).spell, {"app.command_palette"}
-        browsing = [(self.tab, RunBrowser)] if isinstance(self.tab, RunBrowser) else []
-        for owner, kind in [
-            (self.tab, type(self.tab)),
-            *browsing,
-            (self.tab.plot, PlotPane),
-            (self, Workspace),
-        ]:
-            for binding in described_keys(kind):
-                if not seen & {binding.action, binding.tooltip} and owner.check_action(
-                    binding.action, ()
-                ):
-                    seen.add(binding.tooltip)
+        spell, seen = pen_of(self).spell, {"app.command_palette", "screen.plot('export')"}
+        for owner in (self.tab, self.tab.plot, self):
+            for binding in described_keys(type(owner)):
+                if binding.action not in seen and owner.check_action(binding.action, ()):
+                    seen.add(binding.action)
                     act = partial(self.app.run_action, binding.action, owner)
                     yield SystemCommand(spell(f"{binding.tooltip}  ({key_name(binding)})"), "", act)
         for preset in self.session.presets:

@@ -18,6 +18,7 @@ __all__ = ["Drawing", "draw", "fits", "natural_height", "render", "to_ascii"]
 
 NARROWEST, LOWEST = 34, 10  # of a panel that is still worth reading
 GAP = 3
+ROOMY_LEGEND = 5  # rows
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class _Entry:
     sample: str
     colour: str
     label: str
+    optional: bool = False  # left out when rows are scarce
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def natural_height(chart: Chart, width: int) -> int:
     if not chart.panels:
         return 1 + bool(chart.title)
     columns = _columns(chart, width)
-    each = min(22, max(15, width // columns // 3)) + (not chart.shares_legend)
+    each = min(22, max(16, width // columns // 3)) + (not chart.shares_legend)
     legend = _legend(_chart_entries(chart, Pen(ascii=True)), width, 6, Pen(ascii=True))
     return bool(chart.title) + -(-len(chart.panels) // columns) * each + legend.height
 
@@ -120,13 +122,16 @@ def _series_entries(panels: list[Panel], pen: Pen) -> list[_Entry]:
 def _chart_entries(chart: Chart, pen: Pen) -> list[_Entry]:
     entries = _series_entries(chart.curves, pen) if chart.shares_legend else []
     marks = [mark for panel in chart.curves for series in panel.series for mark in series.marks]
-    entries += [_Entry(pen.stroke(dash), GREY, label) for label, dash in chart.dashes.items()]
+    entries += [
+        _Entry(pen.stroke(dash), GREY, label, len(chart.dashes) == 1)
+        for label, dash in chart.dashes.items()
+    ]
     if any(mark.error is not None for mark in marks):
-        entries.append(_Entry(pen.marker(0), GREY, f"{chart.mark_label} ± s.e."))
+        entries.append(_Entry(pen.marker(0), GREY, f"{chart.mark_label} ± s.e.", True))
     elif marks and chart.dashes:
-        entries.append(_Entry(pen.marker(0), GREY, chart.mark_label))
+        entries.append(_Entry(pen.marker(0), GREY, chart.mark_label, True))
     if any(panel.thresholds for panel in chart.curves):
-        entries.append(_Entry(pen.pick("┊", ":"), FAINT, "threshold"))
+        entries.append(_Entry(pen.pick("┊", ":"), FAINT, "threshold", True))
     return entries
 
 
@@ -136,6 +141,8 @@ def _legend(entries: list[_Entry], width: int, most_rows: int, pen: Pen) -> Canv
     for entry in entries:
         size = len(entry.sample) + 1 + cell_len(pen.spell(entry.label))
         if used + size > width:
+            if entry.optional and rows and most_rows < ROOMY_LEGEND:
+                continue
             rows.append([])
             used = 0
         rows[-1].append(entry)

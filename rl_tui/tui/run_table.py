@@ -1,0 +1,85 @@
+"""A table of runs, one a line, whose columns fit the width."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.events import Click
+from textual.message import Message
+from textual.widgets import OptionList, Static
+
+GAP = 2
+NAME_SHARE = 0.4  # of the width, at most
+
+
+class RunList(OptionList):
+    @dataclass
+    class Opened(Message):
+        pass
+
+    def on_click(self, event: Click) -> None:
+        if event.chain == 2:
+            self.post_message(self.Opened())
+
+
+class RunTable(Vertical):
+    DEFAULT_CSS = """
+    RunTable {
+        & > Static { height: 1; padding: 0 1; color: $text-muted; text-style: bold; }
+        & > RunList, & > RunList:focus {
+            height: 1fr; max-height: 100%;
+            padding: 0; border: none;
+            background: $background; background-tint: transparent;
+        }
+        & > * { text-wrap: nowrap; text-overflow: ellipsis; }
+        RunList > .option-list--option { padding: 0 1; }
+    }
+    """
+
+    def __init__(self, headers: Sequence[str]) -> None:
+        super().__init__(classes="pane aside")
+        self.lines = RunList(markup=False)
+        self._header = Static()
+        self._rows: list[Sequence[Content]] = [[Content(header) for header in headers]]
+        self._drawn: list[Content] = []
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self.lines)
+
+    def show(self, rows: Sequence[Sequence[Content]], highlighted: int) -> None:
+        self._rows[1:] = rows
+        self.styles.height = max(len(rows), 2) + 3
+        self._draw()
+        self.lines.highlighted = min(highlighted, len(rows) - 1) if rows else None
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
+        widths = [
+            max(cell.cell_length for cell in column) for column in zip(*self._rows, strict=True)
+        ]
+        widths[0] = min(widths[0], int(NAME_SHARE * self.app.size.width))
+        header, *lines = (
+            Content(" " * GAP).join(
+                _fitted(cell, width) for cell, width in zip(row, widths, strict=True)
+            )
+            for row in self._rows
+        )
+        self._header.update(header)
+        if len(lines) == len(self._drawn):
+            for index, (line, old) in enumerate(zip(lines, self._drawn, strict=True)):
+                if not line.is_same(old):
+                    self.lines.replace_option_prompt_at_index(index, line)
+        else:
+            self.lines.set_options(lines)
+        self._drawn = lines
+
+
+def _fitted(cell: Content, width: int) -> Content:
+    """Shortened in the middle, since a run's name ends in its time."""
+    if cell.cell_length > width:
+        cell = Content.assemble(cell[: width // 2 - 1], "…", cell[len(cell) - width // 2 :])
+    return cell.truncate(width, pad=True)
