@@ -36,15 +36,15 @@ class Solutions:
     converged: NDArray[np.bool_]
     x: Array
     by_lam: Array  # dx/d log λ
-    step: Array  # the last Newton step, which estimates the error of x
+    error: Array  # of x, estimated from the last Newton step and from rounding
     residual: Array
     extras: Array  # as in `Linearisation`
 
     @classmethod
     def empty(cls, count: int, size: int) -> "Solutions":
         x, by_lam = np.zeros((2, count, size))
-        step, residual = np.full((2, count), np.inf)
-        return cls(np.zeros(count, dtype=bool), x, by_lam, step, residual, np.zeros((count, 3)))
+        error, residual = np.full((2, count), np.inf)
+        return cls(np.zeros(count, dtype=bool), x, by_lam, error, residual, np.zeros((count, 3)))
 
     def fill(self, rows: NDArray[np.intp], source: "Solutions") -> None:
         for field in fields(self):
@@ -58,6 +58,7 @@ class Newton:
     step: Array
     by_lam: Array
     by_jitter: Array
+    noise: Array  # the step that one rounding error in each equation for V would cause
     residual: Array
     excess: Array
     extras: Array
@@ -137,15 +138,16 @@ def _follow(
         stalled = length > 0.7 * previous[live]
         exact = (length < FINAL_STEP) | stalled & (length < NOISY_STEP)
         exact &= newton.excess < FINAL_RESIDUAL
-        solved = at_end & exact
+        error = np.maximum(length, np.abs(newton.noise[:, : equations.K]).max(axis=1))
+        solved = at_end & exact & (error < NOISY_STEP)
         on_path = ~at_end & (exact | (length < pace.near) & (newton.excess < 1))
         # Down an exponential tail the steps stay equal, though the residual falls.
         stuck = stalled & (newton.residual > 0.5 * last_residual[live]) & (tries[live] > 2)
         astray = anchored & (stuck | (length > 4 * pace.aim))
-        lost = ~(solved | on_path) & (astray | np.isinf(length) | (tries[live] > 36))
+        lost = ~(solved | on_path) & (astray | exact | np.isinf(length) | (tries[live] > 36))
 
         rows = live[solved]
-        found = (x[rows], by_lam[solved], length[solved], newton.residual[solved])
+        found = (x[rows], by_lam[solved], error[solved], newton.residual[solved])
         solutions.fill(rows, Solutions(solved[solved], *found, newton.extras[solved]))
         x[live] = equations.move(x[live], step / np.maximum(length / 1.5, 1)[:, None])
         tries[live] += 1
@@ -172,13 +174,15 @@ def _newton(
     """`here` holds λ and the jitter. A point whose equations are singular gets NaN."""
     try:
         state = equations.linearise(resolvent, x, alphas, *here.T)
-        sides = np.stack([state.mismatch, state.by_lam, state.by_jitter], axis=2)
-        steps = -np.linalg.solve(state.jacobian, sides).astype(float).transpose(2, 0, 1)
-        return Newton(steps[0], steps[1], steps[2], state.residual, state.excess, state.extras)
+        rounding = np.zeros_like(x)
+        rounding[:, : equations.K] = 1e-16
+        sides = np.stack([state.mismatch, state.by_lam, state.by_jitter, rounding], axis=2)
+        step, by_lam, by_jitter, noise = -np.linalg.solve(state.jacobian, sides).transpose(2, 0, 1)
+        return Newton(step, by_lam, by_jitter, noise, state.residual, state.excess, state.extras)
     except np.linalg.LinAlgError:
         if len(x) == 1:
             blank = np.full_like(x, np.nan)
-            return Newton(blank, blank, blank, blank[:, 0], blank[:, 0], np.zeros((1, 3)))
+            return Newton(blank, blank, blank, blank, blank[:, 0], blank[:, 0], np.zeros((1, 3)))
     singles = [_newton(equations, resolvent, x[[i]], alphas[[i]], here[[i]]) for i in range(len(x))]
     return Newton(
         *(np.concatenate([getattr(one, field.name) for one in singles]) for field in fields(Newton))

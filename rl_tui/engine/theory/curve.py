@@ -62,11 +62,27 @@ def solve_curve(
         curve = _predict(model, chosen, scaled, alpha, bias, limit=False)
         if scaled > model.geometry.vanishing_lam:
             return curve
-        # Exactly at a threshold, or where V overflows, such a λ is 0 in double precision.
-        note = "λ is too small to tell from 0"
-        return _mended(
-            curve, lambda rows: _noted(_unregularised(model, chosen, alpha[rows], bias), note)
-        )
+        return _mended(curve, lambda rows: _as_if_zero(model, chosen, alpha[rows], bias))
+
+
+def _as_if_zero(model: Mixture, loss: Loss, alpha: Array, bias: Bias) -> list[Prediction]:
+    """Stand in for a λ too small to solve at, where 0 and a larger λ bracket its metrics.
+
+    They do not at a separability threshold, where the loss falls only as 1/√log(1/λ).
+    """
+    above = _predict(model, loss, model.geometry.vanishing_lam, alpha, bias, limit=False)
+    curve = []
+    for zero, small in zip(_unregularised(model, loss, alpha, bias), above, strict=True):
+        values = {
+            name: value
+            for name, value in zero.values.items()
+            if abs(value - small.values.get(name, np.inf)) < 1e-6 * (1 + abs(value))
+        }
+        if "train_loss" in values:
+            curve.append(replace(zero, values=values, note="λ is too small to tell from 0"))
+        else:
+            curve.append(Prediction.failed("λ is too small to solve at here; try 0 or a larger λ"))
+    return curve
 
 
 def _unregularised(model: Mixture, loss: Loss, alpha: Array, bias: Bias) -> list[Prediction]:

@@ -31,7 +31,7 @@ def predictions(
     collapsed = np.hstack([sigma, overlaps / 100]).max(axis=1) < 100 * jitter
     free_bias = equations.learned & (solutions.extras[:, 2] < 1e-7) & (table["train_loss"] > 0.01)
     curve = []
-    for i, step in enumerate(solutions.step):
+    for i, error in enumerate(solutions.error):
         if not solutions.converged[i]:
             curve.append(Prediction.failed("the fixed point was not found"))
             continue
@@ -45,8 +45,8 @@ def predictions(
             notes.append(COLLAPSED)
         elif free_bias[i] and not notes:
             notes.append(FREE_BIAS)
-        if step > 1e-6 and not notes:
-            notes.append(f"rounding limits V and q to a relative accuracy of {step:.0e}")
+        if error > 1e-6 and not notes:
+            notes.append(f"rounding limits V and q to a relative accuracy of {error:.0e}")
         curve.append(Prediction(values, float(solutions.residual[i]), True, "; ".join(notes)))
     return curve
 

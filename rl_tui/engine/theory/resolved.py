@@ -15,11 +15,10 @@ from rl_tui.engine.theory.row_averages import RowAverages
 from rl_tui.engine.theory.row_equations import Iterate, RowEquations
 from rl_tui.engine.types import Array
 
-# A residual acts like a relative change of α of its own size. So it limits the error of the loss
-# even at a threshold, where V and q are ill determined.
 DIAGONAL_TOLERANCE, FULL_TOLERANCE = 2e-5, 5e-4
-# In units of the spectrum's harmonic mean. A smaller λ moves no loss by more than about 1e-4.
-LEAST_LAM = 1e-8
+# A smaller λ, in units of the spectrum's harmonic mean, is raised to this. That matters only so
+# close to a separability threshold that σ exceeds GREATEST_SIGMA.
+LEAST_LAM, GREATEST_SIGMA = 1e-8, 1e3
 # At s = 1 a row with a direction to itself has k = 1 − s a V near 0, beyond single precision.
 GREATEST_SHARE = 1 - 2e-4
 
@@ -60,6 +59,7 @@ class _Curve:
         self.tolerance = FULL_TOLERANCE if full else DIAGONAL_TOLERANCE
         self.frame = Frame(rows, spectrum, basis, movable=full)
         self.lam = max(lam, LEAST_LAM * self.dim / self.frame.metric.sum())
+        self.raised = self.lam > lam
         self.gaussian = Mixture.gaussian(spectrum)
         self.averages = RowAverages(loss)
         self.last: Array | None = None
@@ -90,12 +90,15 @@ class _Curve:
                 found = Iterate(x, np.inf)
             if found.residual < self.tolerance and np.isfinite(found.x).all():
                 self.last = found.x if self.full else None
-                return Prediction(self._metrics(found.x), found.residual, True)
+                return self._prediction(found)
             residual = min(residual, found.residual)
             self.last = None
             if self.full:
                 self.frame.reset()
-        return Prediction.failed("the sample-resolved equations did not converge", residual)
+        note = "the sample-resolved equations did not converge"
+        if not self.full and s > 0.5:
+            note += "; the diagonal form can fail when most of a pool is drawn, so try the full one"
+        return Prediction.failed(note, residual)
 
     def _diagonal(self, equations: RowEquations, x: Array, damping: float) -> Iterate:
         return equations.iterate(x, self.tolerance, round(60 / damping**2), damping)
@@ -123,9 +126,17 @@ class _Curve:
             x = found.x
         return found
 
-    def _metrics(self, x: Array) -> dict[str, float]:
+    def _prediction(self, found: Iterate) -> Prediction:
+        V, sigma = np.exp(found.x)
+        loss = self.averages.mean_loss(found.x)
+        if self.raised and np.median(sigma) > GREATEST_SIGMA and loss.mean() > 1e-3:
+            note = f"at the separability threshold this theory needs λ ≥ {self.lam:.1e}"
+            return Prediction.failed(note, found.residual)
         # A row of zeros has margin 0, which counts as an error.
-        zeros = self.count - self.frame.size
-        loss = self.averages.mean_loss(x).sum() + zeros * self.loss.value(np.zeros(1))[0]
-        errors = self.loss.mean_error(np.zeros(1), *np.exp(x)).sum() + zeros
-        return {"train_loss": float(loss / self.count), "train_error": float(errors / self.count)}
+        origin, zeros = np.zeros(1), self.count - self.frame.size
+        totals = {
+            "train_loss": loss.sum() + zeros * self.loss.value(origin)[0],
+            "train_error": self.loss.mean_error(origin, V, sigma).sum() + zeros,
+        }
+        values = {name: float(total / self.count) for name, total in totals.items()}
+        return Prediction(values, found.residual, True)

@@ -24,15 +24,17 @@ class RowAverages:
 
     def forces(self, x: Array) -> Array:
         """a and e, at x = (log V, log σ)."""
-        return self._exact(x, with_loss=False) if self.closed_form else self._read(x, slice(2))
+        return self._exact_forces(x) if self.closed_form else self._read(x, slice(2))
 
     def mean_loss(self, x: Array) -> Array:
-        return self._exact(x)[2] if self.closed_form else self._read(x, slice(2, 3))[0]
+        return self._exact_loss(x) if self.closed_form else self._read(x, slice(2, 3))[0]
 
-    def _exact(self, x: Array, with_loss: bool = True) -> Array:
-        point = np.zeros(x.shape[1]), *np.exp(x)
-        mean = self.loss.averages(*point)
-        return np.array([mean.g, mean.f2, *([self.loss.mean_loss(*point)] if with_loss else [])])
+    def _exact_forces(self, x: Array) -> Array:
+        mean = self.loss.averages(np.zeros(x.shape[1]), *np.exp(x))
+        return np.array([mean.g, mean.f2])
+
+    def _exact_loss(self, x: Array) -> Array:
+        return self.loss.mean_loss(np.zeros(x.shape[1]), *np.exp(x))
 
     def _read(self, x: Array, which: slice) -> Array:
         position = np.clip(np.nan_to_num(x - LOWEST) / SPACING, 1, POINTS - 3)
@@ -42,7 +44,8 @@ class RowAverages:
         needed = np.unique(np.flatnonzero(np.bincount(corner)) + offsets)
         missing = needed[~self.known[needed]]
         if missing.size:
-            exact = self._exact(LOWEST + SPACING * np.array(np.divmod(missing, POINTS)))
+            nodes = LOWEST + SPACING * np.array(np.divmod(missing, POINTS))
+            exact = np.vstack([self._exact_forces(nodes), self._exact_loss(nodes)])
             self.lattice[:, missing] = np.log(np.maximum(exact, 1e-300))
             self.known[missing] = True
         u = position - cell

@@ -15,7 +15,11 @@ LONGEST_STEP = 2.0
 
 @dataclass(frozen=True)
 class Iterate:
-    """An improved x, and the mean relative mismatch over the rows before that improvement."""
+    """An improved x, and the mean relative mismatch over the rows before that improvement.
+
+    At a threshold a small mismatch can hide a large error, so `residual` is also at least the
+    change that the improvement made to the loss.
+    """
 
     x: Array
     residual: float
@@ -73,7 +77,7 @@ class RowEquations:
         others = Response(*np.array([V, q, free * V, free * q])[:, None])
         change = np.log([V, np.sqrt(q)]) - x
         step = change + _feedback(others, terms[:2], slopes[:2], change)
-        return _advance(x, damping * step, mismatch)
+        return self._advance(x, damping * step, mismatch)
 
     def _linearise(self, x: Array) -> tuple[Array, Array, Response, Array]:
         """The rows' terms and their slopes in x, the pool's response, and the mismatch."""
@@ -94,13 +98,15 @@ class RowEquations:
         inverse = np.array([[d, -b], [-c, a]]) / np.maximum(a * d - b * c, 0.1 * np.abs(a * d))
         gains = np.einsum("kjn,jln->kln", slopes[:2], inverse)
         change = mismatch + _feedback(response, terms[:2], gains, mismatch)
-        return _advance(x, damping * np.einsum("jln,ln->jn", inverse, change), mismatch)
+        return self._advance(x, damping * np.einsum("jln,ln->jn", inverse, change), mismatch)
 
-
-def _advance(x: Array, step: Array, mismatch: Array) -> Iterate:
-    typical = np.median(np.abs(step), axis=1).max()
-    step = np.clip(step / max(1, 2 * typical / LONGEST_STEP), -LONGEST_STEP, LONGEST_STEP)
-    return Iterate(x + step, float(np.abs(mismatch).mean(axis=1).max()))
+    def _advance(self, x: Array, step: Array, mismatch: Array) -> Iterate:
+        typical = np.median(np.abs(step), axis=1).max()
+        step = np.clip(step / max(1, 2 * typical / LONGEST_STEP), -LONGEST_STEP, LONGEST_STEP)
+        before, after = (self.averages.mean_loss(point).mean() for point in (x, x + step))
+        return Iterate(
+            x + step, float(max(np.abs(mismatch).mean(axis=1).max(), abs(after - before)))
+        )
 
 
 def _feedback(response: Response, weights: Array, gains: Array, mismatch: Array) -> Array:
