@@ -6,9 +6,12 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 
 import csv  # noqa: E402
 import socket  # noqa: E402
+from importlib import import_module  # noqa: E402
 from pathlib import Path  # noqa: E402
 
 import pytest  # noqa: E402
+
+pytest_plugins = ["tests.support.commands"]
 
 IMAGE_SETS = os.environ.get("RL_TUI_DATA")
 
@@ -25,7 +28,7 @@ def closed_port():
 def private_folders(tmp_path, monkeypatch, closed_port):
     """No test touches the user's own runs, cache, queue or last session, or any real host."""
     monkeypatch.setenv("RL_TUI_MIRROR", f"http://127.0.0.1:{closed_port}")
-    monkeypatch.setattr("rl_tui.engine.data.sources.download.PAUSES", ())
+    monkeypatch.setattr(import_module("rl_tui.engine.data.sources.download"), "PAUSES", ())
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr("tempfile.tempdir", None)
     for variable in ("RL_TUI_DATA", "RL_TUI_CACHE", "RL_TUI_RUNS", "RL_TUI_STATE"):

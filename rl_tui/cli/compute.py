@@ -121,10 +121,10 @@ def _dry_run(config: Config, *, simulated: bool) -> None:
     print_plan(found, config.session.format)
     if isinstance(config.session.cluster, Slurm) and config.session.format == "table":
         check_cluster_extra()
-        from rl_tui.runs.cluster import slurm_script
+        from rl_tui.runs.slurm import batch_script
 
         out.say(f"\nEach of {config.session.cluster.jobs} SLURM job(s) would run:\n")
-        out.say(slurm_script(config.session.cluster))
+        out.say(batch_script(config.session.cluster))
 
 
 def _start(

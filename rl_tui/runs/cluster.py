@@ -22,6 +22,7 @@ from rl_tui.engine.errors import InputError
 from rl_tui.engine.experiments.base import content_key
 from rl_tui.engine.session import Slurm
 from rl_tui.runs.executor import HELD, ClusterError, Workers, hold
+from rl_tui.runs.slurm import start_cluster
 from rl_tui.threads import ONE_THREAD
 
 LOOPBACK = "127.0.0.1"
@@ -62,8 +63,7 @@ class DaskWorkers(Workers):
         self._census = (-CENSUS_SECONDS, 0)
         try:
             if isinstance(where, Slurm):
-                self._cluster = slurm_cluster(where)
-                self._cluster.scale(jobs=where.jobs)
+                self._cluster = start_cluster(where)
             elif self._local:
                 self._cluster = _local_cluster(local_workers)
             self._client = distributed.Client(
@@ -76,22 +76,12 @@ class DaskWorkers(Workers):
     @property
     def slots(self) -> int:
         if time.monotonic() - self._census[0] > CENSUS_SECONDS:
-            self._check_jobs()
             try:
                 threads = sum(self._client.nthreads().values())
             except Exception as error:
                 raise ClusterError(f"lost the Dask scheduler: {error}") from None
             self._census = (time.monotonic(), threads)
         return self._census[1]
-
-    def _check_jobs(self) -> None:
-        """dask-jobqueue only logs a job that `sbatch` refused, and we would wait for ever."""
-        submission = getattr(self._cluster, "_correct_state_waiting", None)
-        if self._cluster and not self._local and submission is None:
-            try:
-                self._cluster.sync(self._cluster._correct_state)
-            except Exception as error:
-                raise ClusterError(f"SLURM refused the jobs: {error}") from None
 
     def share(self, data: GaussianModel | Pool) -> None:
         name = f"rl-tui-{secrets.token_hex(8)}"
@@ -147,41 +137,3 @@ def _local_cluster(workers: int) -> Any:
             memory_limit=0,  # the runner has already fitted the workers to the memory
             silence_logs=logging.CRITICAL,
         )
-
-
-def slurm_cluster(slurm: Slurm, **options: Any) -> Any:
-    """A scheduler that compute nodes can reach, with no job submitted yet."""
-    from dask_jobqueue import SLURMCluster
-
-    scheduler = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
-    return SLURMCluster(
-        **_job_options(slurm), scheduler_options=scheduler, silence_logs="critical", **options
-    )
-
-
-def slurm_script(slurm: Slurm) -> str:
-    """The batch script of each job, with no scheduler started."""
-    from dask_jobqueue.slurm import SLURMJob
-
-    try:
-        job = SLURMJob(scheduler="tcp://SCHEDULER:PORT", name="rl-tui", **_job_options(slurm))
-    except ValueError as error:
-        raise InputError(str(error), "cluster") from None
-    return str(job.job_script())
-
-
-def _job_options(slurm: Slurm) -> dict[str, Any]:
-    exports = [f"export {variable}={value}" for variable, value in ONE_THREAD.items()]
-    return {
-        "job_name": "rl-tui",
-        "cores": slurm.cores,
-        "processes": slurm.cores,
-        "memory": slurm.memory,
-        "walltime": slurm.walltime,
-        "queue": slurm.queue or None,
-        "account": slurm.account or None,
-        "interface": slurm.interface or None,
-        "python": slurm.python or None,
-        "job_script_prologue": [*slurm.prologue, *exports],
-        "job_extra_directives": list(slurm.directives),
-    }

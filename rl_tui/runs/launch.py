@@ -127,8 +127,7 @@ def reopen_run(run: RunFolder, places: Places, **flags: Any) -> PendingRun:
     manifest = run.manifest()
     with _writing_to(run.path), _claimed(run) as claim:
         stored = run.config()
-        asked = Config(**override(stored.resolved(), flags))
-        config = extended(stored, asked, run.name)
+        config = extended(stored, _amended(stored, flags), run.name)
         places = _with_stored_data_folder(places, manifest, flags)
         job, notices = make_job(config, places, simulated=manifest.get("simulated", True))
         return _pending(run, claim, job, notices, _settled_state(run))
@@ -141,6 +140,15 @@ def start_preparing(config: Config, places: Places) -> RunFolder:
     pending = create_run(Config(**table | {"title": title}), places, simulated=False)
     pending.detach()
     return pending.run
+
+
+def _amended(stored: Config, flags: dict[str, Any]) -> Config:
+    """As `override`, but `data` names each source's file anew and keeps its other options."""
+    table, given = stored.resolved(), dict(flags)
+    if len(given.get("data", ())) == len(stored.sources):
+        for own, data in zip(table["source"], given.pop("data"), strict=True):
+            own["data"] = data
+    return Config(**override(table, given))
 
 
 def _pending(

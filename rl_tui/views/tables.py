@@ -43,11 +43,25 @@ def summary_table(summary: Summary, metric: str | None = None, most: int | None 
             if any(row[column] is not None for row in rows)
         ]
     )
+    headers = [heading(column) for column in columns]
+    lines = [[cell(column, row[column]) for column in columns] for row in rows[:most]]
+    layout = summary.config.experiment.layout(summary.config.sources[0])
+    if layout.x is None and rows:
+        # With no curves to draw them in, the metrics that belong beside it become columns.
+        headers = [
+            metrics.label(rows[0]["metric"]) if each == "simulation" else each for each in headers
+        ]
+        for other in (each for each in layout.beside if each != rows[0]["metric"]):
+            headers.append(metrics.label(other))
+            for line, row in zip(lines, shown_rows(summary, other), strict=False):
+                line.append(cell("mean", row["mean"]))
     if any(row["status"] != "ok" for row in rows):
-        columns.append("status")
+        headers.append("status")
+        for line, row in zip(lines, rows, strict=False):
+            line.append(row["status"])
     return Table(
-        [heading(column) for column in columns],
-        [[cell(column, row[column]) for column in columns] for row in rows[:most]],
+        headers,
+        lines,
         len(words),
         len(rows) - len(rows[:most]),
     )
@@ -96,6 +110,8 @@ def verdict_lines(summary: Summary) -> list[Text]:
     varying = [axis for axis in axes if len({each.get(axis) for each in verdicts}) > 1] or [
         "source"
     ]
+    if len(verdicts) > 1 and len({(each["verdict"], each["message"]) for each in verdicts}) == 1:
+        verdicts, varying = [verdicts[0] | {"source": "every curve"}], ["source"]
     lines = []
     explained = None
     for each in verdicts:

@@ -153,9 +153,12 @@ class Experiment(Generic[OptionsT]):
         span = [x for x in span if x > 0] if layout.log_x else span
         if layout.x is None or self.is_slow(case, theory) or not 1 < len(span) < LINE_POINTS:
             return []
-        finer = values.spaced(min(span), max(span), LINE_POINTS, layout.log_x)
+        # A whole curve in α is solved at once; along another axis each point is a solve.
+        count = LINE_POINTS if layout.x == "alpha" else LINE_POINTS // 2
+        finer = values.spaced(min(span), max(span), count, layout.log_x)
         realise = case.simulated and layout.x != "alpha"
-        return grid(case.at, {**axes, layout.x: finer}, realise=realise)
+        points = grid(case.at, {**axes, layout.x: finer}, realise=realise)
+        return [{axis: x for axis, x in at.items() if axis != "n"} for at in points]
 
     # Theory
 

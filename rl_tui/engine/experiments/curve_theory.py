@@ -47,10 +47,11 @@ def predicted(
 def _along_alpha(case: Case[Any], theory: str, model: Mixture, curve: list[Point]) -> list[Outcome]:
     loss, lam, bias = curve[0]["loss"], curve[0]["lam"], curve[0].get("bias")
     alphas = [point["alpha"] for point in curve]
-    centres = solve_curve(model, loss, lam, alphas, bias)
-    details: list[dict[str, Any]] = [{}] * len(curve)
-    if "n" in curve[0]:
-        details = [{"rounding": each} for each in _rounding(model, curve, centres)]
+    solved = solve_curve(model, loss, lam, alphas + _blurred(curve), bias)
+    centres, details = solved[: len(curve)], []
+    for i in range(len(curve)):
+        centre, *neighbours = solved[i :: len(curve)]
+        details.append({"rounding": _rounding(centre, *neighbours)} if neighbours else {})
     if not theory.startswith("resolved"):
         return [
             predicted(centre, _bayes(case, point), **extra)
@@ -69,30 +70,23 @@ def _along_alpha(case: Case[Any], theory: str, model: Mixture, curve: list[Point
     ]
 
 
-def _rounding(
-    model: Mixture, curve: list[Point], centres: list[Prediction]
-) -> list[dict[str, float]]:
-    """How far finite size may move each point, by blurring α: O(1/p), but O(1/√p) at a kink."""
-    first = curve[0]
-    spreads = [min(ROUNDING_WIDTHS / math.sqrt(point["n"]), 0.5) for point in curve]
-    below, above = (
-        solve_curve(
-            model,
-            first["loss"],
-            first["lam"],
-            [at["alpha"] * (1 + sign * spread) for at, spread in zip(curve, spreads, strict=True)],
-            first.get("bias"),
-        )
-        for sign in (-1, 1)
-    )
+def _blurred(curve: list[Point]) -> list[float]:
+    """An α below each simulated point's, then one above."""
+    spreads = [min(ROUNDING_WIDTHS / math.sqrt(at["n"]), 0.5) for at in curve if "n" in at]
     return [
-        {
-            metric: abs((low.values[metric] + high.values[metric]) / 2 - centre.values[metric])
-            for metric in JUDGED_METRICS
-            if all(metric in each.values for each in (low, centre, high))
-        }
-        for low, centre, high in zip(below, centres, above, strict=True)
+        at["alpha"] * (1 + sign * spread)
+        for sign in (-1, 1)
+        for at, spread in zip(curve, spreads, strict=False)
     ]
+
+
+def _rounding(centre: Prediction, below: Prediction, above: Prediction) -> dict[str, float]:
+    """How far finite size may move a point, by blurring α: O(1/p), but O(1/√p) at a kink."""
+    return {
+        metric: abs((below.values[metric] + above.values[metric]) / 2 - centre.values[metric])
+        for metric in JUDGED_METRICS
+        if all(metric in each.values for each in (centre, below, above))
+    }
 
 
 def _bayes(case: Case[Any], point: Point) -> dict[str, float]:

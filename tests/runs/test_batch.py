@@ -1,0 +1,106 @@
+"""Resuming, extending, sharding and merging."""
+
+import json
+
+import numpy as np
+import pytest
+
+import rl_tui
+from rl_tui.runs.folder import RunFolder
+from rl_tui.runs.journal import JournalReader
+from tests.support.commands import SMALL, stored_fits
+
+CSV = ["--format", "csv", "--workers", "1"]
+
+
+def test_the_numbers_do_not_depend_on_the_workers(cli, small_numbers):
+    one, three = (cli("run", *SMALL, "--format", "csv", "--workers", count) for count in (1, 3))
+    assert one.out == three.out
+    assert one.numbers() == small_numbers
+
+
+def test_the_same_command_resumes_and_another_is_refused(cli, tmp_path):
+    folder = tmp_path / "run"
+    first = cli("run", *SMALL, *CSV, "--out", folder)
+    journal = (folder / "results.jsonl").read_bytes()
+    assert cli("run", *SMALL, *CSV, "--out", folder).out == first.out
+    for change, named in [("--seed=1", "seed"), ("--lam=2", "lam"), ("--data=mixture", "mixture")]:
+        refused = cli("run", *SMALL, change, "--out", folder)
+        assert refused.code == 2
+        assert named in refused.err
+    assert (folder / "results.jsonl").read_bytes() == journal
+    assert RunFolder(folder).status().state == "done"
+
+
+def test_an_extended_run_equals_one_made_in_one_go(cli, tmp_path):
+    folder = tmp_path / "run"
+    common = ["--dim", 30, "--loss", "logistic,hinge", *CSV]
+    cli("run", *common, "--alpha", 3, "--lam", 0.1, "--seeds", 2, "--out", folder)
+    extended = cli("resume", folder, "--alpha", 1.5, "--lam", "1e-3,5", "--seeds", 3, *CSV)
+    whole = cli("run", *common, "--alpha", "1.5,3", "--lam", "1e-3,0.1,5", "--seeds", 3)
+    assert extended.numbers() == pytest.approx(whole.numbers(), abs=1e-6)
+    assert len(stored_fits(folder)) == 36
+    assert RunFolder(folder).config().alpha == (3, 1.5)
+
+    for change in ("--seed=1", "--solver=reference", "--data=blocks", "--dim=31"):
+        refused = cli("resume", folder, change)
+        assert refused.code == 2
+        assert f"{change[2:].partition('=')[0]} of 'gaussian' was" in refused.err
+
+
+def test_resume_follows_a_moved_file_and_refuses_a_changed_one(cli, tmp_path):
+    pool, moved, folder = tmp_path / "pool.npy", tmp_path / "moved.npy", tmp_path / "run"
+    rows = np.random.default_rng(0).standard_normal((60, 10))
+    np.save(pool, rows)
+    cli("run", "--data", pool, "--alpha", 2, "--seeds", 1, *CSV, "--out", folder)
+    pool.rename(moved)
+    assert cli("show", folder).code == 0
+    assert cli("resume", folder, "--data", moved, "--seeds", 2, *CSV).rows()[0]["seeds"] == "2"
+
+    before = (folder / "config.toml").read_text()
+    for changed in (rows + 1e-3, rows[:, :9]):
+        np.save(moved, changed)
+        refused = cli("resume", folder, "--seeds", 3)
+        assert refused.code == 2
+        assert "content of" in refused.err
+        assert (folder / "config.toml").read_text() == before
+        assert RunFolder(folder).status().state == "done"
+
+
+def test_shards_part_the_work_and_merge_into_the_whole(cli, tmp_path, small_numbers):
+    folders = [tmp_path / "array" / f"part{i}" for i in range(2)]
+    for i, folder in enumerate(folders):
+        assert cli("run", *SMALL, *CSV, "--shard", f"{i}/2", "--out", folder).code == 0
+    assert sorted(len(stored_fits(folder)) for folder in folders) == [8, 10]
+    assert cli("show", *folders, "--format", "csv").numbers() == small_numbers
+    assert cli("run", *SMALL, "--shard", "1/2", "--out", folders[0]).code == 2
+
+    cli("run", *SMALL, *CSV, "--out", tmp_path / "whole")
+    both = ["show", tmp_path / "array", tmp_path / "whole", "--format", "csv"]
+    assert cli(*both).numbers() == small_numbers  # each fit counts once
+
+    cli("run", *SMALL, *CSV, "--seed", 1, "--out", tmp_path / "other")
+    overlaid = rl_tui.open_runs(tmp_path / "whole", tmp_path / "other")
+    assert list(overlaid.sources) == ["gaussian", "gaussian (other)"]
+    assert {row["seeds"] for row in overlaid.rows if row["metric"] == "train_loss"} == {3}
+
+
+def test_a_reader_takes_only_new_whole_lines(tmp_path):
+    path = tmp_path / "results.jsonl"
+    line = json.dumps({"kind": "fit", "at": {}, "variant": 0, "status": "ok", "values": {}}) + "\n"
+    reader = JournalReader(path)
+    path.write_text(line + line[:20])
+    assert len(reader.read_new()) == 1
+    # What was read is now garbage, which a reader that went back would count.
+    path.write_text("x" * (len(line) - 1) + "\n" + line + line)
+    assert (len(reader.read_new()), reader.damaged) == (2, 0)
+    assert reader.read_new() == []
+
+
+def test_slow_theory_is_served_from_the_cache(cli, monkeypatch):
+    words = ["theory", "--data", "digits", "--alpha", "1,2", "--theory", "resolved-diagonal", *CSV]
+    first = cli(*words)
+    assert all(float(row["theory"]) > 0 for row in first.rows())
+    assert "2 points of slow theories" in cli("cache").out
+    monkeypatch.setattr("rl_tui.runs.local.LocalWorkers.submit", None)
+    assert cli(*words).out == first.out

@@ -1,0 +1,35 @@
+"""A whole session in this process, with no workers and no run folder."""
+
+from rl_tui.engine.data import load
+from rl_tui.engine.experiments.base import Case, content_key
+from rl_tui.engine.plan import Plan
+from rl_tui.engine.results import Results
+from rl_tui.engine.summary import Summary
+from rl_tui.engine.tasks import perform
+from rl_tui.runs.places import Places
+
+
+def make_plan(config, folders=None, simulated=True):
+    folders = folders or Places.find().folders
+    cases = [
+        Case(source, load(source.data_spec(dim), folders), simulated)
+        for source in config.sources
+        for dim in source.dim
+    ]
+    return Plan(config, cases)
+
+
+def run_inline(config, folders=None, simulated=True):
+    plan = make_plan(config, folders, simulated)
+    data = {content_key(case.data): case.data for case in plan.cases}
+    results = Results(plan.opening_results())
+    while tasks := list(plan.tasks(results)):
+        for task in tasks:
+            results.extend(perform(task, data[task.fingerprint]))
+    return Summary(config, results)
+
+
+def rows_of(summary, metric, **where):
+    rows = [row for row in summary.rows if row["metric"] == metric and where.items() <= row.items()]
+    assert rows
+    return rows
