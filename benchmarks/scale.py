@@ -9,7 +9,7 @@ from benchmarks.harness import Comparison, cpu_time
 from benchmarks.samples import proof, task
 
 DIMS = (500, 1000, 2000, 4000)
-FITS = (("square", 0.1), ("logistic", 0.1), ("hinge", 0.1), ("hinge", 1e-15))
+FITS = (("square", 0.1), ("logistic", 0.1), ("logistic", 0.0), ("hinge", 0.1), ("hinge", 1e-15))
 ALPHA = 3
 
 

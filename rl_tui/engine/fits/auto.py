@@ -41,19 +41,19 @@ class Auto:
             return None
         try:
             coordinates = self._coordinates(Plain, request)
-            if slight and not coordinates.single.well_conditioned:
+            if slight and not coordinates.single().well_conditioned:
                 if loss.smooth:
                     return None
                 del coordinates
                 coordinates = self._coordinates(Whitened, request)
             lam = coordinates.stand_in(request)
             problem = coordinates.problem(request, lam)
-            if not problem.rows.size:
+            if not problem.penalty.size:
                 return None
             if loss.smooth:
-                solution = conjugate_gradient(problem, coordinates.single)
+                solution = conjugate_gradient(problem, coordinates.single())
             else:
-                solution = working_set(problem, admm(problem, coordinates.single))
+                solution = working_set(problem, admm(problem, coordinates.single()))
         except np.linalg.LinAlgError:
             return None
         fit = certify(draw, request, coordinates.candidate(request, lam, solution))
@@ -63,7 +63,7 @@ class Auto:
     def _coordinates(self, kind: type[Coordinates], request: Request) -> Coordinates:
         key = kind, request.learns_bias
         if key not in self._built:
-            # Each holds up to 1.5 copies of X. Only the whitened are too dear to build again.
+            # Keeping all would break the bound on memory. Only the whitened are dear to build.
             self._built = {old: held for old, held in self._built.items() if old[0] is Whitened}
             self._built[key] = kind(self.draw, request.learns_bias)
         return self._built[key]
@@ -81,7 +81,7 @@ class Auto:
         def judge(solution: Solution) -> Fit:
             return certify(draw, request, coordinates.candidate(request, lam, solution))
 
-        if not problem.rows.size:  # X = 0
+        if not problem.penalty.size:  # X = 0
             return judge(Solution(np.zeros(0), -loss.slope(problem.offset)))
         if not loss.smooth:
             solution = interior_point(problem)

@@ -1,7 +1,7 @@
 """Changes of variable θ = T u under which the penalty stays diagonal."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 import scipy
@@ -10,6 +10,7 @@ from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.linear import Cholesky, gram
 from rl_tui.engine.fits.problem import Problem, Solution
 from rl_tui.engine.fits.result import Request
+from rl_tui.engine.fits.rows import Rows, dense
 from rl_tui.engine.fits.single import SingleRows
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.types import Array
@@ -18,18 +19,18 @@ from rl_tui.engine.types import Array
 class Coordinates(ABC):
     """A draw's rows in other coordinates. A learned bias is the last coordinate, unpenalised."""
 
-    rows: Array
+    rows: Rows
     # ‖θ‖² = Σ_j metric_j u_j².
     metric: Array
     # Below this λ, the penalty is lost in the rounding of every direction's own curvature.
     vanishing_lam: float
 
     def __init__(self, draw: Draw, learns_bias: bool) -> None:
-        self.draw = draw
+        self.draw, self.learns_bias = draw, learns_bias
         # A learned bias absorbs the samples' mean; what remains is orthogonal to its column.
-        self._mean = draw.y @ draw.rows / draw.n if learns_bias else None
+        mean = draw.y @ draw.rows / draw.n if learns_bias else None
+        self._original = replace(draw.rows, mean=mean)
 
-    @cached_property
     def single(self) -> SingleRows:
         return SingleRows(self.rows)
 
@@ -42,27 +43,13 @@ class Coordinates(ABC):
         return Problem(LOSSES[request.loss], self.rows, offset, lam * self.metric)
 
     def candidate(self, request: Request, lam: float, solution: Solution) -> Candidate:
-        if self._mean is None:
-            return Candidate(self._theta(solution.u), request.fixed_bias, solution.a, lam)
-        theta = self._theta(solution.u[:-1])
-        bias = solution.u[-1] / np.sqrt(self.draw.n) - self._mean @ theta
-        return Candidate(theta, float(bias), solution.a, lam)
+        u = self._undo(solution.u)
+        bias = float(self._original.bias(u)) if self.learns_bias else request.fixed_bias
+        return Candidate(u[: self.draw.p], bias, solution.a, lam * solution.excess)
 
     @abstractmethod
-    def _theta(self, u: Array) -> Array: ...
-
-    def _features(self) -> Array:
-        if self._mean is None:
-            return self.draw.rows
-        centred = np.outer(-self.draw.y, self._mean)
-        centred += self.draw.rows
-        return centred
-
-    def _adopt(self, features: Array, metric: Array) -> None:
-        self.rows, self.metric = features, metric
-        if self._mean is not None:
-            self.rows = np.column_stack([features, self.draw.y / np.sqrt(self.draw.n)])
-            self.metric = np.append(metric, 0.0)
+    def _undo(self, u: Array) -> Array:
+        """θ, followed by the learned bias's coordinate if there is one."""
 
 
 class Plain(Coordinates):
@@ -72,43 +59,58 @@ class Plain(Coordinates):
 
     def __init__(self, draw: Draw, learns_bias: bool) -> None:
         super().__init__(draw, learns_bias)
-        features = self._features()
-        self._span = None
+        self.rows = self._original
         if draw.n < draw.p:
-            self._span = features
-            features = self._root = Cholesky(gram(features.T), np.zeros(draw.n)).factor
-        self._adopt(features, np.ones(features.shape[1]))
+            kernel = gram(dense(self._original, draw.p, float, "C").T)
+            self.rows = self._root = Cholesky(kernel, np.zeros(draw.n)).factor
+            if learns_bias:
+                self.rows = np.column_stack([self._root, draw.y / np.sqrt(draw.n)])
+        self.metric = np.append(np.ones(min(draw.n, draw.p)), [0.0] * learns_bias)
+        self._single = SingleRows(self.rows)
 
-    def _theta(self, u: Array) -> Array:
-        if self._span is None:
+    def single(self) -> SingleRows:
+        return self._single
+
+    def _undo(self, u: Array) -> Array:
+        n, p = self.draw.n, self.draw.p
+        if n >= p:
             return u
-        return scipy.linalg.blas.dtrsv(self._root, u, lower=True, trans=1) @ self._span
+        theta = scipy.linalg.blas.dtrsv(self._root, u[:n], lower=True, trans=1) @ self._original
+        return np.append(theta[:p], u[n:])
 
 
 class Whitened(Coordinates):
-    """The left singular vectors as rows: the data's rank and conditioning no longer matter."""
+    """Independent, well-conditioned columns of norm 1, whatever the data's rank and spectrum."""
 
     def __init__(self, draw: Draw, learns_bias: bool) -> None:
         super().__init__(draw, learns_bias)
-        singular, right = _singular_pairs(self._features())
-        # Centring leaves the rounding of the mean behind, so the mean counts in the threshold.
-        mean = 0.0 if self._mean is None else np.sqrt(draw.n) * np.linalg.norm(self._mean)
-        rank = int(np.sum(singular > draw.rounding * max(singular[0], mean)))
-        self._basis = right[:rank].T
-        self._basis /= singular[:rank]
-        self._adopt(self._features() @ self._basis, singular[:rank] ** -2)
-        self.vanishing_lam = 1e-15 * float(singular[rank - 1] ** 2 if rank else 1.0)
+        self._basis = self._graded_basis()
+        rank = self._basis.shape[1]
+        if learns_bias:
+            self._basis = scipy.linalg.block_diag(self._basis, 1.0)
+        rows = self._original @ self._basis
+        norms = np.sqrt(np.einsum("ij,ij->j", rows, rows))
+        rows /= norms
+        self._basis /= norms
+        self.rows, self.metric = rows, np.append(norms[:rank] ** -2, [0.0] * learns_bias)
+        self.vanishing_lam = 1e-17 / float(self.metric.max(initial=1.0))
 
-    def _theta(self, u: Array) -> Array:
+    def _undo(self, u: Array) -> Array:
         return self._basis @ u
 
+    def _graded_basis(self) -> Array:
+        """Orthonormal directions that span the samples, from the widest to the thinnest.
 
-def _singular_pairs(matrix: Array) -> tuple[Array, Array]:
-    """Singular values and right singular vectors (as rows), by way of QR if the matrix is tall."""
-    n, p = matrix.shape
-    if n > p:
-        matrix = np.triu(scipy.linalg.lapack.dgeqrt(min(p, 64), matrix)[0][:p])
-    try:
-        return scipy.linalg.svd(matrix, full_matrices=False, check_finite=False)[1:]
-    except np.linalg.LinAlgError:  # divide and conquer fails to converge on rare matrices
-        return scipy.linalg.svd(matrix, full_matrices=False, lapack_driver="gesvd")[1:]
+        Pivoted QR grades them nearly as well as the singular vectors do, in a third of the memory.
+        """
+        n, p = self.draw.n, self.draw.p
+        spanning = dense(self._original, p, float, "F" if n > p else "C")
+        if n > p:
+            spanning = scipy.linalg.lapack.dgeqrt(min(p, 64), spanning, overwrite_a=True)[0]
+            spanning = np.triu(np.ascontiguousarray(spanning[:p]))
+        basis, triangle, _ = scipy.linalg.qr(
+            spanning.T, overwrite_a=True, mode="economic", pivoting=True, check_finite=False
+        )
+        # The uncentred samples set the threshold, since centring leaves their rounding behind.
+        threshold = self.draw.rounding * np.sqrt(n / min(n, p))
+        return basis[:, : int(np.sum(np.abs(triangle.diagonal()) > threshold))]

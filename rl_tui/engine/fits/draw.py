@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rl_tui.engine.errors import InputError
+from rl_tui.engine.fits.rows import SignedRows
 from rl_tui.engine.types import Array
 
 # In the draw's units, λ is held within these limits, so that no square leaves the floats' range.
@@ -41,7 +42,7 @@ class Draw:
         norm = math.sqrt(squares.mean()) or 1.0
         self.scale = peak * (norm / math.sqrt(self.p))
         self.squared_norms = squares / norm**2
-        self.rows = np.multiply(X, (y / norm)[:, None], order="C")
+        self.rows = SignedRows(X if X.flags.forc else X.copy(), y, norm)
 
     @cached_property
     def rounding(self) -> float:

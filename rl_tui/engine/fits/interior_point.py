@@ -46,7 +46,7 @@ class Point:
 
 def normal_equations(problem: Problem, weights: Array) -> Solve:
     """Eliminate Δa: one unknown for each coordinate, and stable at any λ."""
-    factor = Cholesky(gram(problem.rows, weights), problem.penalty)
+    factor = Cholesky(gram(problem.rows[:], weights), problem.penalty)
 
     def solve(r: Array, q: Array) -> Solution:
         du = factor.solve((weights * q) @ problem.rows - r)
@@ -63,7 +63,7 @@ def interior_point(
 ) -> Solution:
     """The best iterate found, judged by relative residuals, so that a tiny λ still counts."""
     point = start or _cold_start(problem)
-    squared_norms = np.einsum("ij,ij->i", problem.rows, problem.rows) + 1e-30
+    squared_norms = np.einsum("ij,ij->i", problem.rows[:], problem.rows[:]) + 1e-30
     softness = problem.softness
     # At large λ the margins differ by only about 1/λ, and must be resolved on that scale.
     spread = np.clip(softness.mean() * squared_norms.mean(), 1e-5, 1.0)

@@ -38,7 +38,7 @@ def least_norm(problem: Problem, solution: Solution) -> Solution:
     """Move to the point of least penalty on the face of minimisers that holds `solution`."""
     u, a = solution.u, solution.a
     beyond, on_margin = problem.margins(u) - 1, _on_margin(problem, solution)
-    pinned = gram(problem.rows, on_margin.astype(float))
+    pinned = gram(problem.rows[:], on_margin.astype(float))
     tolerance = SLACK * pinned.trace()
     stiffness, directions = np.linalg.eigh(pinned)
     is_free = stiffness <= tolerance

@@ -9,7 +9,7 @@ from rl_tui.engine.types import Array
 Matrix = NDArray[np.floating]
 
 # Rows scaled at a time: enough for BLAS to reach full speed, with no second copy of the matrix.
-_BLOCK = 512
+_BLOCK = 256
 
 
 def gram(rows: Matrix, weights: Array | None = None) -> Matrix:

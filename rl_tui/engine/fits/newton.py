@@ -14,13 +14,13 @@ MAX_STEPS = 300
 
 def newton(problem: Problem, *, stop_if_separated: bool = False) -> Solution:
     """Minimise a smooth problem; or stop at a u that classifies every sample, if so asked."""
-    loss, rows = problem.loss, problem.rows
+    loss, rows = problem.loss, problem.rows[:]
     u = np.zeros(rows.shape[1])
     # Near separability, Newton's steps are short unless λ falls gradually.
     typical = float(np.median(problem.penalty))
     excess = max(1.0, 1e-3 / typical) if typical else 1.0
     weights = hessian = None
-    polished = 0
+    polished, turns_flat = 0, not loss.slope(np.array([30.0])).any()
     for _ in range(MAX_STEPS):
         stage = replace(problem, penalty=excess * problem.penalty)
         h = problem.margins(u)
@@ -29,29 +29,32 @@ def newton(problem: Problem, *, stop_if_separated: bool = False) -> Solution:
             break
         curvature = loss.curvature(h)
         if weights is None or hessian is None or not np.array_equal(curvature, weights):
+            del hessian  # or two would be held at once
             weights, hessian = curvature, gram(rows, curvature)
         gradient = stage.imbalance(u, a)
         du = -Cholesky(hessian, stage.penalty + 1e-14 * hessian.diagonal()).solve(gradient)
         dh = rows @ du
         # The multipliers after the step, to first order. They are stationary to rounding, as
         # −ℓ′(h) is not, and the duality gap at vanishing λ needs that.
-        a = into_domain(loss, a - weights * dh)
-        decrement, penalty = -gradient @ du, stage.penalty @ u**2
+        a = a - weights * dh
+        decrement, penalty = -gradient @ du, stage.penalty @ (u + du) ** 2
         mismatch = rms((a + loss.slope(h + dh)) / (np.abs(a).max() + weights + 1e-300))
-        if excess == 1 and mismatch <= 1e-12:
-            imbalance = np.linalg.norm(problem.imbalance(u + du, a))
+        a, solved = into_domain(loss, a), mismatch <= 1e-12
+        # Any nearer to where the loss turns flat, and rounding would decide each sample's side.
+        if solved and (excess == 1 or (turns_flat and np.abs(a).max() <= 1e-8)):
+            imbalance = np.linalg.norm(stage.imbalance(u + du, a))
             if imbalance <= 1e-13 * np.linalg.norm(a) or polished == 2:
-                return Solution(u + du, a)
+                return Solution(u + du, a, excess)
             polished += 1
-        u = u + line_search(stage, gradient, h, du, dh) * du
-        if decrement <= 0.1 * penalty or mismatch <= 1e-12:
-            negligible = penalty <= 1e-4 * loss.value(h).sum() or mismatch <= 1e-12
+        elif solved or (decrement <= 0.1 * penalty and not turns_flat):
+            negligible = penalty <= 1e-4 * loss.value(h + dh).sum() or (solved and not turns_flat)
             excess = 1.0 if negligible else max(1.0, excess / 100)
+        u = u + line_search(stage, gradient, h, du, dh) * du
     return Solution(u, a)
 
 
 def has_flat_direction(problem: Problem, solution: Solution) -> bool:
     """Whether some direction moves only samples so far out that the loss no longer curves."""
-    hessian = gram(problem.rows, problem.loss.curvature(problem.margins(solution.u)))
+    hessian = gram(problem.rows[:], problem.loss.curvature(problem.margins(solution.u)))
     rank = scipy.linalg.lapack.dpstrf(hessian, 1e-9, lower=True, overwrite_a=True)[2]
     return bool(rank < len(hessian))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rl_tui.engine.fits.rows import Rows
 from rl_tui.engine.losses import Loss
 from rl_tui.engine.types import Array
 
@@ -13,7 +14,7 @@ class Problem:
     """Minimise over u:  Σ_i ℓ(h_i) + ½ Σ_j penalty_j u_j² − pull·u,  h = rows u + offset."""
 
     loss: Loss
-    rows: Array
+    rows: Rows
     offset: Array
     penalty: Array
     pull: Array | float = 0.0
@@ -37,6 +38,8 @@ class Solution:
 
     u: Array
     a: Array
+    # It solves the problem with the penalty this many times larger, whose minimiser is as good.
+    excess: float = 1.0
 
 
 def rms(values: Array) -> float:

@@ -32,21 +32,21 @@ class Reference:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # the certificate says what fell short
             if request.loss == "square":
-                theta, bias = closed_form(draw, request, draw.lam(request.lam))
+                theta, bias = _closed_form(draw, request, draw.lam(request.lam))
             elif (plain and request.loss == "logistic") or (
                 plain and not request.learns_bias and lam >= VANISHING_LAM
             ):
                 theta, bias = _scikit_learn(draw, request)
             else:
-                theta, bias = by_cvxpy(draw, request)
+                theta, bias = _by_cvxpy(draw, request)
         fit = certify(draw, request, with_multipliers(draw, request, theta, bias))
         if request.loss == "logistic" and request.lam == 0 and fit.train_error == 0:
             return replace(fit, diverges=True)
         return fit
 
 
-def closed_form(draw: Draw, request: Request, lam: float) -> tuple[Array, float]:
-    rows, y = draw.rows, draw.y
+def _closed_form(draw: Draw, request: Request, lam: float) -> tuple[Array, float]:
+    rows, y = draw.rows[:], draw.y
     targets = 1 - request.fixed_bias * y
     if request.learns_bias:
         mean = y @ rows / draw.n
@@ -81,17 +81,16 @@ def _scikit_learn(draw: Draw, request: Request) -> tuple[Array, float]:
         model = LinearSVC(loss="hinge", random_state=0, **options)
     else:
         model = LogisticRegression(**options)
-    # Their tolerances are absolute, so they get x/√p at its own scale, as in the paper.
-    model.fit(draw.rows * (draw.scale * draw.y)[:, None], draw.y)
+    model.fit(_samples(draw), draw.y)
     return model.coef_[0] * draw.scale, float(np.ravel(model.intercept_)[0])
 
 
-def by_cvxpy(draw: Draw, request: Request) -> tuple[Array, float]:
+def _by_cvxpy(draw: Draw, request: Request) -> tuple[Array, float]:
     import cvxpy as cp
 
     theta = cp.Variable(draw.p)
     bias = cp.Variable() if request.learns_bias else cp.Constant(request.fixed_bias)
-    h = (draw.rows * draw.scale) @ theta + bias * draw.y
+    h = cp.multiply(draw.y, _samples(draw) @ theta + bias)
     losses = cp.pos(1 - h) if request.loss == "hinge" else cp.logistic(-h)
     penalty = (request.lam or ZERO_LAM) / 2 * cp.sum_squares(theta)
     problem = cp.Problem(cp.Minimize(cp.sum(losses) + penalty))
@@ -102,6 +101,11 @@ def by_cvxpy(draw: Draw, request: Request) -> tuple[Array, float]:
     if theta.value is None:
         raise ArithmeticError(f"cvxpy ended as {problem.status}")
     return theta.value * draw.scale, float(bias.value)
+
+
+def _samples(draw: Draw) -> Array:
+    """x/√p at its own scale, as in the paper: these solvers' tolerances are absolute."""
+    return draw.rows.X * (draw.scale / draw.rows.norm)
 
 
 def with_multipliers(draw: Draw, request: Request, theta: Array, bias: float) -> Candidate:

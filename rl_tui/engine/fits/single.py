@@ -5,15 +5,16 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from rl_tui.engine.fits.linear import Cholesky, gram
+from rl_tui.engine.fits.linear import gram
+from rl_tui.engine.fits.rows import Rows, dense
 from rl_tui.engine.types import Array
 
 
 class SingleRows:
     """Products good to about seven digits. They steer the solvers; double precision judges."""
 
-    def __init__(self, rows: Array) -> None:
-        self.rows = rows.astype(np.float32)
+    def __init__(self, rows: Rows) -> None:
+        self.rows = dense(rows, rows.shape[1], np.float32, "C")
         self.gram = gram(self.rows)
 
     def margins(self, u: Array) -> Array:
@@ -25,7 +26,7 @@ class SingleRows:
     @cached_property
     def well_conditioned(self) -> bool:
         """Whether every direction's curvature stands clear of single precision's rounding."""
-        factor = Cholesky(self.gram, np.zeros(len(self.gram))).factor
+        factor, failed = scipy.linalg.lapack.spotrf(self.gram, lower=True)
         magnitudes = np.abs(self.gram)
         norm = (magnitudes.sum(axis=0) + magnitudes.sum(axis=1) - magnitudes.diagonal()).max()
-        return bool(scipy.linalg.lapack.spocon(factor, norm, uplo="L")[0] > 1e-6)
+        return not failed and scipy.linalg.lapack.spocon(factor, norm, uplo="L")[0] > 1e-5

@@ -58,7 +58,7 @@ def _kernel_equations(part: Problem, V: float) -> Callable[[Problem, Array], Sol
     step, which has the same fixed point.
     """
     softness = 1 / np.maximum(part.penalty, 1e-8 / V)
-    kernel = gram(part.rows.T, softness)
+    kernel = gram(part.rows[:].T, softness)
 
     def factorise(problem: Problem, weights: Array) -> Solve:
         factor = Cholesky(kernel, 1 / weights)
