@@ -1,6 +1,7 @@
 """The app's shell. It draws its first frame at once, and loads the numerics behind it."""
 
 import asyncio
+import gc
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -67,6 +68,8 @@ class LabApp(App[InputError]):
             self._use_ascii()
         if session.theme in (DARK.name, LIGHT.name):
             self.theme = session.theme
+        if not self.is_headless:
+            gc.freeze()  # else each full collection walks all the libraries, and keys stutter
         self.workspace = module.Workspace(session)
         await self.push_screen(self.workspace)
 

@@ -21,7 +21,7 @@ from rl_tui.tui.draft import OWN_KEYS, Draft
 from rl_tui.tui.field import Field, choose_value
 from rl_tui.tui.session import Session
 from rl_tui.tui.sources import SourceBar
-from rl_tui.tui.text import KEY, MUTED, clickable, clickable_text, count, say, tell
+from rl_tui.tui.text import KEY, MUTED, clickable, clickable_text, count, rewrite, say, tell
 from rl_tui.views.progress import duration
 
 # An option that is not named here, such as a new experiment's, joins "Learning".
@@ -40,12 +40,8 @@ class ConfigurePane(Vertical):
         width: 32;
         VerticalScroll { height: 1fr; scrollbar-gutter: stable; padding-left: 1; }
         .section { color: $secondary; text-style: bold; }
-        #hint {
-            display: none; height: auto; min-height: 3; max-height: 5;
-            padding: 0 1; color: $text-muted; background: $surface;
-        }
+        #hint { display: none; height: 4; padding: 0 1; color: $text-muted; background: $surface; }
         #cost { height: auto; max-height: 5; padding: 0 1; background: $panel; }
-        &:focus-within #hint { display: block; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -72,6 +68,7 @@ class ConfigurePane(Vertical):
         }
         self._sources = SourceBar()
         self._checked: Checked | None = None
+        self._more_problems: list[Problem] | None = None
         self._declared_by = ""
         self._last_key = "lam"
 
@@ -103,7 +100,7 @@ class ConfigurePane(Vertical):
         """Show the fields that apply to a draft that has been checked, and its errors."""
         if checked.table != self.draft.table:
             return
-        self._checked = checked
+        self._checked, self._more_problems = checked, more_problems
         self._declare()
         problems = checked.problems or more_problems or []
         shown = {key for position in self.draft.in_scope for key in checked.applicable[position]}
@@ -115,8 +112,15 @@ class ConfigurePane(Vertical):
             field.display = key in shown or key in self._session_options or key in beside
             field.complain(beside.get(key, ""))
             self._fill(field, keep_text=typing)
-        self._sources.show(self.draft, {problem.source for problem in problems})
-        self.query_one("#cost", Static).update(self._cost(checked, problems, elsewhere))
+        names = [self.draft.given("data", at) or "" for at in range(len(self.draft.sources))]
+        if checked.config:
+            names = [source.name for source in checked.config.sources]
+        self._sources.show(self.draft, names, {problem.source for problem in problems})
+        rewrite(self.query_one("#cost", Static), self._cost(checked, problems, elsewhere))
+
+    def on_resize(self) -> None:
+        if self._checked:
+            self.show(self._checked, self._more_problems)
 
     def refill(self) -> None:
         """Show a draft that was changed other than by typing."""
@@ -198,9 +202,13 @@ class ConfigurePane(Vertical):
             self._last_key = field.option.name
             hint = field.option.help.replace("LIST", "List")
             if "LIST" in field.option.help:
-                hint += " (a,b,c or from:to:count)"
-        self.query_one("#hint", Static).update(say(self, hint))
+                hint += " As a,b,c or from:to:count."
+        self.query_one("#hint", Static).update(say(self, hint), layout=False)
+        self.query_one("#hint").display = True
         self.call_after_refresh((field or event.widget).scroll_visible, animate=False)
+
+    def on_descendant_blur(self) -> None:
+        self.query_one("#hint").display = self.screen.focused is None or self.has_focus_within
 
     def action_move(self, step: int) -> None:
         move = self.screen.focus_next if step > 0 else self.screen.focus_previous

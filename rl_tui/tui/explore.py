@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.content import Content
+from textual.message import Message
 
 from rl_tui.engine.config import Config, Table
 from rl_tui.engine.errors import InputError
@@ -41,7 +42,6 @@ class Shown:
 
 
 class Explore(Horizontal):
-    DEFAULT_CSS = "Explore.-zoomed ConfigurePane { display: none; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("e", "edit", "Edit the form", "edit"),
         key("escape", "leave_form", "Leave the form for the plot", "plot", "esc"),
@@ -52,13 +52,16 @@ class Explore(Horizontal):
         key("p", "prepare", "Prepare the data and the slow theories"),
         key("a", "add_source", "Add a data source"),
         key("d", "remove_source", "Remove the source being edited"),
-        key("k", "files('shrink')", "Shrink to a quick version"),
+        key("k", "files('quicken')", "Shrink to a quick version"),
         key("o", "files('open')", "Open a preset or a config file", "open"),
         key("s", "files('save')", "Save the form as TOML", "save"),
         key("c", "files('show_command')", "Show and copy the rl-tui run command"),
         key("u", "files('undo')", "Undo the last open, load or shrink"),
         key("z", "zoom", "Give the plot the whole width, or not", "zoom"),
     ]
+
+    class Edited(Message):
+        """The draft, or the file that it belongs to, has changed."""
 
     def __init__(self, session: Session, monitor: Monitor) -> None:
         super().__init__()
@@ -87,12 +90,18 @@ class Explore(Horizontal):
         self.screen.set_focus(self.plot)
 
     def on_session_files_replaced(self) -> None:
+        self.shown = self._previewed = self._checked = None
         self.plot.reset()
+        self._caption()
         self.form.refill()
+
+    def on_session_files_saved(self) -> None:
+        self.post_message(self.Edited())
 
     # From a key to the plot: check the draft, preview its theory, then look for its run.
 
     def on_configure_pane_changed(self) -> None:
+        self.post_message(self.Edited())
         draft = self.session.draft
         self._checks.submit(
             partial(check, self.session, draft.snapshot(), draft.experiment), self._use
@@ -115,7 +124,7 @@ class Explore(Horizontal):
         if self._previewer is None or self._previewer[0] != checked.places:
             self._previewer = (checked.places, Previewer(checked.places))
         preview = self._previewer[1].preview(checked.config, self._previews.is_stale)
-        return preview and Shown(checked, preview)
+        return Shown(checked, preview) if preview else None
 
     def _follow(self, previewed: Shown) -> None:
         self._previewed = previewed
@@ -176,7 +185,7 @@ class Explore(Horizontal):
             state = say(self, "theory alone · r simulates")
         name = f" · {shown.run.name}" if shown and shown.run else ""
         self.plot.caption(say(self, "Plot", name), state)
-        self.plot.announce(shown and self._banner(shown))
+        self.plot.announce(self._banner(shown) if shown else None)
 
     def _banner(self, shown: Shown) -> Content:
         preview, estimate = shown.preview, shown.checked.estimate
@@ -204,7 +213,7 @@ class Explore(Horizontal):
         return True
 
     def action_edit(self) -> None:
-        self.remove_class("-zoomed")
+        self.form.display = True
         self.form.take_focus()
 
     def action_leave_form(self) -> None:
@@ -213,7 +222,7 @@ class Explore(Horizontal):
 
     def action_zoom(self) -> None:
         self.take_focus()
-        self.toggle_class("-zoomed")
+        self.form.display = not self.form.display
 
     def action_step_lambda(self, direction: int) -> None:
         field = self.form.fields["lam"]

@@ -29,7 +29,8 @@ ONLY_CHOSEN = ("experiment",)
 def choices_of(option: Option) -> dict[str, str]:
     """The values to offer, each with what it means."""
     meanings = {
-        "data": {name: each.summary for name, each in (*MODELS.items(), *DATASETS.items())},
+        "data": {name: each.summary for name, each in MODELS.items()}
+        | {name: each.summary for name, each in DATASETS.items()},
         "features": {name: each.summary for name, each in FEATURES.items()},
         "preprocess": PREPROCESSING,
         "experiment": {name: each.about for name, each in EXPERIMENTS.items()},
@@ -63,7 +64,7 @@ class Field(Vertical):
         .error { display: none; color: $error; padding-left: 1; }
         ValueInput { width: 1fr; }
         ValueInput:focus { background: $panel; }
-        &:focus-within .label { color: $primary; text-style: bold; }
+        .label.-current { color: $primary; text-style: bold; }
         &.-wrong .error { display: block; }
         &.-wrong .label { color: $error; }
     }
@@ -118,7 +119,11 @@ class Field(Vertical):
         event.stop()
         self.post_message(self.Edited(self.option.name, event.value))
 
+    def on_descendant_focus(self) -> None:
+        self._label.add_class("-current")
+
     def on_input_blurred(self) -> None:
+        self._label.remove_class("-current")
         self.input.cursor_position = 0  # so that a long value shows its start
 
     def on_input_submitted(self) -> None:

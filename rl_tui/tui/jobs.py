@@ -61,7 +61,7 @@ class Jobs(RunBrowser):
         progress, style = run.progress, STATE_STYLES.get(run.state, "$error")
         share = min(progress.done / progress.total, 1) if progress.total else run.state == "done"
         filled = int(share * BAR_CELLS)
-        full, empty = pen_of(self).pick("━─", "#.")
+        full, empty = pen_of(self).pick("━", "#"), pen_of(self).pick("─", ".")
         bar = (full * filled, style), (empty * (BAR_CELLS - filled), "$border-blurred")
         fitting = progress.stage == "fits"
         texts: list[tuple[Part, ...]] = [

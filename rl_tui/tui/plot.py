@@ -18,7 +18,7 @@ from rl_tui.tui.dialogs import AskPath, Choose, Reading, ask_where_to_write
 from rl_tui.tui.keys import key
 from rl_tui.tui.painting import Painter, Painting, Sheet, Viewing, nearest
 from rl_tui.tui.plot_parts import ChartView, TableView
-from rl_tui.tui.text import clickable_text, pen_of, say, tell
+from rl_tui.tui.text import clickable_text, pen_of, rewrite, say, tell
 from rl_tui.views.export import FIGURES, TABLES, export
 from rl_tui.views.figure import save_figure
 from rl_tui.views.shapes import VIEWS
@@ -84,10 +84,11 @@ class PlotPane(Vertical, can_focus=True):
     def announce(self, banner: Content | None) -> None:
         """A line above the plot, about what it lacks."""
         self._banner.display = bool(banner)
-        self._banner.update(banner or "")
+        rewrite(self._banner, banner or Content())
 
     def reset(self) -> None:
-        self._change(**vars(Viewing()))
+        self.viewing = Viewing()
+        self.show(None)
 
     def _change(self, **changes: Any) -> None:
         self.viewing = replace(self.viewing, **changes)
@@ -114,13 +115,14 @@ class PlotPane(Vertical, can_focus=True):
         self.set_class(painting.viewing.table, "-table")
         self.set_class(reading, "-reading")
         self._chart.show(painting.drawing)
-        self._table.show(painting.table)
-        self._toolbar.update(captions.toolbar(self, painting, self.size.width))
+        if painting.table:
+            self._table.show(painting.table)
+        self._toolbar.update(captions.toolbar(self, painting, self.size.width), layout=False)
         if reading:
-            self._notes.update(captions.readout(self, painting))
+            rewrite(self._notes, captions.readout(self, painting))
         else:
-            self._notes.update(
-                captions.findings(self, painting.sheet, self.screen.has_class("-tall"))
+            rewrite(
+                self._notes, captions.findings(self, painting.sheet, self.screen.has_class("-tall"))
             )
 
     def _failed(self, error: Exception) -> None:

@@ -63,12 +63,12 @@ class RunTable(Vertical):
         ]
         widths[0] = min(widths[0], int(NAME_SHARE * self.app.size.width))
         header, *lines = (
-            Content(" " * GAP).join(
-                _fitted(cell, width) for cell, width in zip(row, widths, strict=True)
-            )
+            Content(" " * GAP)
+            .join(_fitted(cell, width) for cell, width in zip(row, widths, strict=True))
+            .rstrip()
             for row in self._rows
         )
-        self._header.update(header)
+        self._header.update(header, layout=False)
         if len(lines) == len(self._drawn):
             for index, (line, old) in enumerate(zip(lines, self._drawn, strict=True)):
                 if not line.is_same(old):

@@ -83,7 +83,7 @@ class SessionFiles(Widget):
             tell(self, f"Saved {path}")
 
     @flow
-    async def shrink(self) -> None:
+    async def quicken(self) -> None:
         table = self._session.draft.snapshot()
         self.replace(self._session.origin, await errand(lambda: quickened(Config(**table)).table))
         tell(self, "Shrunk, as --quick does. u brings back the full size.")

@@ -1,6 +1,6 @@
 """The row of the form that picks which source is edited."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,7 +10,9 @@ from textual.message import Message
 from textual.widgets import Static
 
 from rl_tui.tui.draft import Draft
-from rl_tui.tui.text import KEY, MUTED, clickable, say
+from rl_tui.tui.text import KEY, MUTED, clickable, rewrite, say
+
+MOST_LISTED = 8
 
 
 class SourceBar(Static, can_focus=True):
@@ -36,18 +38,32 @@ class SourceBar(Static, can_focus=True):
         self._scopes: list[int | None] = [None]
         self._scope: int | None = None
 
-    def show(self, draft: Draft, wrong: Collection[int | None]) -> None:
-        several = len(draft.sources) > 1
-        self._scopes = [None, *range(len(draft.sources))] if several else [None]
+    def show(self, draft: Draft, names: Sequence[str], wrong: Collection[int | None]) -> None:
+        several = len(names) > 1
+        self._scopes = [None, *range(len(names))] if several else [None]
         self._scope = draft.scope
-        parts = [say(self, ("sources".ljust(12), MUTED))]
+        listed = several and self.screen.has_class("-tall") and len(names) <= MOST_LISTED
+        wide = self.screen.has_class("-wide")
+        bar = say(self, ("sources".ljust(17 if wide else 13), MUTED))
+        lines = []
         for scope in self._scopes if several else ():
             style = "$error" if scope is not None and scope in wrong else "$foreground"
-            name = "all" if scope is None else str(scope + 1)
-            shown = say(self, (name, "reverse bold $primary" if scope == draft.scope else style))
-            parts.append(clickable(shown, f"choose({scope})"))
-        add = say(self, ("+", KEY), ("" if several else " add another", MUTED))
-        self.update(Content(" ").join([*parts, clickable(add, "screen.explore('add_source')")]))
+            style = "reverse bold $primary" if scope == draft.scope else style
+            if listed and scope is not None:
+                line = say(self, (f"{scope + 1} {names[scope]}", style))
+                lines.append(
+                    "  "
+                    + clickable(
+                        line.truncate(38 if wide else 26, ellipsis=True), f"choose({scope})"
+                    )
+                )
+            else:
+                name = "all" if scope is None else str(scope + 1)
+                bar += clickable(say(self, (name, style)), f"choose({scope})") + " "
+        add = say(self, ("+", KEY), ("" if several and not listed else " add another", MUTED))
+        rewrite(
+            self, Content("\n").join([bar + clickable(add, "screen.explore('add_source')"), *lines])
+        )
 
     def action_step(self, step: int) -> None:
         self.action_choose(

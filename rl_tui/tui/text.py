@@ -46,6 +46,12 @@ def clickable_text(id: str | None = None) -> Static:
     return widget
 
 
+def rewrite(widget: Static, content: Content) -> None:
+    """Update a widget only if that changes it, since an update lays out the whole screen."""
+    if not (isinstance(widget.content, Content) and widget.content.is_same(content)):
+        widget.update(content)
+
+
 def tell(node: DOMNode, message: str, severity: SeverityLevel = "information") -> None:
     seconds = 10 if severity == "error" else 4
     node.app.notify(say(node, message).plain, severity=severity, timeout=seconds, markup=False)

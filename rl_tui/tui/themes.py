@@ -25,7 +25,6 @@ DARK = Theme(
     variables={
         "text-muted": "#8d96a6",
         "border-blurred": "#394152",
-        "footer-background": "#1c212b",
         "block-cursor-background": "#2d5278",
         "block-cursor-foreground": "#f0f3f8",
         "block-cursor-blurred-background": "#262d3a",
@@ -47,7 +46,6 @@ LIGHT = Theme(
     variables={
         "text-muted": "#646d7c",
         "border-blurred": "#c3c9d4",
-        "footer-background": "#f0f2f5",
         "block-cursor-background": "#c4ddf5",
         "block-cursor-foreground": "#141820",
         "block-cursor-blurred-background": "#e1e5ec",
@@ -55,15 +53,8 @@ LIGHT = Theme(
 )
 
 _LOOKALIKES = {
-    "─━▔▁╸╺": "-",
-    "═": "=",
-    "│┃║▏▕▐▌▊▎": "|",
-    "█": "#",
-    "░…": ".",
-    "▾": "v",
-    "●": "*",
-    "▶": ">",
-}
+    "─▔▁╸╺": "-", "━═": "=", "│┃║▏▕▐▌▊▎": "|", "█": "#", "░…": ".", "▾": "v", "●": "*", "▶": ">",
+}  # fmt: skip
 
 
 class Colourless(LineFilter):

@@ -6,16 +6,17 @@ from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult, SystemCommand
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container, Horizontal
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from rl_tui.runs.folder import RunStatus
 from rl_tui.tui.background import deliver, errand, flow
 from rl_tui.tui.browser import RunBrowser
 from rl_tui.tui.explore import Explore
+from rl_tui.tui.footer import Footer
 from rl_tui.tui.help import help_page
 from rl_tui.tui.history import History
 from rl_tui.tui.jobs import Jobs
@@ -36,7 +37,7 @@ class Workspace(Screen[None]):
     SCOPED_CSS = False
     DEFAULT_CSS = """
     #top { height: 1; background: $surface; }
-    #tabs { width: auto; }
+    #tabs { width: 39; }
     #status { width: 1fr; padding: 0 1; text-align: right; text-wrap: nowrap; }
     #body { height: 1fr; }
     """
@@ -46,10 +47,8 @@ class Workspace(Screen[None]):
         key("1", "tab(0)", "Explore: the form and its plot"),
         key("2", "tab(1)", "Jobs: progress, workers and logs"),
         key("3", "tab(2)", "History: earlier runs"),
-        Binding(
-            "ctrl+p", "app.command_palette", "commands", False, tooltip="Find any command or preset"
-        ),
-        key("ctrl+t", "theme", "Light or dark theme"),
+        key("ctrl+p", "app.command_palette", "Find any command or preset", "commands", "^p"),
+        key("ctrl+t", "theme", "Light or dark theme", shown_as="^t"),
     ]
 
     def __init__(self, session: Session) -> None:
@@ -68,12 +67,20 @@ class Workspace(Screen[None]):
 
     def on_mount(self) -> None:
         self._monitor.start()
+        self.watch(self, "focused", self._mark_current_pane)
         self._draw_top()
         if self.session.notice:
             tell(self, self.session.notice, "warning")
 
     def on_unmount(self) -> None:
         self._monitor.stop()
+
+    def _mark_current_pane(self) -> None:
+        # In place of :focus-within, with which each move restyles every field of the form.
+        for pane in self.query(".pane") if self.focused else ():
+            if (current := pane.has_focus_within) != pane.has_class("-current"):
+                pane.set_class(current, "-current", update=False)
+                self.app.stylesheet.apply(pane)
 
     def _runs_changed(self, runs: list[RunStatus]) -> None:
         were_active = {run.path for run in self.runs if run.active}
@@ -91,20 +98,17 @@ class Workspace(Screen[None]):
             style = "bold reverse $primary" if tab is self.tab else MUTED
             name = say(self, (f" {number + 1} {type(tab).__name__} ", style))
             parts.append(clickable(name, f"screen.tab({number})"))
-        self.query_one("#tabs", Static).update(Content("").join(parts))
+        self.query_one("#tabs", Static).update(Content("").join(parts), layout=False)
         active = Counter(run.state for run in self.runs if run.active)
         states = [
             (f"{n} {state}  ", STATE_STYLES[state]) for state, n in sorted(active.items())[::-1]
         ]
         edited = (" (edited)" * self.session.edited, MUTED)
         self.query_one("#status", Static).update(
-            say(self, *states, self.session.origin.name, edited)
+            say(self, *states, self.session.origin.name, edited), layout=False
         )
 
-    def on_configure_pane_changed(self) -> None:
-        self._draw_top()
-
-    def on_session_files_saved(self) -> None:
+    def on_explore_edited(self) -> None:
         self._draw_top()
 
     async def on_run_browser_loaded(self, event: RunBrowser.Loaded) -> None:

@@ -45,6 +45,7 @@ def render(
 def draw(chart: Chart, width: int, height: int, pen: Pen, cursor: float | None = None) -> Drawing:
     """As `render`, with a vertical line at x = `cursor`."""
     canvas, areas = Canvas(width, height, pen), []
+    chart = _with_shared_y_label(chart, width, height, pen)
     top = bool(chart.title)
     canvas.write(0, 0, chart.title, "bold")
     if not chart.panels:
@@ -92,6 +93,18 @@ def fits(chart: Chart, width: int, height: int) -> bool:
     return count < 2 or (height - 3) // -(-count // _columns(chart, width, height - 3)) >= LOWEST
 
 
+def _with_shared_y_label(chart: Chart, width: int, height: int, pen: Pen) -> Chart:
+    """Where the panels' titles leave no room for the metric, the chart's title names it."""
+    labels = {panel.y_label for panel in chart.panels}
+    if len(labels) != 1 or not chart.curves:
+        return chart
+    label, room = labels.pop(), width // _columns(chart, width, height - 3) - GAP
+    if all(cell_len(pen.spell(f"{label}  {panel.title}")) <= room for panel in chart.panels):
+        return chart
+    panels = [replace(panel, y_label="") for panel in chart.panels]
+    return replace(chart, title=" · ".join(filter(None, (label, chart.title))), panels=panels)
+
+
 def _columns(chart: Chart, width: int, height: int | None = None) -> int:
     count, most = len(chart.panels), max(1, (width + GAP) // (NARROWEST + GAP))
     if 0 < chart.columns <= most:
@@ -102,7 +115,8 @@ def _columns(chart: Chart, width: int, height: int | None = None) -> int:
 
     def merit(columns: int) -> float:
         # A cell is twice as tall as wide, and a panel reads best half as wide again as tall.
-        return min(width / columns / 3, height / math.ceil(count / columns))
+        rows = math.ceil(count / columns)
+        return min(width / columns / 3, height / rows) * count / (rows * columns)
 
     roomy = [c for c in even if height // math.ceil(count / c) >= LOWEST]
     return max(roomy or even, key=merit)
