@@ -45,6 +45,16 @@ METRICS = {
     ),
     "r_hat": Quantity("R̂", "The worst split R̂ of the chains; above 1.1 they have not mixed."),
     "min_error": Quantity("least training error", "The least 0/1 error on random labels."),
+    "rademacher": Quantity("Rademacher complexity", "1 − 2 × the least training error."),
+    "hinge_error": Quantity("hinge minimiser", "The training error of the hinge fit at λ = 0."),
+    "exact_error": Quantity("exact minimum", "The least training error, by a mixed-integer solve."),
+    "class_distance": Quantity(
+        "distance between classes", "‖A − B‖ between two classes' matrices, relative to their size."
+    ),
+    "noise_distance": Quantity(
+        "sampling noise", "The distance after dealing the two classes' samples at random."
+    ),
+    "excess_distance": Quantity("excess", "The distance that remains once the noise is taken out."),
 }
 
 AXES = {

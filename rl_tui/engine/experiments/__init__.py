@@ -5,11 +5,15 @@ from typing import Any
 from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.curve import Curve
 from rl_tui.engine.experiments.entropy import Entropy
+from rl_tui.engine.experiments.homogeneity import Homogeneity
 from rl_tui.engine.experiments.landscape import Landscape
+from rl_tui.engine.experiments.rademacher import Rademacher
 from rl_tui.engine.experiments.replicas import Replicated
 
 _ALL: list[Experiment[Any]] = [
     Curve(),
+    Homogeneity(),
+    Rademacher(),
     Landscape(),
     Entropy(),
     Replicated(),
