@@ -1,5 +1,6 @@
 """Reading run folders into a summary: one run as it grows, or several merged or overlaid."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -23,11 +24,17 @@ class RunReader:
 
     def poll(self) -> bool:
         """Take in new results, and say whether there were any."""
+        # Results hold no cycles, and collecting while they pile up doubles the time.
+        collecting = gc.isenabled()
+        gc.disable()
         try:
             new = self._journal.read_new()
+            self.results.extend(new)
         except OSError as error:
             raise InputError(f"cannot read {self.run.results_path}: {error.strerror}") from None
-        self.results.extend(new)
+        finally:
+            if collecting:
+                gc.enable()
         return bool(new)
 
     def summary(self) -> Summary:
