@@ -57,7 +57,10 @@ def readout(node: DOMNode, painting: Painting) -> Content:
         ("  esc hides the cursor", MUTED),
     ]
     for each, name in zip(shown, names, strict=True):
-        marker = (f"\n{pen.marker(each.series.style)} ", pen.colour(each.series.style))
+        marker = (
+            f"\n{pen.marker(each.series.style, each.series.variant)} ",
+            pen.colour(each.series.style),
+        )
         parts += [marker, (name.ljust(width + 2 * bool(width)), MUTED), each.values]
     return say(node, *parts)
 
@@ -66,7 +69,7 @@ def findings(node: Widget, sheet: Sheet, roomy: bool) -> Content:
     """Each curve's verdict if there is room for them, and else how many there are of each kind."""
     more = say(node, ("i", KEY), (" details", MUTED))
     if roomy and 0 < len(sheet.verdicts) <= LISTED_VERDICTS:
-        return Content("\n").join(_verdicts(node, sheet))
+        return Content("\n").join(_verdicts(node, sheet.verdicts))
     parts = []
     for verdict, number in sorted(sheet.tally.items()):
         sign, style = VERDICTS.get(verdict, UNDECIDED)
@@ -81,9 +84,8 @@ def findings(node: Widget, sheet: Sheet, roomy: bool) -> Content:
     tally = Content("  ").join([*parts, clickable(more, "screen.plot('report')")])
     if not roomy:
         return tally
-    every = zip(_verdicts(node, sheet), sheet.summary.verdicts, strict=True)
-    deviant = [line for line, verdict in every if verdict["verdict"] == DEVIATES]
-    return Content("\n").join([tally, *deviant[:LISTED_VERDICTS]])
+    deviant = [line for line in sheet.verdicts if _word(line) == DEVIATES]
+    return Content("\n").join([tally, *_verdicts(node, deviant[:LISTED_VERDICTS])])
 
 
 def report(node: DOMNode, sheet: Sheet) -> Content:
@@ -91,7 +93,7 @@ def report(node: DOMNode, sheet: Sheet) -> Content:
         node, ("None: they need a simulation beside a theory that it should equal.", MUTED)
     )
     sections = {
-        "Verdicts": _verdicts(node, sheet) or [none_yet],
+        "Verdicts": _verdicts(node, sheet.verdicts) or [none_yet],
         "Notes": [say(node, note) for note in sheet.notes],
         "Data": [say(node, line) for line in sheet.data],
     }
@@ -107,12 +109,14 @@ def run_state(node: DOMNode, run: RunStatus) -> Content:
     return say(node, (run.state, STATE_STYLES.get(run.state, "$error")), detail)
 
 
-def _verdicts(node: DOMNode, sheet: Sheet) -> list[Content]:
-    lines = []
-    for line, verdict in zip(sheet.verdicts, sheet.summary.verdicts, strict=True):
-        sign, style = VERDICTS.get(verdict["verdict"], UNDECIDED)
-        lines.append(say(node, (f"{sign} ", style), *_restyled(line, style)))
-    return lines
+def _verdicts(node: DOMNode, lines: list[Text]) -> list[Content]:
+    signed = ((line, *VERDICTS.get(_word(line), UNDECIDED)) for line in lines)
+    return [say(node, (f"{sign} ", style), *_restyled(line, style)) for line, sign, style in signed]
+
+
+def _word(line: Text) -> str:
+    """The verdict itself, which is the first styled part of its line."""
+    return "".join(line.plain[span.start : span.end] for span in line.spans[:1])
 
 
 def _restyled(line: Text, style: str) -> list[Part]:

@@ -29,6 +29,7 @@ from rl_tui.tui.session_files import SessionFiles
 from rl_tui.tui.text import KEY, MUTED, clickable, say, tell
 
 TYPING_PAUSE = 0.06
+FINGERPRINTS = ("fingerprint", "label_fingerprint")
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,9 @@ class Explore(Horizontal):
         except InputError:
             return previewed  # deleted in the meantime
         for case, facts in summary.facts.items():
-            if theory.facts.get(case, facts)["fingerprint"] != facts["fingerprint"]:
+            if any(
+                theory.facts.get(case, facts).get(mark) != facts.get(mark) for mark in FINGERPRINTS
+            ):
                 return previewed  # the file has changed since that run
         begun = summary.results.by_kind["fit"] or (summary.facts and not run.active)
         return Shown(previewed.checked, previewed.preview, run, summary if begun else None)

@@ -29,9 +29,11 @@ class Pen:
     def colour(self, style: int | None) -> str:
         return GREY if style is None else COLOURS[style % len(COLOURS)]
 
-    def marker(self, style: int | None) -> str:
+    def marker(self, style: int | None, variant: int = 0) -> str:
         markers = self.pick("●■▲◆▼○□△◇", "ox*#@%&sv")
-        return "+" if style is None else markers[style % len(markers)]
+        return (
+            self.pick("+×*", "+XO")[variant % 3] if style is None else markers[style % len(markers)]
+        )
 
     def stroke(self, dash: int) -> str:
         """The sample of a kind of line in a legend."""

@@ -206,7 +206,7 @@ def _references(references: list[_Curve], members: list[_Curve], axes: list[str]
                 filter(None, (metrics.label(place["metric"]), describe(place, varying)))
             )
             lines = [Line(line.x, line.y, label, len(series) + 1) for line in first.lines[:1]]
-            series.append(Series(label, None, first.marks, lines))
+            series.append(Series(label, None, first.marks, lines, len(series)))
     return series
 
 

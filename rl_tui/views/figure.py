@@ -202,7 +202,9 @@ def _colour(series: Series) -> str:
 
 
 def _marker(series: Series) -> dict[str, Any]:
-    shape = "+" if series.style is None else MARKERS[series.style % len(MARKERS)]
+    shape = (
+        "+x1"[series.variant % 3] if series.style is None else MARKERS[series.style % len(MARKERS)]
+    )
     return {"marker": shape, "markersize": 4.5, "markerfacecolor": "none", "markeredgewidth": 1}
 
 

@@ -37,6 +37,7 @@ class Series:
     style: int | None  # picks the colour and the marker; None for a grey reference
     marks: list[Mark] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
+    variant: int = 0  # tells the markers of references apart
 
 
 @dataclass(frozen=True)

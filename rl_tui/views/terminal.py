@@ -126,7 +126,7 @@ def _series_entries(panels: list[Panel], pen: Pen) -> list[_Entry]:
     entries = []
     for series in legend_entries(panels):
         stroke = pen.stroke(series.lines[0].dash if series.lines and series.style is None else 0)
-        sample = pen.marker(series.style) if series.marks else stroke
+        sample = pen.marker(series.style, series.variant) if series.marks else stroke
         if not pen.color and line_tag(series):
             sample = stroke[:2] + line_tag(series)
         entries.append(_Entry(sample, pen.colour(series.style), series.label))

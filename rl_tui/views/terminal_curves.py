@@ -125,16 +125,20 @@ def _trace(paths: list[tuple[str, Path]], area: Area) -> Iterator[tuple[int, int
 def _draw_marks(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
     pen = canvas.pen
     shown = [
-        (mark, series.style)
+        (mark, series)
         for series in all_series
         for mark in series.marks
         if drawable(mark.x, area.x.log) and drawable(mark.y, area.y.log)
     ]
-    for mark, style in shown:
+    for mark, series in shown:
         if mark.error and drawable(mark.error):
             # A bar covers only the cells whose middle it reaches, so it never looks too long.
             for cell, row in enumerate(reversed(area.rows)):
                 if abs(area.y.value(cell / (area.height - 1)) - mark.y) <= mark.error:
-                    canvas.put(area.column(mark.x), row, pen.pick("│", "|"), pen.colour(style))
-    for mark, style in shown:
-        canvas.put(area.column(mark.x), area.row(mark.y), pen.marker(style), pen.colour(style))
+                    canvas.put(
+                        area.column(mark.x), row, pen.pick("│", "|"), pen.colour(series.style)
+                    )
+    # References first, so that they never hide what they are there to be compared with.
+    for mark, series in sorted(shown, key=lambda pair: pair[1].style is not None):
+        marker = pen.marker(series.style, series.variant)
+        canvas.put(area.column(mark.x), area.row(mark.y), marker, pen.colour(series.style))
