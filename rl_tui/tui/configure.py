@@ -91,7 +91,7 @@ class ConfigurePane(Vertical):
 
     def take_focus(self) -> None:
         shown = [field for field in self.fields.values() if field.display]
-        wrong = [field for field in shown if field.has_class("-wrong")]
+        wrong = [field for field in shown if field.problem]
         last = [field for field in shown if field.option.name == self._last_key]
         for field in (wrong or last or shown)[:1]:
             self.screen.set_focus(field.input)

@@ -29,7 +29,6 @@ from rl_tui.tui.session_files import SessionFiles
 from rl_tui.tui.text import KEY, MUTED, clickable, say, tell
 
 TYPING_PAUSE = 0.06
-FINGERPRINTS = ("fingerprint", "label_fingerprint")
 
 
 @dataclass(frozen=True)
@@ -113,6 +112,7 @@ class Explore(Horizontal):
             return
         self._checked = checked
         self.form.show(checked)
+        self.refresh_bindings()
         if checked.places and checked.places.runs != self._monitor.store.root:
             self._monitor.look_now(checked.places.runs)
         self._previews.submit(partial(self._preview, checked), self._follow)
@@ -140,9 +140,7 @@ class Explore(Horizontal):
         except InputError:
             return previewed  # deleted in the meantime
         for case, facts in summary.facts.items():
-            if any(
-                theory.facts.get(case, facts).get(mark) != facts.get(mark) for mark in FINGERPRINTS
-            ):
+            if theory.facts.get(case, facts)["fingerprint"] != facts["fingerprint"]:
                 return previewed  # the file has changed since that run
         begun = summary.results.by_kind["fit"] or (summary.facts and not run.active)
         return Shown(previewed.checked, previewed.preview, run, summary if begun else None)
@@ -213,7 +211,7 @@ class Explore(Horizontal):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("leave_form", "edit"):
             return self.form.has_focus_within == (action == "leave_form")
-        return True
+        return action != "step_lambda" or self.form.fields["lam"].display
 
     def action_edit(self) -> None:
         self.form.display = True
@@ -228,12 +226,8 @@ class Explore(Horizontal):
         self.form.display = not self.form.display
 
     def action_step_lambda(self, direction: int) -> None:
-        field = self.form.fields["lam"]
-        if field.display:
-            self.session.draft.step_lambda(direction, field.option.default)
-            self.form.refill()
-        else:
-            tell(self, "This experiment has no λ.", "warning")
+        self.session.draft.step_lambda(direction, self.form.fields["lam"].option.default)
+        self.form.refill()
 
     def action_add_source(self) -> None:
         self.form.add_source()

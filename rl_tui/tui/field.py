@@ -5,10 +5,10 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
 from textual.events import Click
 from textual.message import Message
 from textual.suggester import SuggestFromList
+from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from rl_tui.engine.catalogue import Option
@@ -51,22 +51,15 @@ class ValueInput(Input):
         return key in SIGNS or (not asks and super().check_consume_key(key, character))
 
 
-class Field(Vertical):
+class Field(Widget):
     DEFAULT_CSS = """
     Field {
         height: auto;
-        Horizontal { height: 1; }
-        .label {
-            width: 12; margin-right: 1; color: $text-muted;
-            text-wrap: nowrap; text-overflow: ellipsis;
-        }
-        .arrow { width: 1; color: $text-muted; background: $surface; }
-        .error { display: none; color: $error; padding-left: 1; }
-        ValueInput { width: 1fr; }
-        ValueInput:focus { background: $panel; }
+        layout: grid; grid-size: 2; grid-columns: 13 1fr; grid-rows: 1 auto;
+        .label { color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
         .label.-current { color: $primary; text-style: bold; }
-        &.-wrong .error { display: block; }
-        &.-wrong .label { color: $error; }
+        .error { column-span: 2; color: $error; padding-left: 1; }
+        ValueInput:focus { background: $panel; }
     }
     """
 
@@ -79,25 +72,35 @@ class Field(Vertical):
         super().__init__(id=f"field-{option.name}")
         self.option = option
         self.display = False
-        self._label, self._arrow = Static(classes="label"), Static(classes="arrow")
-        self._error, self._problem = Static(classes="error"), ""
+        self.problem = ""
+        self._label = Static(classes="label")
+        self._error: Static | None = None  # made when needed: each widget slows the start
         self.input = ValueInput(name=option.name, compact=True)
         self.input.cursor_blink = False  # a blink is a redraw, even when nobody is there
         if option.name in ONLY_CHOSEN:
             self.input.restrict = "(?!)"
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(self._label, self.input, self._arrow)
-        yield self._error
+        yield from (self._label, self.input)
 
     def on_mount(self) -> None:
         self.declare(self.option)
 
+    def on_resize(self) -> None:
+        self._draw_label()
+
     def declare(self, option: Option) -> None:
-        self.option, choices = option, choices_of(option)
-        self._label.update(say(self, option.label))
-        self._arrow.update("▾" if choices else "")
-        self.input.suggester = SuggestFromList([name for name in choices if name != A_FILE])
+        self.option = option
+        self.input.suggester = SuggestFromList(
+            [name for name in choices_of(option) if name != A_FILE]
+        )
+        self._draw_label()
+
+    def _draw_label(self) -> None:
+        arrow = " ▾ " if choices_of(self.option) else " "
+        room = max(self._label.size.width - len(arrow), 2)
+        label = say(self, (self.option.label, "$error" if self.problem else ""))
+        self._label.update(label.truncate(room, ellipsis=True, pad=True) + arrow, layout=False)
 
     def show(self, text: str | None, placeholder: str) -> None:
         """Set the value without counting it as an edit. None leaves it as it is typed."""
@@ -108,12 +111,17 @@ class Field(Vertical):
             self.input.cursor_position = len(text) if self.input.has_focus else 0
 
     def complain(self, problem: str) -> None:
-        if problem != self._problem:
-            self._problem = problem
-            self._error.update(say(self, "✗ ", problem))
-            self.set_class(bool(problem), "-wrong")
-            if problem and self.input.has_focus:
-                self.call_after_refresh(self.scroll_visible, animate=False)
+        if problem == self.problem:
+            return
+        self.problem = problem
+        if self._error is None:
+            self._error = Static(classes="error")
+            self.mount(self._error)
+        self._error.update(say(self, "✗ ", problem))
+        self._error.display = bool(problem)
+        self._draw_label()
+        if problem and self.input.has_focus:
+            self.call_after_refresh(self.scroll_visible, animate=False)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
@@ -134,7 +142,7 @@ class Field(Vertical):
 
     def on_click(self, event: Click) -> None:
         self.input.focus()
-        if choices_of(self.option) and (event.widget is self._arrow or self.input.restrict):
+        if choices_of(self.option) and (event.widget is self._label or self.input.restrict):
             self._choose()
 
     @flow
@@ -144,7 +152,7 @@ class Field(Vertical):
             self.post_message(self.Edited(self.option.name, text))
 
 
-async def choose_value(widget: Vertical, option: Option, current: str = "") -> str | None:
+async def choose_value(widget: Widget, option: Option, current: str = "") -> str | None:
     many = bool(option.choices and option.choices.many)
     ticked = [part.strip() for part in current.split(",")]
     chosen = await widget.app.push_screen_wait(
