@@ -52,14 +52,18 @@ class Frame:
         np.square(self.coordinates, out=self.squares)
         self._moved(self.whitening, np.ones(self.size))
 
-    def respond(self, lam: float, w: Array, t: Array) -> Response:
-        """O(Np). Exact if the frame is aligned with these weights."""
+    def respond(self, lam: float, w: Array, t: Array, with_lone: bool = False) -> Response:
+        """O(Np), and exact if the frame is aligned with these weights.
+
+        The directions form one group, less the lone ones if they are asked for.
+        """
         scales = np.array([[w.max()], [t.max()]])
         data, B = (_single(np.array([w, t]) / scales) @ self.squares) * scales
         G = 1 / (lam * self.metric + data)
         columns = np.array([G, G * B * G, G * (data * G), G * B * G * (data * G)])
-        lone = columns[:, self.lone, None] * self.lone_squares
-        columns[:, self.lone] = 0
+        apart = slice(None if with_lone else 0)
+        lone = columns[:, self.lone[apart], None] * self.lone_squares[apart]
+        columns[:, self.lone[apart]] = 0
         scales = columns.max(axis=1, keepdims=True) + 1e-200
         rest = (self.squares @ _single(columns / scales).T).T * scales
         return Response(*np.concatenate([rest[:, None], lone], axis=1))

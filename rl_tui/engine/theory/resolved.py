@@ -1,6 +1,7 @@
 """The sample-resolved theory: random labels on a pool whose rows each have their own V and q."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -101,6 +102,9 @@ class _Curve:
         return Prediction.failed(note, residual)
 
     def _diagonal(self, equations: RowEquations, x: Array, damping: float) -> Iterate:
+        quick = replace(equations, with_lone=False).iterate(x, self.tolerance, 14, damping)
+        if quick.residual < self.tolerance:
+            return quick
         return equations.iterate(x, self.tolerance, round(60 / damping**2), damping)
 
     def _two_level(self, equations: RowEquations, x: Array, damping: float) -> Iterate:

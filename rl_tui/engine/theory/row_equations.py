@@ -33,11 +33,13 @@ class RowEquations:
     averages: RowAverages
     lam: float
     s: float
+    # Treat each lone direction as a mode of its own: surer, but several times the cost a step.
+    with_lone: bool = True
 
     def start(self, V: float, q: float) -> Array:
         """Each row's V and q under the G and B of a Gaussian with these order parameters."""
-        weights = self._row_terms(np.log([[V], [np.sqrt(q)]]))[:2]
-        response = self.frame.respond(self.lam, *(weights * np.ones(self.frame.size)))
+        w, t = self._row_terms(np.log([[V], [np.sqrt(q)]]))[:2] * np.ones(self.frame.size)
+        response = self.frame.respond(self.lam, w, t)
         return np.log([response.U.sum(axis=0), np.sqrt(response.W.sum(axis=0))])
 
     def align(self, x: Array) -> None:
@@ -84,7 +86,7 @@ class RowEquations:
         terms = self._row_terms(x)
         shifted = [self._row_terms(x + DIFFERENCE * unit[:, None]) for unit in np.eye(2)]
         slopes = (np.stack(shifted, axis=1) - terms[:, None]) / DIFFERENCE
-        response = self.frame.respond(self.lam, *terms[:2])
+        response = self.frame.respond(self.lam, terms[0], terms[1], self.with_lone)
         mismatch = np.log([response.U.sum(axis=0), np.sqrt(response.W.sum(axis=0))]) - terms[2:]
         # The diagonal form can ask an outlying row for q < 0. It gets 0, which is as far as
         # lowering σ can move its log √W.
