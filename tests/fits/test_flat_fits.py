@@ -140,6 +140,7 @@ def test_r_hat_sees_stuck_chains_and_drift():
         (112, 5, Replicas(2, 0.01, 5), -0.05),
         (112, 1, Replicas(3, 0.1, 0), None),
         (48, 0.2, Replicas(3, 0.3, 110), 0.1),
+        (112, 1, Replicas(2, 1, 170), None),
         (640, 1, Replicas(1, 0.1, 0), "learned"),
     ],
 )

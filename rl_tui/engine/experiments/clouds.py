@@ -15,6 +15,7 @@ from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser
 BIAS_WORDS = ("none", "learned", "tuned")
 BIAS_HELP = "none, learned, tuned (the fixed bias of least test error), or a LIST of fixed values."
 AGAINST_HELP = "The horizontal axis of the curves."
+LEAST_DIM = 3  # below it, spheres and their shells fall into separate points
 NOTABLE_SHIFT = 0.004  # of the test error
 
 TunableBiases = Annotated[
@@ -44,6 +45,8 @@ class CloudsExperiment(Experiment[CloudsT]):
         for field, needed in (("data", "two-clouds"), ("labels", "class")):
             if (given := getattr(source, field)) != needed:
                 raise InputError(f"{self.name} takes only {needed}, not {given!r}", field)
+        if (dim := min(source.dim)) < LEAST_DIM:
+            raise InputError(f"{self.name} needs at least {LEAST_DIM}, not {dim}", "dim")
 
     def axes(self, source: CloudsT) -> dict[str, Sequence[Any]]:
         return {axis: getattr(source, axis) for axis in ("loss", *self.sweeps)}

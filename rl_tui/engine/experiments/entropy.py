@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from rl_tui.engine import values
-from rl_tui.engine.errors import InputError
 from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
@@ -29,7 +28,6 @@ from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, minimiser_at_lam,
 from rl_tui.engine.theory.local_entropy import local_entropy
 
 SWEEPS = ("alpha", "lam", "bias", "cutoff", "distance")
-LEAST_DIM = 3  # below it a shell has no directions to move in
 FARTHEST = 1.99
 
 
@@ -61,11 +59,6 @@ class Entropy(CloudsExperiment[EntropyOptions]):
     # Chains fail on the samples of lowest entropy, so a mean of the others would be too high.
     needs_every_repetition = True
 
-    def check(self, source: EntropyOptions) -> None:
-        super().check(source)
-        if min(source.dim) < LEAST_DIM:
-            raise InputError(f"entropy needs at least {LEAST_DIM}, not {min(source.dim)}", "dim")
-
     def layout(self, source: EntropyOptions) -> Layout:
         x = self.horizontal(source)
         log_x = x != "bias" and spans_decades(getattr(source, x))
@@ -76,13 +69,6 @@ class Entropy(CloudsExperiment[EntropyOptions]):
         sampler = ("sampler_error", "r_hat") if case.simulated else ()
         reference = ("test_error", *bias_metrics(case.source))
         return ("local_entropy", "cutoff_error", "shell_error", "beta", *reference, *sampler)
-
-    def line_points(self, case: EntropyCase, theory: str) -> list[Point]:
-        # The curves are gentle, and a third of the usual points keeps a live redraw quick.
-        points, x = super().line_points(case, theory), self.horizontal(case.source)
-        along = sorted({point[x] for point in points})
-        kept = {*along[::3], *along[-1:]}
-        return [point for point in points if point[x] in kept]
 
     def predict(self, case: EntropyCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
         found: dict[int, Outcome] = {}

@@ -167,7 +167,7 @@ def _heatmap(source: LandscapeOptions, clouds: Clouds) -> Heatmap:
         y=norms,
         z=[[cell.test_error for cell in row] for row in cells],
         x_label="bias b",
-        y_label="squared norm Q",
+        y_label="squared norm",
         z_label="test error",
         log_y=log_y,
         traces=[

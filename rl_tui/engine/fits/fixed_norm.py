@@ -82,13 +82,14 @@ class SphereProblem:
         if self.learn_bias:
             bias = float(np.mean(self.y - outputs))
         margins = self.y * (outputs + bias)
+        loss = float(np.mean((1 - margins) ** 2) / 2)
         return SphereFit(
             theta=theta,
             bias=bias,
             lam=lam,
-            train_loss=float(np.mean((1 - margins) ** 2) / 2),
+            train_loss=loss,
             train_error=float(np.mean(margins <= 0)),
-            gap=gap,
+            gap=min(gap, loss),
             residual=max(slack / float(scale) if scale else 0.0, off_sphere),
         )
 

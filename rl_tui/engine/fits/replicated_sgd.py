@@ -112,9 +112,9 @@ def _penalty_step(units: NDArray, cosine: float) -> NDArray:
     errors = cosines - cosine
     np.fill_diagonal(errors, 0)
     mean = cosine + float(errors.sum()) / (count * (count - 1))
-    # The stiffest way to change the angles is all at once, if they are acute.
+    # The stiffest way to change the angles is all at once, if they are acute or only one.
     widest = max(1 - min(float(cosines.min()), cosine), 1e-5)
-    stiffness = 2 * widest * (1 + (count - 1) * max(mean, cosine, 0))
+    stiffness = 2 * widest * (1 + (count - 1) * max(mean, cosine, 0 if count > 2 else -1))
     np.fill_diagonal(errors, -np.vecdot(errors, cosines))
     return (PENALTY_STEP / stiffness * errors) @ units
 
