@@ -1,6 +1,8 @@
 """`run`, `theory` and `resume`."""
 
 import shlex
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -140,9 +142,9 @@ def _start(
         return
     to_resume = f"What has finished is stored. Resume with: rl-tui resume {handle}"
     try:
-        err.say(f"run: {pending.run.path}", "dim")
         with reporting() as listener:
-            summary = pending.execute(listener)
+            announce = partial(err.say, f"run: {pending.run.path}", "dim")
+            summary = pending.execute(replace(listener, started=announce))
     except (KeyboardInterrupt, RunCancelledError) as stop:
         err.say(f"{'Cancelled' if isinstance(stop, RunError) else 'Interrupted'}. {to_resume}")
         raise typer.Exit(INTERRUPTED) from None

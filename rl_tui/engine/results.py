@@ -106,8 +106,8 @@ class Results:
         for result in results:
             variants = self.by_kind[result["kind"]].setdefault(point_key(result["at"]), {})
             known = variants.get(result["variant"])
-            # A source's facts follow the config, which a resumed run may have extended.
-            if known is None or known["status"] == "failed" or result["kind"] == "source":
+            # Facts and maps follow the config, which a resumed run may have extended.
+            if known is None or known["status"] == "failed" or result["kind"] in ("source", "map"):
                 variants[result["variant"]] = result
 
     def copy(self, *, failures: bool = True) -> "Results":

@@ -41,6 +41,7 @@ class RunCancelledError(RunError):
 class Listener:
     progress: Callable[[Progress], None] = lambda progress: None
     notice: Callable[[str], None] = lambda message: None
+    started: Callable[[], None] = lambda: None  # the data is sound, and results will be stored
 
 
 def supervise(work: Work, body: Callable[[], None], tick: Callable[[], None]) -> None:
@@ -124,8 +125,11 @@ class Runner:
         plan = self._work.prepare()
         stored = Results(JournalReader(self._run.results_path).read_new())
         opening = plan.opening_results()
-        self._record_data(plan)
         results = stored.copy(failures=False)
+        if self._run.config().sources != self._job.config.sources:
+            results.by_kind["map"].clear()  # they span the lists, which have grown
+        self._record_data(plan)
+        self._listener.started()
         self._store(
             [each for each in opening if each not in stored.at(each["kind"], each["at"]).values()]
         )
@@ -165,7 +169,8 @@ class Runner:
 
     def _tick(self) -> None:
         self._listener.progress(self._work.progress)
-        if self._run.cancel_path.exists():
+        # Listing the folder makes an NFS client look again; asking for one file may not.
+        if self._run.cancel_path in self._run.path.iterdir():
             raise RunCancelledError(f"{self._run.name} was cancelled")
         if time.monotonic() - self._last_beat > BEAT_SECONDS / 2:
             self._last_beat = time.monotonic()

@@ -12,6 +12,7 @@ from rl_tui.runs.places import Places
 def assert_refused(ended, *words):
     assert (ended.code, ended.out) == (2, "")
     assert ended.err.count("error: ") == 1
+    assert "run: /" not in ended.err
     assert "Traceback" not in ended.err
     for word in words:
         assert word in ended.err
