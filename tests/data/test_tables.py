@@ -89,6 +89,7 @@ def test_options_settle_what_no_header_tells(table):
     pool = table(content, index_column="1", label_column="5")
     assert np.array_equal(pool.rows, X) and pool.class_names == ("9", "10")
     assert table(content, index_column="none").dim == 5
+    assert np.array_equal(table(text(after=["target", "decoy"] * 4), label_column="4").rows, X)
     assert np.array_equal(table(text(before=PETS, after=PETS), index_column="1,5").rows, X)
     assert table(text("a,b,c,y", after=[1, 0] * 4), label_column="none").dim == 4
 

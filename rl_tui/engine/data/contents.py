@@ -47,7 +47,7 @@ def _decode_small(source: Source) -> Decoded:
 
 def _decode(source: Source, bench: Workbench) -> Decoded:
     samples = source.read(bench)
-    outline = Outline.of(source.name, samples.values.shape, samples.values.dtype)
+    outline = Outline.of_loaded(source.name, samples.values.shape, samples.values.dtype)
     _require_finite(source.name, samples.values)
     values = as_samples(samples.values)
     names = samples.class_names or source.class_names

@@ -79,7 +79,8 @@ def load(spec: DataSpec, folders: Folders, bench: Workbench = UNATTENDED) -> Gau
     recipe = Recipe(spec, contents.outline)
     key = recipe.key(contents)
     if not cache.holds(folders.cache, key):
-        _require_room(recipe)
+        if decoded is None:
+            _require_room(recipe)
         _prepare(recipe, decoded or decode(source, bench), key, folders.cache, bench)
     if decoded is not None:
         remember(source, contents, folders.cache)

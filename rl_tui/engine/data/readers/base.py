@@ -46,10 +46,15 @@ class Outline:
 
     @staticmethod
     def of(name: object, shape: tuple[int, ...], dtype: np.dtype) -> "Outline":
-        """Of a stored array, refused if it is no set of samples or cannot fit in memory."""
+        """Of a stored array, refused if it cannot fit in memory."""
+        require_memory(prod(shape) * dtype.itemsize, f"unpacking {name} (shape {shape})")
+        return Outline.of_loaded(name, shape, dtype)
+
+    @staticmethod
+    def of_loaded(name: object, shape: tuple[int, ...], dtype: np.dtype) -> "Outline":
+        """Of an array, refused if it is no set of samples."""
         if dtype.kind not in "biuf":
             raise InputError(f"{name} must hold real numbers, not {dtype}.", "data")
-        require_memory(prod(shape) * dtype.itemsize, f"unpacking {name} (shape {shape})")
         is_colour = len(shape) == 4 and (shape[3] in (1, 3, 4) or shape[1] in (1, 3))
         if not (len(shape) in (2, 3) or is_colour) or min(shape) < 1 or shape[0] < 2:
             raise InputError(

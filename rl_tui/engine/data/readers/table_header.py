@@ -67,6 +67,11 @@ class _Finder:
         }
         numbers = [cells[column].strip() for cells in typical for column in self.numeric]
         self.fractional = 2 * sum(not text.lstrip("-").isdigit() for text in numbers) > len(numbers)
+        self.words = {
+            (column, cells[column].strip().lower())
+            for cells in typical
+            for column in set(range(self.width)) - self.numeric
+        }
         self.headers: list[tuple[int, list[str]]] = []
         self.warnings: list[str] = []
 
@@ -121,6 +126,8 @@ class _Finder:
         return column < len(cells) and bool(cells[column]) and not is_missing(cells[column])
 
     def _marks(self, column: int, word: str) -> bool:
+        if (column, word) in self.words:  # a class that is called "target"
+            return False
         known = column in self.numeric and INDEX_NAME.fullmatch(word)
         return bool(known or word in self.options or (word != "y" and LABEL_NAME.fullmatch(word)))
 

@@ -23,7 +23,7 @@ class _Tree:
     """The files of either form, by their names below the root."""
 
     open: Callable[[str], IO[bytes]]
-    images: Callable[[str], list[str]]  # of a split
+    training_images: Callable[[], list[str]]
 
     def lines(self, name: str) -> list[list[str]]:
         with self.open(name) as file:
@@ -38,11 +38,12 @@ def is_tiny_imagenet(folder: Path) -> bool:
 def open_tiny_imagenet(path: Path) -> Source:
     split = "train" if path.is_file() or (path / "train").is_dir() else "val"
     # The folders stand for their 100,000 files: they change when one is added or removed.
-    files = (path, *sorted(path.glob("*.txt")), *sorted(path.glob(f"{split}/**/images")))
+    parts = ("*.txt", "train/*/images", "val/images", "val/*.txt")
+    files = (path, *sorted(file for part in parts for file in path.glob(part)))
 
     def survey() -> Outline:
         with _tree(path) as tree, reading(path, _KIND):
-            return Outline.of(path, (len(tree.images(split)), 64, 64, 3), np.dtype(np.uint8))
+            return Outline.of(path, (len(_classes(tree, split)), 64, 64, 3), np.dtype(np.uint8))
 
     def read(bench: Workbench) -> Samples:
         with _tree(path) as tree:
@@ -62,8 +63,9 @@ def open_tiny_imagenet(path: Path) -> Source:
 def _classes(tree: _Tree, split: str) -> dict[str, str]:
     """The WordNet id of each image."""
     if split == "train":
-        return {name: name.split("/")[1] for name in sorted(tree.images(split))}
-    return {f"val/images/{line[0]}": line[1] for line in tree.lines("val/val_annotations.txt")}
+        return {name: name.split("/")[1] for name in sorted(tree.training_images())}
+    lines = tree.lines("val/val_annotations.txt")
+    return {f"val/images/{name}": wnid for name, wnid, *_ in lines}
 
 
 @contextmanager
@@ -71,8 +73,8 @@ def _tree(path: Path) -> Iterator[_Tree]:
     if path.is_dir():
         yield _Tree(
             lambda name: (path / name).open("rb"),
-            lambda split: [
-                file.relative_to(path).as_posix() for file in path.glob(f"{split}/**/[!.]*.JPEG")
+            lambda: [
+                file.relative_to(path).as_posix() for file in path.glob("train/*/images/[!.]*.JPEG")
             ],
         )
         return
@@ -82,9 +84,9 @@ def _tree(path: Path) -> Iterator[_Tree]:
         require_memory(sum(member.file_size for member in archive.filelist), f"unpacking {path}")
         yield _Tree(
             lambda name: archive.open(f"{ROOT}/{name}"),
-            lambda split: [
+            lambda: [
                 name.removeprefix(f"{ROOT}/")
                 for name in archive.namelist()
-                if name.startswith(f"{ROOT}/{split}/") and name.endswith(".JPEG")
+                if name.startswith(f"{ROOT}/train/") and name.endswith(".JPEG")
             ],
         )
