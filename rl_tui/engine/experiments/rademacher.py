@@ -111,7 +111,8 @@ def _least_error(X: Array, y: Array, rng: np.random.Generator, exactly: bool) ->
     exact = exact_min_error(X, y, best)
     if not exact.proven:
         return Outcome(found, note="the exact solve gave up, so exact_error leaves this draw out")
-    return Outcome(found | {"exact_error": exact.best.errors / n})
+    missed = "the exact solve beat the search" if exact.best.errors < best.errors else ""
+    return Outcome(found | {"exact_error": exact.best.errors / n}, note=missed)
 
 
 def _with_complexity(error: float) -> dict[str, float]:
