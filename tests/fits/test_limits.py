@@ -83,6 +83,9 @@ def test_logistic_on_partly_separable_data_has_the_loss_of_the_rest(seed):
     result, rest = fit(X, y, "logistic", 0), fit(X[~separable, :10], y[~separable], "logistic", 0)
     assert result.converged and result.diverges and not rest.diverges
     assert result.train_loss == pytest.approx(rest.train_loss * np.mean(~separable), abs=1e-8)
+    nearly = fit(X, y, "logistic", 1e-15)
+    assert nearly.converged and not nearly.diverges and "rough" in nearly.note
+    assert nearly.train_loss == pytest.approx(result.train_loss, abs=1e-8)
 
 
 @pytest.mark.parametrize("bias", [None, "learned"])

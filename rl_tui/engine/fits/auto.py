@@ -11,7 +11,7 @@ from rl_tui.engine.fits.coordinates import Coordinates, Plain, Whitened
 from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.interior_point import interior_point
 from rl_tui.engine.fits.least_norm import is_settled, least_norm
-from rl_tui.engine.fits.newton import has_flat_direction, newton
+from rl_tui.engine.fits.newton import has_flat_direction, newton, separates
 from rl_tui.engine.fits.problem import Solution, never_flat
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.working_set import working_set
@@ -92,12 +92,13 @@ class Auto:
             note = "θ minimises the loss, but may not be the minimiser of least norm"
             return shortest if shortest.converged else replace(fit, note=fit.note or note)
         solution = newton(problem, stop_if_separated=runs_away)
-        if runs_away and np.all(problem.rows @ solution.u > 0):
+        if runs_away and separates(problem, solution.u):
             return self._separated(request)
         fit = judge(solution)
-        if runs_away and has_flat_direction(problem, solution):
-            note = "some samples are separable from the rest, so θ diverges; the loss is its limit"
-            return replace(fit, diverges=True, note=fit.note or note)
+        if never_flat(loss) and fit.train_error > 0 and has_flat_direction(problem, solution):
+            fate = "diverges" if runs_away else "is only rough"
+            note = f"some samples are separable from the rest, and θ {fate} in their directions"
+            return replace(fit, diverges=runs_away, note=fit.note or note)
         return fit
 
     def _separated(self, request: Request) -> Fit:

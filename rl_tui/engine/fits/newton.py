@@ -8,6 +8,7 @@ import scipy
 from rl_tui.engine.fits.line_search import line_search
 from rl_tui.engine.fits.linear import Cholesky, gram
 from rl_tui.engine.fits.problem import Problem, Solution, into_domain, rms
+from rl_tui.engine.types import Array
 
 MAX_STEPS = 300
 
@@ -25,7 +26,7 @@ def newton(problem: Problem, *, stop_if_separated: bool = False) -> Solution:
         stage = replace(problem, penalty=excess * problem.penalty)
         h = problem.margins(u)
         a = -loss.slope(h)
-        if stop_if_separated and np.all(h > problem.offset):
+        if stop_if_separated and separates(problem, u):
             break
         curvature = loss.curvature(h)
         if weights is None or hessian is None or not np.array_equal(curvature, weights):
@@ -53,8 +54,14 @@ def newton(problem: Problem, *, stop_if_separated: bool = False) -> Solution:
     return Solution(u, a)
 
 
+def separates(problem: Problem, u: Array) -> bool:
+    """Whether u classifies every sample with no help from a fixed bias, nor from rounding."""
+    return bool(np.all(problem.rows @ u > 1e-6))
+
+
 def has_flat_direction(problem: Problem, solution: Solution) -> bool:
     """Whether some direction moves only samples so far out that the loss no longer curves."""
     hessian = gram(problem.rows[:], problem.loss.curvature(problem.margins(solution.u)))
+    np.fill_diagonal(hessian, hessian.diagonal() + problem.penalty)
     rank = scipy.linalg.lapack.dpstrf(hessian, 1e-9, lower=True, overwrite_a=True)[2]
     return bool(rank < len(hessian))
