@@ -23,7 +23,7 @@ from rl_tui.engine.types import Array
 TOLERANCE = 1e-7  # of the equations; the entropy is stationary, so its own error is far smaller
 # An error rate this small stands for β → ∞: what is left of Ψ(β) − Ψ(∞) is of the same size.
 NO_ERRORS = 1e-13
-# The error is then within about 1e-4 of its least value, and the entropy below −2.
+# The error nears its least value as 1/β, and by here has about 1e-4 left to fall.
 COLDEST = 3000.0
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
