@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.events import Event
 from textual.filter import LineFilter
 from textual.screen import Screen
 from textual.widgets import Static
 
 from rl_tui.engine.errors import InputError
 from rl_tui.tui.hangup import exit_with_terminal
+from rl_tui.tui.keyboard import Keyboard
 from rl_tui.tui.start import Start
 from rl_tui.tui.themes import DARK, LIGHT, AsciiOnly, Colourless
 from rl_tui.views.canvas import Pen
@@ -39,6 +41,7 @@ class LabApp(App[InputError]):
         self._plainer: list[LineFilter] = []
         super().__init__()
         self.start = start
+        self.keyboard = Keyboard(self)
         self.workspace: Workspace | None = None
         self.pen = Pen(color=not self.no_color)
         self._plainer += [Colourless()] * self.no_color
@@ -55,7 +58,12 @@ class LabApp(App[InputError]):
     def on_mount(self) -> None:
         if not self.is_headless:
             exit_with_terminal(self)
+        self.run_worker(self.keyboard.release_in_turn)
         self.call_after_refresh(self.run_worker, self._load)
+
+    async def on_event(self, event: Event) -> None:
+        if not self.keyboard.holds_back(event):
+            await super().on_event(event)
 
     async def _load(self) -> None:
         module = await asyncio.to_thread(import_module, "rl_tui.tui.workspace")

@@ -181,7 +181,7 @@ class ConfigurePane(Vertical):
             message = elsewhere[0] if elsewhere else f"{count(wrong, 'field')} to mend"
             return say(self, (f"✗ {message}", "$error"))
         estimate = checked.estimate
-        size = f"{count(estimate.fits, 'fit')}, about {duration(estimate.seconds)}"
+        size = f"{count(estimate.fits, 'fit')}, ≈ {duration(estimate.seconds)}"
         return Content.assemble(
             clickable(say(self, ("▶ Run ", KEY)), "screen.explore('run')"),
             say(self, size if estimate.fits else "(no fits)"),

@@ -8,7 +8,7 @@ def key(
     keys: str, action: str, about: str, footer: str = "", shown_as: str | None = None
 ) -> Binding:
     """`about` names the key in the help and the palette; `footer` puts it in the footer."""
-    # With priority a key is handled before the next is read, so typing ahead on a slow link works.
+    # Priority, to come before a widget's own keys. A field still gets the characters it takes.
     return Binding(
         keys, action, footer, bool(footer), key_display=shown_as, priority=True, tooltip=about
     )

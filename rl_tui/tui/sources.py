@@ -60,7 +60,7 @@ class SourceBar(Static, can_focus=True):
             else:
                 name = "all" if scope is None else str(scope + 1)
                 bar += clickable(say(self, (name, style)), f"choose({scope})") + " "
-        add = say(self, ("+", KEY), ("" if several and not listed else " add another", MUTED))
+        add = say(self, ("+", KEY), (" add another" if not several else " add" * listed, MUTED))
         rewrite(
             self, Content("\n").join([bar + clickable(add, "screen.explore('add_source')"), *lines])
         )

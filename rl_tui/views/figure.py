@@ -10,7 +10,14 @@ from typing import Any
 from rl_tui.engine.errors import InputError, unknown
 from rl_tui.engine.results import Heatmap
 from rl_tui.views.plain import printable
-from rl_tui.views.scales import Scale, colour_scale, drawable, off_scale, panel_scales
+from rl_tui.views.scales import (
+    Scale,
+    colour_scale,
+    drawable,
+    off_scale,
+    panel_scales,
+    thresholds_in_view,
+)
 from rl_tui.views.shapes import Chart, Panel, Series, legend_entries
 
 FORMATS = ("png", "pdf", "svg")
@@ -101,9 +108,8 @@ def _draw_curves(axes: Any, panel: Panel) -> None:
     axes.update_datalim([(across.low, up.low), (across.high, up.high)])
     for level in panel.levels:
         axes.axhline(level, color="0.7", linewidth=0.7, linestyle=":" if level else "-")
-    for x in panel.thresholds:
-        if across.low <= x <= across.high:
-            axes.axvline(x, color="0.7", linewidth=0.7, linestyle=":")
+    for x in thresholds_in_view(panel):
+        axes.axvline(x, color="0.7", linewidth=0.7, linestyle=":")
     for series in panel.series:
         colour = _colour(series)
         for line in series.lines:

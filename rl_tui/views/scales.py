@@ -87,6 +87,11 @@ def panel_scales(panel: Panel) -> tuple[Scale, Scale]:
     return Scale.around(xs, panel.log_x), Scale.around(ys, panel.log_y)
 
 
+def thresholds_in_view(panel: Panel) -> list[float]:
+    across, _ = panel_scales(panel)
+    return [x for x in panel.thresholds if across.low <= x <= across.high]
+
+
 def colour_scale(heatmap: Heatmap) -> Scale:
     scale = Scale.around(value for row in heatmap.z for value in row)
     reach = max(-scale.low, scale.high)

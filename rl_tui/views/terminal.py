@@ -9,6 +9,7 @@ from rich.text import Text
 from rl_tui.engine.results import Heatmap
 from rl_tui.views.canvas import FAINT, GREY, Canvas, Pen
 from rl_tui.views.plain import to_ascii
+from rl_tui.views.scales import thresholds_in_view
 from rl_tui.views.shapes import Chart, Panel, legend_entries
 from rl_tui.views.terminal_axes import Area
 from rl_tui.views.terminal_curves import draw_curves, line_tag
@@ -144,7 +145,7 @@ def _chart_entries(chart: Chart, pen: Pen) -> list[_Entry]:
         entries.append(_Entry(pen.marker(0), GREY, f"{chart.mark_label} ± s.e.", True))
     elif marks and chart.dashes:
         entries.append(_Entry(pen.marker(0), GREY, chart.mark_label, True))
-    if any(panel.thresholds for panel in chart.curves):
+    if any(thresholds_in_view(panel) for panel in chart.curves):
         entries.append(_Entry(pen.pick("┊", ":"), FAINT, "threshold", True))
     return entries
 
