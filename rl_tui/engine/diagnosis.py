@@ -29,7 +29,11 @@ def diagnose(row: Mapping[str, Any], facts: Mapping[str, Any]) -> tuple[str, str
             "try --theory resolved"
         )
     resolvable = row["labels"] == "random" and not row.get("bias")
-    advice = "try --theory resolved" if resolvable else "try a larger pool, or a larger --lam"
+    advice = (
+        "try --theory resolved"
+        if resolvable
+        else "give --dim a list, to tell this from finite size"
+    )
     return _pool_causes(row, facts), advice
 
 
@@ -45,4 +49,4 @@ def _pool_causes(row: Mapping[str, Any], facts: Mapping[str, Any]) -> str:
         causes.append(f"low rank ({facts['rank']:,} of {row['dim']:,})")
     if (share := row["n"] / facts["size"]) > SMALL_POOL_SHARE:
         causes.append(f"a small pool (a draw takes {share:.0%} of it)")
-    return "; ".join(causes) or "the classes or rows are not Gaussian, or finite size"
+    return "; ".join(causes) or "the rows are not Gaussian in some other way"

@@ -41,6 +41,7 @@ def summary_table(summary: Summary, metric: str | None = None, most: int | None 
             column
             for column in ("theory", "mean", "sem", "seeds", "z")
             if any(row[column] is not None for row in rows)
+            and (column != "z" or summary.config.experiment.judged)
         ]
     )
     headers = [heading(column) for column in columns]
@@ -71,6 +72,8 @@ def table_title(summary: Summary, metric: str | None = None) -> str:
     """The metric, and what all lines of the table share."""
     rows = shown_rows(summary, metric)
     if not rows:
+        if summary.maps and not summary.rows:
+            return "the table comes from the simulation, which has no results here"
         return "no results for this metric" if summary.rows else "no results yet"
     varying = _varying(summary, rows)
     shared = {column: rows[0][column] for column in _axes(summary) if column not in varying}

@@ -19,7 +19,8 @@ from rl_tui.engine.results import Heatmap, Outcome, Point
 
 OptionsT = TypeVar("OptionsT", bound=SourceOptions)
 
-LINE_POINTS = 60
+LINE_POINTS = 50
+BESIDE_A_KINK = (0.999, 1.001, 1.006, 1.02)
 QUICK_DIM, QUICK_SEEDS, QUICK_VALUES = 200, 3, 6
 
 
@@ -146,6 +147,10 @@ class Experiment(Generic[OptionsT]):
     def points(self, case: Case[OptionsT]) -> list[Point]:
         return grid(case.at, self.axes(case.source), realise=case.simulated)
 
+    def kinks(self, source: OptionsT) -> Iterable[float]:
+        """The α at which a theory may turn sharply."""
+        return ()
+
     def line_points(self, case: Case[OptionsT], theory: str) -> list[Point]:
         """The finer grid on which plots draw a theory."""
         layout, axes = self.layout(case.source), self.axes(case.source)
@@ -156,6 +161,10 @@ class Experiment(Generic[OptionsT]):
         # A whole curve in α is solved at once; along another axis each point is a solve.
         count = LINE_POINTS if layout.x == "alpha" else LINE_POINTS // 2
         finer = values.spaced(min(span), max(span), count, layout.log_x)
+        if layout.x == "alpha":
+            # An onset is so steep that an even grid would draw it in the wrong place.
+            near = {kink * step for kink in self.kinks(case.source) for step in BESIDE_A_KINK}
+            finer = sorted({*finer, *(x for x in near if min(span) < x < max(span))})
         realise = case.simulated and layout.x != "alpha"
         points = grid(case.at, {**axes, layout.x: finer}, realise=realise)
         return [{axis: x for axis, x in at.items() if axis != "n"} for at in points]

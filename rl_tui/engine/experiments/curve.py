@@ -10,6 +10,7 @@ from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout, group
 from rl_tui.engine.experiments.curve_theory import predict_curves
 from rl_tui.engine.experiments.measures import measure
 from rl_tui.engine.fits import Fit, Request, fit_draw
+from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.options import SourceOptions
 from rl_tui.engine.results import Outcome, Point
 
@@ -56,6 +57,9 @@ class Curve(Experiment[SourceOptions]):
             panels=("loss",),
             beside=("bayes_error",) if classes else (),
         )
+
+    def kinks(self, source: SourceOptions) -> Iterable[float]:
+        return [LOSSES[loss].threshold for loss in source.loss if source.labels == "random"]
 
     def metrics(self, case: CurveCase) -> tuple[str, ...]:
         source = case.source
