@@ -28,7 +28,7 @@ def measure() -> list[Comparison]:
             ours, X = cell.ours(), cell.scaled
             theirs = cpu_time(partial(_linear_svc, X, cell.y, lam))
             if theirs.seconds < 1:  # short enough to be noisy, and to repeat
-                theirs = cpu_time(partial(_linear_svc, X, cell.y, lam), repeats=3)
+                theirs = cpu_time(partial(_linear_svc, X, cell.y, lam), repeats=5)
             svc.append(cell.compare(ours, "LinearSVC", theirs, target=0.7))
             for name, solve in (("ReHLine", _rehline), ("PIQP", _piqp)):
                 theirs = capped(partial(solve, X, cell.y, lam), PATIENCE)

@@ -37,7 +37,7 @@ class Task:
         """x/√p, as the peers take it."""
         return self.X / math.sqrt(self.X.shape[1])
 
-    def ours(self, repeats: int = 3) -> Timed[Fit]:
+    def ours(self, repeats: int = 5) -> Timed[Fit]:
         """From raw X to the certificate, sharing nothing."""
         return cpu_time(lambda: fit_draw(self.X, self.y, [self.request])[0], repeats)
 

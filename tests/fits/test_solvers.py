@@ -41,7 +41,7 @@ def route(request, monkeypatch):
 
 @pytest.mark.parametrize("bias", BIASES)
 @pytest.mark.parametrize("loss", ["square", "logistic", "hinge"])
-@pytest.mark.parametrize(("n", "lam"), [(12, 5.0), (40, 0.05), (90, 1.0)])
+@pytest.mark.parametrize(("n", "lam"), [(12, 5.0), (12, 0.5), (40, 0.05), (90, 1.0), (90, 50.0)])
 def test_agrees_with_cvxpy(route, n, lam, loss, bias):
     X, y = draw(n, 20)
     theta, b = cp.Variable(20), cp.Variable() if bias == "learned" else bias or 0.0

@@ -1,5 +1,6 @@
 """ADMM in single precision: a rough hinge fit that tells which samples lie near the margin."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,14 +33,14 @@ class Sketch:
 def admm(problem: Problem, single: SingleRows) -> Sketch:
     """Alternate between the loss's prox and a ridge regression, until few samples change sides."""
     prox, V = problem.loss.prox, 1.5
-    factor = Cholesky(single.gram, V * problem.penalty)
+    solve = _ridge(problem, single, V)
     u, h = np.zeros_like(problem.penalty), problem.offset
     omega, sides = h, np.zeros(len(h), int)
     for _ in range(ROUNDS):
         for _ in range(STEPS):
             z = prox(omega, V)
             # Solved for the change in u, so that an inexact factor leaves the fixed point alone.
-            du = factor.solve(single.force(2 * z - omega - h) - V * problem.penalty * u)
+            du = solve(single.force(2 * z - omega - h) - V * problem.penalty * u)
             u, h = u + du, h + single.margins(du)
             omega = omega + RELAXATION * (h - z)
         before, sides = sides, np.digitize(omega, [1 - V, 1])
@@ -49,7 +50,15 @@ def admm(problem: Problem, single: SingleRows) -> Sketch:
         change = min(1.3 * rms(z - 1) / max(rms(z - omega), 1e-30), 100.0)
         if not 0.4 < change < 2.5 and V * change > 0.5:
             omega, V = z + change * (omega - z), change * V
-            factor = Cholesky(single.gram, V * problem.penalty)
+            solve = _ridge(problem, single, V)
         elif restless <= 2 + 0.03 * np.sum(sides == 1):
             break
     return Sketch(u, omega, V, restless)
+
+
+def _ridge(problem: Problem, single: SingleRows, V: float) -> Callable[[Array], Array]:
+    """Invert Gram + V penalty; or a diagonal above it, which is enough at large λ."""
+    if single.dominated_by(problem.penalty[0]):
+        diagonal = single.ceiling + V * problem.penalty
+        return lambda force: force / diagonal
+    return Cholesky(single.gram, V * problem.penalty).solve

@@ -7,7 +7,7 @@ import numpy as np
 from rl_tui.engine.fits.admm import admm
 from rl_tui.engine.fits.certificate import GAP, RESIDUAL, certify
 from rl_tui.engine.fits.conjugate_gradient import conjugate_gradient
-from rl_tui.engine.fits.coordinates import Coordinates, Plain, Whitened
+from rl_tui.engine.fits.coordinates import Coordinates, Plain, Spanned, Whitened
 from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.interior_point import interior_point
 from rl_tui.engine.fits.least_norm import is_settled, least_norm
@@ -40,7 +40,7 @@ class Auto:
         if lam > HUGE_LAM or (slight and loss.smooth and may_fit_exactly):
             return None
         try:
-            coordinates = self._coordinates(Plain, request)
+            coordinates = self._coordinates(self._cheapest(request), request)
             if slight and not coordinates.single().well_conditioned:
                 if loss.smooth:
                     return None
@@ -60,11 +60,23 @@ class Auto:
         tight = fit.gap <= GAP / 10 and fit.residual <= RESIDUAL / 10
         return fit if tight and (loss.smooth or is_settled(problem, solution)) else None
 
+    def _cheapest(self, request: Request) -> type[Coordinates]:
+        if self.draw.n >= self.draw.p:
+            return Plain
+        if LOSSES[request.loss].smooth:
+            return Spanned
+        single = self._coordinates(Plain, request).single()
+        return Plain if single.dominated_by(self.draw.lam(request.lam)) else Spanned
+
     def _coordinates(self, kind: type[Coordinates], request: Request) -> Coordinates:
         key = kind, request.learns_bias
         if key not in self._built:
             # Keeping all would break the bound on memory. Only the whitened are dear to build.
-            self._built = {old: held for old, held in self._built.items() if old[0] is Whitened}
+            self._built = {
+                old: held
+                for old, held in self._built.items()
+                if old[0] is Whitened or (kind is not Whitened and old[1] == key[1])
+            }
             self._built[key] = kind(self.draw, request.learns_bias)
         return self._built[key]
 

@@ -53,28 +53,39 @@ class Coordinates(ABC):
 
 
 class Plain(Coordinates):
-    """θ itself; or, with fewer samples than features, an orthonormal basis of their span."""
+    """θ itself."""
 
     vanishing_lam = 1e-20  # provided that the rows are well conditioned
 
     def __init__(self, draw: Draw, learns_bias: bool) -> None:
         super().__init__(draw, learns_bias)
-        self.rows = self._original
-        if draw.n < draw.p:
-            kernel = gram(dense(self._original, draw.p, float, "C").T)
-            self.rows = self._root = Cholesky(kernel, np.zeros(draw.n)).factor
-            if learns_bias:
-                self.rows = np.column_stack([self._root, draw.y / np.sqrt(draw.n)])
-        self.metric = np.append(np.ones(min(draw.n, draw.p)), [0.0] * learns_bias)
+        self.rows = self._make_rows()
+        self.metric = np.append(np.ones(self.rows.shape[1] - learns_bias), [0.0] * learns_bias)
         self._single = SingleRows(self.rows)
 
     def single(self) -> SingleRows:
         return self._single
 
+    def _make_rows(self) -> Rows:
+        return self._original
+
+    def _undo(self, u: Array) -> Array:
+        return u
+
+
+class Spanned(Plain):
+    """For n < p: an orthonormal basis of the samples' span, from their kernel's Cholesky factor."""
+
+    def _make_rows(self) -> Rows:
+        draw = self.draw
+        kernel = gram(dense(self._original, draw.p, float, "C").T)
+        self._root = Cholesky(kernel, np.zeros(draw.n)).factor
+        if self.learns_bias:
+            return np.column_stack([self._root, draw.y / np.sqrt(draw.n)])
+        return self._root
+
     def _undo(self, u: Array) -> Array:
         n, p = self.draw.n, self.draw.p
-        if n >= p:
-            return u
         theta = scipy.linalg.blas.dtrsv(self._root, u[:n], lower=True, trans=1) @ self._original
         return np.append(theta[:p], u[n:])
 

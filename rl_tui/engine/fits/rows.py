@@ -51,7 +51,8 @@ class SignedRows:
     def __getitem__(self, samples: slice | NDArray[np.bool_]) -> Array:
         X, y = self.X[samples], self.y[samples, None]
         if self.mean is None:
-            return X * (y / self.norm)
+            # A mask has made a copy already, and fresh memory costs more than the product.
+            return np.multiply(X, y / self.norm, out=None if isinstance(samples, slice) else X)
         rows = np.empty((len(X), self.shape[1]))
         np.subtract(X, self.norm * self.mean, out=rows[:, :-1])
         rows[:, -1] = self.norm / np.sqrt(len(self.X))
@@ -67,6 +68,7 @@ class SignedRows:
 def dense(rows: Rows, width: int, dtype: DTypeLike, order: Literal["C", "F"]) -> NDArray[Any]:
     """A copy of the first `width` columns, made a few rows at a time."""
     copy = np.empty((rows.shape[0], width), dtype, order)
-    for start in range(0, len(copy), 64):
-        copy[start : start + 64] = rows[start : start + 64][:, :width]
+    block = max(8, 16_000 // width)  # small enough to stay in cache
+    for start in range(0, len(copy), block):
+        copy[start : start + block] = rows[start : start + block][:, :width]
     return copy
