@@ -17,7 +17,7 @@ def diagnose(row: Mapping[str, Any], facts: Mapping[str, Any]) -> tuple[str, str
         return "the reference solver stopped short of the optimum", "use --solver auto"
     if row.get("bias") == "learned" and row["labels"] == "class" and "size" not in facts:
         cause = "a learned bias follows each sample's own class imbalance, a finite-size effect"
-        return cause, "raise --dim, lower --lam, or fix the bias"
+        return cause, "raise --dim, or fix the bias"
     if theory == "iid" and (row["lam"] or 0) > 1e-8:
         return "at λ > 0 the loss depends on Σ, which iid takes to be I", "use --theory auto"
     if theory in ("iid", "gaussian") and facts.get("clusters", 1) > 1:

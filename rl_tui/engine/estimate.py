@@ -23,7 +23,7 @@ class CaseEstimate:
     source: SourceOptions
     shape: Shape
     points: int
-    skipped: int
+    skipped: int  # for want of rows
     fits: int
     seconds: float  # on one core
     memory: int  # of its largest task
@@ -99,6 +99,8 @@ def _case(config: Config, source: SourceOptions, shape: Shape, simulated: bool) 
     experiment: Experiment[Any] = config.experiment
     points = grid({"dim": shape.dim}, experiment.axes(source), realise=simulated)
     possible = [at for at in points if shape.rows is None or at.get("n", 0) <= shape.rows]
+    skipped = len(points) - len(possible)
+    possible = [at for at in possible if not (simulated and experiment.why_impossible(at))]
     costs = [experiment.cost(source, draw) for draw in experiment.draws(possible) if simulated]
     share = source.seeds * simulated / int(config.session.shard.partition("/")[2] or 1)
     costs.append(Cost(0.0, experiment.theory_memory(source, shape)))
@@ -106,7 +108,7 @@ def _case(config: Config, source: SourceOptions, shape: Shape, simulated: bool) 
         source,
         shape,
         points=len(points),
-        skipped=len(points) - len(possible),
+        skipped=skipped,
         fits=math.ceil(share * len(possible)),
         seconds=share * sum(cost.seconds for cost in costs),
         memory=max(cost.memory for cost in costs),

@@ -40,7 +40,8 @@ class Plan:
     def _add_draws(self, case: Case[Any], points: list[Point]) -> None:
         metric = self.experiment.layout(case.source).metric
         for draw in self.experiment.draws(points):
-            if reason := self.experiment.why_skipped(case, draw[0]):
+            impossible = self.experiment.why_impossible(draw[0])
+            if reason := impossible or self.experiment.why_skipped(case, draw[0]):
                 skipped = Outcome(status="skipped", note=reason)
                 self._skipped += [skipped.as_result("fit", point, 0) for point in draw]
             else:

@@ -201,8 +201,12 @@ class Experiment(Generic[OptionsT]):
         """Group the points that one task simulates together, on one draw of the data."""
         return group(points, ("n",))
 
+    def why_impossible(self, point: Point) -> str | None:
+        """Why a point cannot be simulated on any data, if it cannot."""
+        return None
+
     def why_skipped(self, case: Case[OptionsT], point: Point) -> str | None:
-        """Why a point cannot be simulated, if it cannot."""
+        """Why a point cannot be simulated on this data, if it cannot."""
         if isinstance(case.data, Pool) and point.get("n", 0) > case.data.size:
             return too_few_rows(case.data.size, case.dim)
         return None

@@ -99,12 +99,12 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
     def draws(self, points: Sequence[Point]) -> list[list[Point]]:
         return group(points, ("n", "bias", "replicas", "angle"))
 
-    def why_skipped(self, case: ReplicasCase, point: Point) -> str | None:
+    def why_impossible(self, point: Point) -> str | None:
         replicas = _replicas(point)
         if replicas.count == math.inf:
             return "infinitely many replicas exist only in theory"
-        if replicas.count > case.dim:
-            return f"at most p = {case.dim:,} replicas can keep equal angles"
+        if replicas.count > point["dim"]:
+            return f"at most p = {point['dim']:,} replicas can keep equal angles"
         return replicas.obstacle or None
 
     def simulate(
