@@ -173,6 +173,8 @@ def _draw_heatmap(axes: Any, heatmap: Heatmap) -> None:
         look: dict[str, Any] = {"color": TRACE_COLOURS[number % len(TRACE_COLOURS)]}
         if len(trace.x) == 1:
             look |= {"marker": "*", "markersize": 11, "markeredgecolor": "black", "linestyle": ""}
+            inside = across.low <= trace.x[0] <= across.high and up.low <= trace.y[0] <= up.high
+            look["clip_on"] = not inside  # whole, even on the edge
         else:
             look["path_effects"] = [withStroke(linewidth=2.6, foreground="black")]
         axes.plot(trace.x, trace.y, **look)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from rl_tui.engine.results import Heatmap
 from rl_tui.views.shapes import Panel
 
-# Beyond these, the width of an axis would overflow.
-LARGEST, SMALLEST = 1e150, 1e-150
+# Beyond these, the margins and ticks of an axis could overflow.
+LARGEST, SMALLEST = 1e60, 1e-60
 
 
 def drawable(value: float | None, log: bool = False) -> bool:

@@ -1,0 +1,30 @@
+import time
+
+import pytest
+
+from rl_tui.runs.places import Places
+from rl_tui.runs.store import RunStore
+
+
+@pytest.fixture
+def config_file(tmp_path):
+    def write(text, name="session.toml"):
+        path = tmp_path / name
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def store(private_folders):
+    """The test's runs. A test that fails leaves no runner behind."""
+    runs = RunStore(Places.find().runs)
+    yield runs
+    deadline = time.monotonic() + 30
+    while time.monotonic() < deadline and (
+        active := [run for run in runs.all().values() if run.status().active]
+    ):
+        for run in active:
+            run.cancel_path.touch()
+        time.sleep(0.1)

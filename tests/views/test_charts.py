@@ -1,0 +1,82 @@
+"""Charts of summaries whose results are written by hand."""
+
+import math
+
+import pytest
+
+from rl_tui.engine.config import Config
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.experiments.base import grid
+from rl_tui.engine.results import Outcome, Results
+from rl_tui.engine.summary import Summary
+from rl_tui.views.charts import chart
+from rl_tui.views.shapes import Mark
+
+
+def summary_of(theories=("exact",), metrics=("train_loss",), **keys):
+    """The theory is α, and two fits lie 1/p above it, ± 0.5. The Bayes error is 1/α."""
+    config, results = Config(**{"alpha": [1, 2, 3], "seeds": 2, **keys}), []
+    for source in config.sources:
+        for dim in source.dim:
+            case = {"source": source.name, "dim": dim}
+            facts = {"simulated": True, "metrics": metrics, "theories": theories}
+            results.append(Outcome(details=facts).as_result("source", case, ""))
+            for at in grid(case, config.experiment.axes(source), realise=True):
+                alpha = at["alpha"]
+                for theory in theories:
+                    values = {metrics[0]: alpha, "bayes_error": 1 / alpha}
+                    found = Outcome(status="failed") if alpha == 2.5 else Outcome(values)
+                    results.append(found.as_result("theory", at, theory))
+                for k, noise in enumerate((-0.5, 0.5)):
+                    fit = Outcome({metrics[0]: alpha + 1 / dim + noise})
+                    results.append(fit.as_result("fit", at, k))
+    return Summary(config, Results(results))
+
+
+def test_panels_are_names_by_losses_and_labels_say_only_what_differs():
+    sources = [{"data": "gaussian", "panel": "A"}, {"data": "mixture", "panel": "B"}]
+    found = chart(summary_of(source=sources, loss="square,hinge", lam=[0.1, 1]))
+    titles = [f"{name} · {loss} loss" for name in "AB" for loss in ("square", "hinge")]
+    assert [panel.title for panel in found.panels] == titles
+    assert (found.columns, found.title) == (2, "p = 300")
+    assert [panel.thresholds for panel in found.panels] == [(1,), (2,), (1,), (2,)]
+    assert [series.label for series in found.panels[3].series] == ["λ = 0.1", "λ = 1"]
+
+
+def test_several_theories_lie_over_one_simulation_and_a_failed_point_breaks_a_line():
+    kinds = ("iid", "gaussian")
+    (series,) = chart(summary_of(kinds, theory=kinds, dim=4, alpha=[1, 2.5, 3])).panels[0].series
+    assert series.marks == [Mark(x, x + 0.25, pytest.approx(0.5)) for x in (1, 2.5, 3)]
+    assert [(line.label, line.dash) for line in series.lines] == [
+        ("iid theory", 0),
+        ("gaussian theory", 1),
+    ]
+    assert series.lines[0].y == pytest.approx([1, math.nan, 3], nan_ok=True)
+
+
+def test_the_bayes_error_is_drawn_once_and_class_labels_have_no_threshold():
+    summary = summary_of(metrics=("test_error", "bayes_error"), data="two-clouds", lam=[1, 2])
+    (panel,) = chart(summary).panels
+    assert [series.label for series in panel.series] == ["λ = 1", "λ = 2", "Bayes error"]
+    assert panel.series[-1].lines[0].y == [1, 1 / 2, 1 / 3]
+    assert not panel.thresholds
+
+
+def test_a_learned_bias_is_a_level_on_the_axis_of_fixed_biases():
+    (panel,) = chart(summary_of(alpha=2, bias="learned,0,1")).panels
+    along, level = panel.series
+    assert [mark.x for mark in along.marks] == [0, 1]
+    assert (level.label, level.lines[0].is_level) == ("learned bias", True)
+
+
+def test_residuals_are_in_standard_errors():
+    (series,) = chart(summary_of(dim=4), view="residuals").panels[0].series
+    assert [mark.y for mark in series.marks] == pytest.approx([0.25 / 0.5] * 3)
+
+
+def test_the_finite_size_view_follows_an_alpha_that_each_p_rounds_differently():
+    (series,) = chart(summary_of(dim=[3, 10], alpha=0.7), view="finite-size").panels[0].series
+    assert [(m.x, m.y) for m in series.marks] == [pytest.approx((1 / p, 1 / p)) for p in (10, 3)]
+    assert "give dim a list" in chart(summary_of(), view="finite-size").note
+    with pytest.raises(InputError, match="Did you mean 'residuals'"):
+        chart(summary_of(), view="residual")
