@@ -141,7 +141,7 @@ def test_a_table_has_no_scattering(saved, pool_of):
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(limits, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install 'rl-tui\[torch\]'"):
+    with pytest.raises(InputError, match=r'pip install "\.\[torch\]"'):
         check_features("pretrained:resnet18")
 
 

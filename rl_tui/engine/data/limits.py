@@ -41,6 +41,6 @@ def require_torch_extra(module: str, what: str, field: str) -> None:
     if find_spec("torch") is None or find_spec(module) is None:
         raise InputError(
             f"{what} needs {module}, which comes with the torch extra: "
-            "pip install 'rl-tui[torch]' (in a checkout: pip install -e '.[torch]').",
+            'pip install ".[torch]" in a clone.',
             field,
         )
