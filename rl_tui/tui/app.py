@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.events import Event
-from textual.filter import LineFilter
+from textual.filter import LineFilter, Monochrome
 from textual.screen import Screen
 from textual.widgets import Static
 
@@ -86,7 +86,8 @@ class LabApp(App[InputError]):
         self._plainer.append(AsciiOnly())
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._plainer]
+        usual = (each for each in super().get_line_filters() if not isinstance(each, Monochrome))
+        return [*usual, *self._plainer]
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
         if self.workspace is screen:

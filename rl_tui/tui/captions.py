@@ -49,11 +49,10 @@ def toolbar(node: DOMNode, painting: Painting, width: int) -> Content:
 
 def readout(node: DOMNode, painting: Painting) -> Content:
     pen, shown = pen_of(node), painting.readings[:MOST_READINGS]
-    axis = painting.sheet.chart.curves[0].x_label
     names = [pen.spell(" · ".join(filter(None, (each.panel, each.series.label)))) for each in shown]
     width = max(map(len, names), default=0)
     parts: list[Part] = [
-        (f"{axis} = {painting.cursor:.6g}", "bold"),
+        (f"{painting.axis} = {painting.cursor:.6g}", "bold"),
         ("  esc hides the cursor", MUTED),
     ]
     for each, name in zip(shown, names, strict=True):

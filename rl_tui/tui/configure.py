@@ -21,7 +21,7 @@ from rl_tui.tui.draft import OWN_KEYS, Draft
 from rl_tui.tui.field import Field, choose_value
 from rl_tui.tui.session import Session
 from rl_tui.tui.sources import SourceBar
-from rl_tui.tui.text import KEY, MUTED, clickable, clickable_text, count, rewrite, say, tell
+from rl_tui.tui.text import KEY, clickable, clickable_text, count, rewrite, say, tell
 from rl_tui.views.progress import duration
 
 # An option that is not named here, such as a new experiment's, joins "Learning".
@@ -45,7 +45,7 @@ class ConfigurePane(Vertical):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "move(1)", "field", key_display="↑↓", priority=True, tooltip="Next field"),
+        Binding("down", "move(1)", "field", key_display="↑ ↓", priority=True, tooltip="Next field"),
         Binding("up", "move(-1)", "previous", show=False, priority=True),
     ]
 
@@ -182,11 +182,7 @@ class ConfigurePane(Vertical):
             return say(self, (f"✗ {message}", "$error"))
         estimate = checked.estimate
         size = f"{count(estimate.fits, 'fit')}, ≈ {duration(estimate.seconds)}"
-        return Content.assemble(
-            clickable(say(self, ("▶ Run ", KEY)), "screen.explore('run')"),
-            say(self, size if estimate.fits else "(no fits)"),
-            say(self, ("" if all(c.shape.prepared for c in estimate.cases) else " + data", MUTED)),
-        )
+        return clickable(say(self, ("▶ Run ", KEY), size), "screen.explore('run')")
 
     def on_field_edited(self, event: Field.Edited) -> None:
         if event.key == "experiment":

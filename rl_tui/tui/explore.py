@@ -103,9 +103,13 @@ class Explore(Horizontal):
     def on_configure_pane_changed(self) -> None:
         self.post_message(self.Edited())
         draft = self.session.draft
-        self._checks.submit(
-            partial(check, self.session, draft.snapshot(), draft.experiment), self._use
-        )
+        self._checks.submit(partial(self._check, draft.snapshot(), draft.experiment), self._use)
+
+    def _check(self, table: Table, experiment: str) -> Checked:
+        checked = check(self.session, table, experiment)
+        if checked.config:
+            self.session.remember(checked.config)
+        return checked
 
     def _use(self, checked: Checked) -> None:
         if checked.table != self.session.draft.table:
@@ -121,7 +125,6 @@ class Explore(Horizontal):
     def _preview(self, checked: Checked) -> Shown | None:
         if checked.config is None or checked.places is None:
             return None
-        self.session.remember(checked.config)
         if self._previewer is None or self._previewer[0] != checked.places:
             self._previewer = (checked.places, Previewer(checked.places))
         preview = self._previewer[1].preview(checked.config, self._previews.is_stale)
@@ -135,6 +138,8 @@ class Explore(Horizontal):
         theory = previewed.preview.summary
         if (run := self._follower.newest_of(theory.config, runs)) is None:
             return previewed
+        if (shown := self.shown) and shown.run == run and shown.checked is previewed.checked:
+            return shown
         try:
             summary = self._follower.read([run])
         except InputError:
@@ -172,7 +177,8 @@ class Explore(Horizontal):
             return
         if ended and (self._previewed.preview.unprepared or self._previewed.preview.postponed):
             self.on_configure_pane_changed()
-        self._follow(self._previewed)
+        if self.display:
+            self._follow(self._previewed)
 
     def _caption(self) -> None:
         shown, checked = self.shown, self._checked

@@ -40,7 +40,7 @@ class History(RunBrowser):
             say(self, (run.state, STATE_STYLES.get(run.state, "$error"))),
             say(self, (local_time(run.created), MUTED)),
             say(self, run.experiment),
-            say(self, printable(str(run.about))).truncate(100, ellipsis=True),
+            say(self, printable(run.about)).truncate(100, ellipsis=True),
         ]
 
     def chosen(self) -> list[RunStatus]:

@@ -1,6 +1,7 @@
 """Watching the folder of runs, whoever started them, and reading their results as they grow."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,9 @@ from rl_tui.runs.reading import RunReader, combine
 from rl_tui.runs.store import RunStore
 
 BUSY_SECONDS, IDLE_SECONDS = 0.4, 2.0
+# Showing a large run takes time, and the workers need the cores: rest this much longer than that.
+REST, LONGEST_REST = 5, 4.0
+TEXTS = ("state", "about", "experiment", "created", "error")
 RECENT_RUNS = 50  # how far back to look for a run of the form's config
 
 
@@ -41,15 +45,18 @@ class Monitor:
 
     def _watch(self) -> None:
         last: list[RunStatus] | None = None
+        used = time.process_time()
         while not self._stopped:
             self._wake.clear()
             found = [
                 each for name, run in self.store.all().items() if (each := self._status(name, run))
             ]
-            found.sort(key=lambda status: str(status.created), reverse=True)
+            found.sort(key=lambda status: status.created, reverse=True)
             if found != last:
                 self._changed(last := found)
-            self._wake.wait(BUSY_SECONDS if any(each.active for each in found) else IDLE_SECONDS)
+            before, used = used, time.process_time()
+            rest = min(max(BUSY_SECONDS, REST * (used - before)), LONGEST_REST)
+            self._wake.wait(rest if any(each.active for each in found) else IDLE_SECONDS)
 
     def _status(self, name: str, run: RunFolder) -> RunStatus | None:
         """A run that has ended is read again only when its manifest changes."""
@@ -58,6 +65,8 @@ class Monitor:
             stamp, status = self._settled.get(run.path, (None, None))
             if status is None or stamp != written or status.active:
                 status = run.status()
+                # A manifest that was edited by hand may hold anything.
+                status = replace(status, **{key: str(getattr(status, key)) for key in TEXTS})
                 self._settled[run.path] = (written, status)
         except OSError:
             return None  # deleted under our eyes

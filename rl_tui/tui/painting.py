@@ -46,6 +46,7 @@ class Painting:
     drawing: Drawing
     pages: list[range]  # the panels on each page
     page: int
+    axis: str  # along which the cursor moves
     stops: list[float]  # where the cursor may stand
     cursor: float | None
     readings: list[Readout]
@@ -99,14 +100,16 @@ class Painter:
         pages = _pages(whole, width, height)
         page = viewing.page % len(pages)
         shown = _part(whole, pages[page])
-        stops = _stops(shown)
+        axis = shown.curves[0].x_label if shown.curves else ""
+        crossed = [panel for panel in shown.curves if panel.x_label == axis]
+        stops = _stops(crossed)
         cursor = None
         if viewing.cursor is not None and stops:
             cursor = nearest(stops, viewing.cursor)
-        readings = [] if cursor is None else _readings(shown, cursor)
+        readings = [] if cursor is None else _readings(crossed, cursor)
         drawing = draw(shown, width, height, self._pen, cursor)
         table = self._table(sheet) if viewing.table else []
-        return Painting(sheet, viewing, drawing, pages, page, stops, cursor, readings, table)
+        return Painting(sheet, viewing, drawing, pages, page, axis, stops, cursor, readings, table)
 
     def _table(self, sheet: Sheet) -> list[str]:
         spell, table = self._pen.spell, sheet.table
@@ -143,17 +146,17 @@ def _part(whole: Chart, panels: range) -> Chart:
     return replace(whole, panels=whole.panels[panels.start : panels.stop], columns=columns)
 
 
-def _stops(shown: Chart) -> list[float]:
+def _stops(panels: list[Panel]) -> list[float]:
     """The simulated points; without any, every point of the theory."""
-    series = [(each, panel.log_x) for panel in shown.curves for each in panel.series]
+    series = [(each, panel.log_x) for panel in panels for each in panel.series]
     marks = {m.x for each, log in series for m in each.marks if drawable(m.x, log)}
     lines = {x for each, log in series for line in each.lines for x in line.x if drawable(x, log)}
     return sorted(marks or lines)
 
 
-def _readings(shown: Chart, x: float) -> list[Readout]:
+def _readings(panels: list[Panel], x: float) -> list[Readout]:
     readings = []
-    for panel in shown.curves:
+    for panel in panels:
         for series in panel.series:
             theories = {
                 line.label if series.style is not None else "theory": y
@@ -166,7 +169,5 @@ def _readings(shown: Chart, x: float) -> list[Readout]:
                 error = "" if mark.error is None else f" ± {mark.error:.2g}"
                 parts.append(f"{'sim ' * bool(theories)}{mark.y:.6g}{error}")
             if parts:
-                readings.append(
-                    Readout(series, panel.title * (len(shown.curves) > 1), "  ".join(parts))
-                )
+                readings.append(Readout(series, panel.title * (len(panels) > 1), "  ".join(parts)))
     return readings

@@ -22,7 +22,7 @@ class SourceBar(Static, can_focus=True):
     SourceBar:focus { background: $panel; text-style: bold; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right", "step(1)", "source", key_display="←→"),
+        Binding("right", "step(1)", "source", key_display="← →"),
         Binding("left", "step(-1)", "previous", show=False),
         Binding("enter", "screen.explore('add_source')", "add"),
         Binding("delete", "screen.explore('remove_source')", "remove"),

@@ -4,6 +4,7 @@ from functools import cache
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.style import Style
 from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import Theme
@@ -53,7 +54,7 @@ LIGHT = Theme(
 )
 
 _LOOKALIKES = {
-    "─▔▁╸╺": "-", "━═": "=", "│┃║▏▕▐▌▊▎": "|", "█": "#", "░…": ".", "▾": "v", "●": "*", "▶": ">",
+    "─▔▁╸╺": "-", "━═": "=", "│┃║▏▕▐▌▊▎": "|", "█": "#", "░…": ".", "▾": "v", "●": "*",
 }  # fmt: skip
 
 
@@ -61,9 +62,14 @@ class Colourless(LineFilter):
     """NO_COLOR: the terminal's own colours, where Textual would paint greys."""
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
-        return [
-            Segment(text, style and style.without_color, code) for text, style, code in segments
-        ]
+        return [Segment(text, style and _colourless(style), code) for text, style, code in segments]
+
+
+def _colourless(style: Style) -> Style:
+    # A list cannot be styled in reverse, so its highlight is known by its background.
+    highlights = {theme.variables["block-cursor-background"] for theme in (DARK, LIGHT)}
+    highlighted = style.bgcolor is not None and style.bgcolor.get_truecolor().hex in highlights
+    return style.without_color + Style(reverse=highlighted or None)
 
 
 class AsciiOnly(LineFilter):

@@ -47,7 +47,7 @@ class Workspace(Screen[None]):
         key("1", "tab(0)", "Explore: the form and its plot"),
         key("2", "tab(1)", "Jobs: progress, workers and logs"),
         key("3", "tab(2)", "History: earlier runs"),
-        key("ctrl+p", "app.command_palette", "Find any command or preset", "commands", "^p"),
+        key("ctrl+p", "app.command_palette", "Find any command or preset", "find", "^p"),
         key("ctrl+t", "theme", "Light or dark theme", shown_as="^t"),
     ]
 

@@ -85,16 +85,19 @@ def _figure(chart: Chart) -> Any:
             if not chart.shares_legend:
                 _legend(axes, _series_keys([panel]), loc="best")
     keys = _series_keys(chart.curves) if chart.shares_legend else []
-    keys += [(label, {"linestyle": _dash(dash)}) for label, dash in chart.dashes.items()]
-    marks = [mark for panel in chart.curves for series in panel.series for mark in series.marks]
-    if any(mark.error is not None for mark in marks):
-        keys.append((f"{chart.mark_label} ± s.e.", {"marker": "o", "linestyle": ""}))
+    sample = Series("", chart.only_style)
+    for label, dash in chart.dashes.items():
+        keys.append((label, {"color": _colour(sample), "linestyle": _dash(dash)}))
+    if chart.marks_key:
+        look = _marker(Series("", sample.style or 0)) | {"color": _colour(sample), "linestyle": ""}
+        keys.append((chart.marks_key, look))
     longest = max((len(label) for label, _ in keys), default=0)
     across = max(1, int(columns * width / (0.6 + 0.065 * longest)))
     _legend(figure, keys, loc="outside lower center", ncols=across)
     if chart.title:
         figure.suptitle(
-            _literal(textwrap.fill(chart.title, int(13 * columns * width))), fontsize=10
+            _literal(textwrap.fill(chart.title, int(13 * columns * width)), longest=1000),
+            fontsize=10,
         )
     return figure
 
@@ -220,5 +223,8 @@ def _dash(dash: int) -> str:
     return DASHES[dash % len(DASHES)]
 
 
-def _literal(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n"))).replace("$", r"\$")
+def _literal(text: str, longest: int = 70) -> str:
+    lines = (
+        line if len(line) <= longest else line[: longest - 1] + "…" for line in text.split("\n")
+    )
+    return "\n".join(map(printable, lines)).replace("$", r"\$")

@@ -72,6 +72,20 @@ class Chart:
         return len(keys) == len(dict(keys))
 
     @property
+    def marks_key(self) -> str:
+        """What the legend says of the marks; empty where they need no explaining."""
+        marks = [mark for panel in self.curves for series in panel.series for mark in series.marks]
+        if any(mark.error is not None for mark in marks):
+            return f"{self.mark_label} ± s.e."
+        return self.mark_label if marks and self.dashes else ""
+
+    @property
+    def only_style(self) -> int | None:
+        """The style of all coloured series, if they have just one; legends then use its colour."""
+        styles = {series.style for panel in self.curves for series in panel.series} - {None}
+        return styles.pop() if len(styles) == 1 else None
+
+    @property
     def dashes(self) -> dict[str, int]:
         """The theories that are drawn, each with its kind of line."""
         coloured = (s for panel in self.curves for s in panel.series if s.style is not None)

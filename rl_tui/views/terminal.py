@@ -33,7 +33,7 @@ class _Entry:
 @dataclass(frozen=True)
 class Drawing:
     text: Text
-    areas: list[Area]  # where each panel of curves lies, for the mouse
+    areas: list[Area]  # the panels that the cursor crosses, for the mouse
 
 
 def render(
@@ -44,7 +44,7 @@ def render(
 
 
 def draw(chart: Chart, width: int, height: int, pen: Pen, cursor: float | None = None) -> Drawing:
-    """As `render`, with a vertical line at x = `cursor`."""
+    """As `render`, with a line at x = `cursor` in the panels that have the first one's x axis."""
     canvas, areas = Canvas(width, height, pen), []
     chart = _with_shared_y_label(chart, width, height, pen)
     top = bool(chart.title)
@@ -70,7 +70,9 @@ def draw(chart: Chart, width: int, height: int, pen: Pen, cursor: float | None =
             entries = [] if chart.shares_legend else _series_entries([panel], pen)
             own = _legend(entries, each_width, each_height // 4, pen)
             plot = Canvas(each_width, each_height - own.height, pen)
-            if area := draw_curves(plot, panel, cursor):
+            followed = panel.x_label == chart.curves[0].x_label
+            area = draw_curves(plot, panel, cursor if followed else None)
+            if area and followed:
                 areas.append(replace(area, left=left + area.left, top=upper + area.top))
             drawn.paste(plot, 0, 0)
             drawn.paste(own, 0, plot.height)
@@ -136,15 +138,12 @@ def _series_entries(panels: list[Panel], pen: Pen) -> list[_Entry]:
 
 def _chart_entries(chart: Chart, pen: Pen) -> list[_Entry]:
     entries = _series_entries(chart.curves, pen) if chart.shares_legend else []
-    marks = [mark for panel in chart.curves for series in panel.series for mark in series.marks]
-    entries += [
-        _Entry(pen.stroke(dash), GREY, label, len(chart.dashes) == 1)
-        for label, dash in chart.dashes.items()
-    ]
-    if any(mark.error is not None for mark in marks):
-        entries.append(_Entry(pen.marker(0), GREY, f"{chart.mark_label} ± s.e.", True))
-    elif marks and chart.dashes:
-        entries.append(_Entry(pen.marker(0), GREY, chart.mark_label, True))
+    colour = pen.colour(chart.only_style)
+    for label, dash in chart.dashes.items():
+        entries.append(_Entry(pen.stroke(dash), colour, label, optional=label == "theory"))
+    if chart.marks_key:
+        usual = chart.mark_label == "simulation"
+        entries.append(_Entry(pen.marker(chart.only_style or 0), colour, chart.marks_key, usual))
     if any(thresholds_in_view(panel) for panel in chart.curves):
         entries.append(_Entry(pen.pick("┊", ":"), FAINT, "threshold", True))
     return entries
