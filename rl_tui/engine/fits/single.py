@@ -23,7 +23,7 @@ class SingleRows:
     @cached_property
     def ceiling(self) -> float:
         """Somewhat more than the Gram matrix's largest eigenvalue, by the power method."""
-        u = np.random.default_rng(0).standard_normal(self.rows.shape[1])
+        u: Array = np.random.default_rng(0).standard_normal(self.rows.shape[1:])
         for _ in range(5):
             u = self.force(self.margins(u / (np.linalg.norm(u) or 1.0)))
         return 1.3 * float(np.linalg.norm(u))
