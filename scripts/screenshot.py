@@ -11,7 +11,7 @@ from rl_tui.tui.app import LabApp
 from rl_tui.tui.start import Start
 
 TARGET = Path(__file__).parents[1] / "docs" / "figures" / "app.svg"
-SIZE = (160, 38)
+SIZE = (160, 39)
 PATIENCE = 600
 
 
@@ -40,6 +40,7 @@ def main() -> None:
     # An image may not fetch web fonts where a README shows it, so name only local ones.
     svg = re.sub(r"\s*@font-face \{.*?\}", "", svg, flags=re.DOTALL)
     svg = svg.replace("Fira Code, monospace", "Fira Code, DejaVu Sans Mono, Menlo, monospace")
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
     TARGET.write_text(svg, encoding="utf-8")
 
 

@@ -57,7 +57,7 @@ def _draw_lines(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
         for line in series.lines:
             dash = min(line.dash, 1 + (line.dash - 1) % 2)
             paths = list(_paths(line, area))
-            by_dash.setdefault(dash, []).extend((colour, path) for path in paths)
+            by_dash.setdefault(dash, []).extend((colour, path) for path in paths if len(path) > 1)
             ends += [(path[0], pen.pick("─", "-"), colour) for path in paths if len(path) == 1]
             if paths and not pen.color and line_tag(series):
                 ends.append((paths[-1][-1], line_tag(series), colour))
@@ -91,6 +91,8 @@ def _paths(line: Line, area: Area) -> Iterator[Path]:
 
 def _trace(paths: list[tuple[str, Path]], area: Area) -> Iterator[tuple[int, int, str, str]]:
     """The braille cells that the paths cross, as (column, row, character, colour)."""
+    if not paths:
+        return
     import plotext
 
     with _PLOTEXT:

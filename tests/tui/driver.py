@@ -30,10 +30,11 @@ class Driver:
 
     async def until(self, condition, what="the condition"):
         deadline = time.monotonic() + PATIENCE
+        pause = 0.03
         while not condition():
             assert self.app.is_running, "the app has exited"
             assert time.monotonic() < deadline, f"waited for {what}\n{self.text}\n{self.notices}"
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(pause := min(1.5 * pause, 0.3))  # reading the screen is not free
 
     async def sees(self, *patterns, without=None):
         def shown():

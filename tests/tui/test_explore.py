@@ -11,7 +11,9 @@ from rl_tui.engine.errors import InputError
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.runs.places import Places
 from rl_tui.tui.app import LabApp
+from rl_tui.tui.painting import Painter, Viewing
 from rl_tui.tui.start import Start
+from rl_tui.views.canvas import Pen
 from tests.tui.driver import opened
 
 
@@ -40,7 +42,7 @@ async def test_the_theory_follows_the_form_and_errors_stand_beside_their_field(c
         await app.fill("data", "two-clouds")
         await app.sees("Δ", r"labels +▾ class", "test error", "Bayes error")
         await app.type("digts")
-        await app.sees("Did you\\W+mean\\W+'digits'")
+        await app.sees("✗ unknown data 'digts'")
 
 
 async def test_the_keys_of_the_plot_on_a_small_screen(config_file):
@@ -137,8 +139,8 @@ async def test_every_preset_and_every_experiment_gets_a_form(config_file):
         assert {preset.name for preset in app.explore.session.presets} == set(presets())
 
         await app.press("o")
-        await app.choose("fig2")
-        await app.sees("Press p to download and prepare mnist", "Gaussian mixture")
+        await app.choose("fig4")
+        await app.sees("Press p to download and prepare tiny-imagenet")
         assert not any(Places.find().data.glob("**/*"))
         await app.press("u")
         await app.sees(r"data +▾ digits")
@@ -156,6 +158,14 @@ async def test_every_preset_and_every_experiment_gets_a_form(config_file):
         await app.press("enter")
         await app.choose("curve")
         await app.sees(r"data +▾ digits", r"λ +0\.1,1")
+
+
+def test_the_cursor_reads_only_along_the_axis_that_it_names():
+    sources = [{"alpha": [1, 2], "lam": 7}, {"alpha": 3, "lam": [1, 2]}]
+    painter, summary = Painter(Pen()), rl_tui.predict(source=sources)
+    both, _, second = (painter.paint(summary, Viewing(page=k, cursor=2), 120, 30) for k in range(3))
+    assert (both.axis, second.axis) == ("α", "λ")
+    assert len(both.readings) == len(second.readings) == 1
 
 
 async def test_a_config_that_cannot_be_read_is_the_result_of_the_app():

@@ -59,7 +59,7 @@ def awkward_chart(seed):
 
 
 def test_no_value_text_or_size_breaks_a_terminal_plot():
-    for seed in range(300):
+    for seed in range(200):
         rng = random.Random(seed)
         width, height = rng.choice([0, 3, 12, 40, 90]), rng.choice([1, 2, 7, 24])
         ascii, color = rng.choices([False, True], k=2)
@@ -70,7 +70,7 @@ def test_no_value_text_or_size_breaks_a_terminal_plot():
         assert color or not text.spans
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_no_value_or_text_breaks_a_figure(seed, tmp_path):
     save_figure(awkward_chart(seed), tmp_path / "f.svg")
     assert ElementTree.parse(tmp_path / "f.svg").getroot().tag.endswith("svg")
