@@ -58,7 +58,7 @@ class LabApp(App[InputError]):
     def on_mount(self) -> None:
         if not self.is_headless:
             exit_with_terminal(self)
-        self.run_worker(self.keyboard.release_in_turn)
+        self.run_worker(self.keyboard.release_in_turn())
         self.call_after_refresh(self.run_worker, self._load)
 
     async def on_event(self, event: Event) -> None:

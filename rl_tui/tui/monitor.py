@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rl_tui.engine.config import Config, Table
 from rl_tui.engine.errors import InputError
@@ -66,7 +67,8 @@ class Monitor:
             if status is None or stamp != written or status.active:
                 status = run.status()
                 # A manifest that was edited by hand may hold anything.
-                status = replace(status, **{key: str(getattr(status, key)) for key in TEXTS})
+                texts: dict[str, Any] = {key: str(getattr(status, key)) for key in TEXTS}
+                status = replace(status, **texts)
                 self._settled[run.path] = (written, status)
         except OSError:
             return None  # deleted under our eyes

@@ -24,8 +24,8 @@ class SourceBar(Static, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right", "step(1)", "source", key_display="← →"),
         Binding("left", "step(-1)", "previous", show=False),
-        Binding("enter", "screen.explore('add_source')", "add"),
-        Binding("delete", "screen.explore('remove_source')", "remove"),
+        Binding("enter", "screen.explore('add_source')", "add", show=False),
+        Binding("delete", "screen.explore('remove_source')", "remove", show=False),
     ]
 
     @dataclass

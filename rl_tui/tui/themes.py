@@ -69,7 +69,8 @@ def _colourless(style: Style) -> Style:
     # A list cannot be styled in reverse, so its highlight is known by its background.
     highlights = {theme.variables["block-cursor-background"] for theme in (DARK, LIGHT)}
     highlighted = style.bgcolor is not None and style.bgcolor.get_truecolor().hex in highlights
-    return style.without_color + Style(reverse=highlighted or None)
+    # The meta data say what a click does.
+    return style.without_color + Style(reverse=highlighted or None, meta=style.meta or None)
 
 
 class AsciiOnly(LineFilter):

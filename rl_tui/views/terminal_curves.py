@@ -43,7 +43,7 @@ def draw_curves(canvas: Canvas, panel: Panel, cursor: float | None = None) -> Ar
 
 
 def line_tag(series: Series) -> str:
-    """Without colour or marks, a letter at its end tells a line from the others."""
+    """Without colour or marks, a letter on it tells a line from the others."""
     plain = series.style is None or series.marks or not series.label
     return "" if plain else chr(ord("A") + (series.style or 0) % 26)
 
@@ -60,7 +60,10 @@ def _draw_lines(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
             by_dash.setdefault(dash, []).extend((colour, path) for path in paths if len(path) > 1)
             ends += [(path[0], pen.pick("─", "-"), colour) for path in paths if len(path) == 1]
             if paths and not pen.color and line_tag(series):
-                ends.append((paths[-1][-1], line_tag(series), colour))
+                # Each at its own place, since lines often meet at their ends.
+                longest = max(paths, key=len)
+                place = longest[len(longest) * (1 + (series.style or 0) % 9) // 10]
+                ends.append((place, line_tag(series), colour))
     for dash, paths_of_dash in sorted(by_dash.items(), reverse=True):
         pattern = _DASHES[dash]
         for column, row, char, colour in _trace(paths_of_dash, area):

@@ -1,9 +1,18 @@
+import gc
 import time
 
 import pytest
 
 from rl_tui.runs.places import Places
 from rl_tui.runs.store import RunStore
+
+
+@pytest.fixture(autouse=True)
+def short_collections():
+    """As the app does on a terminal: collections skip all that is loaded, which saves seconds."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture

@@ -45,16 +45,18 @@ async def test_the_theory_follows_the_form_and_errors_stand_beside_their_field(c
         await app.sees("✗ unknown data 'digts'")
 
 
-async def test_the_keys_of_the_plot_on_a_small_screen(config_file):
+async def test_the_keys_of_the_plot_on_a_small_screen_without_colour(config_file, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
     session = config_file('loss = ["square", "hinge"]\nlam = [0, 1]\nalpha = [2, 4]\n')
     async with opened(session, size=(80, 24)) as app:
-        await app.sees("1/2", "square loss", "─ λ = 0 .*─ λ = 1", without="hinge loss")
+        await app.sees("1/2", "square loss", "─A λ = 0 .*─B λ = 1", without="hinge loss")
         await app.press("]")
         await app.sees("2/2", "hinge loss", without="square loss")
         await app.press("z", "[")
         await app.sees("square loss.*hinge loss", without="Configure")
 
-        await app.press("m", "x", "y")
+        await app.pilot.click("#toolbar", offset=(14, 0))
+        await app.press("x", "y")
         await app.sees("m training error", "x log", "y log")
         await app.press("M", "h")
         await app.sees("Series to show")
