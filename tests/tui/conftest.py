@@ -15,6 +15,11 @@ def short_collections():
     gc.unfreeze()
 
 
+@pytest.fixture(autouse=True)
+def with_colour(monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+
 @pytest.fixture
 def config_file(tmp_path):
     def write(text, name="session.toml"):

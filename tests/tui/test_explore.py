@@ -82,7 +82,7 @@ async def test_the_keys_of_the_plot_on_a_small_screen_without_colour(config_file
         await app.pilot.resize_terminal(20, 6)
         await app.settled()
         await app.pilot.resize_terminal(160, 40)
-        await app.sees(r"╭─ Plot ─{150}")
+        await app.sees(r"┏━ Plot ━{150}")
 
 
 async def test_a_session_is_edited_saved_with_its_comments_and_restored(config_file):

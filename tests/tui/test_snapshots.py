@@ -17,11 +17,6 @@ source = [{ data = "gaussian" }, { data = "mixture" }]
 """
 
 
-@pytest.fixture(autouse=True)
-def with_colour(monkeypatch):
-    monkeypatch.delenv("NO_COLOR", raising=False)
-
-
 @pytest.mark.parametrize(
     ("size", "keys", "sign"),
     [((80, 24), ["e"], "ridge"), ((200, 50), ["ctrl+t", "left"], "α = 4")],
