@@ -26,6 +26,7 @@ from rl_tui.runs.launch import PendingRun, check_cluster_extra, create_run, reop
 from rl_tui.runs.places import Places
 from rl_tui.runs.runner import Listener, RunCancelledError, RunError
 from rl_tui.runs.store import RunStore
+from rl_tui.runs.targets import check_replaceable
 from rl_tui.views.export import check_target, export
 
 Quick = Annotated[bool, typer.Option("--quick", help="A small version: lower p, fewer points.")]
@@ -86,9 +87,10 @@ def resume_command(
     """Computes only what is missing or failed. --seeds and the lists add to what is there."""
     changes = given(flags)
     session = session_options(changes)
-    _check_output(session, to, view)
     places = Places.of(session)
-    pending = reopen_run(RunStore(places.runs).find(run), places, **changes)
+    folder = RunStore(places.runs).find(run)
+    _check_output(session, folder.config(), to, view)
+    pending = reopen_run(folder, places, **{k: v for k, v in changes.items() if k not in DISPLAY})
     _start(pending, session, detach, to, view)
 
 
@@ -97,8 +99,9 @@ def _configure(
 ) -> Config:
     terminal.choose_charset(bool(flags.get("ascii")))
     loaded = api.configure(config, flags, Listener(notice=warn))
-    _check_output(loaded.session, to, view)
+    _check_output(loaded.session, loaded, to, view)
     if save_to:
+        check_replaceable(save_to, loaded, "save_config")
         # How this one call prints, and where it writes, are no part of the session.
         transient = {"out", "shard", "format", "ascii"} & flags.keys()
         save_config(
@@ -108,12 +111,12 @@ def _configure(
     return loaded
 
 
-def _check_output(session: SessionOptions, to: Path | None, view: str) -> None:
+def _check_output(session: SessionOptions, config: Config, to: Path | None, view: str) -> None:
     terminal.choose_charset(session.ascii)
     interrupt_on_signals()
     check_view(view)
     if to:
-        check_target(to)
+        check_target(to, config)
 
 
 def _dry_run(config: Config, *, simulated: bool) -> None:

@@ -15,13 +15,14 @@ from rl_tui.cli.printing import check_view, plot, print_summary
 from rl_tui.cli.progress import bar, reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config import session_options
+from rl_tui.engine.metrics import check_metric
 from rl_tui.engine.session import SessionOptions
 from rl_tui.engine.summary import Summary
 from rl_tui.runs.folder import RunFolder
 from rl_tui.runs.places import Places
 from rl_tui.runs.reading import RunReader, read_runs
 from rl_tui.runs.store import RunStore
-from rl_tui.views.export import check_target, export
+from rl_tui.views.export import export
 
 WATCH_SECONDS = 0.5
 
@@ -42,7 +43,6 @@ def export_command(
     **flags: Any,
 ) -> None:
     display = _display(flags, view)
-    check_target(to, raw=raw)
     summary = _open(runs, display)
     for message in summary.notices:
         warn(message)
@@ -93,7 +93,10 @@ def _open(names: list[str], display: SessionOptions) -> Summary:
     runs = RunStore(Places.of(display).runs).find_all(names)
     for run in runs:
         _warn_if_unfinished(run)
-    return read_runs(runs)
+    summary = read_runs(runs)
+    if summary.facts:
+        check_metric(display.metric, summary.facts.values())
+    return summary
 
 
 def _warn_if_unfinished(run: RunFolder) -> str:

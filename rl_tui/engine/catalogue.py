@@ -20,6 +20,7 @@ class Option:
     default: str  # as it would be typed
     is_switch: bool
     is_path: bool
+    is_text: bool  # even where it looks like a number
     choices: Choices | None
 
     @property
@@ -36,6 +37,7 @@ def options_of(model: type[BaseModel]) -> dict[str, Option]:
             default=values.as_text(declared.default),
             is_switch=declared.annotation is bool,
             is_path=Path in get_args(declared.annotation),
+            is_text=declared.annotation is str or Path in get_args(declared.annotation),
             choices=next((each for each in declared.metadata if isinstance(each, Choices)), None),
         )
         for name, declared in model.model_fields.items()

@@ -71,8 +71,10 @@ class Config:
         config = cls.__new__(cls)
         config.table = normalise(resolved)
         config.session = session_options(config.table)
+        if not all("name" in own for own in config.table.get("source", [{}])):
+            raise InputError("the run's config.toml has been edited: it must name each source")
         options = config.experiment.Options
-        config.sources = tuple(_validate(options, own) for own in config.table.get("source", ()))
+        config.sources = tuple(_validate(options, own) for own in config.table["source"])
         return config
 
     @property
@@ -177,6 +179,8 @@ def _known_keys(keys: Mapping[str, Any], allowed: tuple[str, ...]) -> Table:
             if not isinstance(value, Mapping):
                 raise ConfigError([Problem(key, "must be a table of options")])
             value = _known_keys(value, SOURCE_KEYS)
+        if key == "data" and getattr(value, "ndim", 0) > 1:
+            raise ConfigError([Problem(key, "takes a name or a path; save an array as .npy")])
         if value is not None:
             table[key] = _plain(value)
     return table

@@ -1,17 +1,24 @@
 """Configs as TOML files and presets. Paths in a file are relative to that file."""
 
+import json
 import os
 import tomllib
 from collections.abc import Callable, Mapping, MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from rl_tui.engine.catalogue import options_of, source_options
 from rl_tui.engine.config import VERSION, Config, Table, normalise, override, quickened
 from rl_tui.engine.data import is_path
 from rl_tui.engine.errors import InputError, unknown
 from rl_tui.engine.files import write_atomically
+from rl_tui.engine.session import SessionOptions
 
 STANDARD_INPUT = Path("/dev/stdin")
+ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str] | None
+
+DATA_ENDINGS = (".csv", ".tsv", ".npy", ".npz", ".h5", ".hdf5", ".gz")
 FOLDER_KEYS = ("out", "data_dir", "cache_dir", "runs_dir")
 
 
@@ -22,10 +29,12 @@ def presets() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def load_config(config: Config | str | os.PathLike[str] | None = None, **flags: Any) -> Config:
+def load_config(config: ConfigLike = None, **flags: Any) -> Config:
     """A Config, a TOML file or a preset, with `flags` applied. `quick=True` shrinks it."""
     if isinstance(config, Config):
         table = dict(config.table)
+    elif isinstance(config, Mapping):
+        table = dict(config)
     else:
         table = {} if config is None else read_table(find_config(config))
     quick = flags.pop("quick", None) or table.pop("quick", False)
@@ -40,6 +49,10 @@ def find_config(name: str | os.PathLike[str]) -> Path:
         return STANDARD_INPUT
     if not path.is_file() and str(name) in known:
         return known[str(name)]
+    if (path / "manifest.json").is_file():
+        raise InputError(f"{name} is a run; `rl-tui resume` continues one", "config")
+    if path.suffix.lower() in DATA_ENDINGS or path.is_dir() or not is_path(str(name)):
+        raise InputError(f"{name} is no config or preset. Did you mean --data {name}?", "config")
     if path.exists():
         return path
     if path.suffix or len(path.parts) > 1:
@@ -49,7 +62,8 @@ def find_config(name: str | os.PathLike[str]) -> Path:
 
 def read_table(path: Path) -> Table:
     """The keys of a TOML file, with its paths made absolute."""
-    table = read_toml(path)
+    if not (table := read_toml(path)):
+        raise InputError(f"{path} holds no options", "config")
     quick = table.pop("quick", False)
     if not isinstance(quick, bool):
         raise InputError(f"must be true or false, not {quick!r}", "quick")
@@ -74,7 +88,12 @@ def save_config(config: Config, path: Path, template: Path | None = None) -> Non
     import tomlkit
 
     folder = path.absolute().parent
-    table = _map_paths(config.table, lambda name: _relative(name, folder))
+    table = _typed(_map_paths(config.table, lambda name: _relative(name, folder)))
+    if path.suffix.lower() != ".toml" and path.is_file():
+        try:
+            read_toml(path)
+        except InputError:
+            raise InputError(f"{path} is no config, so it is not replaced", "save_config") from None
     try:
         document = tomlkit.parse((template or path).read_text(encoding="utf-8-sig"))
     except (OSError, ValueError):
@@ -85,6 +104,20 @@ def save_config(config: Config, path: Path, template: Path | None = None) -> Non
         write_atomically(path, tomlkit.dumps(document))
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}", "save_config") from None
+
+
+def _typed(table: Table) -> Table:
+    """Flags arrive as text; in a file, a number is written as one."""
+    options = source_options() | options_of(SessionOptions)
+    typed = dict(table)
+    for key, value in table.items():
+        if key == "source":
+            typed[key] = [_typed(own) for own in value]
+        elif isinstance(value, str) and key in options and not options[key].is_text:
+            with suppress(ValueError):
+                number = json.loads(f"[{value}]" if "," in value else value)
+                typed[key] = number if isinstance(number, int | float | list) else value
+    return typed
 
 
 def _update(document: MutableMapping[str, Any], table: Mapping[str, Any]) -> None:

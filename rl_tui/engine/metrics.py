@@ -1,6 +1,10 @@
 """What each metric and axis is called and what it means, for plots, help and validation."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
+
+from rl_tui.engine.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,13 @@ AXES = {
     "cutoff": Quantity("cutoff", "The training error up to which a classifier counts."),
     "label_noise": Quantity("label noise", "The chance that a label is flipped."),
 }
+
+
+def check_metric(metric: str, facts: Iterable[Mapping[str, Any]]) -> None:
+    """Refuse a chosen metric that none of the cases with these facts has."""
+    available = dict.fromkeys(name for case in facts for name in case["metrics"])
+    if metric and metric not in available:
+        raise InputError(f"there is no {metric} here. Available: {', '.join(available)}.", "metric")
 
 
 def label(name: str) -> str:

@@ -8,8 +8,9 @@ from typing import Any
 from rl_tui.engine.config import Config
 from rl_tui.engine.experiments.base import Case, content_key, group
 from rl_tui.engine.facts import data_facts
+from rl_tui.engine.metrics import check_metric
 from rl_tui.engine.repetitions import due
-from rl_tui.engine.results import Kind, Outcome, Point, Result, Results
+from rl_tui.engine.results import Kind, Outcome, Point, Result, Results, plain
 from rl_tui.engine.tasks import Task
 
 # Long enough to gain from continuation along α, short enough to spread and to show progress.
@@ -28,6 +29,7 @@ class Plan:
     def __init__(self, config: Config, cases: Sequence[Case[Any]]) -> None:
         self.experiment = config.experiment
         self.cases = cases
+        self._metric = config.session.metric
         self._points = [self.experiment.points(case) for case in cases]
         shard, _, shards = (config.session.shard or "1/1").partition("/")
         self._shard, self._shards = int(shard) - 1, int(shards)
@@ -56,7 +58,18 @@ class Plan:
             facts["metrics"] = self.experiment.metrics(case)
             facts["theories"] = self.experiment.theories(case)
             opening.append(Outcome(details=facts).as_result("source", case.at, ""))
+        if opening:
+            check_metric(self._metric, (each["details"] for each in opening))
         return opening + self._skipped
+
+    def still_stands(self, stored: Result) -> bool:
+        """Failures are tried again, and heatmaps redrawn once the lists they span have grown."""
+        if stored["status"] == "failed" or stored["kind"] != "map":
+            return stored["status"] != "failed"
+        sources = (case.source for case in self.cases if case.at == stored["at"])
+        return any(
+            plain(self.experiment.axes(each)) == stored["details"]["axes"] for each in sources
+        )
 
     def tasks(self, results: Results) -> Iterator[Task]:
         """What is missing: fast theory, one repetition of everything, slow theory, then the rest.

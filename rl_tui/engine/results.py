@@ -110,13 +110,16 @@ class Results:
             if known is None or known["status"] == "failed" or result["kind"] in ("source", "map"):
                 variants[result["variant"]] = result
 
-    def copy(self, *, failures: bool = True) -> "Results":
-        """Results that later additions leave alone; without `failures`, those count as missing."""
-        if not failures:
-            return Results(result for result in self if result["status"] != "failed")
+    def with_facts(self) -> "Results":
+        """A copy that later additions leave alone, less any case whose facts were lost."""
+        cases = [set(key) for key in self.by_kind["source"]]
         copied = Results()
         for kind, points in self.by_kind.items():
-            copied.by_kind[kind] = {key: dict(variants) for key, variants in points.items()}
+            copied.by_kind[kind] = {
+                key: dict(variants)
+                for key, variants in points.items()
+                if any(case <= key for case in cases)
+            }
         return copied
 
     def at(self, kind: Kind, point: Point) -> Mapping[int | str, Result]:

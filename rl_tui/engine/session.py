@@ -53,6 +53,12 @@ def _shard(given: Any) -> str:
     return f"{int(match[1]) or int(match[2])}/{int(match[2])}"
 
 
+def _named(given: Any) -> Any:
+    if given == "":  # as from a shell variable that is not set
+        raise ValueError("is empty; give a folder")
+    return given
+
+
 class SessionOptions(OptionModel):
     experiment: Annotated[str, one_of("experiment", EXPERIMENTS), Choices(EXPERIMENTS)] = option(
         "curve", "What to compute."
@@ -67,7 +73,9 @@ class SessionOptions(OptionModel):
     shard: Annotated[str, BeforeValidator(_shard)] = option(
         "", "I/N: do only part I of N, for a job array."
     )
-    out: Path | None = option(None, "The run's folder. If it holds this config, the run resumes.")
+    out: Annotated[Path | None, BeforeValidator(_named)] = option(
+        None, "The run's folder. If it holds this config, the run resumes."
+    )
     format: Annotated[str, one_of("format", FORMATS), Choices(FORMATS)] = option(
         "table", "What to print: a plot and a table, csv or json."
     )

@@ -63,10 +63,19 @@ class Summary:
     @cached_property
     def lines(self) -> list[Row]:
         """The theory on the plots' finer grid, as rows with no simulation."""
+        asked = {(at["source"], *pair) for at in self._points for pair in at.items()}
+        x = {name: self.config.experiment.layout(each).x for name, each in self.sources.items()}
+
+        def on_a_curve(at: Point) -> bool:
+            # An extended or merged run may hold the lines of another horizontal axis.
+            name = at["source"]
+            return all((name, axis, at[axis]) in asked for axis in at if axis != x[name])
+
         return [
             self._blank(line["at"])
             | {"metric": metric, "theory_kind": line["variant"], "theory": x}
             for line in self.results.of("line")
+            if on_a_curve(line["at"])
             for metric, x in line["values"].items()
             if metric in self._facts_at(line["at"])["metrics"]
         ]

@@ -49,7 +49,9 @@ def perform(task: Task, data: GaussianModel | Pool) -> list[Result]:
             return task.results(experiment.simulate(case, task.points, int(task.variant)))
         if task.kind == "map":
             maps = [asdict(heatmap) for heatmap in experiment.maps(case)]
-            return task.results([Outcome(details={"maps": maps})])
+            return task.results(
+                [Outcome(details={"maps": maps, "axes": experiment.axes(task.source)})]
+            )
         return task.results(experiment.predict(case, str(task.variant), task.points))
     except Exception as error:
         return task.failed(f"{type(error).__name__}: {error}", traceback=traceback.format_exc())

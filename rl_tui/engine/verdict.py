@@ -1,5 +1,6 @@
 """Whether a simulated curve agrees with its theory. docs/universality.md has the method."""
 
+import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +11,15 @@ import scipy
 from rl_tui.engine import metrics
 from rl_tui.engine.config import Config
 from rl_tui.engine.diagnosis import diagnose
+from rl_tui.engine.fits.certificate import GAP
+from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.results import Results
 
 AGREES, DEVIATES, TOO_FEW = "agrees", "deviates", "too few repetitions"
 
-# The chance that noise alone makes a whole curve deviate.
+# The chance that noise alone makes some point deviate; and again, some group of neighbours.
 FALSE_ALARMS = 0.02
+NEIGHBOURHOODS = (2, 3)
 FEWEST_TO_DEVIATE, FEWEST_TO_AGREE = 3, 5
 # Agreement is claimed only if a gap of this share of the curve's height would have shown.
 COARSEST_RESOLUTION = 0.25
@@ -32,6 +36,15 @@ class _Comparison:
     gap: float
     noise: float  # the half-width of the confidence interval
     tolerance: float  # that, and the finite-size allowance
+
+    @property
+    def score(self) -> float:
+        """The part of the gap that finite size leaves unexplained, as a normal deviate."""
+        excess = abs(self.gap) - (self.tolerance - self.noise)
+        if excess <= 0 or not self.row["sem"]:
+            return 0.0
+        tail = scipy.special.stdtr(self.row["seeds"] - 1, -excess / self.row["sem"])
+        return math.copysign(scipy.special.ndtri(max(tail, 1e-300)), self.gap)
 
 
 def judge(
@@ -69,10 +82,33 @@ def judge(
 
 
 def _allowance(row: Row, theory_details: Row) -> float:
-    """The gap that finite size explains: a term of order 1/n, and the rounding of any kink."""
-    rounding = theory_details.get("rounding", {}).get(row["metric"]) or 0.0
+    """The gap that finite size explains, on the side where the simulation lies."""
     size = min(row["n"] or row["dim"], row["dim"])
-    return (RARE_EVENT_ALLOWANCE + abs(row["theory"])) / size + rounding
+    rounding = theory_details.get("rounding", {}).get(row["metric"]) or 0.0
+    allowance = GAP + rounding + abs(row["theory"]) / size
+    is_loss, lower = row["metric"] == "train_loss", row["mean"] < row["theory"]
+    if lower or not is_loss:
+        allowance += RARE_EVENT_ALLOWANCE / size
+    if lower and is_loss and row.get("bias") == "learned" and not LOSSES[row["loss"]].smooth:
+        # Where the loss is linear, a learned bias gains the draw's whole class imbalance.
+        allowance += 1 / math.sqrt(row["n"])
+    return float(allowance)
+
+
+def _outside(compared: list[_Comparison], points: int, independent: bool) -> list[_Comparison]:
+    """The points that deviate alone, or together with neighbours on the same side."""
+    alone = [abs(each.gap) > each.tolerance for each in compared]
+    found = list(alone)
+    limit = -scipy.special.ndtri(FALSE_ALARMS / (2 * points * len(NEIGHBOURHOODS)))
+    for width in NEIGHBOURHOODS if independent else ():
+        for start in range(len(compared) - width + 1):
+            scores = [each.score for each in compared[start : start + width]]
+            alike = min(scores) > 0 or max(scores) < 0
+            # A point that deviates alone would drag in any neighbour.
+            joint = alike and not any(alone[start : start + width])
+            if joint and abs(sum(scores)) > limit * math.sqrt(width):
+                found[start : start + width] = [True] * width
+    return [each for each, deviates in zip(compared, found, strict=True) if deviates]
 
 
 def _compare(curve: list[Row], allowances: list[float], x: str) -> Row:
@@ -88,7 +124,8 @@ def _compare(curve: list[Row], allowances: list[float], x: str) -> Row:
     if compared:
         found["resolution"] = statistics.median(each.tolerance for each in compared)
 
-    if outside := [each for each in compared if abs(each.gap) > each.tolerance]:
+    # Only points of different n come from different draws.
+    if outside := _outside(compared, len(curve), independent=x == "alpha"):
         worst = max(outside, key=lambda each: abs(each.gap) / each.tolerance)
         at, z = worst.row[x], worst.row["z"]
         size = f"{worst.gap:+.2g}" + ("" if z is None else f" ({abs(z):.0f} standard errors)")

@@ -5,17 +5,16 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.config import Config, normalise
-from rl_tui.engine.config_file import load_config
+from rl_tui.engine.config import Config
+from rl_tui.engine.config_file import ConfigLike, load_config
+from rl_tui.engine.errors import InputError
 from rl_tui.engine.summary import Summary
 from rl_tui.runs import runner
-from rl_tui.runs.launch import create_run, make_job
+from rl_tui.runs.launch import create_run, idle_notices, make_job
 from rl_tui.runs.places import Places
 from rl_tui.runs.reading import read_runs
 from rl_tui.runs.runner import Listener
 from rl_tui.runs.store import RunStore
-
-ConfigLike = Config | str | os.PathLike[str] | None
 
 WARNINGS = Listener(notice=lambda message: warnings.warn(message, stacklevel=2))
 
@@ -38,6 +37,8 @@ def run(config: ConfigLike = None, *, listener: Listener = WARNINGS, **options: 
 
 def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Summary:
     """Stored runs, by name or folder. Shards are merged, and other runs overlaid."""
+    if not runs or not all(isinstance(each, str | os.PathLike) for each in runs):
+        raise InputError("give each run's name or folder as an argument of its own", "run")
     store = RunStore(Places.find(runs=runs_dir).runs)
     return read_runs(store.find_all([os.fspath(each) for each in runs]))
 
@@ -45,8 +46,6 @@ def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Su
 def configure(config: ConfigLike, options: dict[str, Any], listener: Listener) -> Config:
     """Load a config, and give notice of options that change nothing."""
     loaded = load_config(config, **options)
-    given = normalise({key: value for key, value in options.items() if key != "quick"})
-    for key in loaded.without_effect(given):
-        if not (key == "features" and given[key] == "none"):
-            listener.notice(f"{key} has no effect: it applies to none of the sources")
+    for message in idle_notices(loaded, options):
+        listener.notice(message)
     return loaded

@@ -48,7 +48,7 @@ class ClaimLostError(RuntimeError):
 
 class Claim:
     def __init__(self, run: Path, number: int) -> None:
-        self.number = number
+        self.inherited = _read(_claim_path(run, number - 1)).progress  # the last runner's
         self._path = _claim_path(run, number)
         self._successor = _claim_path(run, number + 1)
 
@@ -65,7 +65,7 @@ class Claim:
         except FileExistsError:
             raise InputError(f"another runner has just started on {run}") from None
         try:
-            claim.beat(Progress())
+            claim.beat(claim.inherited)
         except OSError:
             claim.release()
             raise

@@ -68,7 +68,10 @@ def _check_extends(stored: Config, asked: Config, refusal: str) -> None:
         for key, change in differences(old, new):
             raise InputError(f"{refusal}: {key} of {old.name!r} {change}")
         if not set(new.dim) & set(old.dim):
-            raise InputError(f"{refusal}: dim of {old.name!r} {_change(old.dim, new.dim)}")
+            change = _change(old.dim, new.dim)
+            raise InputError(
+                f"{refusal}: dim of {old.name!r} {change}. To add a p, list an old one too"
+            )
 
 
 def _change(was: Any, now: Any) -> str:

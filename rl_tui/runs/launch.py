@@ -11,7 +11,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from rl_tui.engine import values
 from rl_tui.engine.config import Config, override
+from rl_tui.engine.data import is_path
 from rl_tui.engine.errors import InputError
 from rl_tui.engine.estimate import estimate
 from rl_tui.engine.summary import Summary
@@ -20,11 +22,27 @@ from rl_tui.runs.claim import Claim, Progress
 from rl_tui.runs.compatibility import check_same, extended
 from rl_tui.runs.executor import child_environment, python_command
 from rl_tui.runs.folder import OUR_FILES, RunFolder
+from rl_tui.runs.journal import JournalReader
 from rl_tui.runs.places import Places
 from rl_tui.runs.reading import RunReader
 from rl_tui.runs.runner import Listener, Runner
 from rl_tui.runs.store import RunStore
 from rl_tui.runs.work import Job
+
+
+@dataclass(frozen=True)
+class _Before:
+    """A stored run as it was when we claimed it."""
+
+    state: str
+    config: Config
+
+    @classmethod
+    def of(cls, run: RunFolder) -> "_Before":
+        state = run.manifest().get("state")
+        return cls(
+            state if state in ("done", "failed", "cancelled") else "interrupted", run.config()
+        )
 
 
 @dataclass(frozen=True)
@@ -35,7 +53,7 @@ class PendingRun:
     claim: Claim
     job: Job
     notices: list[str]
-    state_before: str | None  # None for a new run
+    before: _Before | None  # None for a new run
     made_folder: bool = False
 
     def execute(self, listener: Listener | None = None) -> Summary:
@@ -76,9 +94,10 @@ class PendingRun:
     def _undo(self) -> None:
         """Bad input leaves no half-made run, and leaves a stored one as it was."""
         with suppress(OSError, InputError):
-            if self.state_before is not None:
-                self.run.update(state=self.state_before)
-            elif not RunReader(self.run).summary().results.by_kind["fit"]:
+            if self.before is not None:
+                self.run.store_config(self.before.config)
+                self.run.update(state=self.before.state)
+            elif not _holds_results(self.run):
                 RunStore(self.job.places.runs).unregister(self.run)
                 self.run.remove_own_files()
                 if self.made_folder:
@@ -91,6 +110,12 @@ def make_job(config: Config, places: Places, *, simulated: bool = True) -> tuple
         check_cluster_extra()
     found = estimate(config, places.folders, simulated=simulated)
     return Job(config, places, found.workers, simulated), found.notices
+
+
+def idle_notices(config: Config, flags: dict[str, Any]) -> list[str]:
+    given = [key.replace("-", "_") for key, value in flags.items() if value is not None]
+    idle = [key for key in config.without_effect(given) if values.as_text(flags.get(key)) != "none"]
+    return [f"{key} has no effect: it applies to none of the sources" for key in idle]
 
 
 def check_cluster_extra() -> None:
@@ -112,13 +137,20 @@ def create_run(config: Config, places: Places, *, simulated: bool = True) -> Pen
         elif run.manifest().get("simulated", True) != simulated:
             raise InputError(f"{path} holds a run of the theory alone", "out")
         with _claimed(run) as claim:
-            if run.exists() and (run.path / "config.toml").exists():
+            # A run that failed on its input holds nothing, and must not block the corrected one.
+            if (
+                run.exists()
+                and (run.path / "config.toml").exists()
+                and (run.manifest().get("state") != "failed" or _holds_results(run))
+            ):
                 check_same(run.config(), config, str(out))
                 job = replace(job, config=extended(run.config(), config, run.name))
-                return _pending(run, claim, job, notices, _settled_state(run))
+                return _pending(run, claim, job, notices, _Before.of(run))
+            if run.exists():
+                run.results_path.unlink(missing_ok=True)
+                run.update(fingerprints={})
             about = config.session.title or ", ".join(source.name for source in config.sources)
             run.update(about=about, experiment=config.experiment.name, simulated=simulated)
-            run.store_config(config)
             return replace(_pending(run, claim, job, notices, None), made_folder=made_folder)
 
 
@@ -127,10 +159,12 @@ def reopen_run(run: RunFolder, places: Places, **flags: Any) -> PendingRun:
     manifest = run.manifest()
     with _writing_to(run.path), _claimed(run) as claim:
         stored = run.config()
-        config = extended(stored, _amended(stored, flags), run.name)
+        asked = _amended(stored, flags)
+        config = extended(stored, asked, run.name)
         places = _with_stored_data_folder(places, manifest, flags)
         job, notices = make_job(config, places, simulated=manifest.get("simulated", True))
-        return _pending(run, claim, job, notices, _settled_state(run))
+        notices += idle_notices(asked, flags)
+        return _pending(run, claim, job, notices, _Before.of(run))
 
 
 def start_preparing(config: Config, places: Places) -> RunFolder:
@@ -145,27 +179,29 @@ def start_preparing(config: Config, places: Places) -> RunFolder:
 def _amended(stored: Config, flags: dict[str, Any]) -> Config:
     """As `override`, but `data` names each source's file anew and keeps its other options."""
     table, given = stored.resolved(), dict(flags)
-    if len(given.get("data", ())) == len(stored.sources):
-        for own, data in zip(table["source"], given.pop("data"), strict=True):
-            own["data"] = data
+    for named in (table["source"], [own for own in table["source"] if is_path(own["data"])]):
+        if named and len(given.get("data", ())) == len(named):
+            for own, data in zip(named, given.pop("data"), strict=True):
+                own["data"] = data
     return Config(**override(table, given))
 
 
 def _pending(
-    run: RunFolder, claim: Claim, job: Job, notices: list[str], state_before: str | None
+    run: RunFolder, claim: Claim, job: Job, notices: list[str], before: _Before | None
 ) -> PendingRun:
+    run.store_config(job.config)
     run.cancel_path.unlink(missing_ok=True)
     run.update(state="running", data_dir=str(job.places.data))
     RunStore(job.places.runs).register(run)
-    for message in ("resumed" if state_before else "created", *notices):
+    for message in ("resumed" if before else "created", *notices):
         run.log(message)
-    return PendingRun(run, claim, job, notices, state_before)
+    return PendingRun(run, claim, job, notices, before)
 
 
-def _settled_state(run: RunFolder) -> str:
-    """The state of a run that we have just claimed, so that no other runner is at work on it."""
-    state = run.manifest().get("state")
-    return state if state in ("done", "failed", "cancelled") else "interrupted"
+def _holds_results(run: RunFolder) -> bool:
+    """Whether anything was computed, beyond what is known before the first task."""
+    stored = JournalReader(run.results_path).read_new()
+    return any(each["kind"] != "source" and each["status"] != "skipped" for each in stored)
 
 
 def _with_stored_data_folder(

@@ -41,10 +41,10 @@ class RunReader:
         """The run as it is now. Later polls do not change it."""
         self.poll()
         count = self._journal.damaged
-        notices = [f"{self.run.name}: {count} damaged line(s) of results were left out"] * bool(
-            count
-        )
-        return Summary(self.run.config(), self.results.copy(), (self.run.path,), notices)
+        notices = [
+            f"{self.run.name}: {count} damaged line(s) were left out; `resume` mends that"
+        ] * bool(count)
+        return Summary(self.run.config(), self.results.with_facts(), (self.run.path,), notices)
 
 
 @dataclass
@@ -55,7 +55,13 @@ class _Merged:
 
 
 def read_runs(runs: Sequence[RunFolder]) -> Summary:
-    return combine([RunReader(run).summary() for run in runs])
+    summaries = [RunReader(run).summary() for run in runs]
+    combined = combine(summaries)
+    shards = [each.config.session.shard.partition("/") for each in summaries]
+    for total in {total for _, _, total in shards if total}:
+        if (count := len({part for part, _, its in shards if its == total})) < int(total):
+            combined.notices.append(f"only {count} of {total} shards are here")
+    return combined
 
 
 def combine(summaries: Sequence[Summary]) -> Summary:
@@ -89,6 +95,10 @@ def _place(merged: dict[str, _Merged], summary: Summary, source: SourceOptions) 
     for name, known in merged.items():
         same_data = all(
             known.fingerprints.get(p, found) == found for p, found in fingerprints.items()
+        )
+        # Two files with no p in common have no fingerprints to compare.
+        same_data &= known.source.data == source.data or not fingerprints.keys().isdisjoint(
+            known.fingerprints
         )
         if (
             known.first_name == source.name

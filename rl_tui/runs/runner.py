@@ -92,6 +92,7 @@ class Runner:
         self._journal: JournalWriter | None = None
         self._writing = threading.Lock()
         self._closed = False
+        self._counting = False  # until then, progress counts rows of data rather than fits
         self._last_beat = 0.0
 
     def execute(self, *, queued: bool = False) -> None:
@@ -125,10 +126,9 @@ class Runner:
         plan = self._work.prepare()
         stored = Results(JournalReader(self._run.results_path).read_new())
         opening = plan.opening_results()
-        results = stored.copy(failures=False)
-        if self._run.config().sources != self._job.config.sources:
-            results.by_kind["map"].clear()  # they span the lists, which have grown
+        results = Results(filter(plan.still_stands, stored))
         self._record_data(plan)
+        self._counting = True
         self._listener.started()
         self._store(
             [each for each in opening if each not in stored.at(each["kind"], each["at"]).values()]
@@ -137,7 +137,7 @@ class Runner:
         self._work.run(plan, results, self._store)
 
     def _record_data(self, plan: Plan) -> None:
-        """Refuse to go on with data that has changed; else store the config, now that it holds."""
+        """Refuse to go on with data that has changed since the run began."""
         known = self._run.manifest().get("fingerprints", {})
         for case in plan.cases:
             name, found = f"{case.source.name}, p = {case.dim}", content_key(case.data)
@@ -153,7 +153,6 @@ class Runner:
         with self._writing:
             if not self._closed:
                 self._claim.check()
-                self._run.store_config(self._job.config)
                 self._run.update(fingerprints=known, packages=_package_versions())
 
     def _store(self, results: list[Result]) -> None:
@@ -195,7 +194,7 @@ class Runner:
         with suppress(OSError, ClaimLostError, InputError):
             self._claim.check()
             self._run.cancel_path.unlink(missing_ok=True)
-            self._claim.beat(self._work.progress)
+            self._claim.beat(self._work.progress if self._counting else self._claim.inherited)
             self._run.update(state=state, error=message)
 
 

@@ -53,7 +53,8 @@ class RunStore:
         """As `find`; a folder of run folders, such as a job array's, stands for them all."""
         runs: list[RunFolder] = []
         for name in names:
-            inside = RunStore(Path(name).expanduser()).all().values() if name else ()
+            path = Path(name).expanduser()
+            inside = RunStore(path).all().values() if name and not RunFolder(path).exists() else ()
             runs += [self.find(str(run.path)) for run in inside] or [self.find(name)]
         return list(dict.fromkeys(runs))
 
@@ -76,7 +77,8 @@ class RunStore:
         # A run whose own folder is writable must not fail because this one is not.
         with suppress(OSError):
             self.root.mkdir(parents=True, exist_ok=True)
-            for link in self._candidates(run.name):
+            name = f"{run.path.parent.name}-{run.name}" if run.name.isdigit() else run.name
+            for link in self._candidates(name):
                 if link.is_symlink() and link.readlink() == run.path:
                     return
                 with suppress(FileExistsError):

@@ -7,10 +7,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from rl_tui.engine.config import Config
 from rl_tui.engine.errors import InputError, unknown
 from rl_tui.engine.files import write_atomically
 from rl_tui.engine.results import plain
 from rl_tui.engine.summary import Row, Summary
+from rl_tui.runs.targets import check_replaceable
 
 VERSION = 1
 TABLES, FIGURES = (".csv", ".json"), (".png", ".pdf", ".svg")
@@ -18,7 +20,8 @@ TABLES, FIGURES = (".csv", ".json"), (".png", ".pdf", ".svg")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def check_target(path: Path, *, raw: bool = False) -> None:
+def check_target(path: Path, config: Config, *, raw: bool = False) -> None:
+    check_replaceable(path, config, "to")
     ending = path.suffix.lower()
     if ending not in TABLES + FIGURES:
         raise InputError(unknown("file ending", ending, TABLES + FIGURES), "to")
@@ -35,7 +38,7 @@ def export(
     view: str = "curves",
 ) -> None:
     """Write the summary in the format of `path`'s ending; with `raw`, each repetition."""
-    check_target(path, raw=raw)
+    check_target(path, summary.config, raw=raw)
     ending = path.suffix.lower()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -197,3 +198,28 @@ def test_completion(cli, stored, monkeypatch, tmp_path, line, offered):
     monkeypatch.setenv("COMP_WORDS", f"rl-tui {line}")
     monkeypatch.setenv("COMP_CWORD", str(len(line.split())))
     assert cli().out.split() == [offered]
+
+
+def test_outputs_never_replace_data_or_a_runs_own_files(cli, stored, tmp_path):
+    pool, notes = tmp_path / "pool.csv", tmp_path / "notes.txt"
+    pool.write_text("1,2\n3,5\n4,4\n")
+    notes.write_text("my notes")
+    before = {path: path.read_bytes() for path in (pool, notes, *stored.glob("*.*"))}
+    for words in (
+        ["run", "--data", pool, "--to", pool],
+        ["run", "--data", pool, "--save-config", pool],
+        ["run", "--save-config", notes],
+        ["run", "--save-config", stored / "config.toml"],
+        ["run", "--out", tmp_path / "new", "--save-config", tmp_path / "new" / "config.toml"],
+        ["export", "old", "--to", stored / "manifest.json"],
+    ):
+        assert cli(*words).code == 2
+    assert {path: path.read_bytes() for path in before} == before
+    assert not (tmp_path / "new").exists()
+
+
+def test_saved_flags_are_numbers_where_they_mean_numbers(cli, tmp_path):
+    flags = ["--seeds", 4, "--lam", "0.1,1", "--alpha", "1:2:3", "--name", 7]
+    cli("run", *flags, "--dry-run", "--save-config", tmp_path / "saved.toml")
+    saved = tomllib.loads((tmp_path / "saved.toml").read_text())
+    assert saved == {"version": 1, "seeds": 4, "lam": [0.1, 1], "alpha": "1:2:3", "name": "7"}

@@ -104,3 +104,13 @@ def test_the_rounding_of_a_threshold_is_no_deviation():
     summary = run_inline(Config(dim=30, loss="hinge", lam=0, alpha=[1.9, 2], seeds=60))
     assert rows_of(summary, "train_loss", alpha=2)[0]["z"] > 5
     assert summary.verdicts[0]["verdict"] != "deviates"
+
+
+def test_neighbours_on_one_side_deviate_together():
+    def off_by(errors):
+        # Ten values with a standard error of 0.01.
+        return lambda at, k: loss(0.3 + 0.01 * errors.get(at["alpha"], 0) + 0.03 * (-1) ** k)
+
+    [together] = invented(off_by({1: 3.5, 1.5: 3.5}), alpha="0.5:5:10").verdicts
+    [apart] = invented(off_by({1: 3.5, 4: 3.5}), alpha="0.5:5:10").verdicts
+    assert (together["where"], apart["verdict"]) == ([1, 1.5], "agrees")

@@ -180,3 +180,22 @@ def test_cifar_deviates_from_its_gaussian_and_follows_the_resolved_theory(image_
     assert (gaussian["verdict"], resolved["verdict"]) == ("deviates", "agrees")
     assert "leverage" in gaussian["cause"]
     assert "resolved" in gaussian["advice"]
+
+
+@pytest.mark.parametrize("low", [-1, 0])
+def test_a_files_own_two_labels_keep_their_sense(tmp_path, low):
+    rng = np.random.default_rng(0)
+    X, y = rng.standard_normal((200, 10)), np.where(rng.random(200) < 0.85, 1, -1)
+    np.savez(tmp_path / "own.npz", X=X, labels=np.maximum(y, low))
+    keys = {"labels": "class", "bias": "learned", "alpha": 20, "seeds": 1, "theory": "iid"}
+    summary = run_inline(Config(data=tmp_path / "own.npz", **keys))
+    direct = rl_tui.fit(X, y, loss="square", bias="learned")
+    assert rows_of(summary, "fitted_bias")[0]["mean"] == pytest.approx(direct.bias)
+    assert "no rows to test on" in rows_of(summary, "test_error")[0]["note"]
+
+
+def test_a_learned_bias_at_large_lambda_is_explained_and_not_called_deviant():
+    keys = {"loss": "hinge,square", "lam": 100, "bias": "learned", "alpha": "0.5,1,2", "dim": 100}
+    summary = run_inline(Config(seeds=20, **keys))
+    assert [each["verdict"] for each in summary.verdicts] == ["agrees"] * 2
+    assert all("class imbalance" in row["note"] for row in rows_of(summary, "train_error"))

@@ -8,9 +8,12 @@ import pytest
 import rl_tui
 from rl_tui.runs.folder import RunFolder
 from rl_tui.runs.journal import JournalReader
+from rl_tui.runs.launch import reopen_run
+from rl_tui.runs.places import Places
 from tests.support.commands import SMALL, stored_fits
 
 CSV = ["--format", "csv", "--workers", "1"]
+TINY = ["--alpha", "2", "--seeds", "1", *CSV]
 
 
 def test_the_numbers_do_not_depend_on_the_workers(cli, small_numbers):
@@ -64,7 +67,8 @@ def test_resume_follows_a_moved_file_and_refuses_a_changed_one(cli, tmp_path):
         assert refused.code == 2
         assert "content of" in refused.err
         assert (folder / "config.toml").read_text() == before
-        assert RunFolder(folder).status().state == "done"
+        status = RunFolder(folder).status()
+        assert (status.state, status.progress.total) == ("done", 2)
 
 
 def test_shards_part_the_work_and_merge_into_the_whole(cli, tmp_path, small_numbers):
@@ -73,6 +77,7 @@ def test_shards_part_the_work_and_merge_into_the_whole(cli, tmp_path, small_numb
         assert cli("run", *SMALL, *CSV, "--shard", f"{i}/2", "--out", folder).code == 0
     assert sorted(len(stored_fits(folder)) for folder in folders) == [8, 10]
     assert cli("show", *folders, "--format", "csv").numbers() == small_numbers
+    assert "only 1 of 2 shards" in cli("show", folders[0]).err
     assert cli("run", *SMALL, "--shard", "1/2", "--out", folders[0]).code == 2
 
     cli("run", *SMALL, *CSV, "--out", tmp_path / "whole")
@@ -104,3 +109,68 @@ def test_slow_theory_is_served_from_the_cache(cli, monkeypatch):
     assert "2 points of slow theories" in cli("cache").out
     monkeypatch.setattr("rl_tui.runs.local.LocalWorkers.submit", None)
     assert cli(*words).out == first.out
+
+
+def test_files_of_one_name_are_overlaid_not_merged(cli, tmp_path):
+    for name, p in (("a", 5), ("b", 6)):
+        (tmp_path / name).mkdir()
+        np.save(tmp_path / name / "x.npy", np.random.default_rng(0).standard_normal((40, p)))
+        cli("run", "--data", tmp_path / name / "x.npy", *TINY, "--out", tmp_path / f"run-{name}")
+    rows = rl_tui.open_runs("run-a", "run-b").rows
+    assert {(row["data"], row["dim"]) for row in rows} == {
+        (str(tmp_path / "a" / "x.npy"), 5),
+        (str(tmp_path / "b" / "x.npy"), 6),
+    }
+
+
+def test_a_run_that_holds_another_is_shown_itself_and_keeps_no_stale_lines(cli, tmp_path):
+    study = tmp_path / "study"
+    cli("run", "--dim", 10, *TINY, "--lam", "0.1:10:4:log", "--out", study)
+    cli("run", "--dim", 10, *TINY, "--loss", "hinge", "--out", study / "hinge")
+    cli("resume", study, "--alpha", "1,3", *CSV)
+    summary = rl_tui.open_runs(study)
+    assert {row["loss"] for row in summary.rows} == {"square"}
+    assert {line["lam"] for line in summary.lines} == set(summary.config.lam)
+
+
+def test_a_damaged_line_of_facts_is_reported_and_mended(cli, tmp_path):
+    whole = cli("run", "--dim", 10, *TINY, "--out", tmp_path / "run").out
+    journal = tmp_path / "run" / "results.jsonl"
+    journal.write_text("X" + journal.read_text()[1:])
+    shown = cli("show", "run")
+    assert shown.code == 0
+    assert "damaged" in shown.err
+    assert cli("resume", "run", *CSV).out == whole
+
+
+def test_an_extension_outlives_a_runner_that_never_started(cli, tmp_path):
+    cli("run", "--dim", 10, *TINY, "--out", tmp_path / "run")
+    reopen_run(RunFolder(tmp_path / "run"), Places.find(), seeds=3).claim.release()
+    assert cli("resume", "run", *CSV).rows()[0]["seeds"] == "3"
+
+
+def test_a_detached_run_that_failed_on_its_input_blocks_nothing(cli, tmp_path):
+    words = ["run", "--data", "digits", *TINY, "--out", tmp_path / "run"]
+    cli(*words, "--classes", "3/33", "--detach")
+    watched = cli("watch", "run")
+    assert watched.code == 1
+    assert "'33'" in watched.err
+    assert cli(*words, "--classes", "3/8").code == 0
+
+
+def test_heatmaps_follow_an_extension(cli, tmp_path):
+    cli(
+        "run",
+        "--experiment",
+        "landscape",
+        "--dim",
+        10,
+        "--norm",
+        0.1,
+        *TINY,
+        "--out",
+        tmp_path / "run",
+    )
+    before = len(rl_tui.open_runs("run").maps)
+    cli("resume", "run", "--alpha", 0.5, *CSV)
+    assert len(rl_tui.open_runs("run").maps) == 2 * before > 0

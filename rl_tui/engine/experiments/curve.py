@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from rl_tui.engine.data import GaussianModel, Pool, Shape
@@ -120,7 +121,10 @@ class Curve(Experiment[SourceOptions]):
             if point.get("bias") != "learned":
                 found.pop("fitted_bias", None)
             values = {metric: found[metric] for metric in wanted if metric in found}
-            yield fitted(fit, values, case.source.solver)
+            outcome = fitted(fit, values, case.source.solver)
+            if outcome.status == "ok" and "test_error" in wanted and "test_error" not in values:
+                outcome = replace(outcome, note="the draw leaves no rows to test on")
+            yield outcome
 
     def cost(self, source: SourceOptions, points: Sequence[Point]) -> Cost:
         n, p = points[0]["n"], points[0]["dim"]

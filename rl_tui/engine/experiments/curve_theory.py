@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from rl_tui.engine.data import Pool
@@ -13,6 +14,11 @@ from rl_tui.engine.theory import Mixture, Prediction, bayes_error, solve_curve, 
 JUDGED_METRICS = ("train_loss", "test_error")
 # A sample of size n behaves like one of n ± √n. This many such widths are allowed for.
 ROUNDING_WIDTHS = 1.5
+DROWNED_SCORES = 25
+IMBALANCE = (
+    "at this size a learned bias follows each sample's own class imbalance, and simulated errors"
+    " may miss the theory widely; fix the bias, or raise dim"
+)
 
 
 def predict_curves(case: Case[Any], theory: str, points: Sequence[Point]) -> list[Outcome]:
@@ -54,7 +60,7 @@ def _along_alpha(case: Case[Any], theory: str, model: Mixture, curve: list[Point
         details.append({"rounding": _rounding(centre, *neighbours)} if neighbours else {})
     if not theory.startswith("resolved"):
         return [
-            predicted(centre, _bayes(case, point), **extra)
+            predicted(_with_imbalance_note(centre, point), _bayes(case, point), **extra)
             for point, centre, extra in zip(curve, centres, details, strict=True)
         ]
     pool = case.data
@@ -87,6 +93,15 @@ def _rounding(centre: Prediction, below: Prediction, above: Prediction) -> dict[
         for metric in JUDGED_METRICS
         if all(metric in each.values for each in (centre, below, above))
     }
+
+
+def _with_imbalance_note(prediction: Prediction, point: Point) -> Prediction:
+    """Class imbalance moves a learned bias by about 1/√n; warn if the scores are as small."""
+    found, n = prediction.values, point["alpha"] * point["dim"]
+    if prediction.note or not {"fitted_bias", "q"} <= found.keys():
+        return prediction
+    drowned = n * (found["q"] + found["fitted_bias"] ** 2) < DROWNED_SCORES
+    return replace(prediction, note=IMBALANCE) if drowned else prediction
 
 
 def _bayes(case: Case[Any], point: Point) -> dict[str, float]:

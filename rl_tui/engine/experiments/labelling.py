@@ -49,6 +49,8 @@ def plus_chances(case: Case[Any], noise: float = 0.0) -> Array:
         and not case.source.classes
     ):
         plus = np.asarray(case.data.plus, dtype=float)
+    elif isinstance(case.data, Pool) and len(names) == 2 and not case.source.classes:
+        plus = np.array([0.0, 1.0])  # classes are sorted, so a file's −1/+1 or 0/1 keep their sense
     else:
         plus = split_classes(case.source.classes, names)
     if isinstance(case.data, GaussianModel) and np.isnan(plus).any():
@@ -69,8 +71,8 @@ def describe_split(case: Case[Any]) -> str:
     pairs = list(zip(class_names(case.data), plus_chances(case), strict=True))
     if any(0 < plus < 1 for _, plus in pairs):
         return "the model's label probabilities"
-    sides = (", ".join(name for name, plus in pairs if plus == side) for side in (1, 0))
-    return " against ".join(sides)
+    first, second = (", ".join(name for name, plus in pairs if plus == side) for side in (1, 0))
+    return f"+1 for {first} and −1 for {second}"
 
 
 def class_names(data: GaussianModel | Pool) -> list[str]:
@@ -84,8 +86,6 @@ def split_classes(split: str, names: Sequence[str]) -> Array:
     if len(names) < 2:
         raise InputError("class labels need data with two classes or more; use random", "labels")
     if not split:
-        if len(names) == 2:
-            return np.array([1.0, 0.0])
         if not all(name.isdigit() for name in names):
             known = ", ".join(names[:20])
             raise InputError(f"say which of {known} to tell apart, as in {SPLIT_FORMS}", "classes")

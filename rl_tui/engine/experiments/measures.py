@@ -27,7 +27,7 @@ def measure(
     if isinstance(case.data, GaussianModel):
         columns = _on_model(case.data, thetas, biases, plus)
     elif case.source.labels == "random":
-        columns = {"q": case.data.spectrum @ (case.data.basis.T @ thetas) ** 2}
+        columns = {}  # not q: each theory of a pool takes that variance about another mean
     else:
         held_out = np.setdiff1d(usable_rows(case), np.asarray(training.rows))
         columns = _on_rows(case.data, held_out, thetas, biases, plus)
