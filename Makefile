@@ -28,7 +28,9 @@ bench: export RL_TUI_CACHE ?= $(CURDIR)/cache
 bench: install .venv/installed-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
+# An editable install has no bytecode, and without it every worker starts slowly.
 install: $(STAMPS)
+	@$(BIN)/python -m compileall -q rl_tui
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Python 3.11 or newer is needed: make PYTHON=/path/to/python"; exit 1; }

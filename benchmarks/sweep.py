@@ -19,15 +19,15 @@ SWEEP = {
     "seeds": "2",
 }
 # The reference solvers are stopped after this many times our time.
-PATIENCE = 8
+PATIENCE = 20
 
 
 def measure() -> list[Comparison]:
     rl_tui.predict(**SWEEP)  # so that no side pays for preparing the features
     ours, our_fits = _sweep()
     theirs, their_fits = _sweep("--solver", "reference", limit=PATIENCE * ours)
-    one, _ = _sweep("--workers", "1")
-    two, _ = _sweep("--workers", "2")
+    one, _ = _sweep("--workers", "1", "--seeds", "10")
+    two, _ = _sweep("--workers", "2", "--seeds", "10")
     work, stopped = "the MNIST sweep, 2 repetitions", theirs >= PATIENCE * ours
     return [
         Comparison(
@@ -40,7 +40,9 @@ def measure() -> list[Comparison]:
             6,
             stopped,
         ),
-        Comparison(f"{work}, two workers", "one worker", two, one, target=1.7),
+        Comparison(
+            "the MNIST sweep, 10 repetitions, two workers", "one worker", two, one, target=1.7
+        ),
     ]
 
 

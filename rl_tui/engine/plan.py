@@ -113,7 +113,9 @@ class Plan:
 
     def _fit_tasks(self, repetition: int) -> Iterator[Task]:
         count = len(self._draws)
-        for position, draw in enumerate(self._draws):
+        # Small draws first bring the first points early; later, large ones first end together.
+        for position in reversed(range(count)) if repetition else range(count):
+            draw = self._draws[position]
             # Rotated, so that no shard gets the largest n every time.
             turn = repetition * count + (position + repetition) % count
             points = [at for at, its in zip(draw.points, draw.due, strict=True) if repetition < its]

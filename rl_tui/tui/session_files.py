@@ -6,6 +6,7 @@ from textual.widgets import Static
 
 from rl_tui.engine.config import Config, Table, quickened
 from rl_tui.engine.config_file import save_config
+from rl_tui.runs.targets import check_replaceable
 from rl_tui.tui.background import errand, flow
 from rl_tui.tui.dialogs import AskPath, Choose, Reading, ask_where_to_write
 from rl_tui.tui.draft import Draft
@@ -76,6 +77,7 @@ class SessionFiles(Widget):
         )
         question = AskPath("Save", "`rl-tui run FILE` runs it. Comments are kept.", suggestion)
         if path := await ask_where_to_write(self, question):
+            await errand(check_replaceable, path, config, "save_config")
             await errand(save_config, config, path, origin.path)
             self._session.origin = Origin(path.name, table, path)
             await errand(self._session.remember, config)

@@ -26,7 +26,7 @@ def test_detached_runs_take_turns_and_a_foreground_run_does_not_wait(
     [worker] = gate.held()
     assert [run.status().state for run in (first, second, third)] == ["running", "queued", "queued"]
     wait_for(
-        lambda: first.status().progress.activities == ["gaussian: p = 30, n = 15, repetition 2"]
+        lambda: first.status().progress.activities == ["gaussian: p = 30, n = 90, repetition 2"]
     )
     assert (first.status().progress.done, first.status().progress.total) == (6, 18)
     assert cli("run", "--dim", 10, "--alpha", 2, "--seeds", 1, "--workers", 1).code == 0

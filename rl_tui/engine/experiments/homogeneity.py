@@ -1,6 +1,7 @@
 """Whether the classes of a data set share one covariance, as Gaussian universality assumes."""
 
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
@@ -54,7 +55,9 @@ class Homogeneity(Experiment[HomogeneityOptions]):
         return super().quick(source) | {"class_size": min(source.class_size, QUICK_CLASS_SIZE)}
 
     def axes(self, source: HomogeneityOptions) -> dict[str, Sequence[Any]]:
-        return {"matrix": MATRICES}  # and the pairs, which the data decide
+        # The data name the pairs; before it is loaded, their number can only be guessed.
+        count = len(source.classes.split(",")) if source.classes else len(PAPERS_CLASSES)
+        return {"pair": list(range(max(1, math.comb(count, 2)))), "matrix": MATRICES}
 
     def layout(self, source: HomogeneityOptions) -> Layout:
         return Layout(
