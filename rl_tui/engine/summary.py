@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -170,7 +171,7 @@ class Summary:
         for fit in fits.values():
             by_status.setdefault(fit["status"], []).append(fit)
         notes = {
-            status: min(alike, key=lambda fit: fit["variant"]).get("note", "")
+            status: min(alike, key=itemgetter("variant")).get("note", "")
             for status, alike in by_status.items()
         }
         counted = sum(len(by_status.get(status, ())) for status in AVERAGED)

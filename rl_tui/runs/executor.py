@@ -11,6 +11,9 @@ from rl_tui.engine.results import Result
 from rl_tui.engine.tasks import Task, perform
 from rl_tui.threads import ONE_THREAD
 
+# Else glibc returns each large array to the system, and the next fit faults its pages in again.
+KEEP_FREED_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**27))
+
 # In a worker: the data that it has been sent, by fingerprint.
 HELD: dict[str, GaussianModel | Pool] = {}
 
@@ -54,4 +57,4 @@ def python_command(module: str) -> list[str]:
 def child_environment() -> dict[str, str]:
     """A child imports exactly what we do, on one BLAS thread."""
     paths = (path or os.getcwd() for path in sys.path)  # noqa: PTH109
-    return {**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(paths)}
+    return {**KEEP_FREED_MEMORY, **os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(paths)}
