@@ -24,7 +24,7 @@ PATIENCE = 20
 
 def measure() -> list[Comparison]:
     rl_tui.predict(**SWEEP)  # so that no side pays for preparing the features
-    ours, our_fits = _sweep()
+    ours, our_fits = sorted(_sweep() for _ in range(3))[1]  # short enough to need a median
     theirs, their_fits = _sweep("--solver", "reference", limit=PATIENCE * ours)
     one, _ = _sweep("--workers", "1", "--seeds", "10")
     two, _ = _sweep("--workers", "2", "--seeds", "10")

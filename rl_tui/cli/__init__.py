@@ -1,5 +1,6 @@
 """The commands: each parses, calls and prints."""
 
+import gc
 import os
 import sys
 
@@ -11,6 +12,8 @@ def main() -> None:
         os.environ.setdefault(variable, value)
     from rl_tui.cli.app import app
 
+    # Commands keep what they read, so frequent collections would only walk it again and again.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="rl-tui")
     except SystemExit as stop:

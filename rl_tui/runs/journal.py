@@ -61,7 +61,10 @@ class JournalReader:
         if _is_result(_parse(data[end:])):
             end = len(data)
         self.offset += end
-        parsed = [_parse(line) for line in data[:end].splitlines() if line]
+        lines = list(filter(None, data[:end].splitlines()))
+        parsed = _parse(b"[%b]" % b",".join(lines))  # all at once is faster, if none is damaged
+        if parsed is None or len(parsed) != len(lines):
+            parsed = list(map(_parse, lines))
         results = list(filter(_is_result, parsed))
         self.damaged += len(parsed) - len(results)
         return results
