@@ -46,6 +46,12 @@ def hold(data: GaussianModel | Pool) -> None:
     HELD[content_key(data)] = data
 
 
+def warm_up() -> None:
+    """Load what nearly every task needs, while the runner is still loading the data."""
+    import scipy.linalg
+    import scipy.special  # noqa: F401
+
+
 def perform_held(task: Task) -> list[Result]:
     return perform(task, HELD[task.fingerprint])
 

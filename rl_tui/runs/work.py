@@ -17,7 +17,7 @@ from rl_tui.engine.plan import Plan
 from rl_tui.engine.results import Result, Results
 from rl_tui.engine.tasks import Task, perform
 from rl_tui.runs.claim import Progress
-from rl_tui.runs.executor import ClusterError, WorkerLostError, Workers, perform_held
+from rl_tui.runs.executor import ClusterError, WorkerLostError, Workers, perform_held, warm_up
 from rl_tui.runs.local import LocalWorkers
 from rl_tui.runs.places import Places
 from rl_tui.runs.tally import Tally
@@ -59,6 +59,9 @@ class Work:
     def prepare(self) -> Plan:
         """Load every source, so that bad data shows before any result is stored."""
         job, loaded, cases = self._job, {}, []
+        if job.simulated and not job.config.session.cluster:
+            for _ in range(job.workers):
+                self._local.submit(warm_up)
         for source in job.config.sources:
             for spec in map(source.data_spec, source.dim):
                 if spec not in loaded:
