@@ -20,17 +20,16 @@ SLACK = 1e-13
 def is_settled(problem: Problem, solution: Solution) -> bool:
     """Whether the solution can be no other: the penalty was resolved, or the margin pins it."""
     u, a = solution.u, solution.a
-    gap = max(np.minimum(a, 1 - a) @ np.abs(problem.margins(u) - 1), 1e-16 * a.sum())
-    gap += problem.softness @ problem.imbalance(u, a) ** 2
+    gap = float(np.minimum(a, 1 - a) @ np.abs(problem.margins(u) - 1))
+    gap = max(gap, 1e-16 * float(a.sum())) + float(problem.softness @ problem.imbalance(u, a) ** 2)
     if problem.penalty @ u**2 >= 1e6 * gap or not 0 < problem.penalty[0] < 1e-3:
         return True
     on_margin = _on_margin(problem, solution)
     if on_margin.sum() < len(u):
         return False
     pinned = gram(problem.rows[on_margin])
-    rank = scipy.linalg.lapack.dpstrf(pinned, SLACK * pinned.trace(), lower=True, overwrite_a=True)[
-        2
-    ]
+    tolerance = SLACK * pinned.trace()
+    _, _, rank, _ = scipy.linalg.lapack.dpstrf(pinned, tolerance, lower=True, overwrite_a=True)
     return bool(rank == len(u))
 
 
@@ -48,7 +47,7 @@ def least_norm(problem: Problem, solution: Solution) -> Solution:
     slope = (a * ~on_margin) @ problem.rows @ free
     if not free.size or np.linalg.norm(slope) > 1e-9 * np.sqrt(problem.rows.shape[0]):
         return solution
-    move = _along_face(problem, u, free, np.where(on_margin, 0.0, beyond))
+    move = _along_face(problem, u, np.asarray(free, float), np.where(on_margin, 0.0, beyond))
     u, a = u + move.u, a + move.a
     mend = held @ (problem.imbalance(u, a) @ held / stiffness[~is_free])
     return Solution(u, a + on_margin * (problem.rows @ mend))
