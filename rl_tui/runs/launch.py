@@ -137,12 +137,7 @@ def create_run(config: Config, places: Places, *, simulated: bool = True) -> Pen
         elif run.manifest().get("simulated", True) != simulated:
             raise InputError(f"{path} holds a run of the theory alone", "out")
         with _claimed(run) as claim:
-            # A run that failed on its input holds nothing, and must not block the corrected one.
-            if (
-                run.exists()
-                and (run.path / "config.toml").exists()
-                and (run.manifest().get("state") != "failed" or _holds_results(run))
-            ):
+            if run.exists() and not _is_false_start(run):
                 check_same(run.config(), config, str(out))
                 job = replace(job, config=extended(run.config(), config, run.name))
                 return _pending(run, claim, job, notices, _Before.of(run))
@@ -196,6 +191,12 @@ def _pending(
     for message in ("resumed" if before else "created", *notices):
         run.log(message)
     return PendingRun(run, claim, job, notices, before)
+
+
+def _is_false_start(run: RunFolder) -> bool:
+    """Whether it failed on its input or was killed while being made, and so may be replaced."""
+    aborted = run.manifest().get("state") == "failed" or not (run.path / "config.toml").exists()
+    return aborted and not _holds_results(run)
 
 
 def _holds_results(run: RunFolder) -> bool:

@@ -174,3 +174,14 @@ def test_heatmaps_follow_an_extension(cli, tmp_path):
     before = len(rl_tui.open_runs("run").maps)
     cli("resume", "run", "--alpha", 0.5, *CSV)
     assert len(rl_tui.open_runs("run").maps) == 2 * before > 0
+
+
+def test_a_run_that_lost_its_config_keeps_its_results(cli, tmp_path):
+    words = ["run", "--dim", 10, *TINY, "--out", tmp_path / "run"]
+    cli(*words)
+    journal = (tmp_path / "run" / "results.jsonl").read_bytes()
+    (tmp_path / "run" / "config.toml").unlink()
+    refused = cli(*words, "--lam", 2)
+    assert (tmp_path / "run" / "results.jsonl").read_bytes() == journal
+    assert refused.code == 2
+    assert "config.toml" in refused.err
