@@ -9,10 +9,10 @@ import sys
 from pathlib import Path
 
 from benchmarks.harness import Comparison
+from rl_tui.threads import ONE_THREAD
 
 # Before numpy loads. Work that wants every core uses processes.
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-    os.environ[variable] = "1"
+os.environ.update(ONE_THREAD)
 
 SUPPORT = {"__main__", "harness", "samples"}
 

@@ -11,7 +11,7 @@ import typer
 from rl_tui.cli import terminal
 from rl_tui.cli.arguments import ConfigName, RunName, View
 from rl_tui.cli.flags import DISPLAY, FOLDERS, SESSION, SOURCE, given, with_flags
-from rl_tui.cli.printing import check_view, print_plan, print_summary
+from rl_tui.cli.printing import print_plan, print_summary
 from rl_tui.cli.progress import reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config import Config, session_options
@@ -28,6 +28,7 @@ from rl_tui.runs.runner import Listener, RunCancelledError, RunError
 from rl_tui.runs.store import RunStore
 from rl_tui.runs.targets import check_replaceable
 from rl_tui.views.export import check_target, export
+from rl_tui.views.shapes import check_view
 
 Quick = Annotated[bool, typer.Option("--quick", help="A small version: lower p, fewer points.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan and its cost, and stop.")]

@@ -6,7 +6,6 @@ from typing import Any
 from rich.text import Text
 
 from rl_tui.cli.terminal import PIPED_WIDTH, out, warn, write_data
-from rl_tui.engine.errors import InputError, unknown
 from rl_tui.engine.estimate import Estimate
 from rl_tui.engine.resources import format_bytes
 from rl_tui.engine.session import SessionOptions
@@ -15,13 +14,7 @@ from rl_tui.views import tables
 from rl_tui.views.export import VERSION, as_csv, as_json, rows_as_csv
 from rl_tui.views.progress import duration
 
-VIEWS = ("curves", "residuals", "finite-size")
 LONGEST_TABLE = 400
-
-
-def check_view(view: str) -> None:
-    if view not in VIEWS:
-        raise InputError(unknown("view", view, VIEWS), "view")
 
 
 def print_summary(summary: Summary, display: SessionOptions, view: str = "curves") -> None:

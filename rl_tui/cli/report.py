@@ -11,7 +11,7 @@ from rich.live import Live
 from rl_tui.cli import terminal
 from rl_tui.cli.arguments import RunName, RunNames, View
 from rl_tui.cli.flags import DISPLAY, FOLDERS, given, with_flags
-from rl_tui.cli.printing import check_view, plot, print_summary
+from rl_tui.cli.printing import plot, print_summary
 from rl_tui.cli.progress import bar, reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config import session_options
@@ -23,6 +23,7 @@ from rl_tui.runs.places import Places
 from rl_tui.runs.reading import RunReader, read_runs
 from rl_tui.runs.store import RunStore
 from rl_tui.views.export import export
+from rl_tui.views.shapes import check_view
 
 WATCH_SECONDS = 0.5
 

@@ -102,7 +102,7 @@ def _case(config: Config, source: SourceOptions, shape: Shape, simulated: bool) 
     skipped = len(points) - len(possible)
     possible = [at for at in possible if not (simulated and experiment.why_impossible(at))]
     costs = [experiment.cost(source, draw) for draw in experiment.draws(possible) if simulated]
-    share = source.seeds * simulated / int(config.session.shard.partition("/")[2] or 1)
+    share = source.seeds * simulated / config.session.part[1]
     costs.append(Cost(0.0, experiment.theory_memory(source, shape)))
     return CaseEstimate(
         source,

@@ -13,7 +13,6 @@ from rl_tui.engine import values
 from rl_tui.engine.data import DATASETS, FEATURES, MODELS, PREPROCESSING, DataSpec
 from rl_tui.engine.fits import SOLVERS
 from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.types import Bias
 
 THEORIES = ("auto", "iid", "gaussian", "mixture", "resolved", "resolved-diagonal")
 CURVE_AXES = ("alpha", "lam", "label_noise", "bias")
@@ -131,8 +130,3 @@ class SourceOptions(OptionModel):
             label_column=self.label_column or None,
             index_column=self.index_column or None,
         )
-
-
-def as_bias(value: Any) -> Bias:
-    """A value of the `bias` option, or of a point's `bias` axis, as solvers take it."""
-    return None if value == "none" else value

@@ -31,8 +31,8 @@ class Plan:
         self.cases = cases
         self._metric = config.session.metric
         self._points = [self.experiment.points(case) for case in cases]
-        shard, _, shards = (config.session.shard or "1/1").partition("/")
-        self._shard, self._shards = int(shard) - 1, int(shards)
+        shard, self._shards = config.session.part
+        self._shard = shard - 1
         self._skipped: list[Result] = []
         self._draws: list[_Draw] = []
         for case, points in zip(cases, self._points, strict=True):

@@ -83,3 +83,9 @@ class SessionOptions(OptionModel):
     data_dir: Path | None = option(None, "The folder of data sets; else RL_TUI_DATA.")
     cache_dir: Path | None = option(None, "The folder of prepared features; else RL_TUI_CACHE.")
     runs_dir: Path | None = option(None, "The folder of runs; else RL_TUI_RUNS.")
+
+    @property
+    def part(self) -> tuple[int, int]:
+        """I and N of `shard`; a whole run is part 1 of 1."""
+        index, total = (self.shard or "1/1").split("/")
+        return int(index), int(total)

@@ -57,9 +57,9 @@ class _Merged:
 def read_runs(runs: Sequence[RunFolder]) -> Summary:
     summaries = [RunReader(run).summary() for run in runs]
     combined = combine(summaries)
-    shards = [each.config.session.shard.partition("/") for each in summaries]
-    for total in {total for _, _, total in shards if total}:
-        if (count := len({part for part, _, its in shards if its == total})) < int(total):
+    shards = {each.config.session.part for each in summaries}
+    for total in {total for _, total in shards}:
+        if (count := sum(its == total for _, its in shards)) < total:
             combined.notices.append(f"only {count} of {total} shards are here")
     return combined
 

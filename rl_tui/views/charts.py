@@ -6,13 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from rl_tui.engine import metrics
-from rl_tui.engine.errors import InputError, unknown
 from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.results import Heatmap
 from rl_tui.engine.summary import FINDINGS, Row, Summary
 from rl_tui.views.labels import describe, differing
-from rl_tui.views.shapes import VIEWS, Chart, Line, Mark, Panel, Series
+from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
 
 T = TypeVar("T")
 
@@ -42,8 +41,7 @@ def available_metrics(summary: Summary) -> list[str]:
 
 
 def chart(summary: Summary, metric: str | None = None, view: str = "curves") -> Chart:
-    if view not in VIEWS:
-        raise InputError(unknown("view", view, VIEWS), "view")
+    check_view(view)
     metric = metric or summary.config.session.metric
     axes = [column for column in summary.columns if column not in NOT_AXES]
     axes += ["theory_kind"] * (view != "curves")

@@ -3,9 +3,15 @@
 import math
 from dataclasses import dataclass, field
 
+from rl_tui.engine.errors import InputError, unknown
 from rl_tui.engine.results import Heatmap
 
 VIEWS = ("curves", "residuals", "finite-size")
+
+
+def check_view(view: str) -> None:
+    if view not in VIEWS:
+        raise InputError(unknown("view", view, VIEWS), "view")
 
 
 @dataclass(frozen=True)
