@@ -29,6 +29,7 @@ class Result(TypedDict):
     values: dict[str, float]
     note: NotRequired[str]
     details: NotRequired[dict[str, Any]]
+    revision: NotRequired[int]  # of the science that computed it; 1 if absent
 
 
 @dataclass(frozen=True)
