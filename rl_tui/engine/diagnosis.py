@@ -1,52 +1,77 @@
-"""The likely cause of a deviation from theory, and what to try."""
+"""The likely causes of a deviation from theory, each only with its evidence, and what to try."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
+
+from rl_tui.engine.options import SourceOptions
 
 # Gaussian rows spread their leverage by √(2/rank); this many times that is far from Gaussian.
 SPREAD_FACTOR = 2.0
 SMALL_POOL_SHARE = 0.2
-LOW_RANK_SHARE = 0.9
+NOTABLE_SHARE = 0.05
+# A gap of up to this many times 1/min(n, p) may be finite size.
+FINITE_SIZE_REACH = 2.0
+VANISHING_LAM = 1e-8
+
+Row = Mapping[str, Any]
+Finding = tuple[str, str | None]  # a cause, and what removes it
 
 
-def diagnose(row: Mapping[str, Any], facts: Mapping[str, Any]) -> tuple[str, str]:
-    """Explain a curve's worst row, from the facts of its data."""
-    theory = row["theory_kind"]
+def diagnose(row: Row, facts: Row, source: SourceOptions) -> tuple[str | None, str | None]:
+    """The causes of a curve's worst row, and advice. Either is None where there is none to give."""
+    findings = list(_findings(row, facts, source))
+    advice = [remedy for _, remedy in findings if remedy]
+    if not advice and "dim" in source.model_fields_set:
+        advice = ["give --dim a list, and see whether the gap falls as 1/p"]
+    causes = "; ".join(cause for cause, _ in findings)
+    return causes or None, "; ".join(dict.fromkeys(advice)) or None
+
+
+def _findings(row: Row, facts: Row, source: SourceOptions) -> Iterator[Finding]:
     if row["status"] == "uncertified":
-        return "the reference solver stopped short of the optimum", "use --solver auto"
-    if row.get("bias") == "learned" and row["labels"] == "class" and "size" not in facts:
-        cause = "a learned bias follows each sample's own class imbalance, a finite-size effect"
-        return cause, "raise --dim, or fix the bias"
-    if theory == "iid" and (row["lam"] or 0) > 1e-8:
-        return "at λ > 0 the loss depends on Σ, which iid takes to be I", "use --theory auto"
-    if theory in ("iid", "gaussian") and facts.get("clusters", 1) > 1:
-        return "the clusters differ, so one Gaussian does not stand for them", "use --theory auto"
-    if "size" not in facts or theory == "resolved":
-        return "finite size", "give --dim a list, and see whether the gap falls as 1/p"
-    if theory == "resolved-diagonal":
-        return "rows weigh on different directions, which the diagonal form misses", (
-            "try --theory resolved"
-        )
-    resolvable = row["labels"] == "random" and not row.get("bias")
-    advice = (
-        "try --theory resolved"
-        if resolvable
-        else "give --dim a list, to tell this from finite size"
-    )
-    return _pool_causes(row, facts), advice
+        yield "the reference solver stopped short of the optimum", "use --solver auto"
+        return
+    if "class imbalance" in (row["note"] or ""):
+        yield "a learned bias follows each sample's own class imbalance", "fix the bias"
+    yield from _of_the_gaussian(row, facts)
+    if "size" in facts:
+        yield from _of_the_pool(row, facts)
+    size = min(row["n"], row["dim"])
+    if abs(row["mean"] - row["theory"]) < FINITE_SIZE_REACH / size * abs(row["theory"]):
+        yield f"finite size (the gap is of order 1/{size})", None
 
 
-def _pool_causes(row: Mapping[str, Any], facts: Mapping[str, Any]) -> str:
-    causes = []
+def _of_the_gaussian(row: Row, facts: Row) -> Iterator[Finding]:
+    """What one Gaussian, or N(0, I), leaves out of the data."""
+    theory, dim = row["theory_kind"], row["dim"]
+    penalised = (row["lam"] or 0) > VANISHING_LAM
+    sampling = math.sqrt(dim / facts.get("size", math.inf))
+    off_identity = facts.get("off_identity", 0) > NOTABLE_SHARE + SPREAD_FACTOR * sampling
+    if theory == "iid" and penalised and off_identity:
+        yield "at λ > 0 the loss depends on Σ, which is not the I of iid", "use --theory auto"
+    if theory == "iid" and facts.get("rank", dim) < (1 - NOTABLE_SHARE) * dim:
+        yield f"the rank is {facts['rank']:,}, and iid takes it to be p", "use --theory auto"
+    if theory in ("iid", "gaussian") and facts.get("cluster_spread", 0) > NOTABLE_SHARE:
+        yield "the clusters' covariances differ, unlike one Gaussian's", "use --theory auto"
+
+
+def _of_the_pool(row: Row, facts: Row) -> Iterator[Finding]:
+    theory, size = row["theory_kind"], facts["size"]
+    if theory == "mixture" and row["labels"] == "class" and row["mean"] > row["theory"]:
+        shares = f"n/N = {row['n'] / size:.2g}, p/N = {row['dim'] / size:.2g}"
+        yield f"the theory is in-sample, and so optimistic ({shares})", None
+    if theory == "resolved":
+        return
+    resolvable = row["labels"] == "random" and row.get("bias") is None
+    remedy = "try --theory resolved" if resolvable else None
     gaussian_spread = math.sqrt(2 / max(facts["rank"], 1))
     if (spread := facts.get("leverage_spread", 0)) > SPREAD_FACTOR * gaussian_spread:
-        causes.append(
-            f"rows differ in leverage by {spread:.0%} (Gaussian rows: {gaussian_spread:.0%})"
-            f" and in norm² by {facts['norm_spread']:.0%}"
+        yield (
+            f"rows differ in leverage by {spread:.0%} (Gaussian rows: {gaussian_spread:.0%})",
+            remedy,
         )
-    if facts["rank"] < LOW_RANK_SHARE * row["dim"]:
-        causes.append(f"low rank ({facts['rank']:,} of {row['dim']:,})")
-    if (share := row["n"] / facts["size"]) > SMALL_POOL_SHARE:
-        causes.append(f"a small pool (a draw takes {share:.0%} of it)")
-    return "; ".join(causes) or "the rows are not Gaussian in some other way"
+    depends_on_spectrum = theory in ("gaussian", "mixture") and (row["lam"] or 0) > VANISHING_LAM
+    share = row["n"] / size
+    if depends_on_spectrum and row["labels"] == "random" and share > SMALL_POOL_SHARE:
+        yield f"a small pool (a draw takes {share:.0%} of it)", remedy

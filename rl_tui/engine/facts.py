@@ -6,6 +6,7 @@ import numpy as np
 
 from rl_tui.engine.data import GaussianModel, Pool
 from rl_tui.engine.experiments.base import content_key
+from rl_tui.engine.types import Array
 
 SURVEYED_ROWS = 2_000
 
@@ -18,6 +19,8 @@ def data_facts(data: GaussianModel | Pool) -> dict[str, Any]:
             "fingerprint": content_key(data),
             "clusters": len(data.weights),
             "trace": float(data.weights @ traces / data.dim),
+            "off_identity": _off_identity(data.mean_covariance),
+            "cluster_spread": _cluster_spread(data),
         }
     facts = {
         "fingerprint": content_key(data),
@@ -26,8 +29,24 @@ def data_facts(data: GaussianModel | Pool) -> dict[str, Any]:
         "size": data.size,
         "rank": data.rank,
         "trace": float(data.spectrum.mean()),
+        "off_identity": _off_identity(data.spectrum),
     }
     return facts | _spreads(data) if data.rank else facts
+
+
+def _off_identity(covariance: Array) -> float:
+    """‖Σ − I‖/‖I‖, of a matrix or of its eigenvalues."""
+    dim = len(covariance)
+    identity = np.eye(dim) if covariance.ndim == 2 else 1.0
+    return float(np.linalg.norm(covariance - identity) / np.sqrt(dim))
+
+
+def _cluster_spread(model: GaussianModel) -> float:
+    """How far the clusters' covariances lie from their mean, relative to its size."""
+    mean = model.mean_covariance
+    return float(
+        max(np.linalg.norm(each - mean) for each in model.covariances) / np.linalg.norm(mean)
+    )
 
 
 def _spreads(pool: Pool) -> dict[str, float]:

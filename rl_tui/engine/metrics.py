@@ -25,7 +25,8 @@ METRICS = {
     "V": Quantity("response V", "How far a sample pulls its own margin; theory only."),
     "local_entropy": Quantity(
         "local entropy",
-        "(1/p) log of the share of a shell around θ that errs no more than a cutoff.",
+        "(1/p) log of the share of a shell around θ that errs no more than a cutoff. At finite"
+        " p the simulation gives an upper bound on it.",
     ),
     "multiplier": Quantity(
         "multiplier λ", "The Lagrange multiplier that holds the norm; it may be negative."

@@ -10,7 +10,7 @@ from rl_tui.engine.experiments.base import Case, content_key, group
 from rl_tui.engine.facts import data_facts
 from rl_tui.engine.metrics import check_metric
 from rl_tui.engine.repetitions import due
-from rl_tui.engine.results import Kind, Outcome, Point, Result, Results, plain
+from rl_tui.engine.results import Kind, Outcome, Point, Result, Results, plain, revision_of
 from rl_tui.engine.tasks import Task
 
 # Long enough to gain from continuation along α, short enough to spread and to show progress.
@@ -40,14 +40,21 @@ class Plan:
                 self._add_draws(case, points)
 
     def _add_draws(self, case: Case[Any], points: list[Point]) -> None:
-        metric = self.experiment.layout(case.source).metric
-        for draw in self.experiment.draws(points):
-            impossible = self.experiment.why_impossible(draw[0])
-            if reason := impossible or self.experiment.why_skipped(case, draw[0]):
-                skipped = Outcome(status="skipped", note=reason)
-                self._skipped += [skipped.as_result("fit", point, 0) for point in draw]
-            else:
-                self._draws.append(_Draw(case, draw, metric))
+        experiment = self.experiment
+        metric = experiment.layout(case.source).metric
+        for draw in experiment.draws(points):
+            kept = []
+            for at in draw:
+                reason = experiment.why_impossible(at) or experiment.why_skipped(case, at)
+                if reason:
+                    skipped = Outcome(status="skipped", note=reason)
+                    self._skipped.append(
+                        skipped.as_result("fit", at, 0, experiment.revision("fit", at))
+                    )
+                else:
+                    kept.append(at)
+            if kept:
+                self._draws.append(_Draw(case, kept, metric))
 
     def opening_results(self) -> list[Result]:
         """What is known before any task: each case's facts, and the points that are skipped."""
@@ -63,7 +70,9 @@ class Plan:
         return opening + self._skipped
 
     def still_stands(self, stored: Result) -> bool:
-        """Failures are tried again, and heatmaps redrawn once the lists they span have grown."""
+        """Failed and corrected results are computed again, as are heatmaps whose lists grew."""
+        if revision_of(stored) < self.experiment.revision(stored["kind"], stored["at"]):
+            return False
         if stored["status"] == "failed" or stored["kind"] != "map":
             return stored["status"] != "failed"
         sources = (case.source for case in self.cases if case.at == stored["at"])

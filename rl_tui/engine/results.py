@@ -41,13 +41,15 @@ class Outcome:
     note: str = ""
     details: Mapping[str, Any] = field(default_factory=dict)  # certificates; plain JSON
 
-    def as_result(self, kind: Kind, at: Point, variant: int | str) -> Result:
+    def as_result(self, kind: Kind, at: Point, variant: int | str, revision: int = 1) -> Result:
         finite = {name: float(x) for name, x in self.values.items() if math.isfinite(x)}
         result = Result(kind=kind, at=at, variant=variant, status=self.status, values=finite)
         if self.note:
             result["note"] = self.note
         if self.details:
             result["details"] = plain(self.details)
+        if revision > 1:
+            result["revision"] = revision
         return result
 
 
@@ -81,6 +83,10 @@ class Heatmap:
         return cls(**{**stored, "traces": [Trace(**trace) for trace in stored["traces"]]})
 
 
+def revision_of(result: Result) -> int:
+    return result.get("revision", 1)
+
+
 def point_key(at: Point) -> PointKey:
     return frozenset(at.items())
 
@@ -97,7 +103,10 @@ def plain(value: Any) -> Any:
 
 
 class Results:
-    """Results by kind, point and variant. The first stands, unless it had failed."""
+    """Results by kind, point and variant. The first stands, unless it had failed.
+
+    A point holds results of one revision only, the latest.
+    """
 
     def __init__(self, results: Iterable[Result] = ()) -> None:
         self.by_kind: dict[Kind, dict[PointKey, dict[int | str, Result]]] = {k: {} for k in KINDS}
@@ -106,6 +115,12 @@ class Results:
     def extend(self, results: Iterable[Result]) -> None:
         for result in results:
             variants = self.by_kind[result["kind"]].setdefault(point_key(result["at"]), {})
+            if variants:
+                ahead = revision_of(result) - revision_of(next(iter(variants.values())))
+                if ahead < 0:
+                    continue
+                if ahead > 0:
+                    variants.clear()
             known = variants.get(result["variant"])
             # Facts and maps follow the config, which a resumed run may have extended.
             if known is None or known["status"] == "failed" or result["kind"] in ("source", "map"):

@@ -11,7 +11,7 @@ from typing import Any
 from rl_tui.engine.config import Config
 from rl_tui.engine.options import SourceOptions
 from rl_tui.engine.repetitions import due, mean_and_std
-from rl_tui.engine.results import AVERAGED, Heatmap, Point, Result, Results
+from rl_tui.engine.results import AVERAGED, Heatmap, Point, Result, Results, revision_of
 from rl_tui.engine.verdict import judge
 
 Row = dict[str, Any]
@@ -94,6 +94,20 @@ class Summary:
     @cached_property
     def failures(self) -> list[Result]:
         return [r for r in self.results.of("fit", "theory", "map") if r["status"] == "failed"]
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """What has been corrected since some of these results were stored."""
+        experiment, found = self.config.experiment, []
+        for result in self.results.of("theory"):
+            if revision_of(result) < experiment.revision("theory", result["at"]):
+                name = result["at"]["source"]
+                found.append((name, experiment.doubt(self.sources[name], result)))
+        return [
+            f"{name} was stored by an earlier version, in which {doubt}; `resume` mends that"
+            for name, doubt in dict.fromkeys(found)
+            if doubt
+        ]
 
     def raw_rows(self) -> Iterator[Row]:
         """One row for each repetition and metric, with the fit's certificate."""

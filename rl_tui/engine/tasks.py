@@ -35,7 +35,11 @@ class Task:
 
     def results(self, outcomes: Iterable[Outcome]) -> list[Result]:
         pairs = zip(self.points, outcomes, strict=True)
-        return [outcome.as_result(self.kind, point, self.variant) for point, outcome in pairs]
+        revision = EXPERIMENTS[self.experiment].revision
+        return [
+            outcome.as_result(self.kind, at, self.variant, revision(self.kind, at))
+            for at, outcome in pairs
+        ]
 
     def failed(self, note: str, **details: str) -> list[Result]:
         return self.results([Outcome({}, "failed", note, details)] * len(self.points))

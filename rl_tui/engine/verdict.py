@@ -75,7 +75,8 @@ def judge(
         verdict |= _compare(curve, allowances, x)
         if verdict["verdict"] == DEVIATES:
             worst = next(row for row in curve if row[x] == verdict["at"])
-            cause, advice = diagnose(worst, facts[first["source"], first["dim"]])
+            source = next(each for each in config.sources if each.name == first["source"])
+            cause, advice = diagnose(worst, facts[first["source"], first["dim"]], source)
             verdict |= {"cause": cause, "advice": advice}
         verdicts.append(verdict)
     return verdicts
@@ -126,7 +127,7 @@ def _compare(curve: list[Row], allowances: list[float], x: str) -> Row:
 
     # Only points of different n come from different draws.
     if outside := _outside(compared, len(curve), independent=x == "alpha"):
-        worst = max(outside, key=lambda each: abs(each.gap) / each.tolerance)
+        worst = max(outside, key=lambda each: abs(each.gap))
         at, z = worst.row[x], worst.row["z"]
         size = f"{worst.gap:+.2g}" + ("" if z is None else f" ({abs(z):.0f} standard errors)")
         place = f"{metrics.label(x)} = {at:.3g}" if isinstance(at, float) else f"{x} = {at}"

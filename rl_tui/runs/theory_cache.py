@@ -12,7 +12,7 @@ from rl_tui.engine.tasks import Task
 from rl_tui.runs.journal import JournalReader
 
 # Raise it when a slow theory's values change, so that older ones are not served.
-REVISION = 1
+REVISION = 2
 # Options that a theory depends on, beyond the data and the point.
 MODEL_OPTIONS = {"labels", "classes", "cutoff"}
 

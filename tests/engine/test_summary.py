@@ -114,3 +114,12 @@ def test_neighbours_on_one_side_deviate_together():
     [together] = invented(off_by({1: 3.5, 1.5: 3.5}), alpha="0.5:5:10").verdicts
     [apart] = invented(off_by({1: 3.5, 4: 3.5}), alpha="0.5:5:10").verdicts
     assert (together["where"], apart["verdict"]) == ([1, 1.5], "agrees")
+
+
+def test_most_at_names_the_largest_gap_however_noisy():
+    def fits(at, k):
+        gap, scatter = {1: (0.05, 0.001), 3: (0.2, 0.05)}[at["alpha"]]
+        return loss(0.3 + gap + scatter * (-1) ** k)
+
+    [verdict] = invented(fits, alpha="1,3").verdicts
+    assert (verdict["where"], verdict["at"]) == ([1, 3], 3)

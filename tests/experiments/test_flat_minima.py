@@ -45,11 +45,14 @@ def landscape():
 
 
 def test_fits_land_on_the_landscape_on_both_sides_of_the_unregularised_norm(landscape):
-    assert_agrees(rows(landscape, "test_error"), 0.005)
-    assert_agrees(rows(landscape, "train_loss"), 0.01)
-    for row in rows(landscape, "multiplier", alpha=3, norm=3):
+    def finite(metric, **at):
+        return [r for r in rows(landscape, metric, **at) if (r["bias"], r["norm"]) != ("tuned", 3)]
+
+    assert_agrees(finite("test_error"), 0.005)
+    assert_agrees(finite("train_loss"), 0.01)
+    for row in finite("multiplier", alpha=3, norm=3):
         assert row["theory"] < 0 and row["mean"] == pytest.approx(row["theory"], rel=0.1)
-    for row in rows(landscape, "train_loss", alpha=0.7, norm=3):
+    for row in finite("train_loss", alpha=0.7, norm=3):
         assert row["theory"] == 0 and row["mean"] < 1e-20 and "null direction" in row["note"]
 
 
@@ -172,3 +175,25 @@ def test_bad_options_name_their_field(experiment, field, value):
 @pytest.mark.parametrize("preset", ["flat1", "flat2", "flat3", "flat4"])
 def test_presets_say_whose_parameters_they_are(preset):
     assert "our own" in load_config(preset).session.description
+
+
+@pytest.mark.parametrize(
+    ("experiment", "keys"), [("landscape", {}), ("replicas", {"replicas": 3, "angle": 10})]
+)
+def test_a_tuned_bias_at_infinity_says_so_and_is_not_simulated(experiment, keys):
+    summary = run(experiment, rho=0.2, bias="tuned,-5", norm=1, dim=30, seeds=1, **keys)
+    fixed, tuned = rows(summary, "test_error")
+    assert tuned["theory"] == 0.2 <= fixed["theory"]
+    assert "infinite" in tuned["note"] and tuned["mean"] is None
+    assert fixed["mean"] is not None
+
+
+def test_a_tuned_bias_may_lie_beyond_the_labels():
+    summary = run("landscape", False, rho=0.35, delta=0.3, bias="tuned,-1", norm=30, alpha=0.9)
+    fixed, tuned = rows(summary, "test_error")
+    assert tuned["theory"] < fixed["theory"] - 0.01
+
+
+def test_a_simulated_entropy_says_that_it_is_a_bound():
+    [row] = rows(run("entropy", dim=30, lam=10, distance=0.05, seeds=1), "local_entropy")
+    assert row["mean"] < 0 and "bound" in row["note"]

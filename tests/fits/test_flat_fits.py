@@ -105,6 +105,9 @@ def test_annealing_gives_the_entropy_within_its_error_bar(small_shell):
     found, bar = np.array([run.value for run in runs]), np.mean([run.sem for run in runs])
     assert found.mean() == pytest.approx(exact / p, abs=4 * bar / math.sqrt(len(runs)))
     assert 0.5 < found.std(ddof=1) / bar < 2
+    # It bounds the share itself, and equals it only where no error is allowed.
+    above = found.mean() - math.log(law[: cutoff + 1].sum()) / p
+    assert (above > 4 * bar) == (cutoff > 0) and above > -4 * bar
 
 
 def test_a_cutoff_out_of_reach_gives_no_number():

@@ -36,6 +36,24 @@ def test_it_resumes_with_the_same_draws(cli, released):
     ended = cli("resume", released / "run", "--format", "csv")
     assert ended.code == 0, ended.err
     for old, new in zip(expected, table(ended.out), strict=True):
+        if (old.get("bias"), old.get("norm")) == ("tuned", "1.0"):
+            # The release stopped at b = −1 here. Nothing of that may be left.
+            assert (new["status"], new["mean"]) == ("skipped", "")
+            assert new["metric"] != "test_error" or float(new["theory"]) == 0.2
+            continue
+        if (old["metric"], old.get("label_noise")) == ("bayes_error", "0.1"):
+            assert float(new["theory"]) > 0.1
+            continue
         assert (new["status"], new["seeds"]) == (old["status"], old["seeds"])
         for column in ("theory", "mean"):
             assert float(new[column] or 0) == pytest.approx(float(old[column] or 0), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("released", "doubt"),
+    [("landscape", "stopped at ±1"), ("classes", "in-sample")],
+    indirect=["released"],
+)
+def test_a_corrected_result_is_flagged_until_it_is_computed_again(cli, released, doubt):
+    assert doubt in cli("show", released / "run", "--format", "csv").err
+    assert "earlier version" not in cli("resume", released / "run", "--format", "csv").err

@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -64,17 +65,24 @@ def test_a_tuned_bias_reaches_the_bayes_error_and_a_learned_one_does_not():
     assert min(each.test_error for each in learned) > bayes + 0.015
 
 
-def test_no_bias_on_a_fine_grid_beats_the_tuned_one():
+@pytest.mark.parametrize("held", ["norm", "lam"])
+def test_no_bias_on_a_fine_grid_beats_the_tuned_one(held):
     rng = np.random.default_rng(1)
-    sizes = np.geomspace(1e-5, 1, 100)
-    for _ in range(20):
+    sizes, infinite = np.geomspace(1e-5, 1e4, 200), 0
+    for _ in range(40):
         clouds = Clouds(10 ** rng.uniform(-1, 1), 10 ** rng.uniform(-1, 1), rng.uniform(0.05, 0.95))
-        Q = 10 ** rng.uniform(-6, 1)
+        if held == "norm":
+            minimiser = partial(minimiser_at_norm, clouds, 10 ** rng.uniform(-6, 2))
+        else:
+            minimiser = partial(minimiser_at_lam, clouds, 10 ** rng.uniform(-3, 3))
 
-        def error(b, clouds=clouds, Q=Q):
-            return minimiser_at_norm(clouds, Q, b).test_error
+        def error(b, minimiser=minimiser):
+            return minimiser(b).test_error
 
-        assert error(tuned_bias(clouds, error, Q)) <= min(map(error, [*sizes, *-sizes])) + 1e-12
+        b = tuned_bias(clouds, error, minimiser(None).Q)
+        infinite += np.isinf(b)
+        assert error(np.clip(b, -1e15, 1e15)) <= min(map(error, [*sizes, *-sizes])) + 1e-12
+    assert infinite < 20
 
 
 def test_the_barycentre_has_the_norm_that_geometry_gives():

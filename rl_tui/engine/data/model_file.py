@@ -10,6 +10,7 @@ from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.models import GaussianModel
 from rl_tui.engine.data.readers.npz import Archive
 from rl_tui.engine.errors import InputError, unknown
+from rl_tui.engine.rank import EPS, correlation_spectrum
 from rl_tui.engine.types import Array
 
 MAX_CLUSTERS = 50
@@ -110,11 +111,12 @@ class ModelFile:
                 f"covariances[{c}] is not positive semi-definite: "
                 f"it has the eigenvalue {values[0]:.3g}."
             )
-        if values[0] >= -self.dim * np.finfo(float).eps * values[-1]:
+        deviations, values, vectors = correlation_spectrum(covariance)
+        if values[0] >= -self.dim * EPS * values[-1]:
             return covariance
         # Single precision scatters a singular matrix's zeros to both sides of zero.
-        values, vectors = np.linalg.eigh(covariance)
         values[values < -3 * values[0]] = 0.0
+        vectors *= deviations[:, None]
         covariance = (vectors * values) @ vectors.T
         return (covariance + covariance.T) / 2
 

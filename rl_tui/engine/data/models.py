@@ -10,6 +10,15 @@ from numpy.typing import NDArray
 from rl_tui.engine.data.digests import digest, digest_numbers
 from rl_tui.engine.data.spec import DataSpec
 from rl_tui.engine.errors import InputError
+from rl_tui.engine.rank import (
+    NEGLIGIBLE,
+    covariance_root,
+    covariance_spectrum,
+    rank_of,
+    rounding,
+    unit_columns,
+    without_nulls,
+)
 from rl_tui.engine.types import Array
 
 
@@ -42,6 +51,27 @@ class GaussianModel:
     def label_fingerprint(self) -> str:
         return "" if self.plus is None else digest_numbers(self.plus)
 
+    @cached_property
+    def rank(self) -> int:
+        """That of the clusters' mean covariance."""
+        if self.covariances.ndim == 2:
+            return int(np.count_nonzero(without_nulls(self.mean_covariance, self.dim)))
+        return rank_of(covariance_root(self.mean_covariance))
+
+    @cached_property
+    def mean_covariance(self) -> Array:
+        return np.tensordot(self.weights, self.covariances, 1)
+
+    def loses_directions(self, lam: float) -> bool:
+        """Whether a direction that matters at this λ is null only for its column's units."""
+        covariance = self.mean_covariance
+        trace = covariance.sum() if covariance.ndim == 1 else covariance.trace()
+        if rounding(self.dim) ** 2 * trace < NEGLIGIBLE * lam or self.rank == self.dim:
+            return False
+        if covariance.ndim == 1:
+            return bool(np.count_nonzero(covariance) > self.rank)
+        return rank_of(unit_columns(covariance_root(covariance))) > self.rank
+
     def draw(self, rng: np.random.Generator, n: int) -> Sample:
         """n independent rows, each from a cluster chosen by weight."""
         classes = rng.choice(len(self.weights), size=n, p=self.weights)
@@ -58,9 +88,7 @@ class GaussianModel:
 
 def _root(covariance: Array) -> Array:
     """The symmetric root: unlike other factors it is unique, so draws are the same on any BLAS."""
-    values, vectors = np.linalg.eigh(covariance)
-    # The root of a rounding error is 1e-8, enough to give a singular model's samples full rank.
-    values[values < len(values) * np.finfo(float).eps * values[-1]] = 0.0
+    values, vectors = covariance_spectrum(covariance)
     return (vectors * np.sqrt(values)) @ vectors.T
 
 

@@ -1,7 +1,7 @@
 """A finite set of real samples, ready to draw from."""
 
 from dataclasses import dataclass, fields, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rl_tui.engine.data import pool_file
+from rl_tui.engine.data.spectrum import centred_spectrum, rank_in_own_units
 from rl_tui.engine.errors import InputError
+from rl_tui.engine.rank import NEGLIGIBLE, rounding
 from rl_tui.engine.types import Array
 
 
@@ -39,6 +41,22 @@ class Pool:
     @property
     def rank(self) -> int:
         return int(np.count_nonzero(self.spectrum))
+
+    @cached_property
+    def centred(self) -> tuple[Array, Array, Array]:
+        """The mean, and the spectrum and basis of the covariance."""
+        return centred_spectrum(self.rows)
+
+    def loses_directions(self, lam: float) -> bool:
+        """Whether a direction that matters at this λ is null only for its column's units."""
+        null_below = rounding(*self.rows.shape) ** 2 * self.spectrum[-1]
+        if self.rank == min(self.rows.shape) or null_below < NEGLIGIBLE * lam:
+            return False
+        return self._rank_in_own_units > self.rank
+
+    @cached_property
+    def _rank_in_own_units(self) -> int:
+        return rank_in_own_units(self.rows)
 
     def in_memory(self) -> "Pool":
         """The same pool, pickled whole rather than as a reference to its file."""

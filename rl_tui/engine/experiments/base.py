@@ -15,7 +15,7 @@ import numpy as np
 from rl_tui.engine import values
 from rl_tui.engine.data import GaussianModel, Pool, Shape, is_model, is_path, takes_dim
 from rl_tui.engine.options import SourceOptions
-from rl_tui.engine.results import Heatmap, Outcome, Point
+from rl_tui.engine.results import Heatmap, Kind, Outcome, Point, Result
 
 OptionsT = TypeVar("OptionsT", bound=SourceOptions)
 
@@ -195,6 +195,16 @@ class Experiment(Generic[OptionsT]):
     def maps(self, case: Case[OptionsT]) -> list[Heatmap]:
         return []
 
+    # Corrections
+
+    def revision(self, kind: Kind, at: Point) -> int:
+        """Raise it for results that a correction changes. `resume` then computes them again."""
+        return 1
+
+    def doubt(self, source: OptionsT, outdated: Result) -> str | None:
+        """What may be wrong with a stored result of an earlier revision, if anything."""
+        return None
+
     # Simulation
 
     def draws(self, points: Sequence[Point]) -> list[list[Point]]:
@@ -250,3 +260,10 @@ def group(points: Iterable[Point], axes: Sequence[str]) -> list[list[Point]]:
 def too_few_rows(rows: int, dim: int) -> str:
     largest = rows * 1000 // dim / 1000  # rounded down, so that the α named is possible
     return f"the pool has only {rows:,} rows: the largest possible α is {largest:g}"
+
+
+def scale_doubt(source: SourceOptions) -> str | None:
+    """The fault of a pool's or a model file's theory at revision 1."""
+    if is_path(source.data):
+        return "the theory is wrong if the columns' scales are 1e6 or more apart"
+    return None

@@ -9,13 +9,14 @@ from rl_tui.engine import values
 from rl_tui.engine.errors import InputError
 from rl_tui.engine.experiments.base import Case, Experiment
 from rl_tui.engine.options import Alphas, Choices, SourceOptions, Text, option
-from rl_tui.engine.results import Point
+from rl_tui.engine.results import Kind, Point, Result
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser
 
 BIAS_WORDS = ("none", "learned", "tuned")
 BIAS_HELP = "none, learned, tuned (the fixed bias of least test error), or a LIST of fixed values."
 AGAINST_HELP = "The horizontal axis of the curves."
 LEAST_DIM = 3  # below it, spheres and their shells fall into separate points
+INFINITE_BIAS = "the best bias is infinite: no finite one beats giving every sample one label"
 NOTABLE_SHIFT = 0.004  # of the test error
 
 TunableBiases = Annotated[
@@ -50,6 +51,14 @@ class CloudsExperiment(Experiment[CloudsT]):
 
     def axes(self, source: CloudsT) -> dict[str, Sequence[Any]]:
         return {axis: getattr(source, axis) for axis in ("loss", *self.sweeps)}
+
+    def revision(self, kind: Kind, at: Point) -> int:
+        return 2 if kind == "map" or at.get("bias") == "tuned" else 1
+
+    def doubt(self, source: CloudsT, outdated: Result) -> str | None:
+        if abs(outdated["values"].get("fitted_bias", 0)) > 1 - 1e-4:
+            return "a tuned bias stopped at ±1, short of its optimum"
+        return None
 
     def horizontal(self, source: CloudsT) -> str:
         """The axis asked for, or else the usual one unless another is the real sweep."""

@@ -5,15 +5,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from rl_tui.engine.data import GaussianModel, Pool, Shape
+from rl_tui.engine.data import GaussianModel, Pool, Shape, is_model
 from rl_tui.engine.experiments import labelling
-from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout, group, too_few_rows
+from rl_tui.engine.experiments.base import (
+    Case,
+    Cost,
+    Experiment,
+    Layout,
+    group,
+    scale_doubt,
+    too_few_rows,
+)
 from rl_tui.engine.experiments.curve_theory import predict_curves
 from rl_tui.engine.experiments.measures import measure
 from rl_tui.engine.fits import Fit, Request, fit_draw
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.options import SourceOptions
-from rl_tui.engine.results import Outcome, Point
+from rl_tui.engine.rank import FAR_SCALES
+from rl_tui.engine.results import Kind, Outcome, Point, Result
 
 CurveCase = Case[SourceOptions]
 
@@ -99,13 +108,22 @@ class Curve(Experiment[SourceOptions]):
     def predict(self, case: CurveCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
         return predict_curves(case, theory, points)
 
+    def revision(self, kind: Kind, at: Point) -> int:
+        return 2 if kind in ("theory", "line") else 1
+
+    def doubt(self, source: SourceOptions, outdated: Result) -> str | None:
+        pool_classes = source.labels == "class" and outdated["variant"] == "mixture"
+        if pool_classes and not is_model(source.data):
+            return "the mixture theory does not say that it is in-sample, and so optimistic"
+        return scale_doubt(source)
+
     def draws(self, points: Sequence[Point]) -> list[list[Point]]:
         return group(points, ("n", "label_noise"))
 
     def why_skipped(self, case: CurveCase, point: Point) -> str | None:
-        if isinstance(case.data, Pool) and point["n"] > (rows := len(labelling.usable_rows(case))):
+        if isinstance(case.data, Pool) and point["n"] > (rows := labelling.usable_count(case)):
             return too_few_rows(rows, case.dim)
-        return None
+        return FAR_SCALES if case.data.loses_directions(point["lam"]) else None
 
     def simulate(
         self, case: CurveCase, points: Sequence[Point], repetition: int

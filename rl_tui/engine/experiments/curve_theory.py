@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from rl_tui.engine.data import Pool
@@ -19,6 +18,14 @@ IMBALANCE = (
     "at this size a learned bias follows each sample's own class imbalance, and simulated errors"
     " may miss the theory widely; fix the bias, or raise dim"
 )
+IN_SAMPLE = (
+    "in-sample: the classes' Gaussians are tested on the rows that they were fitted to, so the"
+    " theory is optimistic, more so as n/N and p/N grow"
+)
+
+
+def is_in_sample(case: Case[Any], theory: str) -> bool:
+    return theory == "mixture" and isinstance(case.data, Pool) and case.source.labels == "class"
 
 
 def predict_curves(case: Case[Any], theory: str, points: Sequence[Point]) -> list[Outcome]:
@@ -28,7 +35,7 @@ def predict_curves(case: Case[Any], theory: str, points: Sequence[Point]) -> lis
         models: dict[bool, Mixture] = {}
         for curve in group(alike, ("loss", "lam", "bias")):
             biased = bool(curve[0].get("bias"))
-            if reason := why_no_theory(case, theory, biased, noise):
+            if reason := why_no_theory(case, theory, curve[0]["lam"], biased, noise):
                 outcomes = [Outcome(status="no-theory", note=reason)] * len(curve)
             else:
                 if biased not in models:
@@ -59,8 +66,11 @@ def _along_alpha(case: Case[Any], theory: str, model: Mixture, curve: list[Point
         centre, *neighbours = solved[i :: len(curve)]
         details.append({"rounding": _rounding(centre, *neighbours)} if neighbours else {})
     if not theory.startswith("resolved"):
+        caveat = IN_SAMPLE if is_in_sample(case, theory) else ""
         return [
-            predicted(_with_imbalance_note(centre, point), _bayes(case, point), **extra)
+            predicted(
+                _with_imbalance_note(centre, point).noted(caveat), _bayes(case, point), **extra
+            )
             for point, centre, extra in zip(curve, centres, details, strict=True)
         ]
     pool = case.data
@@ -101,11 +111,13 @@ def _with_imbalance_note(prediction: Prediction, point: Point) -> Prediction:
     if prediction.note or not {"fitted_bias", "q"} <= found.keys():
         return prediction
     drowned = n * (found["q"] + found["fitted_bias"] ** 2) < DROWNED_SCORES
-    return replace(prediction, note=IMBALANCE) if drowned else prediction
+    return prediction.noted(IMBALANCE) if drowned else prediction
 
 
 def _bayes(case: Case[Any], point: Point) -> dict[str, float]:
     source = case.source
-    if source.data != "two-clouds" or source.labels != "class" or point["label_noise"]:
+    if source.data != "two-clouds" or source.labels != "class":
         return {}
-    return {"bayes_error": bayes_error(point["alpha"], source.delta, source.rho)}
+    return {
+        "bayes_error": bayes_error(point["alpha"], source.delta, source.rho, point["label_noise"])
+    }

@@ -1,5 +1,6 @@
 """The local entropy around a minimiser: Franz-Parisi theory against Metropolis chains."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal
 
@@ -29,6 +30,10 @@ from rl_tui.engine.theory.local_entropy import local_entropy
 
 SWEEPS = ("alpha", "lam", "bias", "cutoff", "distance")
 FARTHEST = 1.99
+BOUND = (
+    "the simulated value is the bound min(Ψ + αβē), which lies above the share itself by a term"
+    " of order log(p)/p"
+)
 
 
 class EntropyOptions(CloudsOptions):
@@ -63,7 +68,7 @@ class Entropy(CloudsExperiment[EntropyOptions]):
         x = self.horizontal(source)
         log_x = x != "bias" and spans_decades(getattr(source, x))
         panels = ("cutoff",) if x != "cutoff" else ()
-        return Layout(x, "local_entropy", log_x, panels, simulation_label="Metropolis")
+        return Layout(x, "local_entropy", log_x, panels, simulation_label="Metropolis bound")
 
     def metrics(self, case: EntropyCase) -> tuple[str, ...]:
         sampler = ("sampler_error", "r_hat") if case.simulated else ()
@@ -97,7 +102,8 @@ class Entropy(CloudsExperiment[EntropyOptions]):
         return Cost(0.05 + work * (0.5 + n / 400), 8 * (8 * n * p + 2 * p * p))
 
 
-def _reference(clouds: Clouds, point: Point) -> Minimiser | None:
+def _reference(clouds: Clouds, point: Point) -> Minimiser | str:
+    """The reference in theory, or why there is none."""
     lam, bias = point["lam"], point.get("bias")
     if bias == "tuned" and (unbiased := minimiser_at_lam(clouds, lam, None)):
 
@@ -105,16 +111,18 @@ def _reference(clouds: Clouds, point: Point) -> Minimiser | None:
             return (minimiser_at_lam(clouds, lam, b) or unbiased).test_error
 
         bias = tuned_bias(clouds, test_error, unbiased.Q)
-    return minimiser_at_lam(clouds, lam, bias)
+        if math.isinf(bias):
+            return "no reference: its test error falls for as long as the bias grows"
+    diverges = "no reference: its norm diverges at α = 1 and λ = 0"
+    return minimiser_at_lam(clouds, lam, bias) or diverges
 
 
 def _along_distance(case: EntropyCase, curve: list[Point]) -> Iterator[Outcome]:
     point = curve[0]
     clouds = clouds_at(case, point)
     reference = _reference(clouds, point)
-    if reference is None:
-        note = "no reference: its norm diverges at α = 1 and λ = 0"
-        yield from (Outcome(status="no-theory", note=note) for _ in curve)
+    if isinstance(reference, str):
+        yield from (Outcome(status="no-theory", note=reference) for _ in curve)
         return
     named = {"own": reference.train_error, "oracle": clouds.test_error(M=1, Q=1, b=0)}
     cutoff = named[point["cutoff"]] if point["cutoff"] in named else float(point["cutoff"])
@@ -136,7 +144,7 @@ def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
     n, clouds = point["n"], clouds_at(case, point)
     training = labelling.draw(case, n, repetition)
     expected = _reference(clouds, point)
-    assert expected is not None  # else the point is skipped
+    assert isinstance(expected, Minimiser)  # else the point is skipped
     bias = expected.b if point.get("bias") == "tuned" else point.get("bias")
     reference = fit(training.X, training.y, loss="square", lam=point["lam"], bias=bias)
     certificate: dict[str, Any] = {"gap": reference.gap, "residual": reference.residual}
@@ -173,4 +181,4 @@ def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
         return Outcome({}, "failed", found.note, certificate)
     metrics |= {"local_entropy": found.value, "shell_error": found.rungs[0].error}
     metrics |= {"sampler_error": found.sem, "r_hat": max(rung.r_hat for rung in found.rungs)}
-    return Outcome(metrics, "ok", note, certificate)
+    return Outcome(metrics, "ok", "; ".join(filter(None, (BOUND, note))), certificate)

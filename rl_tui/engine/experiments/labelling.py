@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,11 @@ def usable_rows(case: Case[Any]) -> NDArray[np.intp]:
     if case.data.labels is None:
         return np.arange(case.data.size)
     return np.flatnonzero(~np.isnan(plus[case.data.labels]))
+
+
+@lru_cache(maxsize=1)  # asked for each point in turn
+def usable_count(case: Case[Any]) -> int:
+    return len(usable_rows(case))
 
 
 def describe_split(case: Case[Any]) -> str:

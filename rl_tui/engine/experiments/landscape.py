@@ -1,6 +1,7 @@
 """The test error of the square-loss minimiser over its bias and its squared norm."""
 
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from rl_tui.engine.experiments.base import Case, Cost, Layout
 from rl_tui.engine.experiments.clouds import (
     AGAINST_HELP,
     BIAS_HELP,
+    INFINITE_BIAS,
     CloudsExperiment,
     CloudsOptions,
     Norms,
@@ -66,10 +68,14 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
     ) -> Iterable[Outcome]:
         for point in points:
             clouds = clouds_at(case, point)
+            bayes = {"bayes_error": bayes_error(clouds.alpha, clouds.delta, clouds.rho)}
             found = _minimiser(clouds, point["norm"], point.get("bias"))
+            if found is None:
+                yield Outcome({"test_error": clouds.blind_error, **bayes}, note=INFINITE_BIAS)
+                continue
             metrics = {
                 "test_error": found.test_error,
-                "bayes_error": bayes_error(clouds.alpha, clouds.delta, clouds.rho),
+                **bayes,
                 "train_loss": found.train_loss,
                 "train_error": found.train_error,
                 "M": found.M,
@@ -89,6 +95,10 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
             return []
         return [_heatmap(source, Clouds(alpha, source.delta, source.rho)) for alpha in source.alpha]
 
+    def why_skipped(self, case: LandscapeCase, point: Point) -> str | None:
+        found = _minimiser(clouds_at(case, point), point["norm"], point.get("bias"))
+        return None if found else INFINITE_BIAS
+
     def simulate(
         self, case: LandscapeCase, points: Sequence[Point], repetition: int
     ) -> Iterable[Outcome]:
@@ -101,6 +111,7 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
         for point in points:
             clouds, Q, bias = clouds_at(case, point), point["norm"], point.get("bias")
             expected = _minimiser(clouds, Q, bias)
+            assert expected is not None  # else the point is skipped
             # The theory's b is the fixed or tuned bias; a learned one is the fit's own.
             fit = problems[bias == "learned"].fit(Q, expected.b)
             certificate = {"gap": fit.gap, "residual": fit.residual}
@@ -125,9 +136,12 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
         return Cost(seconds, 8 * (8 * n * p + 4 * min(n, p) ** 2))
 
 
-def _minimiser(clouds: Clouds, Q: float, bias: Any) -> Minimiser:
+def _minimiser(clouds: Clouds, Q: float, bias: Any) -> Minimiser | None:
+    """None where a tuned bias is infinite."""
     if bias == "tuned":
         bias = tuned_bias(clouds, lambda b: minimiser_at_norm(clouds, Q, b).test_error, Q)
+        if math.isinf(bias):
+            return None
     return minimiser_at_norm(clouds, Q, bias)
 
 
@@ -138,10 +152,11 @@ def _heatmap(source: LandscapeOptions, clouds: Clouds) -> Heatmap:
         low, high = low / 30, high * 30
     log_y = spans_decades([low, high])
     norms = values.spaced(low, high, MAP_NORMS, log_y)
-    learned = [_minimiser(clouds, Q, "learned") for Q in norms]
-    # At ρ = 1/2 it is the learned path, and at ±1 it only follows its limit.
-    tuned = [each for Q in norms if 0 < abs((each := _minimiser(clouds, Q, "tuned")).b) < 1]
-    left, right = _bias_span(numbers(source.bias), [each.b for each in learned + tuned])
+    learned = [minimiser_at_norm(clouds, Q, "learned") for Q in norms]
+    # At ρ = 1/2 it is the learned path, and beyond ±1 it runs off to infinity.
+    tuned = [each for Q in norms if (each := _minimiser(clouds, Q, "tuned")) and each.b]
+    spanned = [each.b for each in learned + tuned if abs(each.b) < 1]
+    left, right = _bias_span(numbers(source.bias), spanned)
     biases = values.spaced(left, right, MAP_BIASES)
     cells = [[minimiser_at_norm(clouds, Q, b) for b in biases] for Q in norms]
 
@@ -149,8 +164,12 @@ def _heatmap(source: LandscapeOptions, clouds: Clouds) -> Heatmap:
         return [each for each in path if left <= each.b <= right]
 
     def best_along(bias: str) -> list[Minimiser]:
-        Q = least(lambda Q: _minimiser(clouds, Q, bias).test_error, norms[::4])
-        return shown([_minimiser(clouds, Q, bias)])
+        def test_error(Q: float) -> float:
+            found = _minimiser(clouds, Q, bias)
+            return found.test_error if found else clouds.blind_error
+
+        best = _minimiser(clouds, least(test_error, norms[::4]), bias)
+        return shown([best] if best else [])
 
     # The valley can be narrower than a cell, so the optimum is sought along the tuned path too.
     candidates = [*best_along("tuned"), *shown(tuned), *itertools.chain(*cells)]

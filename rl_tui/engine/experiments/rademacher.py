@@ -8,14 +8,15 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from rl_tui.engine import values
-from rl_tui.engine.data import GaussianModel, Pool
+from rl_tui.engine.data import GaussianModel
 from rl_tui.engine.experiments import labelling
-from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout
+from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout, scale_doubt
 from rl_tui.engine.fits import fit
 from rl_tui.engine.fits.min_error import STEPS, Classifier, chains_for, search_min_error
 from rl_tui.engine.fits.min_error_exact import exact_min_error
 from rl_tui.engine.options import Alphas, Dims, SourceOptions, option
-from rl_tui.engine.results import Outcome, Point
+from rl_tui.engine.rank import FAR_SCALES
+from rl_tui.engine.results import Kind, Outcome, Point, Result
 from rl_tui.engine.theory.rademacher import min_error_bound
 from rl_tui.engine.types import Array
 
@@ -73,11 +74,22 @@ class Rademacher(Experiment[RademacherOptions]):
         self, case: RademacherCase, theory: str, points: Sequence[Point]
     ) -> Iterable[Outcome]:
         data = case.data
+        if data.loses_directions(0.0):
+            return [Outcome(status="no-theory", note=FAR_SCALES)] * len(points)
         gaussian = isinstance(data, GaussianModel) and len(data.weights) == 1
         note = BOUNDS if gaussian else f"{BOUNDS}; {CONJECTURE}"
-        crowding = case.dim / _rank(data)  # α counts as n/rank
-        for point in points:
-            yield Outcome(_with_complexity(min_error_bound(point["alpha"] * crowding)), note=note)
+        crowding = case.dim / data.rank  # α counts as n/rank
+        bounds = (min_error_bound(point["alpha"] * crowding) for point in points)
+        return [Outcome(_with_complexity(bound), note=note) for bound in bounds]
+
+    def revision(self, kind: Kind, at: Point) -> int:
+        return 2 if kind in ("theory", "line") else 1
+
+    def doubt(self, source: RademacherOptions, outdated: Result) -> str | None:
+        return scale_doubt(source)
+
+    def why_skipped(self, case: RademacherCase, point: Point) -> str | None:
+        return FAR_SCALES if case.data.loses_directions(0.0) else super().why_skipped(case, point)
 
     def simulate(
         self, case: RademacherCase, points: Sequence[Point], repetition: int
@@ -117,12 +129,3 @@ def _least_error(X: Array, y: Array, rng: np.random.Generator, exactly: bool) ->
 
 def _with_complexity(error: float) -> dict[str, float]:
     return {"min_error": error, "rademacher": 1 - 2 * error}
-
-
-def _rank(data: GaussianModel | Pool) -> int:
-    if isinstance(data, Pool):
-        return data.rank
-    covariance = np.tensordot(data.weights, data.covariances, 1)
-    if covariance.ndim == 1:
-        return int(np.count_nonzero(covariance))
-    return int(np.linalg.matrix_rank(covariance, hermitian=True))

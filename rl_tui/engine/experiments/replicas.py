@@ -11,6 +11,7 @@ from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
     AGAINST_HELP,
+    INFINITE_BIAS,
     CloudsExperiment,
     CloudsOptions,
     Norms,
@@ -80,13 +81,18 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
                 yield Outcome(status="no-theory", note=replicas.obstacle)
                 continue
             found = _barycentre(clouds, replicas, point)
+            single = _barycentre(clouds, Replicas(1, replicas.norm, 0), point)
+            errors = {
+                "test_error": found.test_error if found else clouds.blind_error,
+                "single_error": single.test_error if single else clouds.blind_error,
+                "bayes_error": bayes_error(clouds.alpha, clouds.delta, clouds.rho),
+            }
+            if found is None:
+                yield Outcome(errors, note=INFINITE_BIAS)
+                continue
             centre = found.minimiser
             metrics = {
-                "test_error": found.test_error,
-                "single_error": _barycentre(
-                    clouds, Replicas(1, replicas.norm, 0), point
-                ).test_error,
-                "bayes_error": bayes_error(clouds.alpha, clouds.delta, clouds.rho),
+                **errors,
                 "M": centre.M,
                 "Q": centre.Q,
                 "replica_norm": replicas.norm,
@@ -107,6 +113,10 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
             return f"at most p = {point['dim']:,} replicas can keep equal angles"
         return replicas.obstacle or None
 
+    def why_skipped(self, case: ReplicasCase, point: Point) -> str | None:
+        found = _barycentre(clouds_at(case, point), _replicas(point), point)
+        return None if found else INFINITE_BIAS
+
     def simulate(
         self, case: ReplicasCase, points: Sequence[Point], repetition: int
     ) -> Iterable[Outcome]:
@@ -114,7 +124,9 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
         training = labelling.draw(case, n, repetition)
         for point in points:
             clouds, replicas = clouds_at(case, point), _replicas(point)
-            expected = _barycentre(clouds, replicas, point).minimiser
+            predicted = _barycentre(clouds, replicas, point)
+            assert predicted is not None  # else the point is skipped
+            expected = predicted.minimiser
             bias = expected.b if point.get("bias") == "tuned" else point.get("bias")
             rng = case.rng(n, repetition, 2, point["replicas"])
             fit = replicated_sgd(training.X, training.y, replicas, bias, rng)
@@ -151,10 +163,13 @@ def _replicas(point: Point) -> Replicas:
     return Replicas(float(point["replicas"]), point["norm"], point["angle"])
 
 
-def _barycentre(clouds: Clouds, replicas: Replicas, point: Point) -> Barycentre:
+def _barycentre(clouds: Clouds, replicas: Replicas, point: Point) -> Barycentre | None:
+    """None where a tuned bias is infinite."""
     bias = point.get("bias")
     if bias == "tuned":
         bias = tuned_bias(
             clouds, lambda b: barycentre(clouds, replicas, b).test_error, replicas.norm
         )
+        if math.isinf(bias):
+            return None
     return barycentre(clouds, replicas, bias)

@@ -4,16 +4,18 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rl_tui.engine.data import GaussianModel, Pool
 from rl_tui.engine.experiments.base import Case
 from rl_tui.engine.experiments.labelling import plus_chances
+from rl_tui.engine.rank import FAR_SCALES, covariance_root, root_spectrum, without_nulls
 from rl_tui.engine.theory import Mixture
 from rl_tui.engine.types import Array
 
 
-def why_no_theory(case: Case[Any], theory: str, biased: bool, noise: float) -> str | None:
+def why_no_theory(
+    case: Case[Any], theory: str, lam: float, biased: bool, noise: float
+) -> str | None:
     """Why a theory says nothing about this case, if it does not."""
     random = case.source.labels == "random"
     if theory.startswith("resolved"):
@@ -25,6 +27,10 @@ def why_no_theory(case: Case[Any], theory: str, biased: bool, noise: float) -> s
         return f"the {theory} theory needs random labels; mixture takes classes"
     if theory == "mixture" and isinstance(case.data, Pool) and case.data.labels is None:
         return "the mixture theory needs a pool with classes"
+    if theory != "iid" and case.data.loses_directions(lam):
+        return FAR_SCALES
+    if theory == "mixture" and isinstance(case.data, Pool):
+        return _class_without_spread(case.data, plus_chances(case))
     return None
 
 
@@ -46,24 +52,20 @@ def _matching_gaussian(data: GaussianModel | Pool, biased: bool) -> Mixture:
     if isinstance(data, Pool):
         if not biased:
             return Mixture.gaussian(data.spectrum)
-        mean = np.asarray(data.rows.mean(axis=0)) @ data.basis
-        second_moment = np.diag(data.spectrum)
+        mean, spectrum, basis = data.centred
     else:
-        mean = data.weights @ data.means
-        covariance = np.tensordot(data.weights, data.covariances, 1)
+        mean, covariance = data.weights @ data.means * biased, data.mean_covariance
         if covariance.ndim == 1 and not data.means.any():
             return Mixture.gaussian(covariance)
-        second_moment = np.diag(covariance) if covariance.ndim == 1 else covariance
-        second_moment = second_moment + (data.means.T * data.weights) @ data.means
-    if not biased:
-        return Mixture.gaussian(_spectrum(np.linalg.eigvalsh(second_moment)))
-    spectrum, basis = np.linalg.eigh(second_moment - np.outer(mean, mean))
-    return replace(Mixture.gaussian(_spectrum(spectrum)), means=(mean @ basis)[None])
-
-
-def _spectrum(eigenvalues: NDArray[Any]) -> Array:
-    rounding = len(eigenvalues) * np.finfo(float).eps * eigenvalues.max()
-    return np.where(eigenvalues > rounding, eigenvalues, 0.0)
+        within = (
+            np.diag(np.sqrt(covariance)) if covariance.ndim == 1 else covariance_root(covariance)
+        )
+        between = np.sqrt(data.weights)[:, None] * (data.means - mean)
+        spectrum, basis = root_spectrum(np.vstack([within, between]))
+    # A part of the mean that is only rounding would act as a learned bias at λ = 0.
+    variances = without_nulls(spectrum + (mean @ basis) ** 2, data.dim)
+    spectrum, mean = (np.where(variances > 0, each, 0.0) for each in (spectrum, mean @ basis))
+    return replace(Mixture.gaussian(spectrum), means=mean[None])
 
 
 def _class_mixture(pool: Pool, plus: Array) -> Mixture:
@@ -71,11 +73,26 @@ def _class_mixture(pool: Pool, plus: Array) -> Mixture:
     assert pool.labels is not None
     counts = np.bincount(pool.labels, minlength=len(plus))
     used = np.flatnonzero(~np.isnan(plus) & (counts > 0))
+    # In the pool's eigenbasis, squaring the rows keeps their thin directions.
+    basis = pool.basis * (pool.spectrum > 0)
     means = np.empty((len(used), pool.dim))
     covariances = np.empty((len(used), pool.dim, pool.dim))
     for k, c in enumerate(used):
         members = np.array(pool.rows[pool.labels == c])
-        means[k] = members.mean(axis=0)
-        members -= means[k]
-        covariances[k] = members.T @ members / len(members)
+        first = members[0].copy()
+        members -= first  # so that a constant column comes to exactly 0
+        shift = members.mean(axis=0)
+        members = (members - shift) @ basis
+        means[k], covariances[k] = (first + shift) @ basis, members.T @ members / len(members)
     return Mixture(counts[used] / counts[used].sum(), covariances, means, plus[used])
+
+
+def _class_without_spread(pool: Pool, plus: Array) -> str | None:
+    assert pool.labels is not None
+    for c in np.flatnonzero(~np.isnan(plus)):
+        first, *others = np.flatnonzero(pool.labels == c)
+        if not any(np.any(pool.rows[other] != pool.rows[first]) for other in others):
+            has = f"{len(others) + 1} equal rows" if others else "one row"
+            name = pool.class_names[c]
+            return f"class {name!r} has {has}, so the mixture theory has no covariance for it"
+    return None

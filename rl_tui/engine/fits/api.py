@@ -15,6 +15,7 @@ from rl_tui.engine.fits.draw import Draw
 from rl_tui.engine.fits.reference import REFERENCE_LOSSES, Reference
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.losses import LOSSES
+from rl_tui.engine.rank import FAR_SCALES
 from rl_tui.engine.types import Array, Bias
 
 SOLVERS = ("auto", "reference")
@@ -52,6 +53,8 @@ def fit_draw(
         for request in checked:
             start = time.perf_counter()
             try:
+                if draw.loses_directions(request.lam):
+                    raise ArithmeticError(FAR_SCALES)
                 result = method.fit(request)
             except (ArithmeticError, ValueError) as error:  # LinAlgError is a ValueError
                 nan, note = math.nan, f"the solver failed: {error}"

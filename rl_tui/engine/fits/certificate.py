@@ -24,12 +24,13 @@ def certify(draw: Draw, request: Request, candidate: Candidate) -> Fit:
     force = a @ draw.rows
 
     # Primal minus dual objective, as a sum of terms that are each positive, so nothing cancels.
-    imbalance = float(np.linalg.norm(lam * theta - force))
+    unbalanced = lam * theta - force
+    imbalance = float(np.linalg.norm(unbalanced))
     excess = imbalance**2 / (2 * lam) if lam else np.inf
     if imbalance <= draw.rounding * np.sqrt(draw.n) * np.linalg.norm(a):
         # Then a is exactly stationary for rows that differ from ours by rounding alone. No more
         # can be had at λ = 0, where the dual is finite only if the imbalance is exactly 0.
-        excess = min(excess, imbalance * float(np.linalg.norm(theta)))
+        excess = min(excess, float(np.abs(unbalanced) @ np.abs(theta)))
     gap = (values + loss.conjugate(a) + a * h).sum() + excess
     # a = 0 is a dual point too, and the better one where the data are fitted at λ = 0.
     gap_to_zero = (values + loss.conjugate(np.zeros(1))).sum() + lam * (theta @ theta) / 2

@@ -8,10 +8,13 @@ import numpy as np
 
 from rl_tui.engine.errors import InputError
 from rl_tui.engine.fits.rows import SignedRows
+from rl_tui.engine.rank import NEGLIGIBLE, rank_of, rounding, unit_columns
 from rl_tui.engine.types import Array
 
 # In the draw's units, λ is held within these limits, so that no square leaves the floats' range.
 SMALLEST_LAM, LARGEST_LAM = 1e-100, 1e100
+# Columns of nearer scales can hide only a direction that is all but null in any units.
+FAR_APART = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +46,20 @@ class Draw:
         self.scale = peak * (norm / math.sqrt(self.p))
         self.squared_norms = squares / norm**2
         self.rows = SignedRows(X if X.flags.forc else X.copy(), y, norm)
+        # The relative change of X that counts as rounding.
+        self.rounding = rounding(self.n, self.p)
+
+    def loses_directions(self, lam: float) -> bool:
+        """Whether a direction that matters at the user's λ is null only for its column's units."""
+        return self.rounding**2 * self.n >= NEGLIGIBLE * self.lam(lam) and self._units_lower_rank
 
     @cached_property
-    def rounding(self) -> float:
-        """The relative change of X that counts as rounding: the usual limit of numerical rank."""
-        return max(self.n, self.p, 1000) * float(np.finfo(float).eps)
+    def _units_lower_rank(self) -> bool:
+        X = self.rows.X
+        norms = np.sqrt(np.einsum("ij,ij->j", X, X))
+        if norms.max() <= FAR_APART * norms[norms > 0].min(initial=np.inf):
+            return False
+        return rank_of(unit_columns(X)) > rank_of(X)
 
     def lam(self, lam: float) -> float:
         """The user's λ in these units."""

@@ -12,6 +12,7 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.fits.certificate import GAP, RESIDUAL
+from rl_tui.engine.rank import rounding
 from rl_tui.engine.types import Array
 
 
@@ -45,7 +46,7 @@ class SphereProblem:
         # A learned bias drops out of the problem once the sample is centred.
         self.A = self.scaled - self.scaled.mean(axis=0) if learn_bias else self.scaled
         _, singular, basis = np.linalg.svd(self.A, full_matrices=False)
-        kept = singular > singular[0] * max(n, p) * np.finfo(float).eps
+        kept = singular > singular[0] * rounding(n, p)
         self.basis, self.curvatures = basis[kept], singular[kept] ** 2
         if len(self.basis) < p:
             spare = rng.standard_normal(p)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rl_tui.engine.rank import rounding
 from rl_tui.engine.types import Array
 
 STEPS = 1000
@@ -47,7 +48,7 @@ def isotropic(X: Array, y: Array) -> tuple[Array, Array]:
     for _ in range(_BALANCING_ROUNDS):
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
         _, singular, right = np.linalg.svd(np.linalg.qr(rows, mode="r"), full_matrices=False)
-        kept = singular > singular[0] * max(rows.shape) * np.finfo(float).eps
+        kept = singular > singular[0] * rounding(*rows.shape)
         whiten = right[kept].T / singular[kept]
         rows, back = rows @ whiten, back @ whiten
     return rows * (np.sqrt(rows.shape[1]) / np.linalg.norm(rows, axis=1, keepdims=True)), back

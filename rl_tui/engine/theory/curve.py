@@ -119,7 +119,8 @@ def _predict(
             table["test_error"][:] = 0.5
         if bias != "learned":
             del table["fitted_bias"]
-        return _noted(predictions(equations, solutions, table, jitter * natural, limit), note)
+        points = predictions(equations, solutions, table, jitter * natural, limit)
+        return [point.noted(note) for point in points]
 
     curve = attempt(list(range(len(alpha))), lam, JITTER, "")
     return _mended(curve, lambda rows: attempt(rows, lam * 1e4**limit, COARSE_JITTER, COARSE))
@@ -130,12 +131,3 @@ def _mended(curve: list[Prediction], retry: Callable[[Rows], list[Prediction]]) 
     failed = [i for i, point in enumerate(curve) if not point.converged]
     mended = dict(zip(failed, retry(failed), strict=True)) if failed else {}
     return [mended.get(i, point) for i, point in enumerate(curve)]
-
-
-def _noted(curve: list[Prediction], note: str) -> list[Prediction]:
-    return [
-        replace(point, note="; ".join(filter(None, [point.note, note])))
-        if point.converged
-        else point
-        for point in curve
-    ]

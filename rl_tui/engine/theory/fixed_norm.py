@@ -13,6 +13,11 @@ import scipy
 from rl_tui.engine.theory.two_clouds import two_clouds_test_error
 from rl_tui.engine.types import Bias
 
+# A bias this many times any that is tried stands for infinity.
+FAR = 1e12
+# A test error lower by less than this is equal up to rounding.
+NO_GAIN = 1e-14
+
 
 @dataclass(frozen=True)
 class Clouds:
@@ -21,6 +26,11 @@ class Clouds:
     alpha: float
     delta: float
     rho: float
+
+    @property
+    def blind_error(self) -> float:
+        """The error of giving every sample the commoner label."""
+        return min(self.rho, 1 - self.rho)
 
     def test_error(self, M: float, Q: float, b: float) -> float:
         return two_clouds_test_error(M, Q, b, self.delta, self.rho)
@@ -70,16 +80,19 @@ def minimiser_at_lam(clouds: Clouds, lam: float, bias: Bias) -> Minimiser | None
 
 
 def tuned_bias(clouds: Clouds, test_error: Callable[[float], float], Q: float) -> float:
-    """The fixed bias from −1 to 1 with the least `test_error`, for a squared norm of about Q.
+    """The fixed bias with the least `test_error`, for a squared norm of about Q.
 
-    The limits are the labels. Without them a poor classifier does best with an infinite bias.
+    It is ±inf where no finite bias does better than the limit, as for a poor classifier.
     """
     if clouds.rho == 0.5:
         return 0.0
-    # The error dips within a few score widths of 0, and then levels off.
-    width, sign = math.sqrt(clouds.delta * Q), math.copysign(1, clouds.rho - 0.5)
-    sizes = {0.0, 1.0, *(min(1.0, width * k) for k in (0.5, 1, 2, 3, 4, 5, 6, 7, 8))}
-    return least(test_error, sorted(sign * size for size in sizes))
+    # The error dips within a few score widths of 0, or just before M turns negative at b = 1/s.
+    width, s = math.sqrt(clouds.delta * Q), 2 * clouds.rho - 1
+    sizes = {width * k for k in (0, 0.5, 1, 2, 3, 4, 5, 6, 7, 8)}
+    sizes |= {k / abs(s) for k in (0.125, 0.25, 0.5, 0.75, 1, 2, 8, 64)}
+    best = least(test_error, sorted(math.copysign(size, s) for size in sizes))
+    far = math.copysign(FAR * max(sizes), s)
+    return best if test_error(best) < test_error(far) - NO_GAIN else far * math.inf
 
 
 def least(function: Callable[[float], float], grid: Sequence[float]) -> float:

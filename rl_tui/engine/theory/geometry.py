@@ -7,10 +7,18 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.errors import InputError
+from rl_tui.engine.rank import (
+    covariance_root,
+    covariance_spectrum,
+    rounding,
+    unit_columns,
+    without_nulls,
+)
 from rl_tui.engine.types import Array
 
-# An eigenvalue below this share of its matrix's largest is rounding, and counts as 0.
-RANK_TOLERANCE = 1e-14
+# An entry of a rotated covariance errs by this share of the entries that it was summed from.
+ROTATION_ERROR = 1e-14
+NEARLY_PARALLEL = 1e4
 
 NOT_A_COVARIANCE = "a covariance must be symmetric, with no negative eigenvalue."
 
@@ -32,12 +40,7 @@ class Geometry:
     def factors(self) -> list[Array]:
         """For each dense Σ_c, an F_c with Σ_c = F_cᵀF_c and as many rows as Σ_c has rank."""
         assert self.dense is not None
-        factors = []
-        for covariance in self.dense:
-            values, vectors = np.linalg.eigh(covariance)
-            values = without_rounding(values)
-            factors.append((vectors * np.sqrt(values)).T[values > 0])
-        return factors
+        return [covariance_root(covariance) for covariance in self.dense]
 
     @property
     def vanishing_lam(self) -> float:
@@ -50,31 +53,30 @@ class Geometry:
         return 1e-20 / max(inverses.sum(axis=1).max() / self.dim, 1.0)
 
 
-def without_rounding(spectra: Array) -> Array:
-    """Set to 0 the eigenvalues that are rounding errors. The last axis runs over one spectrum."""
-    largest = np.abs(spectra).max(axis=-1, keepdims=True)
-    if np.any(spectra < -1e-6 * largest):
-        raise InputError(NOT_A_COVARIANCE, "data")
-    return np.where(spectra > RANK_TOLERANCE * largest, spectra, 0.0)
-
-
 def find_geometry(covariances: Array, means: Array) -> Geometry:
     dim = covariances.shape[1]
-    dense, diagonals, rotated = None, covariances, covariances.ndim == 3
-    if rotated:
+    dense, diagonals, leak = None, covariances, np.zeros_like(means)
+    if covariances.ndim == 3:
+        _check_definite(covariances)
         basis = _shared_basis(covariances)
-        dense, means = basis.T @ covariances @ basis, means @ basis
+        dense = basis.T @ covariances @ basis
+        errors = (
+            ROTATION_ERROR
+            * (np.sqrt(np.abs(np.einsum("cii->ci", covariances))) @ np.abs(basis)) ** 2
+        )
         diagonals = np.einsum("cii->ci", dense)
-    diagonals = without_rounding(diagonals)
-    if dense is not None and all(map(_is_diagonal, dense, diagonals)):
-        dense = None
-    if dense is not None:
-        _check_definite(dense)
+        diagonals = np.where(diagonals > errors, diagonals, 0.0)
+        if all(map(_is_diagonal, dense, diagonals, errors)):
+            dense = None
+        means, leak = means @ basis, 1e-6 * np.abs(means) @ np.abs(basis)
+    elif np.any(diagonals < -1e-6 * np.abs(diagonals).max(axis=1, keepdims=True)):
+        raise InputError(NOT_A_COVARIANCE, "data")
+    diagonals = without_nulls(diagonals, dim)
 
     total = diagonals.sum(axis=0)
     null = total == 0
-    if rotated and np.linalg.norm(means[:, null]) < 1e-6 * np.linalg.norm(means):
-        means[:, null] = 0  # leaked there by the rounding of the eigenvectors
+    # The rounding of the eigenvectors leaks a little of each mean into the null directions.
+    means = np.where(null & np.all(np.abs(means) <= leak, axis=0), 0.0, means)
     order = np.argsort(total, kind="stable")
     kept = order[(~null | means.any(axis=0))[order]]
     scale = float(diagonals.mean()) or 1.0
@@ -89,7 +91,7 @@ def _shared_basis(covariances: Array) -> Array:
     """Eigenvectors of a generic positive blend, which diagonalise all if they commute."""
     traces = np.abs(np.einsum("cii->c", covariances))
     blend = np.sqrt(np.arange(len(traces)) + np.pi) / np.where(traces > 0, traces, 1.0)
-    return np.linalg.eigh(np.tensordot(blend, covariances, 1))[1]
+    return covariance_spectrum(np.tensordot(blend, covariances, 1))[1]
 
 
 def _check_definite(covariances: Array) -> None:
@@ -100,8 +102,8 @@ def _check_definite(covariances: Array) -> None:
             raise InputError(NOT_A_COVARIANCE, "data")
 
 
-def _is_diagonal(matrix: Array, diagonal: Array) -> bool:
-    allowed = 1e-9 * np.sqrt(np.outer(diagonal, diagonal)) + 10 * RANK_TOLERANCE * diagonal.max()
+def _is_diagonal(matrix: Array, diagonal: Array, errors: Array) -> bool:
+    allowed = 1e-9 * np.sqrt(np.outer(diagonal, diagonal)) + 10 * np.sqrt(np.outer(errors, errors))
     return bool(np.all(np.abs(matrix - np.diag(diagonal)) <= allowed))
 
 
@@ -123,8 +125,13 @@ def span_means(geometry: Geometry, means: Array, origin: Array) -> MeanSpan:
     noise = np.sqrt(np.maximum(total, total[total > 0].min(initial=1.0)))
     triangle, order = scipy.linalg.qr((centred / noise).T, mode="r", pivoting=True)
     sizes = np.abs(np.diag(triangle))
-    rank = int(np.sum(sizes > max(1e-8 * sizes[0], 1e-13 * np.linalg.norm(means / noise))))
+    rank = int(np.sum(sizes > rounding(geometry.dim) * np.linalg.norm(means / noise)))
     loadings = np.empty((len(means), rank))
     loadings[order] = np.linalg.solve(triangle[:rank, :rank], triangle[:rank]).T
     loadings[order[:rank]] = np.eye(rank)
-    return MeanSpan(origin, centred[order[:rank]], loadings)
+    vectors = centred[order[:rank]]
+    if rank > 1 and np.linalg.cond(unit_columns(vectors.T)) > NEARLY_PARALLEL:
+        # One large column is most of each mean. Turned, only the first vector holds it.
+        turn, triangle, columns = scipy.linalg.qr(vectors, mode="economic", pivoting=True)
+        vectors, loadings = triangle[:, np.argsort(columns)], loadings @ turn
+    return MeanSpan(origin, vectors, loadings)

@@ -1,6 +1,6 @@
 """What a theory says about one point."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,11 @@ class Prediction:
     residual: float
     converged: bool
     note: str = ""
+
+    def noted(self, note: str) -> "Prediction":
+        """With one more note, unless it failed."""
+        notes = "; ".join(filter(None, [self.note, note]))
+        return replace(self, note=notes) if self.converged else self
 
     @classmethod
     def failed(cls, note: str, residual: float = float("inf")) -> "Prediction":

@@ -7,9 +7,9 @@ import numpy as np
 
 from rl_tui.engine.errors import InputError
 from rl_tui.engine.losses import Loss
+from rl_tui.engine.rank import without_nulls
 from rl_tui.engine.theory.curve import checked_request, solve_curve
 from rl_tui.engine.theory.frame import Frame
-from rl_tui.engine.theory.geometry import without_rounding
 from rl_tui.engine.theory.mixture import Mixture
 from rl_tui.engine.theory.prediction import Prediction
 from rl_tui.engine.theory.row_averages import RowAverages
@@ -43,7 +43,7 @@ def solve_resolved(
     chosen, alpha = checked_request(loss, lam, alphas)
     if rows.ndim != 2 or basis.shape != (rows.shape[1], len(spectrum)):
         raise InputError("the rows, spectrum and basis must be N×p, p and p×p.", "data")
-    spectrum = without_rounding(np.asarray(spectrum, dtype=float))
+    spectrum = without_nulls(np.asarray(spectrum, dtype=float), *rows.shape)
     if not spectrum.any():
         return iter([Prediction.failed("the data have no variance")] * len(alpha))
     return _Curve(rows, spectrum, basis, chosen, lam, full).points(alpha)
