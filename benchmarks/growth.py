@@ -14,6 +14,7 @@ import psutil
 
 import rl_tui
 from benchmarks.harness import Comparison, cpu_time
+from rl_tui.runs.lines import encode
 from rl_tui.views.charts import chart
 from rl_tui.views.terminal import render
 
@@ -69,12 +70,9 @@ def _large_run(folder: Path) -> Comparison:
     """A real run's 100 fits, repeated under other repetition numbers."""
     fits = list(rl_tui.run(**LARGE_RUN, out=folder, runs_dir=folder.parent).results.of("fit"))
     journal = folder / "results.jsonl"
-    with journal.open("a") as file:
+    with journal.open("ab") as file:
         for repetition in range(1, LARGE_REPETITIONS):
-            lines = (
-                json.dumps(fit | {"variant": repetition}, separators=(",", ":")) for fit in fits
-            )
-            file.writelines(f"{line}\n" for line in lines)
+            file.writelines(encode(fit | {"variant": repetition}) + b"\n" for fit in fits)
     ours = cpu_time(lambda: render(chart(rl_tui.open_runs(folder)), 120, 35), 3)
     peer = cpu_time(lambda: [json.loads(line) for line in journal.read_text().splitlines()], 3)
     work = f"open and plot {len(fits) * LARGE_REPETITIONS:,} results"

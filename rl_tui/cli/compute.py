@@ -24,7 +24,7 @@ from rl_tui.runs.folder import RunFolder
 from rl_tui.runs.interrupts import interrupt_on_signals
 from rl_tui.runs.launch import PendingRun, check_cluster_extra, create_run, reopen_run
 from rl_tui.runs.places import Places
-from rl_tui.runs.runner import Listener, RunCancelledError, RunError
+from rl_tui.runs.runner import Listener, ResultsLostError, RunCancelledError, RunError
 from rl_tui.runs.store import RunStore
 from rl_tui.runs.targets import check_replaceable
 from rl_tui.views.export import check_target, export
@@ -152,6 +152,8 @@ def _start(
     except (KeyboardInterrupt, RunCancelledError) as stop:
         err.say(f"{'Cancelled' if isinstance(stop, RunError) else 'Interrupted'}. {to_resume}")
         raise typer.Exit(INTERRUPTED) from None
+    except ResultsLostError as error:
+        raise terminal.fail(str(error), FAILED) from None
     except RunError as error:
         raise terminal.fail(f"{error}. {to_resume}", FAILED) from None
     _report(summary, display, to, view)

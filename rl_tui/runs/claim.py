@@ -51,6 +51,7 @@ class Claim:
         self.inherited = _read(_claim_path(run, number - 1)).progress  # the last runner's
         self._path = _claim_path(run, number)
         self._successor = _claim_path(run, number + 1)
+        self._held = True
 
     @classmethod
     def take(cls, run: Path) -> "Claim":
@@ -84,10 +85,15 @@ class Claim:
         if self._successor.exists():
             raise ClaimLostError("another runner has taken this run over")
 
+    def forget(self) -> None:
+        """The claim went with its folder, so a file of its name is now another runner's."""
+        self._held = False
+
     def release(self) -> None:
         # A time of 0 marks it, since that needs no space on a full disk.
-        with suppress(OSError):
-            os.utime(self._path, (0, 0))
+        if self._held:
+            with suppress(OSError):
+                os.utime(self._path, (0, 0))
 
 
 def read_heartbeat(run: Path) -> Heartbeat | None:
@@ -98,20 +104,25 @@ def read_heartbeat(run: Path) -> Heartbeat | None:
 def is_running(pid: int, started: float) -> bool:
     """Whether that very process lives on this machine, rather than a later one with its id."""
     try:
-        return abs(_process(pid)["started"] - started) < 1e-3 and (
+        return abs(start_mark(pid) - started) < 1e-3 and (
             psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
         )
     except psutil.Error:
         return False
 
 
-def start_time(pid: int) -> float:
-    # Counted from boot, so that it stays the same when the clock is set.
-    return psutil.Process(pid).create_time() - psutil.boot_time()
+def start_mark(pid: int) -> float:
+    """A number for when a process started, which stays the same when the clock is set."""
+    if psutil.OSX:
+        # There the boot time moves with the clock, and so does `create_time` in some processes.
+        # psutil hashes a process by its id and the start that the kernel recorded, which stays.
+        return hash(psutil.Process(pid)) % 2**32
+    boot = psutil.boot_time()  # first, since that renews the one which `create_time` adds
+    return psutil.Process(pid).create_time() - boot
 
 
 def _process(pid: int) -> dict[str, float]:
-    return {"pid": pid, "started": start_time(pid)}
+    return {"pid": pid, "started": start_mark(pid)}
 
 
 def _read(path: Path) -> Heartbeat:
@@ -129,7 +140,8 @@ def _read(path: Path) -> Heartbeat:
     elif beat.get("machine") == _machine():
         alive = is_running(beat["pid"], beat["started"])
     else:
-        alive = time.time() + _clock_offset(path.parent) - written < STALE_SECONDS
+        offset = _clock_offset(path.parent, round(time.time() - time.monotonic()))
+        alive = time.time() + offset - written < STALE_SECONDS
     progress = Progress(
         **{each.name: beat[each.name] for each in fields(Progress) if each.name in beat}
     )
@@ -151,8 +163,11 @@ def _holder(path: Path) -> str | None:
 
 
 @cache
-def _clock_offset(folder: Path) -> float:
-    """How far the file server's clock is ahead of ours; 0 where we may not write to ask."""
+def _clock_offset(folder: Path, _clock_setting: int) -> float:
+    """How far the file server's clock is ahead of ours; 0 where we may not write to ask.
+
+    The second argument changes when our clock is set, so that the server is asked again.
+    """
     try:
         with tempfile.NamedTemporaryFile(dir=folder, prefix=".clock") as probe:
             return os.fstat(probe.fileno()).st_mtime - time.time()

@@ -49,6 +49,10 @@ class RunFolder:
         return self.path / "results.jsonl"
 
     @property
+    def config_path(self) -> Path:
+        return self.path / "config.toml"
+
+    @property
     def log_path(self) -> Path:
         return self.path / "log.txt"
 
@@ -62,6 +66,13 @@ class RunFolder:
             return self._read_manifest().get("format") == FORMAT
         except InputError:
             return False
+
+    def created(self) -> str | None:
+        """Tells this run from another in the same folder. None if there is no manifest to read."""
+        try:
+            return self._read_manifest().get("created")
+        except InputError:
+            return None
 
     def manifest(self) -> dict[str, Any]:
         manifest = self._read_manifest()
@@ -82,12 +93,12 @@ class RunFolder:
 
     def config(self) -> Config:
         self.manifest()
-        return Config.stored(read_toml(self.path / "config.toml"))
+        return Config.stored(read_toml(self.config_path))
 
     def store_config(self, config: Config) -> None:
         import tomlkit
 
-        write_atomically(self.path / "config.toml", tomlkit.dumps(config.resolved()))
+        write_atomically(self.config_path, tomlkit.dumps(config.resolved()))
 
     def status(self) -> RunStatus:
         """Never raises: a folder that cannot be read says so in its state."""
@@ -110,7 +121,7 @@ class RunFolder:
             name=self.name,
             path=self.path,
             state=state,
-            about=manifest.get("about", ""),
+            about=str(manifest.get("about", "")),
             experiment=manifest.get("experiment", ""),
             created=manifest.get("created", ""),
             host=beat.host if beat else "",

@@ -195,7 +195,7 @@ def _pending(
 
 def _is_false_start(run: RunFolder) -> bool:
     """Whether it failed on its input or was killed while being made, and so may be replaced."""
-    aborted = run.manifest().get("state") == "failed" or not (run.path / "config.toml").exists()
+    aborted = run.manifest().get("state") == "failed" or not run.config_path.exists()
     return aborted and not _holds_results(run)
 
 

@@ -4,35 +4,32 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from rl_tui.runs.claim import is_running, start_time
+from rl_tui.engine.data import locks
+from rl_tui.runs.claim import is_running, start_mark
 
 POLL_SECONDS = 0.2
 
 
 def take_ticket(pid: int) -> None:
-    (_folder() / f"{time.time_ns():020d}_{pid}_{start_time(pid):.4f}.ticket").touch()
+    (_folder() / f"{time.time_ns():020d}_{pid}_{start_mark(pid):.4f}.ticket").touch()
 
 
 @contextmanager
 def turn(while_waiting: Callable[[], None]) -> Iterator[None]:
-    """Wait for earlier tickets, then hold the host's lock. `while_waiting` may raise to give up."""
-    lock = FileLock(_folder() / "turn.lock", thread_local=False)
+    """Wait for earlier tickets, then hold the host's lock. `while_waiting` may raise to give up.
+
+    Where there are no locks, the tickets alone keep the order.
+    """
     try:
-        while not lock.is_locked:
-            if _first_in_line() in (os.getpid(), None):
-                with suppress(Timeout):
-                    lock.acquire(timeout=0)
-                    break
+        while _first_in_line() not in (os.getpid(), None):
             while_waiting()
             time.sleep(POLL_SECONDS)
-        yield
+        with locks.turn(_folder() / "turn.lock", while_waiting):
+            yield
     finally:
-        lock.release()
         for ticket in _folder().glob(f"*_{os.getpid()}_*.ticket"):
             ticket.unlink(missing_ok=True)
 

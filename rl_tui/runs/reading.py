@@ -23,28 +23,41 @@ class RunReader:
         self._journal = JournalReader(run.results_path)
 
     def poll(self) -> bool:
-        """Take in new results, and say whether there were any."""
+        """Take in new results, and say whether anything has changed."""
         # Results hold no cycles, and collecting while they pile up doubles the time.
         collecting = gc.isenabled()
         gc.disable()
         try:
             new = self._journal.read_new()
+            if self._journal.started_over:
+                self.results = Results()
             self.results.extend(new)
         except OSError as error:
             raise InputError(f"cannot read {self.run.results_path}: {error.strerror}") from None
         finally:
             if collecting:
                 gc.enable()
-        return bool(new)
+        return bool(new) or self._journal.started_over
 
     def summary(self) -> Summary:
         """The run as it is now. Later polls do not change it."""
         self.poll()
-        count = self._journal.damaged
-        notices = [
-            f"{self.run.name}: {count} damaged line(s) were left out; `resume` mends that"
-        ] * bool(count)
-        return Summary(self.run.config(), self.results.with_facts(), (self.run.path,), notices)
+        config, results, damaged = (
+            self.run.config(),
+            self.results.with_facts(),
+            self._journal.damaged,
+        )
+        names = {source.name for source in config.sources}
+        if any(facts["at"]["source"] not in names for facts in results.of("source")):
+            damaged += sum(each["at"]["source"] not in names for each in results)
+            results = Results(each for each in results if each["at"]["source"] in names)
+        notices = []
+        if damaged:
+            notices.append(
+                f"{self.run.name}: {damaged} damaged line(s) were left out;"
+                " `resume` computes any result that is still missing"
+            )
+        return Summary(config, results, (self.run.path,), notices)
 
 
 @dataclass

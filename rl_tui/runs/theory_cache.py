@@ -9,7 +9,7 @@ from pathlib import Path
 from rl_tui.engine.files import write_atomically
 from rl_tui.engine.results import Point, Result
 from rl_tui.engine.tasks import Task
-from rl_tui.runs.journal import JournalReader
+from rl_tui.runs.lines import decode, encode
 
 # Raise it when a slow theory's values change, so that older ones are not served.
 REVISION = 2
@@ -26,11 +26,11 @@ class TheoryCache:
         cached: list[Result] = []
         missing = []
         for at in task.points:
-            found = []
+            found = None
             with suppress(OSError):
-                found = JournalReader(self._path(task, at)).read_new()
+                found = decode(self._path(task, at).read_bytes())
             if found:
-                cached.append({**found[0], "kind": task.kind, "at": at})
+                cached.append({**found, "kind": task.kind, "at": at})
             else:
                 missing.append(at)
         return cached, replace(task, points=missing) if missing else None
@@ -42,7 +42,7 @@ class TheoryCache:
             for result in results:
                 if result["status"] == "ok":
                     write_atomically(
-                        self._path(task, result["at"]), json.dumps(result), durable=False
+                        self._path(task, result["at"]), encode(result).decode(), durable=False
                     )
 
     def entries(self) -> list[Path]:

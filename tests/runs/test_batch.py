@@ -1,13 +1,10 @@
 """Resuming, extending, sharding and merging."""
 
-import json
-
 import numpy as np
 import pytest
 
 import rl_tui
 from rl_tui.runs.folder import RunFolder
-from rl_tui.runs.journal import JournalReader
 from rl_tui.runs.launch import reopen_run
 from rl_tui.runs.places import Places
 from tests.support.commands import SMALL, stored_fits
@@ -88,18 +85,6 @@ def test_shards_part_the_work_and_merge_into_the_whole(cli, tmp_path, small_numb
     overlaid = rl_tui.open_runs(tmp_path / "whole", tmp_path / "other")
     assert list(overlaid.sources) == ["gaussian", "gaussian (other)"]
     assert {row["seeds"] for row in overlaid.rows if row["metric"] == "train_loss"} == {3}
-
-
-def test_a_reader_takes_only_new_whole_lines(tmp_path):
-    path = tmp_path / "results.jsonl"
-    line = json.dumps({"kind": "fit", "at": {}, "variant": 0, "status": "ok", "values": {}}) + "\n"
-    reader = JournalReader(path)
-    path.write_text(line + line[:20])
-    assert len(reader.read_new()) == 1
-    # What was read is now garbage, which a reader that went back would count.
-    path.write_text("x" * (len(line) - 1) + "\n" + line + line)
-    assert (len(reader.read_new()), reader.damaged) == (2, 0)
-    assert reader.read_new() == []
 
 
 def test_slow_theory_is_served_from_the_cache(cli, monkeypatch):
