@@ -9,17 +9,23 @@ import signal
 import socket
 import subprocess
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import send_handle
 from pathlib import Path
 from typing import Any
 
 from rl_tui.engine.data import GaussianModel, Pool
+from rl_tui.engine.data.pool import map_pool
 from rl_tui.runs.executor import WorkerLostError, Workers, child_environment, hold, python_command
 
 Call = tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]
+
+
+def _hold_mapped(descriptor: int, outline: dict[str, Any]) -> None:
+    hold(map_pool(descriptor, outline))
 
 
 class _Process:
@@ -38,8 +44,20 @@ class _Process:
         self._connection = Connection(ours.detach())
         self.data_sent = 0
 
-    def call(self, call: Call) -> Any:
+    def give(self, data: GaussianModel | Pool) -> None:
+        if isinstance(data, Pool) and data.opened:
+            # The open file rather than its name, which `cache clear` may have removed.
+            self.call((_hold_mapped, (data.outline(),), {}), [data.opened.descriptor])
+        else:
+            self.call((hold, (data,), {}))
+        self.data_sent += 1
+
+    def call(self, call: Call, descriptors: Sequence[int] = ()) -> Any:
+        """The worker's copies of `descriptors` become the call's first arguments."""
         try:
+            self._connection.send(len(descriptors))
+            for descriptor in descriptors:
+                send_handle(self._connection, descriptor, self._popen.pid)
             self._connection.send(call)
             value, error = self._connection.recv()
         except (EOFError, OSError):
@@ -113,8 +131,7 @@ class LocalWorkers(Workers):
             try:
                 process = process or self._start()
                 for data in self._data[process.data_sent :]:
-                    process.call((hold, (data,), {}))
-                    process.data_sent += 1
+                    process.give(data)
                 future.set_result(process.call(call))
             except Exception as error:
                 if process and isinstance(error, WorkerLostError):

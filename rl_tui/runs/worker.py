@@ -2,10 +2,12 @@
 
 import ctypes
 import os
+import pickle
 import signal
 import sys
 import threading
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
 
 PR_SET_PDEATHSIG = 1
 
@@ -13,11 +15,15 @@ PR_SET_PDEATHSIG = 1
 def serve(connection: Connection) -> None:
     while True:
         try:
-            function, arguments, keywords = connection.recv()
+            descriptors = [recv_handle(connection) for _ in range(connection.recv())]
+            message = connection.recv_bytes()
         except (EOFError, OSError):
             return
         try:
-            value = function(*arguments, **keywords)
+            # Here, so that a call which cannot be unpickled reports why, and kills no worker.
+            function, arguments, keywords = pickle.loads(message)
+            del message
+            value = function(*descriptors, *arguments, **keywords)
         except Exception as error:
             connection.send((None, error))
         else:

@@ -29,6 +29,7 @@ class Pool:
     label_fingerprint: str
     origin: str = ""
     file: Path | None = None
+    opened: pool_file.OpenFile | None = None  # `file`, even after its name is removed
 
     @property
     def size(self) -> int:
@@ -60,25 +61,48 @@ class Pool:
 
     def in_memory(self) -> "Pool":
         """The same pool, pickled whole rather than as a reference to its file."""
-        return replace(self, rows=np.asarray(self.rows), basis=np.asarray(self.basis), file=None)
+        rows, basis = np.asarray(self.rows), np.asarray(self.basis)
+        return replace(self, rows=rows, basis=basis, file=None, opened=None)
+
+    def outline(self) -> dict[str, Any]:
+        """What `map_pool` needs besides the open file: small fields, and the large ones' places."""
+        places = {name: pool_file.place_of(getattr(self, name)) for name in pool_file.MAPPED}
+        return self._own_fields() | places
+
+    def _own_fields(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {"opened": None}
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.file is None:
-            return Pool, tuple(getattr(self, field.name) for field in fields(self))
+            return Pool, tuple(self._own_fields().values())
         return _reopen, (self.file, self.origin)
 
 
 def open_pool(file: Path, origin: str) -> Pool:
-    return Pool(**pool_file.read(file), origin=origin, file=file)
+    try:
+        return Pool(**pool_file.read(file), origin=origin, file=file)
+    except OSError as error:
+        raise _unreadable(file, error) from error
+
+
+def map_pool(descriptor: int, outline: dict[str, Any]) -> Pool:
+    """Another process's pool, from a descriptor of its file. The descriptor is then closed."""
+    try:
+        with open(descriptor, "rb") as raw:
+            arrays = {name: pool_file.mapped(raw, *outline[name]) for name in pool_file.MAPPED}
+    except OSError as error:  # as on NFS, when another host has removed the file
+        raise _unreadable(outline["file"], error) from error
+    return Pool(**outline | arrays)
 
 
 @lru_cache(maxsize=16)  # a file's name fixes its content, and a mapping outlives the file
 def _reopen(file: Path, origin: str) -> Pool:
-    try:
-        return open_pool(file, origin)
-    except OSError as error:
-        raise InputError(
-            f"the prepared features in {file} were removed or damaged during the run. "
-            "Resuming it prepares them again.",
-            "cache-dir",
-        ) from error
+    return open_pool(file, origin)
+
+
+def _unreadable(file: Path, error: OSError) -> InputError:
+    return InputError(
+        f"cannot read the prepared features in {file}: {error.strerror or error}. "
+        "If the cache was cleared, running or resuming again prepares them anew.",
+        "cache-dir",
+    )

@@ -7,17 +7,18 @@ checksum of the whole file, which is checked before the HDF5 library sees any of
 
 import json
 import os
+import weakref
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from rl_tui.engine.types import Array
 
 _SEAL_BYTES = 4096
-_MAPPED = ("rows", "basis")
+MAPPED = ("rows", "basis")
 
 
 def size_of(rows: int, dim: int) -> int:
@@ -100,6 +101,22 @@ def is_intact(path: Path, key: str) -> bool:
         return False
 
 
+class OpenFile:
+    """A descriptor that stays open for as long as something refers to it."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.descriptor = os.dup(file.fileno())
+        weakref.finalize(self, os.close, self.descriptor)
+
+
+def mapped(file: BinaryIO, offset: int, shape: tuple[int, ...]) -> Array:
+    return np.memmap(file, "<f8", "r", offset, shape)
+
+
+def place_of(array: np.memmap) -> tuple[int, tuple[int, ...]]:
+    return array.offset, array.shape
+
+
 def read(path: Path) -> dict[str, Any]:
     """The fields of a Pool."""
     import h5py
@@ -110,6 +127,7 @@ def read(path: Path) -> dict[str, Any]:
         pool["class_names"] = tuple(pool["class_names"])
         pool["labels"] = file["labels"][()] if "labels" in file else None
         pool["spectrum"] = file["spectrum"][()]
-        for name in _MAPPED:
-            pool[name] = np.memmap(raw, "<f8", "r", file[name].id.get_offset(), file[name].shape)
+        for name in MAPPED:
+            pool[name] = mapped(raw, file[name].id.get_offset(), file[name].shape)
+        pool["opened"] = OpenFile(raw)
     return dict(pool)
