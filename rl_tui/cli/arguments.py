@@ -16,7 +16,8 @@ def complete_run(incomplete: str) -> list[str]:
     from rl_tui.runs.places import Places
     from rl_tui.runs.store import RunStore
 
-    return [*RunStore(Places.find().runs).all(), *complete_path(incomplete, "/")]
+    names = RunStore(Places.find().runs).all()
+    return [*filter(str.isprintable, names), *complete_path(incomplete, "/")]
 
 
 def complete_path(incomplete: str, ending: str = "") -> list[str]:
@@ -26,7 +27,7 @@ def complete_path(incomplete: str, ending: str = "") -> list[str]:
     except OSError:
         return []
     names = (folder + each.name + "/" * each.is_dir() for each in entries if each.name[0] != ".")
-    return [name for name in names if name.endswith(("/", ending))]
+    return [name for name in names if name.endswith(("/", ending)) and name.isprintable()]
 
 
 ConfigName = Annotated[

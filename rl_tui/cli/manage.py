@@ -15,6 +15,7 @@ from rl_tui.engine.config import session_options
 from rl_tui.runs.places import Places
 from rl_tui.runs.store import RunStore
 from rl_tui.views.export import rows_as_csv
+from rl_tui.views.plain import printable
 from rl_tui.views.progress import local_time
 
 CANCEL_SECONDS = 10.0
@@ -71,7 +72,8 @@ def delete_command(
     """Asks first on a terminal. Files in a run's folder that are not ours are left there."""
     store = _store(flags)
     for folder in dict.fromkeys([store.find(name) for name in runs]):
-        if yes or not sys.stdin.isatty() or typer.confirm(f"Delete {folder.path}?", err=True):
+        question = printable(f"Delete {folder.path}?")
+        if yes or not sys.stdin.isatty() or typer.confirm(question, err=True):
             left = store.delete(folder)
             kept = f"; left {', '.join(left)} in {folder.path}" if left else ""
             err.say(f"deleted {folder.name}{kept}")

@@ -1,4 +1,7 @@
-"""The two streams, and the exit codes. Only results go to stdout; users' text is never markup."""
+"""The two streams, and the exit codes.
+
+Only results go to stdout. Users' text is never markup, and its control codes become spaces.
+"""
 
 import io
 import locale
@@ -15,6 +18,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rl_tui.engine.errors import InputError
+from rl_tui.views.plain import printable, to_ascii
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 PIPED_WIDTH = 100
@@ -33,11 +37,10 @@ class _Stream(Console):
             self.print(self.plain(text), style=style, soft_wrap=True)
 
     def plain(self, text: str | Text) -> Text:
-        text = Text(text) if isinstance(text, str) else text
+        text = Text(text) if isinstance(text, str) else text.copy()
+        text.plain = _printable_lines(text.plain)  # of the same length, so styles keep their places
         if not self.ascii or text.plain.isascii():
             return text
-        from rl_tui.views.terminal import to_ascii
-
         return Text(to_ascii(text.plain))
 
     def table(self, headers: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> None:
@@ -47,7 +50,7 @@ class _Stream(Console):
         for position, header in enumerate(headers):
             table.add_column(self.plain(header), justify="left" if position < left else "right")
         for row in rows:
-            table.add_row(*map(self.plain, row))
+            table.add_row(*(self.plain(printable(cell)) for cell in row))
         options = self.options.update(width=10_000)
         for line in self.render_lines(table, options, pad=False):
             text = Text.assemble(*((part.text, part.style or "") for part in line))
@@ -72,7 +75,9 @@ def choose_charset(ascii: bool) -> None:
 
 
 def write_data(text: str) -> None:
-    """CSV or JSON, as UTF-8 whatever the locale."""
+    """CSV or JSON, as UTF-8 whatever the locale. A file or a pipe gets the text exactly."""
+    if sys.stdout.isatty():
+        text = _printable_lines(text)
     try:
         sys.stdout.flush()
         sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
@@ -102,6 +107,10 @@ def exit_codes() -> Iterator[None]:
         if error.filename is None:
             _discard(sys.stdout)  # or the interpreter's last flush would fail again
         raise fail(f"{error.filename or 'output'}: {error.strerror or error}", FAILED) from None
+
+
+def _printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def _discard(stream: IO[Any]) -> None:
