@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from rl_tui.engine.fits import Fit, fit
     from rl_tui.engine.summary import Summary
     from rl_tui.runs.api import open_runs, predict, run
-    from rl_tui.runs.runner import RunError
+    from rl_tui.runs.errors import RunError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,7 +29,7 @@ _HOMES = {
     "Config": "engine.config",
     "Fit": "engine.fits",
     "InputError": "engine.errors",
-    "RunError": "runs.runner",
+    "RunError": "runs.errors",
     "Summary": "engine.summary",
     "fit": "engine.fits",
     "open_runs": "runs.api",

@@ -20,11 +20,12 @@ from rl_tui.engine.estimate import estimate
 from rl_tui.engine.session import SessionOptions, Slurm
 from rl_tui.engine.summary import Summary
 from rl_tui.runs import api
+from rl_tui.runs.errors import ResultsLostError, RunCancelledError, RunError
 from rl_tui.runs.folder import RunFolder
 from rl_tui.runs.interrupts import interrupt_on_signals
 from rl_tui.runs.launch import PendingRun, check_cluster_extra, create_run, reopen_run
 from rl_tui.runs.places import Places
-from rl_tui.runs.runner import Listener, ResultsLostError, RunCancelledError, RunError
+from rl_tui.runs.runner import Listener
 from rl_tui.runs.store import RunStore
 from rl_tui.runs.targets import check_replaceable
 from rl_tui.views.export import check_target, export

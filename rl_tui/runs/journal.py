@@ -35,14 +35,13 @@ class JournalWriter:
 
     def is_in_place(self) -> bool:
         """Whether, at a glance, the name still leads to the file as we left it."""
+        if self._file is None:
+            return False
         try:
-            named = self._path.stat()
-            opened = self._file and os.fstat(self._file.fileno())
+            named, opened = self._path.stat(), os.fstat(self._file.fileno())
         except OSError:
             return False
-        return (
-            opened is not None and os.path.samestat(named, opened) and named.st_size == self._size
-        )
+        return os.path.samestat(named, opened) and named.st_size == self._size
 
     def restore(self) -> int:
         """Open the file anew and append the results that it has lost. Return how many."""

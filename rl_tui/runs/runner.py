@@ -19,26 +19,16 @@ from rl_tui.engine.results import Result, Results
 from rl_tui.engine.summary import Summary
 from rl_tui.runs import queueing
 from rl_tui.runs.claim import BEAT_SECONDS, Claim, ClaimLostError, Progress
+from rl_tui.runs.errors import ResultsLostError, RunCancelledError, RunError
 from rl_tui.runs.executor import ClusterError, WorkerLostError
 from rl_tui.runs.folder import RunFolder
 from rl_tui.runs.journal import JournalWriter
+from rl_tui.runs.keeper import Keeper
 from rl_tui.runs.work import Job, Work
 
 TICK_SECONDS = 0.1
 UNWIND_SECONDS = 0.5
 RECORDED_PACKAGES = ("numpy", "scipy", "scikit-learn", "cvxpy", "kymatio")
-
-
-class RunError(RuntimeError):
-    """The run could not go on, for a cause outside its config."""
-
-
-class RunCancelledError(RunError):
-    """A cancel request stopped the run."""
-
-
-class ResultsLostError(RunError):
-    """The run's folder no longer holds all that the run had stored there."""
 
 
 @dataclass(frozen=True)
@@ -93,10 +83,7 @@ class Runner:
     def __init__(self, run: RunFolder, claim: Claim, job: Job, listener: Listener) -> None:
         self._run, self._claim, self._job, self._listener = run, claim, job, listener
         self._work = Work(job, self._notice, run.log_path)
-        self._created = run.created()
-        self._journal: JournalWriter | None = None
-        self._writing = threading.Lock()
-        self._closed = False
+        self._keeper = Keeper(run, claim, self._notice)
         self._counting = False  # until then, progress counts rows of data rather than fits
         self._last_beat = 0.0
 
@@ -105,7 +92,7 @@ class Runner:
         state, message = "interrupted", ""
         try:
             with queueing.turn(self._tick) if queued else nullcontext():
-                self._check_folder()
+                self._keeper.check_folder()
                 self._run.update(state="running", error="")
                 supervise(self._work, self._body, self._tick)
             failed = self._work.progress.failed
@@ -133,8 +120,9 @@ class Runner:
         stored = journal.stored
         opening = plan.opening_results()
         results = Results(filter(plan.still_stands, stored))
-        self._record_data(plan)
-        self._journal, self._counting = journal, True
+        fingerprints = self._fingerprints(plan)
+        self._keeper.begin(journal, fingerprints=fingerprints, packages=_package_versions())
+        self._counting = True
         self._listener.started()
         self._store(
             [each for each in opening if each not in stored.at(each["kind"], each["at"]).values()]
@@ -142,8 +130,8 @@ class Runner:
         results.extend(opening)
         self._work.run(plan, results, self._store)
 
-    def _record_data(self, plan: Plan) -> None:
-        """Refuse to go on with data that has changed since the run began."""
+    def _fingerprints(self, plan: Plan) -> dict[str, str]:
+        """Of the run's data. Refuses to go on with data that has changed since the run began."""
         known = self._run.manifest().get("fingerprints", {})
         for case in plan.cases:
             name, found = f"{case.source.name}, p = {case.dim}", content_key(case.data)
@@ -156,47 +144,13 @@ class Runner:
                     " since the run began",
                     "data",
                 )
-        with self._writing:
-            if not self._closed:
-                self._check_folder()
-                self._claim.check()
-                self._run.update(fingerprints=known, packages=_package_versions())
+        return known
 
     def _store(self, results: list[Result]) -> None:
-        with self._writing:
-            if self._closed or not results:
-                return
-            assert self._journal
-            self._claim.check()
-            if not self._journal.is_in_place():
-                self._restore(self._journal)
-            self._journal.append(results)
+        self._keeper.store(results)
         for failure in (each for each in results if each["status"] == "failed"):
             trace = failure.get("details", {}).get("traceback", "")
             self._run.log(f"failed at {failure['at']}: {failure.get('note', '')}\n{trace}".strip())
-
-    def _restore(self, journal: JournalWriter) -> None:
-        self._check_folder()
-        self._claim.check()
-        if count := journal.restore():
-            self._notice(
-                f"{self._run.results_path} was changed from outside;"
-                f" the {count:,} result(s) that it lacked are stored again"
-            )
-
-    def _check_folder(self) -> None:
-        """Raise if the folder is gone, or has passed to another run."""
-        created = self._run.created()
-        # With its config there, only the manifest is missing, and the next update writes one.
-        if created is None and self._run.config_path.exists():
-            self._created = None
-        elif created is None or self._created not in (created, None):
-            self._claim.forget()
-            raise ResultsLostError(
-                f"{self._run.path} was deleted or moved during the run, and its results with it"
-            )
-        else:
-            self._created = created
 
     def _tick(self) -> None:
         self._listener.progress(self._work.progress)
@@ -205,19 +159,9 @@ class Runner:
             raise RunCancelledError(f"{self._run.name} was cancelled")
         if time.monotonic() - self._last_beat > BEAT_SECONDS / 2:
             self._last_beat = time.monotonic()
-            self._check_folder()
-            self._look_after_journal()
+            self._keeper.patrol()
             with suppress(OSError):  # a full disk is reported when a result meets it
                 self._claim.beat(self._work.progress)
-
-    def _look_after_journal(self) -> None:
-        """The next result may be hours away, and a kill before it would lose the rest."""
-        if self._journal and self._writing.acquire(blocking=False):
-            try:
-                if not self._journal.is_in_place():
-                    self._restore(self._journal)
-            finally:
-                self._writing.release()
 
     def _notice(self, message: str) -> None:
         self._run.log(message)
@@ -225,31 +169,15 @@ class Runner:
 
     def _finish(self, state: str, message: str) -> None:
         self._work.stop()
-        with self._writing:
-            self._closed = True
         try:
-            self._check_folder()
-            self._make_whole()
+            self._keeper.close(self._job.config)
         except OSError as error:
             message = self._cannot_write(error)
             self._store_state("failed", message)
-            if self._journal and self._journal.has_lost_results:
+            if self._keeper.has_lost_results:
                 raise ResultsLostError(f"{message}. Finished results may be lost") from error
             raise RunError(message) from error
-        finally:
-            if self._journal:
-                with suppress(OSError):
-                    self._journal.close()
         self._store_state(state, message)
-
-    def _make_whole(self) -> None:
-        """Read the results back before any state is stored, since done must mean stored."""
-        with suppress(ClaimLostError):  # the files are a successor's now
-            if self._journal:
-                self._restore(self._journal)
-                self._journal.close()
-                if not self._run.config_path.exists():
-                    self._run.store_config(self._job.config)
 
     def _cannot_write(self, error: OSError) -> str:
         return f"cannot write to {self._run.path}: {error.strerror or error}"

@@ -87,12 +87,14 @@ def open_pool(file: Path, origin: str) -> Pool:
 
 def map_pool(descriptor: int, outline: dict[str, Any]) -> Pool:
     """Another process's pool, from a descriptor of its file. The descriptor is then closed."""
+    found = dict(outline)
     try:
         with open(descriptor, "rb") as raw:
-            arrays = {name: pool_file.mapped(raw, *outline[name]) for name in pool_file.MAPPED}
+            for name in pool_file.MAPPED:
+                found[name] = pool_file.mapped(raw, *outline[name])
     except OSError as error:  # as on NFS, when another host has removed the file
         raise _unreadable(outline["file"], error) from error
-    return Pool(**outline | arrays)
+    return Pool(**found)
 
 
 @lru_cache(maxsize=16)  # a file's name fixes its content, and a mapping outlives the file
