@@ -11,7 +11,7 @@ from pathlib import Path  # noqa: E402
 
 import pytest  # noqa: E402
 
-pytest_plugins = ["tests.support.commands"]
+pytest_plugins = ["tests.support.commands", "tests.support.clusters"]
 
 IMAGE_SETS = os.environ.get("RL_TUI_DATA")
 

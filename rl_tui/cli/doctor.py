@@ -11,7 +11,7 @@ from rich.text import Text
 import rl_tui
 from rl_tui.cli.arguments import CacheDir, DataDir, RunsDir
 from rl_tui.cli.terminal import out
-from rl_tui.engine.resources import available_cores, available_memory, format_bytes
+from rl_tui.engine.resources import available_cores, format_bytes, process_memory
 from rl_tui.runs.places import Places
 from rl_tui.threads import ONE_THREAD
 
@@ -67,7 +67,7 @@ def _numerics() -> dict[str, str]:
         "BLAS": "; ".join(sorted(libraries)) or "none that reports itself",
         "here": " ".join(f"{name}={os.environ.get(name, '')}" for name in list(ONE_THREAD)[:3]),
         "workers": f"{available_cores()} of {os.cpu_count()} cores allowed, one thread each",
-        "memory": f"{format_bytes(available_memory())} available",
+        "memory": f"{format_bytes(process_memory())} available",
     }
 
 

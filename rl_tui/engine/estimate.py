@@ -9,7 +9,9 @@ from rl_tui.engine.data import Folders, Shape, describe
 from rl_tui.engine.errors import InputError
 from rl_tui.engine.experiments.base import Cost, Experiment, grid, too_few_rows
 from rl_tui.engine.options import SourceOptions
-from rl_tui.engine.resources import available_cores, available_memory, format_bytes
+from rl_tui.engine.resources import address_space, available_cores, available_memory, format_bytes
+from rl_tui.engine.sbatch import job_memory
+from rl_tui.engine.session import Slurm
 
 MOST_POINTS = 100_000
 MOST_FITS = 1_000_000
@@ -61,19 +63,27 @@ def estimate(config: Config, folders: Folders, *, simulated: bool = True) -> Est
         if case.skipped
     ]
     pools = {case.source.data_spec(case.shape.dim): case.shape.pool_bytes for case in cases}
-    shared = PROCESS_BYTES + sum(pools.values()) + RESULT_BYTES * sum(case.fits for case in cases)
+    held, task = sum(pools.values()), max(case.memory for case in cases)
+    if isinstance(config.session.cluster, Slurm):
+        _check_job_memory(config.session.cluster, held, task)
+    shared = PROCESS_BYTES + held + RESULT_BYTES * sum(case.fits for case in cases)
     # On a cluster the fits use the nodes' memory, not ours.
     remote = config.session.cluster not in ("", "local")
     largest = max(cases, key=lambda case: max(case.memory, case.shape.prepare_bytes))
-    each = PROCESS_BYTES + (0 if remote else max(case.memory for case in cases))
+    each = PROCESS_BYTES + (0 if remote else task)
     preparing = max(0 if case.shape.prepared else case.shape.prepare_bytes for case in cases)
     free = USABLE_MEMORY * available_memory()
-    if (least := max(shared + each, preparing)) > free:
-        raise InputError(
-            f"{largest.source.name} at p = {largest.shape.dim:,} needs about {format_bytes(least)}"
-            f" of memory, and the limit here is {format_bytes(free)}; lower dim or alpha",
-            "dim",
-        )
+    for least, limit, which in (
+        (max(shared + each, preparing), free, "here"),
+        (max(shared, held + each, preparing), USABLE_MEMORY * address_space(), "under ulimit -v"),
+    ):
+        if least > limit:
+            raise InputError(
+                f"{largest.source.name} at p = {largest.shape.dim:,} needs about"
+                f" {format_bytes(least)} of memory, and the limit {which} is"
+                f" {format_bytes(limit)}; lower dim or alpha",
+                "dim",
+            )
     asked = config.session.workers or available_cores()
     workers = min(asked, int((free - shared) // each))
     if workers < asked:
@@ -82,6 +92,19 @@ def estimate(config: Config, folders: Folders, *, simulated: bool = True) -> Est
             f" at {format_bytes(each)} each"
         )
     return Estimate(cases, workers, max(shared + workers * each, preparing), notices)
+
+
+def _check_job_memory(slurm: Slurm, held: int, task: int) -> None:
+    """Any worker may come to hold every pool, and one more process tends the job's workers."""
+    each = PROCESS_BYTES + held + task
+    needed, given = PROCESS_BYTES + slurm.cores * each, job_memory(slurm)
+    if given is not None and needed > given:
+        raise InputError(
+            f"each job needs about {format_bytes(needed)} of memory, and asks for"
+            f" {format_bytes(given)}: its {slurm.cores} worker(s) take {format_bytes(each)} each,"
+            f" of which {format_bytes(held)} is data; ask for more memory, or for fewer cores",
+            "cluster",
+        )
 
 
 def _check_counts(config: Config, simulated: bool) -> None:

@@ -1,7 +1,8 @@
-"""The cores and memory that this process may use, within its affinity and cgroup limits."""
+"""The cores and memory that this process may use, within every limit that is set on it."""
 
 import math
 import os
+import resource
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,9 +11,12 @@ MEMBERSHIP = Path("/proc/self/cgroup")
 
 
 def available_cores() -> int:
-    """The cores allowed by the affinity mask and by every CPU quota above this process."""
+    """The cores allowed by the affinity mask, by SLURM, and by every CPU quota above us."""
     affinity = getattr(os, "sched_getaffinity", None)
     cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    # Not every site binds a job to the cores that it was given.
+    if (given := os.environ.get("SLURM_CPUS_PER_TASK", "")).isdecimal():
+        cores = min(cores, int(given))
     for group in _groups("cpu"):
         quota = _numbers(group / "cpu.max") or (
             _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
@@ -31,6 +35,21 @@ def available_memory() -> int:
         for limit in _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes"):
             free = min(free, limit - _unreclaimable(group))
     return max(free, 0)
+
+
+def address_space() -> float:
+    """The bytes that `ulimit -v` still lets us allocate or map. It binds each process alone."""
+    import psutil
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit == resource.RLIM_INFINITY:
+        return math.inf
+    return max(limit - int(psutil.Process().memory_info().vms), 0)
+
+
+def process_memory() -> int:
+    """The bytes that this one process can still allocate."""
+    return int(min(available_memory(), address_space()))
 
 
 def format_bytes(size: float) -> str:

@@ -21,7 +21,7 @@ class Slurm(OptionModel):
     kind: Annotated[str, one_of("cluster kind", ("slurm",))] = option("slurm", "The scheduler.")
     jobs: Count = option(1, "How many jobs to submit.")
     cores: Count = option(1, "Cores for each job; each gets one worker process.")
-    memory: Text = option("4GB", "Memory for each job.")
+    memory: Text = option("4GB", "Memory for each job; a bare number counts megabytes.")
     walltime: Text = option("01:00:00", "The time limit of each job.")
     queue: Text = option("", "The partition.")
     account: Text = option("", "The account to charge.")
@@ -39,8 +39,13 @@ def _cluster(given: Any) -> str | Slurm:
             raise ValueError(unknown("key", key, Slurm.model_fields))
         return Slurm(**given)
     address = str(given).strip()
-    if address not in ("", "local") and not re.fullmatch(r"tcp://[^/\s]+:\d{1,5}", address):
-        raise ValueError(f"must be local, tcp://HOST:PORT or a [cluster] table, not {address!r}")
+    if address in ("", "none"):
+        return ""
+    if address != "local" and not re.fullmatch(r"(tcp|tls)://[^/\s]+:\d{1,5}", address):
+        raise ValueError(
+            "must be none, local, tcp://HOST:PORT, tls://HOST:PORT or a [cluster] table,"
+            f" not {address!r}"
+        )
     return address
 
 
@@ -68,7 +73,7 @@ class SessionOptions(OptionModel):
     metric: Text = option("", "The metric to plot and tabulate; the experiment's own if empty.")
     workers: Count | None = option(None, "Worker processes; all the cores allowed to us if empty.")
     cluster: Annotated[str | Slurm, BeforeValidator(_cluster)] = option(
-        "", "A Dask cluster: local, or tcp://HOST:PORT of a scheduler."
+        "", "A Dask cluster: local, a scheduler's tcp:// or tls://HOST:PORT, or none."
     )
     shard: Annotated[str, BeforeValidator(_shard)] = option(
         "", "I/N: do only part I of N, for a job array."

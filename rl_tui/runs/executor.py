@@ -3,7 +3,7 @@
 import os
 import sys
 from abc import ABC, abstractmethod
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 
 from rl_tui.engine.data import GaussianModel, Pool
 from rl_tui.engine.experiments.base import content_key
@@ -34,12 +34,18 @@ class Workers(Executor, ABC):
     def slots(self) -> int:
         """How many tasks can run at once just now."""
 
+    @property
+    def waiting_for(self) -> str:
+        """While there is no slot: what would bring one, in words; empty until that is known."""
+        return ""
+
     @abstractmethod
     def share(self, data: GaussianModel | Pool) -> None:
-        """Have every worker, present or future, hold `data`. Each is sent it once."""
+        """Let tasks use `data`, on any worker, present or future. None is sent it twice."""
 
-    def is_lost(self, error: BaseException) -> bool:
-        return isinstance(error, WorkerLostError)
+    def perform(self, task: Task) -> Future[list[Result]]:
+        """Start a task in a free slot. It raises WorkerLostError if its worker dies."""
+        return self.submit(perform_held, task)
 
 
 def hold(data: GaussianModel | Pool) -> None:
@@ -53,6 +59,8 @@ def warm_up() -> None:
 
 
 def perform_held(task: Task) -> list[Result]:
+    if task.fingerprint not in HELD:
+        raise WorkerLostError("its worker was restarted")
     return perform(task, HELD[task.fingerprint])
 
 

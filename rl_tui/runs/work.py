@@ -17,7 +17,7 @@ from rl_tui.engine.plan import Plan
 from rl_tui.engine.results import Result, Results
 from rl_tui.engine.tasks import Task, perform
 from rl_tui.runs.claim import Progress
-from rl_tui.runs.executor import ClusterError, WorkerLostError, Workers, perform_held, warm_up
+from rl_tui.runs.executor import WorkerLostError, Workers, warm_up
 from rl_tui.runs.local import LocalWorkers
 from rl_tui.runs.places import Places
 from rl_tui.runs.tally import Tally
@@ -50,6 +50,7 @@ class Work:
         self._workers: Workers = self._local
         self._cache = TheoryCache(job.places.cache)
         self._stage_began = time.monotonic()
+        self._awaited = ""
 
     def stop(self) -> None:
         self._stopping.set()
@@ -116,7 +117,7 @@ class Work:
 
             self._report("starting the cluster", 0, 0)
             self._local.shutdown()
-            self._workers = DaskWorkers(cluster, self._job.workers)
+            self._workers = DaskWorkers(cluster, self._job.workers, self._notice)
             if self._stopping.is_set():
                 self._workers.shutdown()
         for each in data:
@@ -127,31 +128,43 @@ class Work:
         self, tasks: Iterator[Task], record: Callable[[Task, list[Result]], None], tally: Tally
     ) -> None:
         running: dict[Future[list[Result]], tuple[Task, int]] = {}
+        ready: deque[tuple[Task, int]] = deque()
         while True:
             self._check_stop()
-            slots = self._workers.slots
-            for task in itertools.islice(tasks, max(0, max(slots, 1) - len(running))):
-                running[self._workers.submit(perform_held, task)] = (task, 1)
-            if not running:
+            if not ready:
+                ready.extend((task, 1) for task in itertools.islice(tasks, 1))
+            if not ready and not running:
                 return
-            busy = [task.label for task, _ in running.values()]
-            self.progress = tally.progress(busy if slots else ["waiting for workers to join"])
+            if len(running) < self._workers.slots and ready:
+                task, attempt = ready.popleft()
+                running[self._workers.perform(task)] = (task, attempt)
+                continue
+            if not running:
+                self._await_workers(tally)
+                continue
+            self.progress = tally.progress([task.label for task, _ in running.values()])
             for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                 self._check_stop()
                 task, attempt = running.pop(future)
-                if future.cancelled():
-                    raise ClusterError("the cluster dropped a task; its scheduler may have ended")
                 if (error := future.exception()) is None:
                     record(task, future.result())
                     if task.slow and task.kind != "fit":
                         self._cache.store(task, future.result())
-                elif not self._workers.is_lost(error):
+                elif not isinstance(error, WorkerLostError):
                     raise error
                 elif attempt < ATTEMPTS:
                     self._notice(f"{task.label}: {error}; trying again")
-                    running[self._workers.submit(perform_held, task)] = (task, attempt + 1)
+                    ready.append((task, attempt + 1))
                 else:
                     record(task, task.failed(f"{error} on each of {ATTEMPTS} attempts"))
+
+    def _await_workers(self, tally: Tally) -> None:
+        awaited = self._workers.waiting_for
+        if awaited and awaited != self._awaited:
+            self._notice(f"waiting for {awaited}")
+        self._awaited = awaited
+        self.progress = tally.progress([f"waiting for {awaited or 'workers to join'}"])
+        self._stopping.wait(POLL_SECONDS)
 
     def _map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         """An ordered map over the local workers, which holds few items at a time."""

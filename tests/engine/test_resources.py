@@ -1,8 +1,16 @@
+import resource
+import tomllib
+
+import psutil
 import pytest
 
 from rl_tui import Config, InputError
 from rl_tui.engine import estimate, resources
+from rl_tui.engine.config_file import load_config
+from rl_tui.engine.sbatch import job_memory
+from rl_tui.engine.session import Slurm
 from rl_tui.runs.places import Places
+from tests.support.clusters import documented
 
 
 @pytest.fixture
@@ -15,6 +23,7 @@ def cgroups(tmp_path, monkeypatch):
         monkeypatch.setattr(resources, "MEMBERSHIP", tmp_path / "membership")
 
     monkeypatch.setattr("os.sched_getaffinity", lambda pid: set(range(16)), raising=False)
+    monkeypatch.delenv("SLURM_CPUS_PER_TASK", raising=False)
     return lay
 
 
@@ -50,3 +59,56 @@ def test_workers_are_lowered_to_fit_and_what_cannot_fit_is_refused(monkeypatch):
     monkeypatch.setattr(estimate, "available_memory", lambda: one_matrix)
     with pytest.raises(InputError, match="the limit here is 346 MB"):
         estimate.estimate(config, folders)
+
+
+@pytest.mark.parametrize(("given", "cores"), [("4", 4), ("64", 16), ("", 16), ("many", 16)])
+def test_slurms_cores_count_where_nothing_enforces_them(cgroups, monkeypatch, given, cores):
+    cgroups("", {})
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", given)
+    assert resources.available_cores() == cores
+
+
+def test_ulimit_v_binds_each_worker_and_not_their_sum(monkeypatch):
+    monkeypatch.setattr(estimate, "available_memory", lambda: 10**12)
+    folders, before = Places.find().folders, resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 10**9, before[1]))
+    try:
+        assert resources.process_memory() < 1.1e9
+        assert estimate.estimate(Config(dim=1000, alpha=3, workers=8), folders).workers == 8
+        with pytest.raises(InputError, match="under ulimit -v"):
+            estimate.estimate(Config(dim=4000, alpha=3), folders)
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+@pytest.mark.parametrize(
+    ("table", "size"),
+    [
+        ({"memory": 64000}, 64000 * 1024**2),
+        ({"memory": "1.5 GB"}, 1_500_000_000),
+        ({"memory": "2GiB"}, 2 * 1024**3),
+        ({"cores": 4, "directives": ["--qos=low --mem-per-cpu=2G"]}, 8 * 1024**3),
+        ({"cores": 4, "directives": ["--mem-per-cpu 500", "-c 8"]}, 4000 * 1024**2),
+        ({"directives": ["--mem-bind=local"]}, 4_000_000_000),
+        ({"directives": ["--mem=0"]}, None),
+    ],
+)
+def test_a_jobs_memory_is_read_as_slurm_reads_it(table, size):
+    assert job_memory(Slurm(**table)) == size
+
+
+def test_a_memory_that_is_no_size_is_refused():
+    with pytest.raises(InputError, match="not 'lots'"):
+        estimate.estimate(Config(cluster={"memory": "lots"}), Places.find().folders)
+
+
+def test_the_manuals_jobs_hold_the_full_pools_of_fig2(monkeypatch):
+    monkeypatch.setattr(estimate, "available_memory", lambda: 10**12)
+    table, folders = (
+        tomllib.loads(documented("toml", "[cluster]"))["cluster"],
+        Places.find().folders,
+    )
+    found = estimate.estimate(load_config("fig2", cluster=table), folders)
+    assert all(case.shape.rows >= 50_000 for case in found.cases[:3])
+    with pytest.raises(InputError, match="asks for 32 GB"):
+        estimate.estimate(load_config("fig2", cluster=table | {"memory": "32GB"}), folders)

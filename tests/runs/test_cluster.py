@@ -1,60 +1,125 @@
 """Real Dask schedulers and workers, all on loopback."""
 
 import json
-import os
+import re
 import signal
 from importlib.util import find_spec
 
 import psutil
 import pytest
 
-from tests.support.commands import SMALL, is_gone, wait_for
+from tests.support.clusters import listening
+from tests.support.commands import SMALL, is_gone, stored_fits, wait_for
 
 pytestmark = pytest.mark.skipif(not find_spec("dask_jobqueue"), reason="needs the cluster extra")
 
 CSV = ["--format", "csv"]
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
-SLURM = """
-[cluster]
-jobs = 1
-cores = 1
-memory = "3GB"
-walltime = "00:20:00"
-queue = "short"
-account = "lab"
-interface = "lo"
-prologue = ["echo loading modules"]
-directives = ["--qos=low"]
-"""
+ON_A_POOL = ["run", *SMALL, *CSV, "--data", "digits", "--features", "random:erf"]
 
 
-def test_a_scheduler_without_our_disk_survives_a_killed_worker(spawn, cli, gate, tmp_path):
-    contact, deliveries = tmp_path / "scheduler.json", tmp_path / "deliveries"
-    with (tmp_path / "dask.log").open("w") as log:
-        quiet = {"stdout": log, "stderr": log}
-        spawn(
-            *LOOPBACK,
-            "--port",
-            0,
-            "--scheduler-file",
-            contact,
-            module="distributed.cli.dask_scheduler",
-            **quiet,
-        )
-        address = json.loads(wait_for(lambda: contact.exists() and contact.read_text()))["address"]
-        for _ in range(2):
-            words = [address, *LOOPBACK, "--nthreads", 1, "--no-nanny"]
-            env = {"TEST_NO_SHARED_DISK": str(deliveries)}
-            spawn(*words, module="distributed.cli.dask_worker", env=env, **quiet)
-    job = ["run", *SMALL, *CSV, "--data", "digits", "--features", "random:erf"]
-    runner = spawn(*job, "--cluster", address)
-    workers = gate.held(2)
-    workers[0].kill()
+class Outside:
+    """A scheduler that a user has started, whose workers cannot see our disk."""
+
+    def __init__(self, spawn, folder, *flags):
+        self._spawn, self._folder = spawn, folder
+        contact = folder / "scheduler.json"
+        self.process = self._start("scheduler", "--port", 0, "--scheduler-file", contact, *flags)
+        written = wait_for(lambda: contact.exists() and contact.read_text())
+        self.address = json.loads(written)["address"]
+
+    def add_worker(self, *flags):
+        return self._start("worker", self.address, "--nthreads", 1, "--no-nanny", *flags)
+
+    def recipients(self):
+        """The process of each delivery."""
+        return sorted(map(int, (self._folder / "deliveries").read_text().split()))
+
+    def _start(self, role, *words):
+        env = {"TEST_NO_SHARED_DISK": str(self._folder / "deliveries")}
+        with (self._folder / "dask.log").open("a") as log:
+            module = f"distributed.cli.dask_{role}"
+            return self._spawn(*words, *LOOPBACK, module=module, env=env, stdout=log, stderr=log)
+
+
+def test_late_and_restarted_workers_get_the_pool_once(spawn, cli, gate, tmp_path):
+    outside = Outside(spawn, tmp_path)
+    runner = spawn(*ON_A_POOL, "--cluster", outside.address)
+    wait_for(lambda: "waiting for workers to join" in runner.stderr.readline())
+    first = outside.add_worker()
+    gate.held(1)
+    late = outside.add_worker()
+    gate.held(2)
+    port = re.findall(r"Start worker at: +tcp://.*:(\d+)", (tmp_path / "dask.log").read_text())[0]
+    first.kill()
+    first.wait()
+    restarted = outside.add_worker("--worker-port", port)
+    wait_for((tmp_path / f"held-{restarted.pid}").exists)
     gate.open()
     ended = runner.ended()
     assert ended.code == 0, ended.err
-    assert ended.numbers() == pytest.approx(cli(*job).numbers(), abs=1e-9)
-    assert sorted(map(int, deliveries.read_text().split())) == sorted(each.pid for each in workers)
+    assert ended.numbers() == pytest.approx(cli(*ON_A_POOL).numbers(), abs=1e-9)
+    assert outside.recipients() == sorted([first.pid, late.pid, restarted.pid])
+
+
+def test_a_pool_goes_only_where_it_is_needed_and_is_dropped_after(spawn, tmp_path):
+    import distributed
+
+    from rl_tui.engine.config import Config
+    from rl_tui.engine.results import Results
+    from rl_tui.runs.cluster import DaskWorkers
+    from rl_tui.runs.places import Places
+    from rl_tui.runs.work import Job, Work
+
+    outside = Outside(spawn, tmp_path)
+    for _ in range(2):
+        outside.add_worker()
+    config = Config(
+        data=["digits", "mixture"], alpha=1, loss="square", seeds=2, cluster=outside.address
+    )
+    plan = Work(Job(config, Places.find(), 1), print).prepare()
+    tasks = [task for task in plan.tasks(Results()) if task.source.data == "digits"]
+    workers = DaskWorkers(outside.address, 1, print)
+    for case in plan.cases:
+        workers.share(case.data)
+    wait_for(lambda: workers.slots == 2)
+    for task in tasks * 3:
+        assert {each["status"] for each in workers.perform(task).result()} == {"ok"}
+    assert len(outside.recipients()) == 1
+
+    def count_held():
+        from rl_tui.runs.executor import HELD
+
+        return len(HELD)
+
+    with distributed.Client(outside.address, set_as_default=False) as client:
+        assert sorted(client.run(count_held).values()) == [0, 1]
+        workers.shutdown()
+        wait_for(lambda: not any(client.run(count_held).values()))
+
+
+def test_after_a_scheduler_dies_the_advice_finishes_the_run(
+    spawn, cli, gate, tmp_path, small_numbers, certificates
+):
+    outside = Outside(spawn, tmp_path, "--protocol", "tls")
+    assert outside.address.startswith("tls://")
+    outside.add_worker("--protocol", "tls")
+    runner = spawn("run", *SMALL, "--cluster", outside.address, "--out", tmp_path / "run")
+    gate.held()
+    outside.process.kill()
+    ended = runner.ended()
+    assert ended.code == 1
+    assert "--cluster none" in ended.err
+    assert "Traceback" not in ended.err
+    assert [fit["status"] for fit in stored_fits(tmp_path / "run")] == ["ok"] * 6
+    gate.open()
+    assert cli("resume", tmp_path / "run", "--cluster", "none", *CSV).numbers() == small_numbers
+
+
+def test_tls_without_certificates_names_what_is_missing(cli, closed_port):
+    ended = cli("run", *SMALL, "--cluster", f"tls://127.0.0.1:{closed_port}")
+    assert ended.code == 2
+    assert "distributed.comm.tls.ca-file" in ended.err
 
 
 def test_a_local_cluster_listens_on_loopback_and_leaves_nothing(
@@ -64,13 +129,7 @@ def test_a_local_cluster_listens_on_loopback_and_leaves_nothing(
     runner = spawn(*job)
     gate.held()
     family = runner.family()
-    listening = {
-        each.laddr.ip
-        for process in (psutil.Process(runner.pid), *family)
-        for each in process.net_connections()
-        if each.status == psutil.CONN_LISTEN
-    }
-    assert listening == {"127.0.0.1"}
+    assert listening(psutil.Process(runner.pid), *family) == {"127.0.0.1"}
     runner.send_signal(signal.SIGTERM)
     assert runner.ended().code == 130
     wait_for(lambda: all(map(is_gone, family)))
@@ -87,48 +146,3 @@ def test_an_unreachable_scheduler_leaves_no_run(cli, closed_port, monkeypatch, t
     assert ended.code == 2
     assert address in ended.err
     assert not (tmp_path / "run").exists()
-
-
-@pytest.fixture
-def slurm(tmp_path, monkeypatch):
-    """Write a config, and stand-ins for the two SLURM commands."""
-
-    def install(sbatch):
-        tools = tmp_path / "bin"
-        tools.mkdir()
-        for name, script in {
-            "sbatch": sbatch,
-            "scancel": f'touch {tmp_path}/cancelled; kill -9 "-$1"',
-        }.items():
-            (tools / name).write_text(f"#!/bin/sh\n{script}\n")
-            (tools / name).chmod(0o755)
-        monkeypatch.setenv("PATH", f"{tools}{os.pathsep}{os.environ['PATH']}")
-        (tmp_path / "slurm.toml").write_text(SLURM)
-        return tmp_path / "slurm.toml"
-
-    return install
-
-
-def test_the_batch_script_is_shown_submitted_run_and_cancelled(
-    slurm, spawn, cli, tmp_path, small_numbers
-):
-    script = tmp_path / "script"
-    config = slurm(
-        f'cp "$1" {script}; setsid bash {script} >{tmp_path}/job.log 2>&1 & echo "job $!"'
-    )
-    ended = spawn("run", config, *SMALL, *CSV).ended()
-    assert ended.numbers() == small_numbers
-    assert (tmp_path / "cancelled").exists()
-    assert "loading modules" in (tmp_path / "job.log").read_text()
-    shown = cli("run", config, "--dry-run").out
-    for line in ("-p short", "-A lab", "--cpus-per-task=1", "--mem=3G", "-t 00:20:00", "--qos=low"):
-        assert f"#SBATCH {line}\n" in script.read_text()
-        assert f"#SBATCH {line}\n" in shown
-    assert "export OPENBLAS_NUM_THREADS=1" in script.read_text()
-
-
-def test_a_refused_job_ends_the_run_with_slurms_words(slurm, spawn):
-    ended = spawn("run", slurm("echo 'sbatch: invalid partition' >&2; exit 1"), *SMALL).ended()
-    assert ended.code == 1
-    assert "invalid partition" in ended.err
-    assert "Traceback" not in ended.err

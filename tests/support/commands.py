@@ -98,7 +98,7 @@ class Started(subprocess.Popen):
 @pytest.fixture
 def spawn(monkeypatch):
     """Start a command as a process. It and its workers load `site/sitecustomize.py`."""
-    monkeypatch.setenv("PYTHONPATH", str(SITE))
+    monkeypatch.setenv("PYTHONPATH", f"{SITE}{os.pathsep}{SITE.parents[2]}")
     started = []
 
     def start(*words, module="rl_tui", env=None, **options):

@@ -19,7 +19,7 @@ def size_text(size: float) -> str:
 
 
 def require_memory(size: int, what: str, field: str = "data") -> None:
-    limit = resources.available_memory()
+    limit = resources.process_memory()
     if size > limit:
         raise InputError(
             f"{what} needs {size_text(size)} of memory, and the limit here is {size_text(limit)}.",
