@@ -6,6 +6,7 @@ that joins late, or is restarted, is simply one that holds nothing yet.
 
 import logging
 import os
+import queue
 import re
 import secrets
 import signal
@@ -37,7 +38,7 @@ LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10
 CLOSE_SECONDS = 1.0
 CENSUS_SECONDS = 1.0
-DELIVERIES_AT_ONCE = 4
+OWN_DELIVERIES = 2  # of each pool, at a time
 # A scheduler takes minutes to miss a crashed node, which would use up one task's attempts.
 SHUN_SECONDS = 60.0
 GONE = (OSError, CancelledError, WorkerLostError, distributed.KilledWorker)
@@ -76,7 +77,8 @@ class DaskWorkers(Workers):
         self._data: dict[str, GaussianModel | Pool] = {}
         self._remotes: dict[str, _Remote] = {}
         self._census_due = 0.0
-        self._deliveries = threading.Semaphore(DELIVERIES_AT_ONCE)
+        # Who is free to send each pool: a worker that has it, or None for ourselves.
+        self._senders: dict[str, queue.LifoQueue[str | None]] = {}
         self._closed = False
         security = tls.security("client") if str(where).startswith("tls://") else None
         try:
@@ -109,10 +111,13 @@ class DaskWorkers(Workers):
     def waiting_for(self) -> str:
         if self._jobs:
             return self._jobs.waiting_for
-        return "" if self._local else f"workers to join {self._where}"
+        return f"workers to join {'the local cluster' if self._local else self._where}"
 
     def share(self, data: GaussianModel | Pool) -> None:
-        self._data[content_key(data)] = data
+        key = content_key(data)
+        self._data[key], self._senders[key] = data, queue.LifoQueue()
+        for _ in range(OWN_DELIVERIES):
+            self._senders[key].put(None)
 
     def perform(self, task: Task) -> Future[list[Result]]:
         remote = max(
@@ -172,9 +177,9 @@ class DaskWorkers(Workers):
             # Workers of a local cluster map the one cached pool, for as long as it is there.
             if isinstance(data, Pool) and not (self._local and data.file and data.file.exists()):
                 data = data.in_memory()
+            sender = self._next_sender(key)
             try:
-                with self._deliveries:
-                    delivery.send(data, self._run, call)
+                delivery.send(data, self._run, call, sender)
             except GONE:
                 raise
             except Exception as error:
@@ -183,7 +188,19 @@ class DaskWorkers(Workers):
                 advice = f"; it needs rl-tui {rl_tui.__version__}" if missing else ""
                 message = f"worker {remote.address} cannot take the data: {error}{advice}"
                 raise ClusterError(message) from None
+            finally:
+                self._senders[key].put(sender)
             remote.sent.add(key)
+            if not self._local:
+                self._senders[key].put(remote.address)
+
+    def _next_sender(self, key: str) -> str | None:
+        """Each worker passes a pool on, so that hundreds need not wait for our one link."""
+        while True:
+            sender = self._senders[key].get()
+            holder = self._remotes.get(sender or "")
+            if sender is None or (holder and key in holder.sent):
+                return sender
 
     def _compute(self, remote: _Remote, task: Task, future: Future[list[Result]]) -> list[Result]:
         running = self._client.submit(perform_held, task, workers=[remote.address], pure=False)

@@ -50,6 +50,8 @@ class JobWatch:
             self._pause = min(1.5 * self._pause, LONGEST_PAUSE_SECONDS)
             self._due = time.monotonic() + self._pause
         ended = [job for job in self._live if states[job].startswith(ENDED)]
+        if workers and ended == self._live:
+            return  # their workers are still leaving
         self._live = [job for job in self._live if job not in ended]
         if not self._live:
             raise ClusterError(f"no SLURM job is left: {self._last_words(ended[0], states)}")

@@ -60,6 +60,8 @@ def test_late_and_restarted_workers_get_the_pool_once(spawn, cli, gate, tmp_path
     assert ended.code == 0, ended.err
     assert ended.numbers() == pytest.approx(cli(*ON_A_POOL).numbers(), abs=1e-9)
     assert outside.recipients() == sorted([first.pid, late.pid, restarted.pid])
+    # Only the first had it from the runner.
+    assert (tmp_path / "dask.log").read_text().count("function '_make_room'") == 1
 
 
 def test_a_pool_goes_only_where_it_is_needed_and_is_dropped_after(spawn, tmp_path):

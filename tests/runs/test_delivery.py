@@ -1,5 +1,6 @@
 """Both ends of a delivery, in one process, with every message pickled on its way."""
 
+import asyncio
 import pickle
 import tracemalloc
 from types import SimpleNamespace
@@ -19,11 +20,17 @@ class Line:
         self._worker = SimpleNamespace(
             memory_manager=SimpleNamespace(memory_limit=memory_limit, memory_pause_fraction=0.8),
             monitor=SimpleNamespace(get_process_memory=lambda: 0),
+            rpc=self._dead_peer,
         )
+
+    def _dead_peer(self, address):
+        raise ConnectionResetError
 
     def __call__(self, function, *arguments):
         message = pickle.dumps(arguments)
         self.sizes.append(len(message))
+        if function is delivery._copy:
+            return asyncio.run(function(*arguments, self._worker))
         extra = [self._worker] if function is delivery._expect else []
         return function(*pickle.loads(message), *extra)
 
@@ -60,6 +67,11 @@ def test_a_model_travels_the_same_way(pool):
     delivery.send(model, "one", line)
     assert max(line.sizes) < 101_000
     assert np.array_equal(HELD[content_key(model)].covariances, model.covariances)
+
+
+def test_the_runner_steps_in_for_a_dead_peer(pool):
+    delivery.send(pool, "one", Line(), peer="a dead one")
+    assert np.array_equal(HELD[content_key(pool)].rows, pool.rows)
 
 
 def test_two_runs_share_one_copy_until_both_end(pool):
