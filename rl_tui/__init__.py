@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rl_tui.runs.api import open_runs, predict, run
     from rl_tui.runs.errors import RunError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Config",
     "Fit",

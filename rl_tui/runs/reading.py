@@ -57,7 +57,9 @@ class RunReader:
                 f"{self.run.name}: {damaged} damaged line(s) were left out;"
                 " `resume` computes any result that is still missing"
             )
-        return Summary(config, results, (self.run.path,), notices)
+        summary = Summary(config, results, (self.run.path,), notices)
+        notices += summary.doubts
+        return summary
 
 
 @dataclass

@@ -121,8 +121,11 @@ def verdict_lines(summary: Summary) -> list[Text]:
         curve = describe({axis: each.get(axis) for axis in varying})
         style = VERDICT_STYLES.get(each["verdict"], "yellow")
         line = Text.assemble(f"{curve}: ", (each["verdict"], style), f", {each['message']}")
-        if each["cause"] and explained != (explained := (each["cause"], each["advice"])):
-            line.append(f"\n  likely cause: {each['cause']}; {each['advice']}", "dim")
+        cause = f"likely cause: {each['cause']}" if each["cause"] else "no cause was found"
+        explanation = "; ".join(filter(None, (cause, each["advice"])))
+        if each["verdict"] == DEVIATES and explanation != explained:
+            line.append(f"\n  {explanation}", "dim")
+            explained = explanation
         lines.append(line)
     return lines
 
