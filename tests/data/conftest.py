@@ -68,8 +68,12 @@ def idx():
 class Site:
     url: str = ""
     files: dict = field(default_factory=dict)
-    faults: list = field(default_factory=list)  # for the next requests: a status, "cut" or "wrong"
+    # For the next requests: a status, "cut", "half" or "wrong".
+    faults: list = field(default_factory=list)
+    retry_after: str | None = None  # sent with a status
+    honours_range: bool = True
     requests: list = field(default_factory=list)
+    bytes_sent: int = 0
 
 
 @pytest.fixture(scope="session")
@@ -81,12 +85,24 @@ def server():
             fault = site.faults.pop(0) if site.faults else None
             content = site.files.get(self.path)
             if isinstance(fault, int) or content is None:
-                self.send_error(fault if isinstance(fault, int) else 404)
+                self.send_response(fault if isinstance(fault, int) else 404)
+                if site.retry_after:
+                    self.send_header("Retry-After", site.retry_after)
+                self.end_headers()
                 return
-            self.send_response(200)
+            if site.honours_range and "Range" in self.headers:
+                start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+                self.send_response(206)
+                size, content = len(content), content[start:]
+                self.send_header("Content-Range", f"bytes {start}-{size - 1}/{size}")
+            else:
+                self.send_response(200)
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
-            self.wfile.write({"cut": content[:9], "wrong": content[::-1]}.get(fault, content))
+            faulty = {"cut": b"", "half": content[: len(content) // 2], "wrong": content[::-1]}
+            body = faulty.get(fault, content)
+            site.bytes_sent += len(body)
+            self.wfile.write(body)
 
         def log_message(self, *_):
             pass
