@@ -1,8 +1,10 @@
 """The session config: the keys as the user gave them, and the sources that they resolve to."""
 
 import copy
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,8 +28,10 @@ SOURCE_KEYS = tuple(
 SESSION_KEYS = tuple(SessionOptions.model_fields)
 # A table of the values that --quick takes in place of its own choices.
 WHEN_QUICK = "when_quick"
+_OWN_KEYS = (*SOURCE_KEYS, WHEN_QUICK)
 
 Table = dict[str, Any]
+T = TypeVar("T")
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
@@ -41,13 +45,17 @@ class Problem:
 class ConfigError(InputError):
     """Every problem of a config, for a form. Its message is the first one's."""
 
-    def __init__(self, problems: list[Problem], several_sources: bool = False) -> None:
+    def __init__(self, problems: list[Problem], names: Sequence[str] = ()) -> None:
+        """Given the `names` of several sources, the message says which one is at fault."""
         first = problems[0]
-        where = (
-            f" (source {first.source + 1})" if several_sources and first.source is not None else ""
-        )
-        super().__init__(first.message + where, first.field)
-        self.problems = problems
+        where = ""
+        if len(names) > 1 and first.source is not None:
+            where = f"source {first.source + 1} ({names[first.source]}): "
+        super().__init__(where + first.message, first.field)
+        self.problems, self._names = problems, names
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ConfigError, (self.problems, self._names)
 
 
 class Config:
@@ -61,9 +69,11 @@ class Config:
         self.table = normalise(keys)
         self.session = session_options(self.table)
         self.sources = _sources(self.experiment, self.table)
-        if self.session.shard and any(source.target_sem for source in self.sources):
-            message = "needs all repetitions in one run, so it cannot be combined with shard"
-            raise ConfigError([Problem("target_sem", message)])
+        for source in self.sources:
+            if self.session.shard and source.target_sem:
+                message = "needs all repetitions in one run, so it cannot be combined with shard"
+                with self.naming(source):
+                    raise ConfigError([Problem("target_sem", message)])
 
     @classmethod
     def stored(cls, resolved: Mapping[str, Any]) -> "Config":
@@ -74,7 +84,7 @@ class Config:
         if not all("name" in own for own in config.table.get("source", [{}])):
             raise InputError("the run's config.toml has been edited: it must name each source")
         options = config.experiment.Options
-        config.sources = tuple(_validate(options, own) for own in config.table["source"])
+        config.sources = tuple(_each_source(config.table, partial(_validate, options)))
         return config
 
     @property
@@ -93,6 +103,17 @@ class Config:
 
     def __repr__(self) -> str:
         return f"Config({', '.join(f'{key}={value!r}' for key, value in self.table.items())})"
+
+    @contextmanager
+    def naming(self, source: SourceOptions) -> Iterator[None]:
+        """Make the errors of work on one of several sources say which it is."""
+        try:
+            yield
+        except InputError as error:
+            names = [each.name for each in self.sources]
+            if len(names) == 1:
+                raise
+            raise ConfigError(_problems_of(error, names.index(source.name)), names) from error
 
     def resolved(self) -> Table:
         """Every option that applies, spelt out, so that no later default changes a stored run."""
@@ -130,7 +151,7 @@ def normalise(keys: Mapping[str, Any]) -> Table:
             raise ConfigError([Problem("source", "write each source as a [[source]] table")])
         if not 1 <= len(sources) <= MOST_SOURCES:
             raise ConfigError([Problem("source", f"give from 1 to {MOST_SOURCES} sources")])
-        table["source"] = [_known_keys(own, (*SOURCE_KEYS, WHEN_QUICK)) for own in sources]
+        table["source"] = _each_source(table, lambda own: _known_keys(own, _OWN_KEYS))
     if isinstance(table.get("data"), list):
         if "source" in table or not table["data"]:
             raise ConfigError([Problem("data", "give one or more, or else [[source]] tables")])
@@ -220,18 +241,38 @@ def session_options(table: Table) -> SessionOptions:
 
 
 def _sources(experiment: Experiment[Any], table: Table) -> tuple[SourceOptions, ...]:
+    return _named(_each_source(table, partial(_source, experiment, table)))
+
+
+def _each_source(table: Table, read: Callable[[Table], T]) -> list[T]:
+    """Read every source's own table, and gather the problems of all."""
     tables = table.get("source", [{}])
-    sources, problems = [], []
+    found, problems = [], []
     for position, own in enumerate(tables):
         try:
-            sources.append(_source(experiment, table, own))
+            found.append(read(own))
         except ConfigError as error:
-            problems += [Problem(each.field, each.message, position) for each in error.problems]
+            problems += _problems_of(error, position)
         except InputError as error:
             problems.append(Problem(error.field or "data", error.message, position))
-    if problems:
-        raise ConfigError(problems, len(tables) > 1)
-    return _named(sources)
+    if not problems:
+        return found
+    first = problems[0]
+    if all(replace(first, source=position) in problems for position in range(len(tables))):
+        raise ConfigError(problems)  # no one source is to blame
+    raise ConfigError(problems, [_given_name({**table, **own}) for own in tables])
+
+
+def _problems_of(error: InputError, position: int) -> list[Problem]:
+    if isinstance(error, ConfigError):
+        return [replace(problem, source=position) for problem in error.problems]
+    return [Problem(error.field, error.message, position)]
+
+
+def _given_name(keys: Table) -> str:
+    """Of a source whose keys may be invalid."""
+    data, features = keys.get("data") or "default data", keys.get("features") or "none"
+    return str(keys.get("name") or _stem(str(data), str(features)))
 
 
 def _source(experiment: Experiment[Any], shared: Table, own: Table) -> SourceOptions:
@@ -251,7 +292,7 @@ def _source(experiment: Experiment[Any], shared: Table, own: Table) -> SourceOpt
 
 def _named(sources: list[SourceOptions]) -> tuple[SourceOptions, ...]:
     """Give each source a name of its own, which says what sets it apart."""
-    stems = [source.name or _stem(source) for source in sources]
+    stems = [source.name or _stem(source.data, source.features) for source in sources]
     named: dict[str, SourceOptions] = {}
     for position, (source, stem) in enumerate(zip(sources, stems, strict=True)):
         if source.name in named:
@@ -271,6 +312,6 @@ def _named(sources: list[SourceOptions]) -> tuple[SourceOptions, ...]:
     return tuple(named.values())
 
 
-def _stem(source: SourceOptions) -> str:
-    data = Path(source.data).name if is_path(source.data) else source.data
-    return data if source.features == "none" else f"{data} + {source.features}"
+def _stem(data: str, features: str) -> str:
+    short = Path(data).name if is_path(data) else data
+    return short if features == "none" else f"{short} + {features}"

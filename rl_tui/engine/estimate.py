@@ -51,11 +51,11 @@ class Estimate:
 def estimate(config: Config, folders: Folders, *, simulated: bool = True) -> Estimate:
     """Download and prepare nothing. Raise InputError for a session beyond a limit."""
     _check_counts(config, simulated)
-    cases = [
-        _case(config, source, describe(source.data_spec(dim), folders), simulated)
-        for source in config.sources
-        for dim in source.dim
-    ]
+    cases = []
+    for source in config.sources:
+        with config.naming(source):
+            shapes = [describe(source.data_spec(dim), folders) for dim in source.dim]
+            cases += [_case(config, source, shape, simulated) for shape in shapes]
     notices = [
         f"{case.source.name}: {case.skipped} of {case.points} points are skipped, since "
         + too_few_rows(case.shape.rows or 0, case.shape.dim)

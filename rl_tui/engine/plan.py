@@ -30,14 +30,19 @@ class Plan:
         self.experiment = config.experiment
         self.cases = cases
         self._metric = config.session.metric
-        self._points = [self.experiment.points(case) for case in cases]
+        self._naming = config.naming
+        self._points = []
+        for case in cases:
+            with self._naming(case.source):
+                self._points.append(self.experiment.points(case))
         shard, self._shards = config.session.part
         self._shard = shard - 1
         self._skipped: list[Result] = []
         self._draws: list[_Draw] = []
         for case, points in zip(cases, self._points, strict=True):
             if case.simulated:
-                self._add_draws(case, points)
+                with self._naming(case.source):
+                    self._add_draws(case, points)
 
     def _add_draws(self, case: Case[Any], points: list[Point]) -> None:
         experiment = self.experiment
@@ -60,10 +65,11 @@ class Plan:
         """What is known before any task: each case's facts, and the points that are skipped."""
         opening = []
         for case in self.cases:
-            facts = data_facts(case.data) | self.experiment.facts(case)
-            facts["simulated"] = case.simulated
-            facts["metrics"] = self.experiment.metrics(case)
-            facts["theories"] = self.experiment.theories(case)
+            with self._naming(case.source):
+                facts = data_facts(case.data) | self.experiment.facts(case)
+                facts["simulated"] = case.simulated
+                facts["metrics"] = self.experiment.metrics(case)
+                facts["theories"] = self.experiment.theories(case)
             opening.append(Outcome(details=facts).as_result("source", case.at, ""))
         if opening:
             check_metric(self._metric, (each["details"] for each in opening))

@@ -41,7 +41,9 @@ class Previewer:
         cases, unprepared = [], []
         for source in config.sources:
             for dim in source.dim:
-                if (data := self._load(source.data_spec(dim))) is None:
+                with config.naming(source):
+                    data = self._load(source.data_spec(dim))
+                if data is None:
                     unprepared.append(source.name)
                 else:
                     cases.append(Case(source, data, simulated=False))

@@ -68,7 +68,8 @@ class Work:
                 if spec not in loaded:
                     self._report(f"loading {source.name}", 0, 0)
                     bench = Workbench(self._map, self._report, self._notice)
-                    loaded[spec] = load(spec, job.places.folders, bench)
+                    with job.config.naming(source):
+                        loaded[spec] = load(spec, job.places.folders, bench)
                 cases.append(Case(source, loaded[spec], job.simulated))
         return Plan(job.config, cases)
 
