@@ -5,6 +5,7 @@ from sklearn.datasets import load_digits
 from rl_tui.engine.config import Config
 from rl_tui.engine.errors import InputError
 from rl_tui.engine.experiments.class_distance import class_distance
+from rl_tui.engine.experiments.homogeneity import shown_features
 from tests.support.inline import rows_of, run_inline
 
 
@@ -50,7 +51,7 @@ def test_blocks_differ_in_covariance_and_not_in_correlation():
     )
     exact = relative_distance(np.array([0.01, 0.98, 0.01]), np.array([0.495, 0.01, 0.495]))
     assert covariance["mean"] == pytest.approx(exact, abs=0.02) and correlation["mean"] < 0.15
-    assert all(np.array_equal(heatmap.z, np.eye(75)) for heatmap in summary.maps)
+    assert all(np.array_equal(heatmap.z, np.eye(128)) for heatmap in summary.maps)
 
 
 def test_the_heatmaps_are_the_correlations_within_each_class():
@@ -68,6 +69,30 @@ def test_the_heatmaps_are_the_correlations_within_each_class():
     )
     expected = relative_distance(*(np.cov(digits.data[digits.target == d].T) for d in (3, 8)))
     assert distance["mean"] == pytest.approx(expected) and noise["mean"] < expected / 2
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [(28, 28), (32, 32), (32, 32, 3), (64, 64), (128, 128), (217, 3, 3), (217, 4, 4), (217, 8, 8)],
+)
+def test_the_heatmaps_favour_no_row_column_or_channel(shape):
+    shown = shown_features(np.prod(shape))
+    assert len(shown) == 128 and (np.diff(shown) > 0).all()
+    places = np.unravel_index(shown, shape)
+    for place, size in zip(places, shape, strict=True):
+        assert len(set(place)) > 0.8 * min(size, 128)
+        assert np.bincount(place).max() <= 2 + 1.5 * 128 / size
+    assert abs(np.corrcoef(places[-2:])[0, 1]) < 0.2  # nor a diagonal
+
+
+def test_a_thinned_heatmap_says_which_features_it_shows(tmp_path):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(40, 300)).cumsum(axis=1), np.arange(40) % 2
+    np.savez(tmp_path / "walks.npz", X=X, y=y)
+    heatmap = homogeneity(data=tmp_path / "walks.npz", seeds=1).maps[1]
+    assert heatmap.x_label == "feature (128 of 300)" and heatmap.x == heatmap.y
+    shown = np.array(heatmap.x, int)
+    assert np.allclose(heatmap.z, np.corrcoef(X[y == 1][:, shown].T), atol=6e-4)
 
 
 @pytest.mark.parametrize(

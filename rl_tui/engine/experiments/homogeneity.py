@@ -23,6 +23,7 @@ PAPERS_CLASSES = ("airplane", "automobile", "truck")
 MOST_CLASSES = 12
 FEWEST_ROWS = 4
 MAP_SIDE = 128
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 QUICK_CLASS_SIZE = 300
 
 
@@ -84,17 +85,16 @@ class Homogeneity(Experiment[HomogeneityOptions]):
         return True
 
     def maps(self, case: HomogeneityCase) -> list[Heatmap]:
-        # Every k-th feature: averaging blocks would cancel the correlations of random features.
-        step = -(-case.dim // MAP_SIDE)
-        features = [float(feature) for feature in range(0, case.dim, step)]
-        axis = "feature" if step == 1 else f"feature (1 in {step})"
+        shown = shown_features(case.dim)
+        features = [float(feature) for feature in shown]
+        axis = "feature" if len(shown) == case.dim else f"feature ({len(shown)} of {case.dim:,})"
         names = labelling.class_names(case.data)
         return [
             Heatmap(
                 f"{case.source.name} · {names[c]}",
                 features,
                 features,
-                _correlation(case.data, c, step).round(3).tolist(),
+                _correlation(case.data, c, shown).round(3).tolist(),
                 axis,
                 "feature",
                 "correlation",
@@ -175,13 +175,24 @@ def _sample(case: HomogeneityCase, c: int, repetition: int) -> Array:
     return cluster.draw(rng, n).X
 
 
-def _correlation(data: GaussianModel | Pool, c: int, step: int) -> Array:
+def shown_features(dim: int) -> np.ndarray:
+    """One from each of MAP_SIDE equal runs of features, or all of them.
+
+    Averaging a run would cancel the correlations of random features, and a stride would keep to a
+    few columns of an image. Multiples of the golden ratio spread evenly, whatever the period.
+    """
+    edges = np.linspace(0, dim, min(dim, MAP_SIDE) + 1).round().astype(int)
+    shares = np.arange(len(edges) - 1) * GOLDEN_RATIO % 1
+    return edges[:-1] + (shares * np.diff(edges)).astype(int)
+
+
+def _correlation(data: GaussianModel | Pool, c: int, shown: np.ndarray) -> Array:
     """Over the whole class, or exact for a model's cluster."""
     if isinstance(data, Pool):
-        rows = residuals(np.asarray(data.rows[_rows_of(data, c), ::step]), standardised=True)
+        rows = residuals(np.asarray(data.rows[np.ix_(_rows_of(data, c), shown)]), standardised=True)
         return rows.T @ rows / (len(rows) - 1)
-    covariance = data.covariances[c][::step]
-    covariance = np.diag(covariance) if covariance.ndim == 1 else covariance[:, ::step]
+    covariance = data.covariances[c][shown]
+    covariance = np.diag(covariance) if covariance.ndim == 1 else covariance[:, shown]
     deviations = np.sqrt(np.diag(covariance).clip(0))
     deviations[deviations == 0] = 1.0
     return covariance / np.outer(deviations, deviations)
