@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from importlib import metadata
 
 import rl_tui
+from rl_tui.engine.data import why_changed
 from rl_tui.engine.errors import InputError
 from rl_tui.engine.experiments.base import content_key
 from rl_tui.engine.plan import Plan
@@ -139,11 +140,8 @@ class Runner:
             widths = [key for key in known if key.startswith(f"{case.source.name}, p = ")]
             resized = widths and name not in known and "dim" not in case.source.model_fields_set
             if resized or known.setdefault(name, found) != found:
-                raise InputError(
-                    f"cannot resume {self._run.name}: the content of {case.source.data} has changed"
-                    " since the run began",
-                    "data",
-                )
+                why = why_changed(case.source.data, known.get(name, ""), found)
+                raise InputError(f"cannot resume {self._run.name}: {why}", "data")
         return known
 
     def _store(self, results: list[Result]) -> None:

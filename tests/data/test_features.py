@@ -10,6 +10,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from rl_tui.engine.data import FEATURES, DataSpec, Folders, Workbench, describe, limits, load
 from rl_tui.engine.data.features import check_features, feature_map, pretrained
 from rl_tui.engine.data.features.base import Inputs
+from rl_tui.engine.data.features.device import computing_on, gpu
 from rl_tui.engine.data.features.scattering import scatter
 from rl_tui.engine.data.spectrum import eigen_decompose
 from rl_tui.engine.errors import InputError
@@ -132,6 +133,32 @@ def test_scattering_is_kymatios_at_three_scales(saved, pool_of, rng):
 def test_scattering_in_torch_agrees_with_numpy(rng):
     images = rng.random((2, 9, 12, 3))
     assert np.allclose(scatter(images, "cpu"), scatter(images, None), rtol=1e-9, atol=1e-12)
+
+
+@needs_torch
+def test_a_device_computes_in_full_precision_and_leaves_torch_as_it_was():
+    import torch
+
+    convolutions = torch.backends.cudnn.conv
+    before = convolutions.fp32_precision
+    with pytest.raises(InputError, match="CUDA_VISIBLE_DEVICES"), computing_on("cuda"):
+        assert convolutions.fp32_precision == "ieee" != before
+        raise torch.OutOfMemoryError
+    assert convolutions.fp32_precision == before
+
+
+@needs_torch
+def test_a_gpu_gives_the_features_of_the_cpu(rng, monkeypatch):
+    import timm
+
+    if not (device := gpu()):
+        pytest.skip("needs a GPU")
+    images = rng.random((16, 32, 32, 3))
+    assert np.allclose(scatter(images, device), scatter(images, None), rtol=1e-9, atol=1e-12)
+    model = timm.create_model("resnet18").eval()
+    monkeypatch.setattr(pretrained, "_model", lambda name, device: model.to(device))
+    here, there = (pretrained._embed(images, "", 1, each) for each in ("cpu", device))
+    assert np.linalg.norm(there - here) < 1e-5 * np.linalg.norm(here)
 
 
 def test_a_table_has_no_scattering(saved, pool_of):

@@ -7,6 +7,7 @@ from rl_tui.engine.data.models import MODELS, GaussianModel, Sample
 from rl_tui.engine.data.names import check_data, is_model, is_path, takes_dim
 from rl_tui.engine.data.pool import Pool
 from rl_tui.engine.data.preprocess import PREPROCESSING
+from rl_tui.engine.data.recipe import why_changed
 from rl_tui.engine.data.sources import DATASETS, DatasetStatus, fetch, list_datasets
 from rl_tui.engine.data.spec import DataSpec, Folders, Shape, Workbench
 
@@ -36,4 +37,5 @@ __all__ = [
     "load",
     "load_prepared",
     "takes_dim",
+    "why_changed",
 ]

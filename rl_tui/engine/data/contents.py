@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rl_tui.engine.data import cache
+from rl_tui.engine.data.brightness import Brightness, measure_brightness
 from rl_tui.engine.data.digests import blocks, digest, digest_numbers
 from rl_tui.engine.data.labels import encode_labels
 from rl_tui.engine.data.readers.base import Outline, Source, as_samples
@@ -24,6 +25,7 @@ class Contents:
     label_digest: str
     remark: str
     warnings: tuple[str, ...]
+    brightness: Brightness | None  # None for a table
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +55,9 @@ def _decode(source: Source, bench: Workbench) -> Decoded:
     names = samples.class_names or source.class_names
     labels, class_names = encode_labels(source.name, samples.labels, outline.rows, names)
     label_digest = "" if labels is None else digest(digest_numbers(labels[None]), class_names)
+    brightness = measure_brightness(values, samples.white) if outline.is_images else None
     contents = Contents(
-        outline, digest_numbers(values), label_digest, samples.remark, samples.warnings
+        outline, digest_numbers(values), label_digest, samples.remark, samples.warnings, brightness
     )
     return Decoded(values, labels, class_names, contents)
 
@@ -79,7 +82,9 @@ def recall(source: Source, folder: Path) -> Contents | None:
     if noted is None:
         return None
     outline = Outline(**noted["outline"] | {"shape": tuple(noted["outline"]["shape"])})
-    return Contents(**noted | {"outline": outline, "warnings": tuple(noted["warnings"])})
+    brightness = Brightness(**noted["brightness"]) if outline.is_images else None
+    typed = {"outline": outline, "warnings": tuple(noted["warnings"]), "brightness": brightness}
+    return Contents(**noted | typed)
 
 
 def remember(source: Source, contents: Contents, folder: Path) -> None:

@@ -74,9 +74,9 @@ def load(spec: DataSpec, folders: Folders, bench: Workbench = UNATTENDED) -> Gau
             source = _source(spec, folders)
         decoded = decode(source, bench)
         contents = decoded.contents
-    for warning in contents.warnings:
-        bench.notice(warning)
     recipe = Recipe(spec, contents.outline)
+    for notice in (*contents.warnings, *recipe.notices(contents)):
+        bench.notice(notice)
     key = recipe.key(contents)
     if not cache.holds(folders.cache, key):
         if decoded is None:

@@ -1,5 +1,6 @@
 """From samples to a pool: preprocess, map to features, take the spectrum."""
 
+import re
 from collections.abc import Generator
 from contextlib import closing
 from functools import partial
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.data import pool_file
+from rl_tui.engine.data.brightness import Brightness
 from rl_tui.engine.data.contents import Contents, Decoded
 from rl_tui.engine.data.digests import blocks, digest
 from rl_tui.engine.data.features import feature_map
@@ -24,6 +26,18 @@ from rl_tui.engine.types import Array
 
 _CACHE_FORMAT = 1
 _TINY_OPERATIONS = 1e10  # about half a second
+_WHITE_MARK = re.compile(r"@white(\d+)")
+
+
+def why_changed(data: str, was: str, now: str) -> str:
+    """What lies between the fingerprint that a run began with and today's."""
+    mark = _WHITE_MARK.search(now)
+    if mark and was == now.replace(mark[0], ""):
+        return (
+            f"its features of {data} were computed with white at 255, and white is at {mark[1]}. "
+            "Results on the two cannot be mixed: start a new run"
+        )
+    return f"the content of {data} has changed since the run began"
 
 
 class Recipe:
@@ -74,7 +88,39 @@ class Recipe:
         # Rows and images with the same numbers are the same data, unless the geometry is used.
         geometric = self.map.needs_images or self.shape != self.outline.shape
         geometry = self.outline.shape if geometric else None
-        return digest(contents.digest, geometry, self.preprocess, self.map.settings(self.spec))
+        found = digest(contents.digest, geometry, self.preprocess, self.map.settings(self.spec))
+        return found + self._white_mark(contents)
+
+    def _white_mark(self, contents: Contents) -> str:
+        """Unmarked, a fingerprint implies white at 1 for pixels up to 1, and else at 255."""
+        if (pixels := self._brightness(contents)) is None:
+            return ""
+        implied = 1 if pixels.brightest <= 1 else 255
+        return "" if pixels.white == implied else f"@white{pixels.white}"
+
+    def _brightness(self, contents: Contents) -> Brightness | None:
+        """With a known white, for a map that needs one."""
+        pixels = contents.brightness if self.map.needs_white else None
+        if pixels and pixels.white is None:
+            raise InputError(
+                f"{self.spec.features} must know which value is white, and the pixels of "
+                f"{self.spec.data} run from {pixels.darkest:g} to {pixels.brightest:g}. "
+                "Rescale them so that black is 0 and white is 1.",
+                "features",
+            )
+        return pixels
+
+    def notices(self, contents: Contents) -> list[str]:
+        """What is assumed of the samples."""
+        if (pixels := self._brightness(contents)) is None:
+            return []
+        notice = f"{self._name}: a pixel of {pixels.white:,} is taken as white."
+        if pixels.is_dark:
+            notice += (
+                f" The brightest is {pixels.brightest:g}, so the model sees dark images. "
+                "If they are not, rescale them so that white is 1."
+            )
+        return [notice]
 
     def key(self, contents: Contents) -> str:
         return digest(_CACHE_FORMAT, self.fingerprint(contents), contents.label_digest)
@@ -118,7 +164,10 @@ class Recipe:
         bench.progress(label, 0, len(values))
         with np.errstate(over="ignore", invalid="ignore"):
             preprocess = fit_preprocessor(self.preprocess, values)
-        transform = self.map.build(Inputs(values, self.shape, preprocess.spread), self.spec)
+        pixels = self._brightness(decoded.contents)
+        white = pixels.white if pixels and pixels.white else 1
+        inputs = Inputs(values, self.shape, preprocess.spread, white)
+        transform = self.map.build(inputs, self.spec)
         if step := transform.batch:
             parts = [slice(start, start + step) for start in range(0, len(values), step)]
         else:

@@ -18,6 +18,7 @@ class Inputs:
     stored: np.ndarray  # all of them, before preprocessing
     shape: tuple[int, ...]  # of one, after it
     spread: float  # √(tr Cov z), after it
+    white: int = 1  # the pixel value of white; set only for a map that `needs_white`
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class FeatureMap(ABC):
     takes_dim = False
     needs_images = False
     preprocesses_itself = False
+    needs_white = False
     slow = False
 
     def check(self, name: str) -> None:  # noqa: B027

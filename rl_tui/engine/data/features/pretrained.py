@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rl_tui.engine.data.features import device
 from rl_tui.engine.data.features.base import FeatureMap, Inputs, Transform
+from rl_tui.engine.data.features.device import computing_on, gpu
 from rl_tui.engine.data.limits import require_torch_extra
 from rl_tui.engine.data.spec import DataSpec
 from rl_tui.engine.errors import InputError, unknown
@@ -17,6 +17,7 @@ class PretrainedFeatures(FeatureMap):
     summary = "the last hidden layer of a timm model, such as pretrained:resnet18.a1_in1k"
     needs_images = True
     preprocesses_itself = True
+    needs_white = True
     slow = True
 
     def check(self, name: str) -> None:
@@ -34,17 +35,10 @@ class PretrainedFeatures(FeatureMap):
         return _width(_model_name(spec.features))
 
     def build(self, inputs: Inputs, spec: DataSpec) -> Transform:
-        low, high = float(inputs.stored.min()), float(inputs.stored.max())
-        if low < 0 or high > 255:
-            raise InputError(
-                f"a pretrained model needs pixels from 0 to 1 or from 0 to 255, "
-                f"and these run from {low:g} to {high:g}.",
-                "features",
-            )
-        name, gpu = _model_name(spec.features), device.gpu()
-        _model(name, gpu or "cpu")  # download the weights once, before the workers want them
-        apply = partial(_embed, name=name, white=1.0 if high <= 1 else 255.0, device=gpu or "cpu")
-        return Transform(apply, 128 if gpu else 16, in_workers=not gpu)
+        name, device = _model_name(spec.features), gpu() or "cpu"
+        _model(name, device)  # download the weights once, before the workers want them
+        apply = partial(_embed, name=name, white=inputs.white, device=device)
+        return Transform(apply, 16, in_workers=True) if device == "cpu" else Transform(apply, 128)
 
 
 def _model_name(features: str) -> str:
@@ -75,23 +69,25 @@ def _model(name: str, device: str) -> Any:
     import timm
 
     try:
-        return timm.create_model(name, pretrained=True).eval().to(device)
+        model = timm.create_model(name, pretrained=True).eval()
     except Exception as error:  # the hub's client has many kinds, and no common base
         raise InputError(
             f"cannot load the weights of {name}: {str(error).partition(chr(10))[0]} Offline, copy "
             "the Hugging Face cache (HF_HOME) from a machine that has loaded this model.",
             "features",
         ) from error
+    with computing_on(device):
+        return model.to(device)
 
 
-def _embed(images: Array, name: str, white: float, device: str) -> Array:
+def _embed(images: Array, name: str, white: int, device: str) -> Array:
     """Resize whole images to the model's input, and normalise them as it was trained."""
     import torch
 
     model = _model(name, device)
     config = model.pretrained_cfg
     channels, *size = config["input_size"]
-    with torch.inference_mode():
+    with computing_on(device):
         x = torch.tensor(images / white, dtype=torch.float32, device=device)
         x = x.permute(0, 3, 1, 2) if x.ndim == 4 else x[:, None]
         x = torch.nn.functional.interpolate(x, size, mode="bicubic", antialias=True).clamp(0, 1)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rl_tui.engine.data.features import device
 from rl_tui.engine.data.features.base import FeatureMap, Inputs, Transform, flat
+from rl_tui.engine.data.features.device import computing_on, gpu
 from rl_tui.engine.data.spec import DataSpec
 from rl_tui.engine.errors import InputError
 from rl_tui.engine.types import Array
@@ -29,21 +29,22 @@ class ScatteringFeatures(FeatureMap):
         return paths * (shape[0] >> J) * (shape[1] >> J) * prod(shape[2:])
 
     def build(self, inputs: Inputs, spec: DataSpec) -> Transform:
-        gpu = device.gpu()
-        pixels = 1 << (20 if gpu else 16)
+        device = gpu()
+        pixels = 1 << (20 if device else 16)
         batch = max(1, pixels // prod(inputs.shape))
-        return Transform(partial(scatter, device=gpu), batch, in_workers=not gpu)
+        return Transform(partial(scatter, device=device), batch, in_workers=not device)
 
 
 def scatter(images: Array, device: str | None) -> Array:
     """On a torch device, or in numpy, which is the faster on a CPU. Colours go one by one."""
-    network = _network(images.shape[1:3], device)
+    shape = images.shape[1:3]
     images = np.ascontiguousarray(np.moveaxis(images, 3, 1) if images.ndim == 4 else images)
     if device is None:
-        return flat(network(images))
+        return flat(_network(shape, None)(images))
     import torch
 
-    with torch.inference_mode():
+    with computing_on(device):
+        network = _network(shape, device)
         return flat(network(torch.tensor(images, device=device)).cpu().numpy())
 
 

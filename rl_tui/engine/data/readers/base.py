@@ -21,8 +21,8 @@ from rl_tui.engine.data.spec import Workbench
 from rl_tui.engine.data.stamps import stamp
 from rl_tui.engine.errors import InputError
 
-# Raise this when a reader comes to understand the same bytes differently.
-_READERS_VERSION = 1
+# Raise this when a reader comes to understand the same bytes differently, or more is noted of them.
+_READERS_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,7 @@ class Samples:
     class_names: tuple[str, ...] = ()  # indexed by integer label
     remark: str = ""  # on how it was read
     warnings: tuple[str, ...] = ()
+    white: int | None = None  # the pixel value of white, where the source states it
 
 
 @dataclass(frozen=True)

@@ -23,11 +23,11 @@ def find_digits(_: Path) -> Source:
         file = Path(package.origin or "" if package else "").parent / "datasets/data/digits.csv.gz"
         if file.is_file():
             table = np.loadtxt(file, np.uint8, delimiter=",")
-            return Samples(table[:, :-1].reshape(-1, 8, 8), table[:, -1])
+            return Samples(table[:, :-1].reshape(-1, 8, 8), table[:, -1], white=16)
         from sklearn.datasets import load_digits
 
         digits = load_digits()
-        return Samples(digits.images, digits.target)
+        return Samples(digits.images, digits.target, white=16)
 
     return Source("scikit-learn", "scikit-learn's digits", (), lambda: DIGITS, read)
 
