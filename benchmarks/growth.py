@@ -16,7 +16,7 @@ import rl_tui
 from benchmarks.harness import Comparison, cpu_time
 from rl_tui.runs.lines import encode
 from rl_tui.views.charts import chart
-from rl_tui.views.terminal import render
+from rl_tui.views.terminal.page import render
 
 POOL_ROWS, DIM = 6_000, 500
 LARGE_RUN = {"dim": 8, "alpha": "1:5:10", "lam": "0.1:1:10", "seeds": 1}

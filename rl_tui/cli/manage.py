@@ -15,8 +15,8 @@ from rl_tui.engine.config import session_options
 from rl_tui.runs.places import Places
 from rl_tui.runs.store import RunStore
 from rl_tui.views.export import rows_as_csv
-from rl_tui.views.plain import printable
-from rl_tui.views.progress import local_time
+from rl_tui.views.phrases import local_time
+from rl_tui.views.spelling import printable
 
 CANCEL_SECONDS = 10.0
 LIST_COLUMNS = ("name", "state", "done", "total", "created", "experiment", "about", "host", "path")

@@ -12,7 +12,7 @@ from rl_tui.engine.session import SessionOptions
 from rl_tui.engine.summary import Summary
 from rl_tui.views import tables
 from rl_tui.views.export import VERSION, as_csv, as_json, rows_as_csv
-from rl_tui.views.progress import duration
+from rl_tui.views.phrases import duration
 
 LONGEST_TABLE = 400
 
@@ -44,7 +44,7 @@ def print_summary(summary: Summary, display: SessionOptions, view: str = "curves
 
 def plot(summary: Summary, metric: str | None, view: str, height: int | None = None) -> Text:
     from rl_tui.views.charts import chart
-    from rl_tui.views.terminal import natural_height, render
+    from rl_tui.views.terminal.page import natural_height, render
 
     drawn, width = chart(summary, metric, view), out.width if out.is_terminal else PIPED_WIDTH
     height = height or natural_height(drawn, width)

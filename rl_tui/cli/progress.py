@@ -10,7 +10,7 @@ from rich.text import Text
 from rl_tui.cli.terminal import err, warn
 from rl_tui.runs.claim import Progress
 from rl_tui.runs.runner import Listener
-from rl_tui.views.progress import counts
+from rl_tui.views.phrases import counts
 
 BAR_WIDTH = 24
 FIRST_LINE_SECONDS, LONGEST_PAUSE_SECONDS = 2.0, 60.0

@@ -18,7 +18,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rl_tui.engine.errors import InputError
-from rl_tui.views.plain import printable, to_ascii
+from rl_tui.views.spelling import printable, to_ascii
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 PIPED_WIDTH = 100

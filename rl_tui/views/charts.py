@@ -10,7 +10,7 @@ from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.results import Heatmap
 from rl_tui.engine.summary import FINDINGS, Row, Summary
-from rl_tui.views.labels import describe, differing
+from rl_tui.views.naming import describe, differing
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
 
 T = TypeVar("T")

@@ -46,7 +46,7 @@ def export(
             write_atomically(path, (as_csv if ending == ".csv" else as_json)(summary, raw=raw))
         else:
             from rl_tui.views.charts import chart
-            from rl_tui.views.figure import save_figure
+            from rl_tui.views.figure.page import save_figure
 
             save_figure(chart(summary, metric, view), path)
     except OSError as error:

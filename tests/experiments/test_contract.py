@@ -10,7 +10,7 @@ from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.metrics import METRICS
 from rl_tui.views.charts import chart
 from rl_tui.views.export import as_csv, as_json
-from rl_tui.views.terminal import render
+from rl_tui.views.terminal.page import render
 from tests.support.inline import run_inline
 
 

@@ -3,7 +3,7 @@ import threading
 
 from textual.app import App
 
-from rl_tui.tui.background import Lane
+from rl_tui.tui.toolkit.background import Lane
 
 
 async def test_a_slow_job_never_replaces_a_newer_one_and_waiting_jobs_are_dropped():

@@ -3,8 +3,8 @@ import pytest
 from rl_tui.engine import values
 from rl_tui.engine.config import Config
 from rl_tui.engine.config_file import load_config, presets
-from rl_tui.tui.draft import Draft, stepped
-from rl_tui.tui.session import editable
+from rl_tui.tui.state.app_state import editable
+from rl_tui.tui.state.draft import Draft, stepped
 
 
 @pytest.mark.parametrize(

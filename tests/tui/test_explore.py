@@ -10,10 +10,10 @@ from rl_tui.engine.config_file import load_config, presets
 from rl_tui.engine.errors import InputError
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.runs.places import Places
-from rl_tui.tui.app import LabApp
-from rl_tui.tui.painting import Painter, Viewing
-from rl_tui.tui.start import Start
-from rl_tui.views.canvas import Pen
+from rl_tui.tui.plot.painting import Painter, Viewing
+from rl_tui.tui.shell.app import LabApp
+from rl_tui.tui.state.start import Start
+from rl_tui.views.terminal.canvas import Pen
 from tests.tui.driver import opened
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from rl_tui.tui.app import LabApp
-from rl_tui.tui.start import Start
+from rl_tui.tui.shell.app import LabApp
+from rl_tui.tui.state.start import Start
 from tests.tui.driver import Driver
 
 SESSION = """

@@ -69,8 +69,8 @@ def test_the_app_ends_when_its_terminal_is_gone_and_no_signal_says_so(on_termina
 def test_the_first_frame_needs_no_numerics():
     script = """
 import sys
-from rl_tui.tui.app import LabApp
-from rl_tui.tui.start import Start
+from rl_tui.tui.shell.app import LabApp
+from rl_tui.tui.state.start import Start
 
 class Stopped(LabApp):
     async def _load(self):

@@ -9,10 +9,11 @@ from rich.cells import cell_len
 
 from rl_tui.engine.errors import InputError
 from rl_tui.engine.results import Heatmap, Trace
-from rl_tui.views.figure import save_figure
+from rl_tui.views.figure.page import save_figure
 from rl_tui.views.scales import Scale
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series
-from rl_tui.views.terminal import render, to_ascii
+from rl_tui.views.spelling import to_ascii
+from rl_tui.views.terminal.page import render
 
 VALUES = [
     0.0,

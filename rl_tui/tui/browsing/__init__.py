@@ -1,0 +1,1 @@
+"""The list of runs that Jobs and History share."""

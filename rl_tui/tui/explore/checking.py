@@ -1,0 +1,40 @@
+"""Validating the form, as the commands validate a config. It may read files."""
+
+from dataclasses import dataclass, field
+
+from rl_tui.engine.catalogue import applicable
+from rl_tui.engine.config import Config, ConfigError, Problem, Table
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.estimate import Estimate, estimate
+from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.runs.places import Places
+from rl_tui.tui.state.app_state import Session
+
+
+@dataclass(frozen=True)
+class Checked:
+    table: Table
+    applicable: list[list[str]]  # the options that apply to each source
+    config: Config | None = None
+    places: Places | None = None
+    estimate: Estimate | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+
+def check(session: Session, table: Table, experiment: str) -> Checked:
+    known = experiment if experiment in EXPERIMENTS else next(iter(EXPERIMENTS))
+    options = [applicable(known, table | own) for own in table.get("source", [{}])]
+    config = places = None
+    try:
+        config = Config(**table)
+        places = session.places_for(config)
+        return Checked(table, options, config, places, estimate(config, places.folders))
+    except InputError as error:
+        # A session beyond the limits of a run may still have a theory to show.
+        return Checked(table, options, config, places, problems=problems_of(error))
+
+
+def problems_of(error: InputError) -> list[Problem]:
+    return (
+        error.problems if isinstance(error, ConfigError) else [Problem(error.field, error.message)]
+    )

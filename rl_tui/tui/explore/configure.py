@@ -1,0 +1,232 @@
+"""The Configure pane: a form derived from the options that the experiments declare."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.events import DescendantFocus
+from textual.message import Message
+from textual.widgets import Static
+
+from rl_tui.engine import values
+from rl_tui.engine.catalogue import options_of, source_options
+from rl_tui.engine.config import MOST_SOURCES, Problem
+from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.engine.session import SessionOptions
+from rl_tui.tui.explore.checking import Checked
+from rl_tui.tui.explore.field import Field, choose_value
+from rl_tui.tui.explore.source_bar import SourceBar
+from rl_tui.tui.state.app_state import Session
+from rl_tui.tui.state.draft import OWN_KEYS, Draft
+from rl_tui.tui.toolkit.background import flow
+from rl_tui.tui.toolkit.text import KEY, clickable, clickable_text, count, rewrite, say, tell
+from rl_tui.views.phrases import duration
+
+# An option that is not named here, such as a new experiment's, joins "Learning".
+SECTIONS = {
+    "Data": "data features dim delta rho labels classes label_noise label_column index_column",
+    "Learning": "loss lam alpha bias",
+    "Run": "theory seeds workers",
+    "More": "preprocess scale_features seed target_sem max_seeds solver against name panel title"
+    " metric cluster shard out",
+}
+
+
+class ConfigurePane(Vertical):
+    DEFAULT_CSS = """
+    ConfigurePane {
+        width: 32;
+        VerticalScroll { height: 1fr; scrollbar-gutter: stable; padding-left: 1; }
+        .section { color: $secondary; text-style: bold; }
+        #hint { display: none; height: 4; padding: 0 1; color: $text-muted; background: $surface; }
+        #cost { height: auto; max-height: 5; padding: 0 1; background: $panel; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "move(1)", "field", key_display="↑ ↓", priority=True, tooltip="Next field"),
+        Binding("up", "move(-1)", "previous", show=False, priority=True),
+    ]
+
+    class Changed(Message):
+        """The draft was edited."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(classes="pane")
+        self._session = session
+        self._session_options = options_of(SessionOptions)
+        declared = source_options()
+        self._sections = {title: keys.split() for title, keys in SECTIONS.items()}
+        placed = [key for keys in self._sections.values() for key in keys]
+        self._sections["Learning"] += [key for key in declared if key not in placed]
+        options = declared | self._session_options
+        self.fields = {
+            key: Field(options[key])
+            for keys in (["experiment"], *self._sections.values())
+            for key in keys
+        }
+        self._sources = SourceBar()
+        self._checked: Checked | None = None
+        self._more_problems: list[Problem] | None = None
+        self._declared_by = ""
+        self._last_key = "lam"
+
+    @property
+    def draft(self) -> Draft:
+        return self._session.draft
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(can_focus=False):
+            yield self.fields["experiment"]
+            yield self._sources
+            for title, keys in self._sections.items():
+                yield Static(title, classes="section")
+                yield from (self.fields[key] for key in keys)
+        yield Static(id="hint")
+        yield clickable_text("cost")
+
+    def on_mount(self) -> None:
+        self.border_title = "Configure"
+
+    def take_focus(self) -> None:
+        shown = [field for field in self.fields.values() if field.display]
+        wrong = [field for field in shown if field.problem]
+        last = [field for field in shown if field.option.name == self._last_key]
+        for field in (wrong or last or shown)[:1]:
+            self.screen.set_focus(field.input)
+
+    def show(self, checked: Checked, more_problems: list[Problem] | None = None) -> None:
+        """Show the fields that apply to a draft that has been checked, and its errors."""
+        if checked.table != self.draft.table:
+            return
+        self._checked, self._more_problems = checked, more_problems
+        self._declare()
+        problems = checked.problems or more_problems or []
+        shown = {key for position in self.draft.in_scope for key in checked.applicable[position]}
+        if len(self.draft.in_scope) > 1:
+            shown -= set(OWN_KEYS)
+        beside, elsewhere = self._place(problems)
+        for key, field in self.fields.items():
+            typing = field.input.has_focus
+            field.display = key in shown or key in self._session_options or key in beside
+            field.complain(beside.get(key, ""))
+            self._fill(field, keep_text=typing)
+        names = [self.draft.given("data", at) or "" for at in range(len(self.draft.sources))]
+        if checked.config:
+            names = [source.name for source in checked.config.sources]
+        self._sources.show(self.draft, names, {problem.source for problem in problems})
+        rewrite(self.query_one("#cost", Static), self._cost(checked, problems, elsewhere))
+
+    def on_resize(self) -> None:
+        if self._checked:
+            self.show(self._checked, self._more_problems)
+
+    def refill(self) -> None:
+        """Show a draft that was changed other than by typing."""
+        self._declare()
+        for field in self.fields.values():
+            self._fill(field)
+        self.post_message(self.Changed())
+
+    def _declare(self) -> None:
+        name = self.draft.experiment
+        if name in EXPERIMENTS and name != self._declared_by:
+            self._declared_by = name
+            for key, option in options_of(EXPERIMENTS[name].Options).items():
+                if option != self.fields[key].option:
+                    self.fields[key].declare(option)
+
+    def _fill(self, field: Field, keep_text: bool = False) -> None:
+        key, draft, checked = field.option.name, self.draft, self._checked
+        current = checked if checked and checked.table == draft.table else None
+        positions = draft.in_scope
+        if current and key not in self._session_options:
+            positions = [at for at in positions if key in current.applicable[at]] or positions
+        texts = set()
+        for position in positions:
+            default = field.option.default
+            if key == "labels" and current and current.config:  # other keys may imply it
+                default = current.config.sources[position].labels
+            texts.add(draft.given(key, position) or default)
+        inherited = draft.table.get(key) if draft.scope is not None else None
+        placeholder = field.option.default if inherited is None else values.as_text(inherited)
+        if key == "workers":
+            placeholder = "all cores"
+        if len(texts) > 1:
+            texts, placeholder = {""}, "differs"
+        field.show(None if keep_text else texts.pop(), placeholder)
+
+    def _place(self, problems: list[Problem]) -> tuple[dict[str, str], list[str]]:
+        """The messages that have a field on show, and the others."""
+        beside: dict[str, str] = {}
+        elsewhere = []
+        several = len(self.draft.sources) > 1
+        for problem in problems:
+            key = (problem.field or "").partition(".")[0]
+            sharing = {other.source for other in problems if other.field == problem.field}
+            where = ""
+            if several and problem.source is not None and len(sharing) < len(self.draft.sources):
+                where = f"source {problem.source + 1}: " * (problem.source != self.draft.scope)
+            in_scope = problem.source is None or problem.source in self.draft.in_scope
+            if key in self.fields and in_scope and not (where and key in OWN_KEYS):
+                beside.setdefault(key, where + problem.message)
+            elif key not in beside:
+                elsewhere.append((key, f"{where}{key}{': ' * bool(key)}{problem.message}"))
+        return beside, [message for key, message in elsewhere if key not in beside]
+
+    def _cost(self, checked: Checked, problems: list[Problem], elsewhere: list[str]) -> Content:
+        if problems or checked.estimate is None:
+            wrong = len({problem.field for problem in problems})
+            message = elsewhere[0] if elsewhere else f"{count(wrong, 'field')} to mend"
+            return say(self, (f"✗ {message}", "$error"))
+        estimate = checked.estimate
+        size = f"{count(estimate.fits, 'fit')}, ≈ {duration(estimate.seconds)}"
+        return clickable(say(self, ("▶ Run ", KEY), size), "screen.explore('run')")
+
+    def on_field_edited(self, event: Field.Edited) -> None:
+        if event.key == "experiment":
+            self.draft.switch_experiment(event.text)
+            self.refill()
+        else:
+            self.draft.set(event.key, event.text)
+            self.post_message(self.Changed())
+
+    def on_descendant_focus(self, event: DescendantFocus) -> None:
+        hint = SourceBar.HINT
+        if field := self.fields.get(event.widget.name or ""):
+            self._last_key = field.option.name
+            hint = field.option.help.replace("LIST", "List")
+            if "LIST" in field.option.help:
+                hint += " As a,b,c or from:to:count."
+        self.query_one("#hint", Static).update(say(self, hint), layout=False)
+        self.query_one("#hint").display = True
+        self.call_after_refresh((field or event.widget).scroll_visible, animate=False)
+
+    def on_descendant_blur(self) -> None:
+        self.query_one("#hint").display = self.screen.focused is None or self.has_focus_within
+
+    def action_move(self, step: int) -> None:
+        move = self.screen.focus_next if step > 0 else self.screen.focus_previous
+        move("ValueInput, SourceBar")
+
+    def on_source_bar_chosen(self, event: SourceBar.Chosen) -> None:
+        self.draft.scope = event.scope
+        if self._checked:
+            self.show(self._checked)
+        self.refill()
+
+    @flow
+    async def add_source(self) -> None:
+        if len(self.draft.sources) >= MOST_SOURCES:
+            tell(self, f"A session has at most {MOST_SOURCES} sources.", "warning")
+        elif data := await choose_value(self, self.fields["data"].option):
+            self.draft.add_source(data)
+            self.refill()
+
+    def remove_source(self) -> None:
+        if self.draft.scope is None:
+            tell(self, "First choose which of several sources to remove, in the form.", "warning")
+        else:
+            self.draft.remove_source()
+            self.refill()

@@ -1,0 +1,276 @@
+"""The Explore tab: the form beside its theory, which becomes its run once there is one."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.message import Message
+
+from rl_tui.engine.config import Config, Table
+from rl_tui.engine.errors import InputError
+from rl_tui.engine.summary import Summary
+from rl_tui.runs.folder import RunStatus
+from rl_tui.runs.launch import create_run, start_preparing
+from rl_tui.runs.places import Places
+from rl_tui.runs.preview import Preview, Previewer
+from rl_tui.tui.explore.checking import Checked, check, problems_of
+from rl_tui.tui.explore.configure import ConfigurePane
+from rl_tui.tui.explore.session_files import SessionFiles
+from rl_tui.tui.plot.captions import run_state
+from rl_tui.tui.plot.pane import PlotPane
+from rl_tui.tui.state.app_state import Session
+from rl_tui.tui.state.monitor import Follower, Monitor
+from rl_tui.tui.toolkit.background import Lane, errand, explain, flow
+from rl_tui.tui.toolkit.keys import key
+from rl_tui.tui.toolkit.text import KEY, MUTED, clickable, say, tell
+
+TYPING_PAUSE = 0.06
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A preview, and the newest run of the same config if there is one."""
+
+    checked: Checked
+    preview: Preview
+    run: RunStatus | None = None
+    summary: Summary | None = None  # the run's, once it has results
+
+
+class Explore(Horizontal):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("e", "edit", "Edit the form", "edit"),
+        key("escape", "leave_form", "Leave the form for the plot", "plot", "esc"),
+        key("r", "run", "Run the simulation", "run"),
+        key("ctrl+r", "run", "Run, also from inside the form", "run", "^r"),
+        key("plus,equals_sign", "step_lambda(1)", "Step λ up", "λ up", "+"),
+        key("minus", "step_lambda(-1)", "Step λ down", shown_as="-"),
+        key("p", "prepare", "Prepare the data and the slow theories"),
+        key("a", "add_source", "Add a data source"),
+        key("d", "remove_source", "Remove the source being edited"),
+        key("k", "files('quicken')", "Shrink to a quick version"),
+        key("o", "files('open')", "Open a preset or a config file", "open"),
+        key("s", "files('save')", "Save the form as TOML", "save"),
+        key("c", "files('show_command')", "Show and copy the rl-tui run command"),
+        key("u", "files('undo')", "Undo the last open, load or shrink"),
+        key("z", "zoom", "Give the plot the whole width, or not", "zoom"),
+    ]
+
+    class Edited(Message):
+        """The draft, or the file that it belongs to, has changed."""
+
+    def __init__(self, session: Session, monitor: Monitor) -> None:
+        super().__init__()
+        self.session, self._monitor = session, monitor
+        self.form, self.plot = ConfigurePane(session), PlotPane()
+        self.files = SessionFiles(session)
+        self.shown: Shown | None = None
+        self._checked: Checked | None = None
+        self._runs: list[RunStatus] = []
+        self._preparing: set[str] = set()
+        self._checks = Lane(self, self._failed, TYPING_PAUSE)
+        self._previews, self._reads = Lane(self, self._failed), Lane(self, self._failed)
+        self._previewer: tuple[Places, Previewer] | None = None
+        self._previewed: Shown | None = None
+        self._follower = Follower()
+        self._launching = False
+
+    def compose(self) -> ComposeResult:
+        yield from (self.form, self.plot, self.files)
+
+    def on_mount(self) -> None:
+        self._caption()
+        self.form.refill()
+
+    def take_focus(self) -> None:
+        self.screen.set_focus(self.plot)
+
+    def on_session_files_replaced(self) -> None:
+        self.shown = self._previewed = self._checked = None
+        self.plot.reset()
+        self._caption()
+        self.form.refill()
+
+    def on_session_files_saved(self) -> None:
+        self.post_message(self.Edited())
+
+    # From a key to the plot: check the draft, preview its theory, then look for its run.
+
+    def on_configure_pane_changed(self) -> None:
+        self.post_message(self.Edited())
+        draft = self.session.draft
+        self._checks.submit(partial(self._check, draft.snapshot(), draft.experiment), self._use)
+
+    def _check(self, table: Table, experiment: str) -> Checked:
+        checked = check(self.session, table, experiment)
+        if checked.config:
+            self.session.remember(checked.config)
+        return checked
+
+    def _use(self, checked: Checked) -> None:
+        if checked.table != self.session.draft.table:
+            return
+        self._checked = checked
+        self.form.show(checked)
+        self.refresh_bindings()
+        if checked.places and checked.places.runs != self._monitor.store.root:
+            self._monitor.look_now(checked.places.runs)
+        self._previews.submit(partial(self._preview, checked), self._follow)
+        self._caption()
+
+    def _preview(self, checked: Checked) -> Shown | None:
+        if checked.config is None or checked.places is None:
+            return None
+        if self._previewer is None or self._previewer[0] != checked.places:
+            self._previewer = (checked.places, Previewer(checked.places))
+        preview = self._previewer[1].preview(checked.config, self._previews.is_stale)
+        return Shown(checked, preview) if preview else None
+
+    def _follow(self, previewed: Shown) -> None:
+        self._previewed = previewed
+        self._reads.submit(partial(self._with_run, previewed, self._runs), self._show)
+
+    def _with_run(self, previewed: Shown, runs: list[RunStatus]) -> Shown:
+        theory = previewed.preview.summary
+        if (run := self._follower.newest_of(theory.config, runs)) is None:
+            return previewed
+        if (shown := self.shown) and shown.run == run and shown.checked is previewed.checked:
+            return shown
+        try:
+            summary = self._follower.read([run])
+        except InputError:
+            return previewed  # deleted in the meantime
+        for case, facts in summary.facts.items():
+            if theory.facts.get(case, facts)["fingerprint"] != facts["fingerprint"]:
+                return previewed  # the file has changed since that run
+        begun = summary.results.by_kind["fit"] or (summary.facts and not run.active)
+        return Shown(previewed.checked, previewed.preview, run, summary if begun else None)
+
+    def _show(self, shown: Shown) -> None:
+        if self._previewed is None:
+            return
+        self.shown = shown
+        summary = shown.summary or shown.preview.summary
+        if summary is not self.plot.summary:
+            self.plot.show(summary if summary.facts else None)
+        self._caption()
+
+    def _failed(self, error: Exception) -> None:
+        self.shown = self._previewed = None
+        self.plot.show(None)
+        self.plot.caption(say(self, "Plot"))
+        self.plot.announce(say(self, (explain(error), "$error")))
+        if isinstance(error, InputError) and self._checked:
+            self.form.show(self._checked, problems_of(error))
+
+    def runs_changed(self, runs: list[RunStatus]) -> None:
+        before, self._runs = self._runs, runs
+        were_active = {run.path for run in before if run.active}
+        ended = [run for run in runs if not run.active and run.path in were_active]
+        ended += [run for run in runs if not run.active and run.name in self._preparing]
+        self._preparing -= {run.name for run in ended}
+        if self._previewed is None:
+            return
+        if ended and (self._previewed.preview.unprepared or self._previewed.preview.postponed):
+            self.on_configure_pane_changed()
+        if self.display:
+            self._follow(self._previewed)
+
+    def _caption(self) -> None:
+        shown, checked = self.shown, self._checked
+        if checked and checked.config is None:
+            state = say(self, ("out of date: the form has an error", "$error"))
+        elif shown is None or shown.checked is not checked:
+            state = say(self, "computing the theory…")
+        elif shown.run:
+            state = run_state(self, shown.run)
+        else:
+            state = say(self, "theory alone · r simulates")
+        name = f" · {shown.run.name}" if shown and shown.run else ""
+        self.plot.caption(say(self, "Plot", name), state)
+        self.plot.announce(self._banner(shown) if shown else None)
+
+    def _banner(self, shown: Shown) -> Content:
+        preview, estimate = shown.preview, shown.checked.estimate
+        lines = [say(self, notice) for notice in (estimate.notices if estimate else ())]
+        if shown.run and shown.run.error:
+            lines.insert(0, say(self, (shown.run.error, "$error")))
+        if preparing := [run for run in self._runs if run.name in self._preparing]:
+            lines.insert(0, Content.assemble("Preparing: ", run_state(self, preparing[0])))
+        elif (preview.unprepared or preview.postponed) and not (shown.summary or _is_active(shown)):
+            absent = any(not case.shape.available for case in estimate.cases) if estimate else False
+            lacking = [f"the {kind} theory" for kind in preview.postponed]
+            verb = "download and prepare" if absent else "prepare"
+            offer = say(self, "Press ", ("p", KEY), f" to {verb} ")
+            offer += say(
+                self, ", ".join(preview.unprepared + lacking), (" (in the background)", MUTED)
+            )
+            lines.insert(0, clickable(offer, "screen.explore('prepare')"))
+        return Content("\n").join(lines)
+
+    # Keys
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("leave_form", "edit"):
+            return self.form.has_focus_within == (action == "leave_form")
+        return action != "step_lambda" or self.form.fields["lam"].display
+
+    def action_edit(self) -> None:
+        self.form.display = True
+        self.form.take_focus()
+
+    def action_leave_form(self) -> None:
+        self.take_focus()
+        self.form.refill()
+
+    def action_zoom(self) -> None:
+        self.take_focus()
+        self.form.display = not self.form.display
+
+    def action_step_lambda(self, direction: int) -> None:
+        self.session.draft.step_lambda(direction, self.form.fields["lam"].option.default)
+        self.form.refill()
+
+    def action_add_source(self) -> None:
+        self.form.add_source()
+
+    def action_remove_source(self) -> None:
+        self.form.remove_source()
+
+    def action_files(self, step: str) -> None:
+        getattr(self.files, step)()
+
+    @flow
+    async def action_run(self) -> None:
+        table, shown = self.session.draft.snapshot(), self.shown
+        if self._launching or (shown and _is_active(shown) and shown.checked.table == table):
+            tell(self, "This session is already running.", "warning")
+            return
+        self._launching = True
+        try:
+            await errand(self._launch, table)
+        finally:
+            self._launching = False
+        self._monitor.look_now()
+
+    def _launch(self, table: Table) -> None:
+        config = Config(**table)
+        create_run(config, self.session.places_for(config)).detach()
+
+    @flow
+    async def action_prepare(self) -> None:
+        shown = self.shown
+        if not (shown and (shown.preview.unprepared or shown.preview.postponed)):
+            tell(self, "There is nothing to prepare.")
+        elif not self._preparing and shown.checked.config and shown.checked.places:
+            run = await errand(start_preparing, shown.checked.config, shown.checked.places)
+            self._preparing.add(run.name)
+            self._monitor.look_now()
+
+
+def _is_active(shown: Shown) -> bool:
+    return shown.run is not None and shown.run.active

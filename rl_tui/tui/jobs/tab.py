@@ -1,0 +1,134 @@
+"""The Jobs tab: every run's progress, its workers and its log."""
+
+import math
+from dataclasses import replace
+from datetime import datetime
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from rl_tui.runs.folder import RunFolder, RunStatus
+from rl_tui.runs.launch import reopen_run
+from rl_tui.tui.browsing.browser import RunBrowser
+from rl_tui.tui.plot.captions import run_state
+from rl_tui.tui.state.app_state import Session
+from rl_tui.tui.state.monitor import Monitor
+from rl_tui.tui.toolkit.background import Lane, errand, explain, flow
+from rl_tui.tui.toolkit.keys import key
+from rl_tui.tui.toolkit.text import MUTED, STATE_STYLES, Part, pen_of, say, tell
+from rl_tui.views.phrases import duration
+
+BAR_CELLS = 7
+LOG_LINES = 200
+HEADING = "bold $secondary"
+
+
+class Jobs(RunBrowser):
+    DEFAULT_CSS = """
+    Jobs {
+        RunTable { max-height: 40%; }
+        Horizontal { height: 1fr; }
+        #details { width: 1fr; padding: 0 1; }
+        PlotPane { width: 2fr; }
+    }
+    """
+    COLUMNS = ("run", "state", "progress", "fits/s", "left", "failed")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("c", "cancel", "Cancel the run; it keeps its results", "cancel"),
+        key("r", "resume", "Resume the run", "resume"),
+    ]
+
+    def __init__(self, session: Session, monitor: Monitor) -> None:
+        super().__init__(monitor)
+        self._session = session
+        self._details = Static()
+        self._logs = Lane(self, lambda error: tell(self, explain(error), "error"))
+
+    def compose(self) -> ComposeResult:
+        self.table.border_title = "Jobs"
+        yield self.table
+        with Horizontal():
+            with VerticalScroll(id="details", classes="pane aside") as details:
+                details.border_title = "Details"
+                yield self._details
+            yield self.plot
+
+    def cells(self, run: RunStatus) -> list[Content]:
+        progress, style = run.progress, STATE_STYLES.get(run.state, "$error")
+        share = min(progress.done / progress.total, 1) if progress.total else run.state == "done"
+        filled = int(share * BAR_CELLS)
+        full, empty = pen_of(self).pick("━", "#"), pen_of(self).pick("─", ".")
+        bar = (full * filled, style), (empty * (BAR_CELLS - filled), "$border-blurred")
+        fitting = progress.stage == "fits"
+        texts: list[tuple[Part, ...]] = [
+            ((run.state, style),),
+            (*bar, f" {math.floor(100 * share):3}%"),
+            (f"{progress.rate:,.{progress.rate < 100:d}f}" if progress.rate and fitting else "",),
+            (duration(progress.seconds_left) if progress.seconds_left else "",),
+            ((f"{progress.failed:,}" if progress.failed else "", "$error"),),
+        ]
+        return [self.name_of(run), *(Content.assemble(*parts) for parts in texts)]
+
+    def follow(self) -> None:
+        super().follow()
+        if run := self.current:
+            self._logs.submit(RunFolder(run.path).log_tail, lambda log: self._describe(run, log))
+        else:
+            self._logs.submit(
+                lambda: "Runs appear here, wherever they were started.", self._details.update
+            )
+
+    def _describe(self, run: RunStatus, log: str) -> None:
+        parts: list[Part] = [(f"\n{run.about}", "bold"), (f"\n{run.path}", MUTED)]
+        if run.host and run.active:
+            parts.append((f" on {run.host}", MUTED))
+        if run.error:
+            parts.append((f"\n{run.error}", "$error"))
+        if run.progress.activities:
+            parts.append(("\nWorkers", HEADING))
+            for number, activity in enumerate(run.progress.activities, 1):
+                parts += [(f"\n{number:>2} ", MUTED), activity]
+        parts.append(("\nLog, newest first", HEADING))
+        for entry in reversed(_entries(log)[-LOG_LINES:]):
+            parts += entry
+        self._details.update(run_state(self, run) + say(self, *parts))
+
+    @flow
+    async def action_cancel(self) -> None:
+        if run := self.current:
+            await errand(RunFolder(run.path).request_cancel)
+            self.monitor.look_now()
+
+    @flow
+    async def action_resume(self) -> None:
+        if not (run := self.current):
+            return
+        if run.active:
+            tell(self, f"{run.name} is already {run.state}.", "warning")
+        else:
+            places = replace(self._session.places, runs=self.monitor.store.root)
+            await errand(
+                lambda: reopen_run(
+                    RunFolder(run.path), places, **self._session.start.folders
+                ).detach()
+            )
+            self.monitor.look_now()
+
+
+def _entries(log: str) -> list[list[Part]]:
+    """Each entry with its local time. A line with none, as in a traceback, continues the last."""
+    entries: list[list[Part]] = []
+    for line in log.splitlines():
+        stamp, _, message = line.partition(" ")
+        try:
+            entries.append(
+                [(f"\n{datetime.fromisoformat(stamp).astimezone():%X} ", MUTED), message]
+            )
+        except (ValueError, OverflowError):
+            entries = entries or [[]]
+            entries[-1].append(f"\n{line}")
+    return entries

@@ -1,0 +1,1 @@
+"""The Plot pane, which every tab has."""

@@ -1,0 +1,229 @@
+"""The Plot pane: a summary as curves or a table, with its verdicts and a cursor."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from rl_tui.engine.summary import Summary
+from rl_tui.tui.plot import captions
+from rl_tui.tui.plot.painting import Painter, Painting, Sheet, Viewing, nearest
+from rl_tui.tui.plot.widgets import ChartView, TableView
+from rl_tui.tui.toolkit.background import Lane, errand, explain, flow
+from rl_tui.tui.toolkit.dialogs import AskPath, Choose, Reading, ask_where_to_write
+from rl_tui.tui.toolkit.keys import key
+from rl_tui.tui.toolkit.text import clickable_text, pen_of, rewrite, say, tell
+from rl_tui.views.export import FIGURES, TABLES, export
+from rl_tui.views.figure.page import save_figure
+from rl_tui.views.shapes import VIEWS
+
+EACH_POINT, EACH_REPETITION = "summary", "raw"
+
+
+class PlotPane(Vertical, can_focus=True):
+    DEFAULT_CSS = """
+    PlotPane {
+        width: 1fr;
+        #toolbar { height: 1; text-wrap: nowrap; text-overflow: clip; background: $surface; }
+        #banner { display: none; height: auto; max-height: 4; color: $warning; }
+        #findings { height: auto; max-height: 2; scrollbar-size-vertical: 0; }
+        &.-reading #findings { height: 4; max-height: 4; scrollbar-size-vertical: 1; }
+        &.-table ChartView { display: none; }
+        &.-table TableView { display: block; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("m", "metric(1)", "Next metric"),
+        key("M", "metric(-1)", "Previous metric"),
+        key("v", "view", "Next view: curves, residuals, finite size"),
+        key("x", "flip('flip_x')", "Logarithmic or linear x axis"),
+        key("y", "flip('flip_y')", "Logarithmic or linear y axis"),
+        key("t", "flip('table')", "Table or plot"),
+        key("h", "hide", "Hide or show series"),
+        key("right", "cursor(1)", "Move the cursor right", shown_as="→"),
+        key("left", "cursor(-1)", "Move the cursor left", shown_as="←"),
+        key("right_square_bracket", "page(1)", "Next panels", shown_as="]"),
+        key("left_square_bracket", "page(-1)", "Previous panels", shown_as="["),
+        key("i", "report", "Verdicts, notes and facts of the data"),
+        key("w", "export", "Export a figure or the data"),
+        Binding("escape", "hide_cursor", show=False, priority=True),
+        Binding("down", "scroll_by('down')", show=False),
+        Binding("up", "scroll_by('up')", show=False),
+        Binding("pagedown", "scroll_by('page_down')", show=False),
+        Binding("pageup", "scroll_by('page_up')", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self.summary: Summary | None = None
+        self.viewing = Viewing()
+        self.painting: Painting | None = None
+        self._lane = Lane(self, self._failed)
+        self._painter = Painter(pen_of(self))
+        self._chart, self._table = ChartView(), TableView()
+        self._toolbar, self._banner = clickable_text("toolbar"), clickable_text("banner")
+        self._notes = clickable_text()
+        self._findings = VerticalScroll(self._notes, id="findings", can_focus=False)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._toolbar, self._banner, self._chart, self._table, self._findings)
+
+    def show(self, summary: Summary | None) -> None:
+        self.summary = summary
+        self._repaint()
+
+    def caption(self, title: Content, subtitle: Content | None = None) -> None:
+        self.border_title, self.border_subtitle = title, subtitle
+
+    def announce(self, banner: Content | None) -> None:
+        """A line above the plot, about what it lacks."""
+        self._banner.display = bool(banner)
+        rewrite(self._banner, banner or Content())
+
+    def reset(self) -> None:
+        self.viewing = Viewing()
+        self.show(None)
+
+    def _change(self, **changes: Any) -> None:
+        self.viewing = replace(self.viewing, **changes)
+        self._repaint()
+
+    def _repaint(self) -> None:
+        if self.summary is None:
+            self.painting = None
+            self._chart.show(None)
+            for part in (self._toolbar, self._notes):
+                part.update()
+            self.remove_class("-table", "-reading")
+        elif self.size.width:
+            size = self._chart.size if self._chart.size.width else self.size
+            self._lane.submit(
+                partial(self._painter.paint, self.summary, self.viewing, *size), self._hang
+            )
+
+    def _hang(self, painting: Painting) -> None:
+        if self.summary is None:
+            return
+        self.painting = painting
+        reading = painting.cursor is not None and not painting.viewing.table
+        self.set_class(painting.viewing.table, "-table")
+        self.set_class(reading, "-reading")
+        self._chart.show(painting.drawing)
+        if painting.table:
+            self._table.show(painting.table)
+        self._toolbar.update(captions.toolbar(self, painting, self.size.width), layout=False)
+        if reading:
+            rewrite(self._notes, captions.readout(self, painting))
+        else:
+            rewrite(
+                self._notes, captions.findings(self, painting.sheet, self.screen.has_class("-tall"))
+            )
+
+    def _failed(self, error: Exception) -> None:
+        self.show(None)
+        self.announce(say(self, (f"This cannot be drawn: {explain(error)}", "$error")))
+
+    def on_chart_view_resized(self) -> None:
+        self._repaint()
+
+    def on_resize(self) -> None:
+        self._repaint()
+
+    def on_show(self) -> None:
+        self._repaint()
+
+    def on_chart_view_pointed(self, event: ChartView.Pointed) -> None:
+        self._change(cursor=event.x)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        # Without a cursor to hide, escape belongs to the pane around this one.
+        return action != "hide_cursor" or self.viewing.cursor is not None
+
+    def action_hide_cursor(self) -> None:
+        self._change(cursor=None)
+
+    def action_flip(self, switch: str) -> None:
+        self._change(**{switch: not getattr(self.viewing, switch)})
+
+    def action_view(self) -> None:
+        dims = (
+            any(len(source.dim) > 1 for source in self.summary.config.sources)
+            if self.summary
+            else 0
+        )
+        views = VIEWS if dims or self.viewing.view == VIEWS[-1] else VIEWS[:-1]
+        view = views[(views.index(self.viewing.view) + 1) % len(views)]
+        self._change(view=view, cursor=None, flip_y=False, table=False)
+
+    def action_metric(self, step: int) -> None:
+        if self.painting:
+            names, metric = self.painting.sheet.metrics, self.viewing.metric
+            position = names.index(metric) if metric in names else 0
+            self._change(metric=names[(position + step) % len(names)])
+
+    def action_page(self, step: int) -> None:
+        if self.painting:
+            self._change(page=(self.viewing.page + step) % len(self.painting.pages))
+
+    def action_cursor(self, step: int) -> None:
+        if self.viewing.table:
+            self._table.scroll_relative(x=8 * step, animate=False)
+        elif self.painting and (stops := self.painting.stops):
+            position = 0 if step > 0 else -1
+            if self.viewing.cursor is not None:
+                position = (stops.index(nearest(stops, self.viewing.cursor)) + step) % len(stops)
+            self._change(cursor=stops[position])
+
+    def action_scroll_by(self, amount: str) -> None:
+        scrolled = self._table if self.viewing.table else self._findings
+        getattr(scrolled, f"scroll_{amount}")(animate=False)
+
+    def action_report(self) -> None:
+        if self.painting:
+            report = Static(captions.report(self, self.painting.sheet))
+            self.app.push_screen(Reading("Verdicts and notes", report))
+
+    @flow
+    async def action_hide(self) -> None:
+        if not (self.painting and (labels := self.painting.sheet.labels)):
+            tell(self, "There is only one series here.")
+            return
+        shown = set(labels) - self.viewing.hidden
+        question = Choose("Series to show", dict.fromkeys(labels, ""), shown, many=True)
+        if (chosen := await self.app.push_screen_wait(question)) is not None:
+            self._change(hidden=frozenset(labels) - set(chosen))
+
+    @flow
+    async def action_export(self) -> None:
+        if (summary := self.summary) is None:
+            tell(self, "There is nothing to export yet.", "warning")
+            return
+        stem = summary.folder.name if len(summary.folders) == 1 and summary.folder else "figure"
+        formats = "The ending picks the format: .png, .pdf or .svg for the figure as it is shown,"
+        question = AskPath("Export", f"{formats} .csv or .json for every number.", f"{stem}.png")
+        if (path := await ask_where_to_write(self, question)) is None:
+            return
+        raw = False
+        if path.suffix.lower() in TABLES and summary.folders:
+            kinds = {
+                EACH_POINT: "One row for each point.",
+                EACH_REPETITION: "One for each repetition.",
+            }
+            if not (chosen := await self.app.push_screen_wait(Choose("Rows", kinds))):
+                return
+            raw = chosen == [EACH_REPETITION]
+        await errand(_write, summary, self.viewing, path, raw)
+        tell(self, f"Wrote {path}")
+
+
+def _write(summary: Summary, viewing: Viewing, path: Path, raw: bool) -> None:
+    if path.suffix.lower() in FIGURES:
+        save_figure(Sheet(summary, viewing.metric, viewing.view).adjusted(viewing), path)
+    else:
+        export(summary, path, raw=raw)

@@ -1,0 +1,1 @@
+"""What every pane builds on: safe text, keys, dialogs and background work."""

@@ -1,0 +1,200 @@
+"""Questions over the workspace. Escape closes each with None."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.suggester import Suggester
+from textual.widget import Widget
+from textual.widgets import Button, Input, OptionList, Static
+
+from rl_tui.tui.toolkit.background import errand
+from rl_tui.tui.toolkit.text import MUTED, say
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[T]):
+    DEFAULT_CSS = """
+    Dialog {
+        align: center middle;
+        background: $background 60%;
+        & > Vertical {
+            width: 76; max-width: 100%; height: auto; max-height: 100%;
+            padding: 0 1;
+            background: $surface;
+            border: round $primary;
+            border-title-style: bold;
+            border-subtitle-color: $text-muted;
+        }
+        OptionList, OptionList:focus {
+            height: auto; max-height: 80vh;
+            padding: 0; border: none;
+            background: $surface; background-tint: transparent;
+            text-wrap: nowrap; text-overflow: ellipsis;
+        }
+        Input { margin: 1 0; background: $panel; }
+        Horizontal { height: 1; margin: 1 0; align-horizontal: right; }
+        Button { margin-left: 2; }
+        .message { margin-top: 1; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "close")]
+    keys = "esc close"
+
+    def __init__(self, heading: str) -> None:
+        super().__init__()
+        self._heading = heading
+
+    def compose(self) -> ComposeResult:
+        with Vertical() as box:
+            box.border_title = say(self, self._heading)
+            box.border_subtitle = say(self, self.keys)
+            yield from self.body()
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+
+class Confirm(Dialog[bool]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "dismiss(True)", "yes"),
+        Binding("n", "dismiss(False)", "no"),
+        Binding("left,right", "app.focus_next", "other"),
+    ]
+    AUTO_FOCUS = "#no"
+    keys = "y yes · n no"
+
+    def __init__(self, verb: str, question: str) -> None:
+        super().__init__(verb)
+        self._question = question
+
+    def body(self) -> ComposeResult:
+        yield Static(say(self, self._question), classes="message")
+        with Horizontal():
+            yield Button(self._heading, "error", id="yes", compact=True)
+            yield Button("Keep", id="no", compact=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.dismiss(event.button.id == "yes")
+
+
+class Choose(Dialog[list[str]]):
+    """One of `choices`, which map names to what they mean; with `many`, any number of them."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "tick", "tick"),
+        Binding("enter", "accept", "accept", priority=True),
+    ]
+
+    def __init__(
+        self,
+        heading: str,
+        choices: Mapping[str, str],
+        chosen: Collection[str] = (),
+        many: bool = False,
+    ) -> None:
+        super().__init__(heading)
+        self._choices, self._names, self._many = choices, list(choices), many
+        self._chosen = {name for name in choices if name in chosen}
+        self.keys = (
+            "space tick · enter accept · esc cancel" if many else "enter choose · esc cancel"
+        )
+
+    def body(self) -> ComposeResult:
+        options = OptionList(*map(self._prompt, self._names), markup=False)
+        options.highlighted = min(map(self._names.index, self._chosen), default=0)
+        yield options
+
+    def _prompt(self, name: str) -> Content:
+        box = ("[x] " if name in self._chosen else "[ ] ") * self._many
+        width = max(map(len, self._names)) + 2
+        return say(self, box + name.ljust(width), (self._choices[name], MUTED))
+
+    def action_tick(self) -> None:
+        options = self.query_one(OptionList)
+        if self._many and (index := options.highlighted) is not None:
+            self._chosen ^= {self._names[index]}
+            options.replace_option_prompt_at_index(index, self._prompt(self._names[index]))
+
+    def action_accept(self) -> None:
+        if self._many:
+            self.dismiss([name for name in self._names if name in self._chosen])
+        elif (index := self.query_one(OptionList).highlighted) is not None:
+            self.dismiss([self._names[index]])
+
+    def on_option_list_option_selected(self) -> None:
+        (self.action_tick if self._many else self.action_accept)()
+
+
+class PathSuggester(Suggester):
+    def __init__(self) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+
+    async def get_suggestion(self, value: str) -> str | None:
+        return await errand(self._complete, value)
+
+    @staticmethod
+    def _complete(value: str) -> str | None:
+        folder, slash, stem = value.rpartition("/")
+        try:
+            entries = Path(folder + slash).expanduser().iterdir()
+            found = min((entry for entry in entries if entry.name.startswith(stem)), default=None)
+            if not (stem and found and found.name.isprintable()):
+                return None
+            return folder + slash + found.name + "/" * found.is_dir()
+        except (OSError, ValueError, RuntimeError):
+            return None
+
+
+class AskPath(Dialog[str]):
+    keys = "→ complete · enter accept · esc cancel"
+
+    def __init__(self, heading: str, message: str, suggestion: str = "") -> None:
+        super().__init__(heading)
+        self._message, self._suggestion = message, suggestion
+
+    def body(self) -> ComposeResult:
+        yield Static(say(self, self._message), classes="message")
+        path = Input(self._suggestion, suggester=PathSuggester(), compact=True)
+        path.cursor_blink = False
+        yield path
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value.strip())
+
+
+class Reading(Dialog[None]):
+    """A page of text that scrolls."""
+
+    DEFAULT_CSS = """
+    Reading {
+        & > Vertical { width: 110; }
+        VerticalScroll { height: auto; max-height: 85vh; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,enter,question_mark,i", "dismiss", "close")]
+    keys = "↑ ↓ scroll · esc close"
+
+    def __init__(self, heading: str, *parts: Widget) -> None:
+        super().__init__(heading)
+        self._parts = parts
+
+    def body(self) -> ComposeResult:
+        yield VerticalScroll(*self._parts)
+
+
+async def ask_where_to_write(widget: Widget, question: AskPath) -> Path | None:
+    """A path that is free, or that the user agrees to overwrite."""
+    if not (answer := await widget.app.push_screen_wait(question)):
+        return None
+    path = Path(answer).expanduser().absolute()
+    if await errand(path.exists):
+        overwrite = Confirm("Overwrite", f"{path} exists. Overwrite it?")
+        return path if await widget.app.push_screen_wait(overwrite) else None
+    return path

@@ -1,0 +1,149 @@
+"""One panel of curves in terminal cells. plotext traces the lines."""
+
+import itertools
+import re
+import threading
+from collections.abc import Iterator
+
+from rl_tui.views.scales import drawable, off_scale, panel_scales
+from rl_tui.views.shapes import Line, Panel, Series
+from rl_tui.views.terminal.axes import Area, draw_frame, fit_area
+from rl_tui.views.terminal.canvas import FAINT, GREY, Canvas
+
+# plotext has one figure for the whole process.
+_PLOTEXT = threading.Lock()
+_COLOURED = re.compile(r"\x1b\[(?:38;2;(\d+);(\d+);(\d+)|[\d;]*)m([^\x1b]*)")
+# The braille dots that a cell keeps, by its column, for solid, dashed and dotted lines.
+_DASHES = ((0xFF,), (0xFF, 0xFF, 0), (0x47, 0))
+_BRAILLE = 0x2800
+
+Path = list[tuple[float, float]]
+
+
+def draw_curves(canvas: Canvas, panel: Panel, cursor: float | None = None) -> Area | None:
+    area, pen = fit_area(canvas, *panel_scales(panel)), canvas.pen
+    if area is None:
+        canvas.write(0, 0, "too small to draw", GREY)
+        return None
+    missing = off_scale(panel)
+    title = f"{panel.title} ({missing} off scale)".strip() if missing else panel.title
+    draw_frame(canvas, area, title, panel.x_label, panel.y_label)
+    for level in panel.levels:
+        for column in area.columns[:: 2 if level else 1] if drawable(level, area.y.log) else ():
+            canvas.put(column, area.row(level), pen.pick("┄", "-"), FAINT)
+    rules = [(x, pen.pick("┊", ":"), FAINT) for x in panel.thresholds]
+    for x, char, colour in rules + (
+        [] if cursor is None else [(cursor, pen.pick("│", "|"), "bold")]
+    ):
+        for row in area.rows if area.x.low <= x <= area.x.high else ():
+            canvas.put(area.column(x), row, char, colour)
+    _draw_lines(canvas, area, panel.series)
+    _draw_marks(canvas, area, panel.series)
+    return area
+
+
+def line_tag(series: Series) -> str:
+    """Without colour or marks, a letter on it tells a line from the others."""
+    plain = series.style is None or series.marks or not series.label
+    return "" if plain else chr(ord("A") + (series.style or 0) % 26)
+
+
+def _draw_lines(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
+    pen = canvas.pen
+    by_dash: dict[int, list[tuple[str, Path]]] = {}
+    ends = []
+    for series in all_series:
+        colour = pen.colour(series.style)
+        for line in series.lines:
+            dash = min(line.dash, 1 + (line.dash - 1) % 2)
+            paths = list(_paths(line, area))
+            by_dash.setdefault(dash, []).extend((colour, path) for path in paths if len(path) > 1)
+            ends += [(path[0], pen.pick("─", "-"), colour) for path in paths if len(path) == 1]
+            if paths and not pen.color and line_tag(series):
+                # Each at its own place, since lines often meet at their ends.
+                longest = max(paths, key=len)
+                place = longest[len(longest) * (1 + (series.style or 0) % 9) // 10]
+                ends.append((place, line_tag(series), colour))
+    for dash, paths_of_dash in sorted(by_dash.items(), reverse=True):
+        pattern = _DASHES[dash]
+        for column, row, char, colour in _trace(paths_of_dash, area):
+            if dots := (ord(char) - _BRAILLE) & pattern[column % len(pattern)]:
+                char = pen.pick(chr(_BRAILLE + dots), _ascii_stroke(dots, dash))
+                canvas.put(area.left + column, area.top + row, char, colour)
+    for (x, y), char, colour in ends:
+        canvas.put(area.column(area.x.value(x)), area.row(area.y.value(y)), char, colour)
+
+
+def _ascii_stroke(dots: int, dash: int) -> str:
+    if dash:
+        return "-:"[dash - 1]
+    return "." if dots & 0xE4 else "'"  # the lower half of the cell, or only the upper
+
+
+def _paths(line: Line, area: Area) -> Iterator[Path]:
+    """The unbroken parts of a line, in shares of the axes: plotext aborts on anything else."""
+    xs = [area.x.low, area.x.high] if line.is_level else line.x
+    points = zip(xs, line.y, strict=True)
+    for fine, part in itertools.groupby(
+        points, key=lambda at: drawable(at[0], area.x.log) and drawable(at[1], area.y.log)
+    ):
+        if fine:
+            path = [(area.x.share(x), area.y.share(y)) for x, y in part]
+            yield [*path[: -1 : 1 + len(path) // (4 * area.width)], path[-1]]
+
+
+def _trace(paths: list[tuple[str, Path]], area: Area) -> Iterator[tuple[int, int, str, str]]:
+    """The braille cells that the paths cross, as (column, row, character, colour)."""
+    if not paths:
+        return
+    import plotext
+
+    with _PLOTEXT:
+        plotext.terminal.limit(False, False)
+        figure = plotext.figure
+        figure.clear()
+        figure.theme("colorless")
+        figure.plot_size(area.width, area.height)
+        figure.axes(False)
+        for axis, cells in (("x", area.width), ("y", area.height)):
+            # The ends of an axis lie in the middle of its outer cells, where marks and ticks do.
+            margin = 0.5 / (cells - 1)
+            figure.ruler(axis).frequency(0)
+            figure.ruler(axis).lim(-margin, 1 + margin)
+            figure.ruler(axis).alignment(lim="edge")
+        for colour, path in paths:
+            pixel = plotext.pixel(foreground=tuple(bytes.fromhex(colour[1:])))
+            marker = plotext.marker("braille", pixel=pixel)
+            figure.draw(figure.signal(*map(list, zip(*path, strict=True)), marker=marker).lines())
+        drawn = figure.build().string()
+    for row, text in enumerate(drawn.splitlines()):
+        column = 0
+        for *channels, chars in _COLOURED.findall("\x1b[m" + text):
+            if channels[0]:
+                colour = "#" + bytes(map(int, channels)).hex()
+                for offset, char in enumerate(chars):
+                    if char != " ":
+                        yield column + offset, row, char, colour
+            column += len(chars)
+
+
+def _draw_marks(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
+    pen = canvas.pen
+    shown = [
+        (mark, series)
+        for series in all_series
+        for mark in series.marks
+        if drawable(mark.x, area.x.log) and drawable(mark.y, area.y.log)
+    ]
+    for mark, series in shown:
+        if mark.error and drawable(mark.error):
+            # A bar covers only the cells whose middle it reaches, so it never looks too long.
+            for cell, row in enumerate(reversed(area.rows)):
+                if abs(area.y.value(cell / (area.height - 1)) - mark.y) <= mark.error:
+                    canvas.put(
+                        area.column(mark.x), row, pen.pick("│", "|"), pen.colour(series.style)
+                    )
+    # References first, so that they never hide what they are there to be compared with.
+    for mark, series in sorted(shown, key=lambda pair: pair[1].style is not None):
+        marker = pen.marker(series.style, series.variant)
+        canvas.put(area.column(mark.x), area.row(mark.y), marker, pen.colour(series.style))
