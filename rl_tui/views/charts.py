@@ -10,13 +10,13 @@ from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.results import Heatmap
 from rl_tui.engine.summary import FINDINGS, Row, Summary
-from rl_tui.views.naming import describe, differing
+from rl_tui.views.naming import differing, name_of
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
 
 T = TypeVar("T")
 
 NOT_AXES = frozenset({*FINDINGS, "note", "n", "data", "features", "labels"})
-# Beyond this many labels, each row of panels starts its colours afresh.
+# Beyond this many series, each row of panels starts its colours afresh.
 DISTINCT_STYLES = 8
 NOTHING_TO_DRAW = {
     "curves": "Nothing to draw yet.",
@@ -27,7 +27,7 @@ NOTHING_TO_DRAW = {
 
 @dataclass
 class _Curve:
-    place: Row  # the values that stay fixed along it
+    point: Row  # the values that stay fixed along it
     layout: Layout
     rows: list[Row] = field(default_factory=list)
 
@@ -50,40 +50,40 @@ def chart(summary: Summary, metric: str | None = None, view: str = "curves") -> 
     if not curves:
         return Chart(summary.config.session.title, panels, note=NOTHING_TO_DRAW[view])
 
-    varying = differing([curve.place for curve in curves], axes)
+    varying = differing([curve.point for curve in curves], axes)
     kinds = list(dict.fromkeys(r["theory_kind"] for c in curves for r in c.rows if _predicted(r)))
     if all(source.theory == ("auto",) for source in summary.config.sources):
         kinds = []  # each source has its one usual theory, so there is nothing to tell apart
-    groups = _grouped(curves, lambda curve: curve.place["panel"])
-    labels = [_labels(group, axes) for group in groups]
-    everywhere = list(dict.fromkeys(label for each in labels for label in each.values()))
+    groups = _grouped(curves, lambda curve: curve.point["panel"])
+    names = [_series_names(group, axes) for group in groups]
+    everywhere = list(dict.fromkeys(label for each in names for label in each.values()))
     sizes = set()
-    for group, label in zip(groups, labels, strict=True):
+    for group, name in zip(groups, names, strict=True):
         styles = everywhere
         if len(everywhere) > DISTINCT_STYLES:
-            styles = list(dict.fromkeys(label.values()))
-        within = differing([curve.place for curve in group], axes)
+            styles = list(dict.fromkeys(name.values()))
+        within = differing([curve.point for curve in group], axes)
         # A panel's name stands for its source.
-        named = {"source"} if group[0].place["panel"] else set()
+        named = {"source"} if group[0].point["panel"] else set()
         split = _grouped(group, _panel_key)
         sizes.add(len(split))
         for members in split:
             own = [
                 a for a in varying if a in members[0].layout.panels or a not in {*within, *named}
             ]
-            title = describe(members[0].place, ["panel", *own], " · ")
+            title = name_of(members[0].point, ["panel", *own], " · ")
             series = [
-                _series(curve, label[id(curve)], styles.index(label[id(curve)]), view, kinds)
+                _series(curve, name[id(curve)], styles.index(name[id(curve)]), view, kinds)
                 for curve in members
             ]
             series += _references(references, members, axes)
             panels.append(_panel(title, members, series, view))
 
-    places = [curve.place for curve in curves]
-    shared = [a for a in axes if {place.get(a) for place in places} == {places[0].get(a)} != {None}]
-    shared = [axis for axis in shared if (axis, places[0][axis]) != ("label_noise", 0)]
+    points = [curve.point for curve in curves]
+    shared = [a for a in axes if {point.get(a) for point in points} == {points[0].get(a)} != {None}]
+    shared = [axis for axis in shared if (axis, points[0][axis]) != ("label_noise", 0)]
     title = " · ".join(
-        filter(None, (summary.config.session.title, describe(places[0], shared, " · ")))
+        filter(None, (summary.config.session.title, name_of(points[0], shared, " · ")))
     )
     regular = len(groups) > 1 and len(sizes) == 1 and min(sizes) > 1 and not summary.maps
     return Chart(title, panels, sizes.pop() if regular else 0, curves[0].layout.simulation_label)
@@ -101,17 +101,17 @@ def _curves(
         beside = view == "curves" and wanted == layout.metric and row["metric"] in layout.beside
         if layout.x is None or not (beside or row["metric"] == wanted) or not _shows(row, view):
             continue
-        place = {key: row.get(key) for key in (*axes, "data", "features", "labels", "metric")}
-        place["panel"] = source.panel
+        point = {key: row.get(key) for key in (*axes, "data", "features", "labels", "metric")}
+        point["panel"] = source.panel
         if view == "finite-size":
-            del place["dim"]
-            if place["alpha"] is not None:  # each p rounds α in its own way
-                place["alpha"] = min(source.alpha, key=lambda alpha: abs(alpha - row["alpha"]))
+            del point["dim"]
+            if point["alpha"] is not None:  # each p rounds α in its own way
+                point["alpha"] = min(source.alpha, key=lambda alpha: abs(alpha - row["alpha"]))
         elif _is_number(row[layout.x]):
-            del place[layout.x]
+            del point[layout.x]
         elif row[layout.x] is None:
-            place[layout.x] = "no" if layout.x == "bias" else "none"
-        found[beside].setdefault(tuple(place.items()), _Curve(place, layout)).rows.append(row)
+            point[layout.x] = "no" if layout.x == "bias" else "none"
+        found[beside].setdefault(tuple(point.items()), _Curve(point, layout)).rows.append(row)
     curves, references = (
         [c for c in each.values() if any(_predicted(r) or r["mean"] is not None for r in c.rows)]
         for each in found
@@ -127,30 +127,30 @@ def _shows(row: Row, view: str) -> bool:
     return view == "curves" or (_predicted(row) and row["mean"] is not None)
 
 
-def _labels(curves: list[_Curve], axes: list[str]) -> dict[int, str]:
-    varying = differing([curve.place for curve in curves], axes)
+def _series_names(curves: list[_Curve], axes: list[str]) -> dict[int, str]:
+    varying = differing([curve.point for curve in curves], axes)
     return {
-        id(curve): describe(
-            curve.place, [a for a in varying if a in curve.place and a not in curve.layout.panels]
+        id(curve): name_of(
+            curve.point, [a for a in varying if a in curve.point and a not in curve.layout.panels]
         )
         for curve in curves
     }
 
 
 def _panel_key(curve: _Curve) -> tuple[Any, ...]:
-    return curve.layout.x, curve.place["metric"], *map(curve.place.get, curve.layout.panels)
+    return curve.layout.x, curve.point["metric"], *map(curve.point.get, curve.layout.panels)
 
 
 def _panel(title: str, curves: list[_Curve], series: list[Series], view: str) -> Panel:
-    layout, name = curves[0].layout, metrics.label(curves[0].place["metric"])
+    layout, name = curves[0].layout, metrics.label(curves[0].point["metric"])
     if view == "finite-size":
         return Panel(title, "1/p", f"{name} − theory", series, levels=(0.0,), from_zero=True)
     thresholds = {
-        LOSSES[curve.place["loss"]].threshold
+        LOSSES[curve.point["loss"]].threshold
         for curve in curves
         if layout.x == "alpha"
-        and curve.place["labels"] == "random"
-        and curve.place["loss"] in LOSSES
+        and curve.point["labels"] == "random"
+        and curve.point["loss"] in LOSSES
     }
     x_label = metrics.label(layout.x or "")
     panel = Panel(title, x_label, name, series, layout.log_x, thresholds=tuple(sorted(thresholds)))
@@ -166,7 +166,7 @@ def _series(curve: _Curve, label: str, style: int | None, view: str, kinds: list
         gaps = [Mark(1 / row["dim"], row["mean"] - row["theory"], row["sem"]) for row in rows]
         return Series(label, style, gaps, [Line([m.x for m in gaps], [m.y for m in gaps])])
     # A word on a numeric axis, such as a learned bias, is drawn as a level.
-    level = x in curve.place
+    level = x in curve.point
     if view == "residuals":
         return Series(label, style, [Mark(row[x], row["z"]) for row in curve.rows if not level])
     simulated = {row[x]: row for row in curve.rows if row["mean"] is not None and not level}
@@ -188,20 +188,20 @@ def _series(curve: _Curve, label: str, style: int | None, view: str, kinds: list
 
 def _references(references: list[_Curve], members: list[_Curve], axes: list[str]) -> list[Series]:
     """The metrics beside a panel's curves. One that several curves share is drawn once."""
-    places = [curve.place | {"metric": None} for curve in members]
+    points = [curve.point | {"metric": None} for curve in members]
     drawn = [
-        (curve.place, _series(curve, "", None, "curves", []))
+        (curve.point, _series(curve, "", None, "curves", []))
         for curve in references
-        if curve.place | {"metric": None} in places and curve.layout.x not in curve.place
+        if curve.point | {"metric": None} in points and curve.layout.x not in curve.point
     ]
     series: list[Series] = []
     for of_metric in _grouped(drawn, lambda pair: pair[0]["metric"]):
         alike = _grouped(of_metric, lambda pair: _outline(pair[1]))
         fixed = [a for a in axes if all(len({p.get(a) for p, _ in same}) == 1 for same in alike)]
         varying = differing([same[0][0] for same in alike], fixed)
-        for place, first in (same[0] for same in alike):
+        for point, first in (same[0] for same in alike):
             label = ", ".join(
-                filter(None, (metrics.label(place["metric"]), describe(place, varying)))
+                filter(None, (metrics.label(point["metric"]), name_of(point, varying)))
             )
             lines = [Line(line.x, line.y, label, len(series) + 1) for line in first.lines[:1]]
             series.append(Series(label, None, first.marks, lines, len(series)))

@@ -1,22 +1,21 @@
 """Names for curves and panels, which say only what sets them apart."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rl_tui.engine import metrics
-
-Place = Mapping[str, Any]
-
-
-def describe(place: Place, axes: Iterable[str], separator: str = ", ") -> str:
-    return separator.join(filter(None, (_phrase(axis, place.get(axis)) for axis in axes)))
+from rl_tui.engine.results import Point
 
 
-def differing(places: Sequence[Place], axes: Iterable[str]) -> list[str]:
-    """The axes on which the places differ. p counts only where it differs for the same data."""
-    found = [axis for axis in axes if len({place.get(axis) for place in places}) > 1]
+def name_of(point: Point, axes: Iterable[str], separator: str = ", ") -> str:
+    return separator.join(filter(None, (_phrase(axis, point.get(axis)) for axis in axes)))
+
+
+def differing(points: Sequence[Point], axes: Iterable[str]) -> list[str]:
+    """The axes on which the points differ. p counts only where it differs for the same data."""
+    found = [axis for axis in axes if len({point.get(axis) for point in points}) > 1]
     if "dim" in found:
-        data = {(place["data"], place["features"], place["dim"]) for place in places}
+        data = {(point["data"], point["features"], point["dim"]) for point in points}
         if len(data) == len({each[:2] for each in data}):
             found.remove("dim")
     return found

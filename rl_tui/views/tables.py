@@ -14,7 +14,7 @@ NEVER_SHOWN = ("data", "features", "labels", "note", *FINDINGS)
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     headers: list[str]
     rows: list[list[str]]
     text_columns: int  # the first ones; the others hold numbers
@@ -29,7 +29,9 @@ def shown_rows(summary: Summary, metric: str | None = None) -> list[Row]:
     return [row for row in summary.rows if row["metric"] == own[row["source"]]]
 
 
-def summary_table(summary: Summary, metric: str | None = None, most: int | None = None) -> Table:
+def summary_table(
+    summary: Summary, metric: str | None = None, most: int | None = None
+) -> TextTable:
     """One line for each point and theory. Columns that never change are left to `table_title`."""
     rows = shown_rows(summary, metric)
     varying = _varying(summary, rows)
@@ -60,7 +62,7 @@ def summary_table(summary: Summary, metric: str | None = None, most: int | None 
         headers.append("status")
         for line, row in zip(lines, rows, strict=False):
             line.append(row["status"])
-    return Table(
+    return TextTable(
         headers,
         lines,
         len(words),
@@ -78,7 +80,7 @@ def table_title(summary: Summary, metric: str | None = None) -> str:
     varying = _varying(summary, rows)
     shared = {column: rows[0][column] for column in _axes(summary) if column not in varying}
     names = dict.fromkeys(metrics.label(row["metric"]) for row in rows)
-    return f"{' and '.join(names)}: {describe(shared)}".removesuffix(": ")
+    return f"{' and '.join(names)}: {_in_words(shared)}".removesuffix(": ")
 
 
 def note_lines(summary: Summary, metric: str | None = None, most: int = 8) -> list[str]:
@@ -118,7 +120,7 @@ def verdict_lines(summary: Summary) -> list[Text]:
     lines = []
     explained = None
     for each in verdicts:
-        curve = describe({axis: each.get(axis) for axis in varying})
+        curve = _in_words({axis: each.get(axis) for axis in varying})
         style = VERDICT_STYLES.get(each["verdict"], "yellow")
         line = Text.assemble(f"{curve}: ", (each["verdict"], style), f", {each['message']}")
         cause = f"likely cause: {each['cause']}" if each["cause"] else "no cause was found"
@@ -130,10 +132,10 @@ def verdict_lines(summary: Summary) -> list[Text]:
     return lines
 
 
-def describe(place: dict[str, Any]) -> str:
+def _in_words(point: dict[str, Any]) -> str:
     """Such as "mnist, hinge, λ = 0.1"."""
     words = []
-    for column, value in place.items():
+    for column, value in point.items():
         if value is None:
             continue
         if column in ("source", "loss"):

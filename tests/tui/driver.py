@@ -100,7 +100,7 @@ class Driver:
                 plot.summary,
                 plot.viewing,
             )
-            return shown.checked.table == self.explore.session.draft.table and (
+            return shown.checked.table == self.explore.app_state.draft.table and (
                 drawn or not plot.summary
             )
 

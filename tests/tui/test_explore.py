@@ -138,7 +138,7 @@ async def test_every_preset_and_every_experiment_gets_a_form(config_file):
     async with opened() as app:
         await app.is_told("could not be restored")
         await app.sees("quickstart")
-        assert {preset.name for preset in app.explore.session.presets} == set(presets())
+        assert {preset.name for preset in app.explore.app_state.presets} == set(presets())
 
         await app.press("o")
         await app.choose("fig4")
@@ -151,7 +151,7 @@ async def test_every_preset_and_every_experiment_gets_a_form(config_file):
             await app.go_to("experiment")
             await app.press("enter")
             await app.choose(name)
-            await app.until(lambda name=name: app.explore.session.draft.experiment == name)
+            await app.until(lambda name=name: app.explore.app_state.draft.experiment == name)
             await app.settled()
             source = app.explore.shown.checked.config.sources[0]
             for key in experiment.Options.model_fields:

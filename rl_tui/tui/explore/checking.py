@@ -8,7 +8,7 @@ from rl_tui.engine.errors import InputError
 from rl_tui.engine.estimate import Estimate, estimate
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.runs.places import Places
-from rl_tui.tui.state.app_state import Session
+from rl_tui.tui.state.app_state import AppState
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,13 @@ class Checked:
     problems: list[Problem] = field(default_factory=list)
 
 
-def check(session: Session, table: Table, experiment: str) -> Checked:
+def check_draft(app_state: AppState, table: Table, experiment: str) -> Checked:
     known = experiment if experiment in EXPERIMENTS else next(iter(EXPERIMENTS))
     options = [applicable(known, table | own) for own in table.get("source", [{}])]
     config = places = None
     try:
         config = Config(**table)
-        places = session.places_for(config)
+        places = app_state.places_for(config)
         return Checked(table, options, config, places, estimate(config, places.folders))
     except InputError as error:
         # A session beyond the limits of a run may still have a theory to show.

@@ -18,7 +18,7 @@ from rl_tui.engine.session import SessionOptions
 from rl_tui.tui.explore.checking import Checked
 from rl_tui.tui.explore.field import Field, choose_value
 from rl_tui.tui.explore.source_bar import SourceBar
-from rl_tui.tui.state.app_state import Session
+from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.draft import OWN_KEYS, Draft
 from rl_tui.tui.toolkit.background import flow
 from rl_tui.tui.toolkit.text import KEY, clickable, clickable_text, count, rewrite, say, tell
@@ -52,9 +52,9 @@ class ConfigurePane(Vertical):
     class Changed(Message):
         """The draft was edited."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, app_state: AppState) -> None:
         super().__init__(classes="pane")
-        self._session = session
+        self.app_state = app_state
         self._session_options = options_of(SessionOptions)
         declared = source_options()
         self._sections = {title: keys.split() for title, keys in SECTIONS.items()}
@@ -74,7 +74,7 @@ class ConfigurePane(Vertical):
 
     @property
     def draft(self) -> Draft:
-        return self._session.draft
+        return self.app_state.draft
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(can_focus=False):

@@ -8,10 +8,10 @@ from rl_tui.engine.config import Config, Table, quickened
 from rl_tui.engine.config_file import save_config
 from rl_tui.runs.targets import check_replaceable
 from rl_tui.tui.explore.field import A_FILE
-from rl_tui.tui.state.app_state import Origin, Session, read_origin
+from rl_tui.tui.state.app_state import AppState, Origin, read_origin
 from rl_tui.tui.state.draft import Draft
 from rl_tui.tui.toolkit.background import errand, flow
-from rl_tui.tui.toolkit.dialogs import AskPath, Choose, Reading, ask_where_to_write
+from rl_tui.tui.toolkit.dialogs import AskPath, Choose, TextPage, ask_where_to_write
 from rl_tui.tui.toolkit.text import MUTED, say, tell
 from rl_tui.views.command import shell_command
 
@@ -32,20 +32,20 @@ class SessionFiles(Widget):
     class Saved(Message):
         pass
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, app_state: AppState) -> None:
         super().__init__()
-        self._session = session
+        self.app_state = app_state
         self._earlier: list[tuple[Origin, Draft]] = []
 
     def replace(self, origin: Origin, table: Table | None = None) -> None:
-        session = self._session
-        self._earlier.append((session.origin, session.draft))
-        session.origin, session.draft = origin, Draft(origin.table if table is None else table)
+        app_state = self.app_state
+        self._earlier.append((app_state.origin, app_state.draft))
+        app_state.origin, app_state.draft = origin, Draft(origin.table if table is None else table)
         self.post_message(self.Replaced())
 
     def undo(self) -> None:
         if self._earlier:
-            self._session.origin, self._session.draft = self._earlier.pop()
+            self.app_state.origin, self.app_state.draft = self._earlier.pop()
             self.post_message(self.Replaced())
         else:
             tell(self, "There is nothing to undo.")
@@ -53,23 +53,23 @@ class SessionFiles(Widget):
     @flow
     async def open(self, name: str | None = None) -> None:
         if name is None:
-            presets = {preset.name: preset.title for preset in self._session.presets}
+            presets = {preset.name: preset.title for preset in self.app_state.presets}
             choices = presets | {A_FILE: "A TOML config of your own."}
             chosen = await self.app.push_screen_wait(
-                Choose("Open", choices, [self._session.origin.name])
+                Choose("Open", choices, [self.app_state.origin.name])
             )
             name = chosen[0] if chosen else None
         if name == A_FILE:
             name = await self.app.push_screen_wait(AskPath("Open", "The path of a TOML config."))
         if name:
-            origin, edited = await errand(read_origin, name), self._session.edited
+            origin, edited = await errand(read_origin, name), self.app_state.edited
             self.replace(origin)
             if edited:
                 tell(self, f"Opened {origin.name}. u brings back what you had.")
 
     @flow
     async def save(self) -> None:
-        table, origin = self._session.draft.snapshot(), self._session.origin
+        table, origin = self.app_state.draft.snapshot(), self.app_state.origin
         config = await errand(Config, **table)
         own_file = None if origin.is_preset else origin.path
         suggestion = (
@@ -79,21 +79,21 @@ class SessionFiles(Widget):
         if path := await ask_where_to_write(self, question):
             await errand(check_replaceable, path, config, "save_config")
             await errand(save_config, config, path, origin.path)
-            self._session.origin = Origin(path.name, table, path)
-            await errand(self._session.remember, config)
+            self.app_state.origin = Origin(path.name, table, path)
+            await errand(self.app_state.remember, config)
             self.post_message(self.Saved())
             tell(self, f"Saved {path}")
 
     @flow
     async def quicken(self) -> None:
-        table = self._session.draft.snapshot()
-        self.replace(self._session.origin, await errand(lambda: quickened(Config(**table)).table))
+        table = self.app_state.draft.snapshot()
+        self.replace(self.app_state.origin, await errand(lambda: quickened(Config(**table)).table))
         tell(self, "Shrunk, as --quick does. u brings back the full size.")
 
     @flow
     async def show_command(self) -> None:
-        table = self._session.draft.snapshot() | self._session.start.folders
+        table = self.app_state.draft.snapshot() | self.app_state.start.folders
         command = await errand(lambda: shell_command(Config(**table)))
         self.app.copy_to_clipboard(command)
         text = Static(say(self, "\n", command, "\n\n", (COPIED, MUTED)))
-        await self.app.push_screen(Reading("The same run from a shell", text))
+        await self.app.push_screen(TextPage("The same run from a shell", text))

@@ -17,12 +17,12 @@ from rl_tui.runs.folder import RunStatus
 from rl_tui.runs.launch import create_run, start_preparing
 from rl_tui.runs.places import Places
 from rl_tui.runs.preview import Preview, Previewer
-from rl_tui.tui.explore.checking import Checked, check, problems_of
+from rl_tui.tui.explore.checking import Checked, check_draft, problems_of
 from rl_tui.tui.explore.configure import ConfigurePane
 from rl_tui.tui.explore.session_files import SessionFiles
 from rl_tui.tui.plot.captions import run_state
 from rl_tui.tui.plot.pane import PlotPane
-from rl_tui.tui.state.app_state import Session
+from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.monitor import Follower, Monitor
 from rl_tui.tui.toolkit.background import Lane, errand, explain, flow
 from rl_tui.tui.toolkit.keys import key
@@ -63,11 +63,11 @@ class Explore(Horizontal):
     class Edited(Message):
         """The draft, or the file that it belongs to, has changed."""
 
-    def __init__(self, session: Session, monitor: Monitor) -> None:
+    def __init__(self, app_state: AppState, monitor: Monitor) -> None:
         super().__init__()
-        self.session, self._monitor = session, monitor
-        self.form, self.plot = ConfigurePane(session), PlotPane()
-        self.files = SessionFiles(session)
+        self.app_state, self._monitor = app_state, monitor
+        self.form, self.plot = ConfigurePane(app_state), PlotPane()
+        self.files = SessionFiles(app_state)
         self.shown: Shown | None = None
         self._checked: Checked | None = None
         self._runs: list[RunStatus] = []
@@ -102,17 +102,17 @@ class Explore(Horizontal):
 
     def on_configure_pane_changed(self) -> None:
         self.post_message(self.Edited())
-        draft = self.session.draft
+        draft = self.app_state.draft
         self._checks.submit(partial(self._check, draft.snapshot(), draft.experiment), self._use)
 
     def _check(self, table: Table, experiment: str) -> Checked:
-        checked = check(self.session, table, experiment)
+        checked = check_draft(self.app_state, table, experiment)
         if checked.config:
-            self.session.remember(checked.config)
+            self.app_state.remember(checked.config)
         return checked
 
     def _use(self, checked: Checked) -> None:
-        if checked.table != self.session.draft.table:
+        if checked.table != self.app_state.draft.table:
             return
         self._checked = checked
         self.form.show(checked)
@@ -232,7 +232,7 @@ class Explore(Horizontal):
         self.form.display = not self.form.display
 
     def action_step_lambda(self, direction: int) -> None:
-        self.session.draft.step_lambda(direction, self.form.fields["lam"].option.default)
+        self.app_state.draft.step_lambda(direction, self.form.fields["lam"].option.default)
         self.form.refill()
 
     def action_add_source(self) -> None:
@@ -246,7 +246,7 @@ class Explore(Horizontal):
 
     @flow
     async def action_run(self) -> None:
-        table, shown = self.session.draft.snapshot(), self.shown
+        table, shown = self.app_state.draft.snapshot(), self.shown
         if self._launching or (shown and _is_active(shown) and shown.checked.table == table):
             tell(self, "This session is already running.", "warning")
             return
@@ -259,7 +259,7 @@ class Explore(Horizontal):
 
     def _launch(self, table: Table) -> None:
         config = Config(**table)
-        create_run(config, self.session.places_for(config)).detach()
+        create_run(config, self.app_state.places_for(config)).detach()
 
     @flow
     async def action_prepare(self) -> None:

@@ -15,7 +15,7 @@ from rl_tui.runs.folder import RunFolder, RunStatus
 from rl_tui.runs.launch import reopen_run
 from rl_tui.tui.browsing.browser import RunBrowser
 from rl_tui.tui.plot.captions import run_state
-from rl_tui.tui.state.app_state import Session
+from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.monitor import Monitor
 from rl_tui.tui.toolkit.background import Lane, errand, explain, flow
 from rl_tui.tui.toolkit.keys import key
@@ -42,9 +42,9 @@ class Jobs(RunBrowser):
         key("r", "resume", "Resume the run", "resume"),
     ]
 
-    def __init__(self, session: Session, monitor: Monitor) -> None:
+    def __init__(self, app_state: AppState, monitor: Monitor) -> None:
         super().__init__(monitor)
-        self._session = session
+        self.app_state = app_state
         self._details = Static()
         self._logs = Lane(self, lambda error: tell(self, explain(error), "error"))
 
@@ -110,10 +110,10 @@ class Jobs(RunBrowser):
         if run.active:
             tell(self, f"{run.name} is already {run.state}.", "warning")
         else:
-            places = replace(self._session.places, runs=self.monitor.store.root)
+            places = replace(self.app_state.places, runs=self.monitor.store.root)
             await errand(
                 lambda: reopen_run(
-                    RunFolder(run.path), places, **self._session.start.folders
+                    RunFolder(run.path), places, **self.app_state.start.folders
                 ).detach()
             )
             self.monitor.look_now()

@@ -24,7 +24,7 @@ def toolbar(node: DOMNode, painting: Painting, width: int) -> Content:
     panels = sheet.adjusted(viewing).curves
     page, total = painting.pages[painting.page], len(sheet.chart.panels)
     span = str(page.stop) if len(page) == 1 else f"{page.start + 1}-{page.stop}"
-    hidden = len(viewing.hidden & set(sheet.labels))
+    hidden = len(viewing.hidden & set(sheet.series_names))
     tools = [
         ("[ ]", f"{span}/{total}", "page(1)", total > 1 and not viewing.table),
         ("m", metrics.label(sheet.metric or sheet.metrics[0]), "metric(1)", True),
@@ -37,7 +37,7 @@ def toolbar(node: DOMNode, painting: Painting, width: int) -> Content:
             ("x", "log" if panels[0].log_x else "linear", "flip('flip_x')", True),
             ("y", "log" if panels[0].log_y else "linear", "flip('flip_y')", True),
             ("← →", "cursor", "cursor(1)", True),
-            ("h", "hide", "hide", len(sheet.labels) > 1 and not hidden),
+            ("h", "hide", "hide", len(sheet.series_names) > 1 and not hidden),
         ]
     line = Content("")
     for letter, state, action, applies in (*tools, ("w", "export", "export", True)):

@@ -13,7 +13,7 @@ from rl_tui.views.charts import available_metrics, chart
 from rl_tui.views.scales import drawable
 from rl_tui.views.shapes import Chart, Panel, Series, legend_entries
 from rl_tui.views.terminal.canvas import Pen
-from rl_tui.views.terminal.page import Drawing, draw, fits
+from rl_tui.views.terminal.page import Drawing, draw_chart, has_room
 
 
 @dataclass(frozen=True)
@@ -61,14 +61,14 @@ class Sheet:
         self.metrics = available_metrics(summary)
         self.metric = metric if metric in self.metrics else None
         self.chart = chart(summary, self.metric, view)
-        self.labels = [series.label for series in legend_entries(self.chart.curves)]
+        self.series_names = [series.label for series in legend_entries(self.chart.curves)]
         self.verdicts: list[Text] = tables.verdict_lines(summary)
         self.tally = Counter(verdict["verdict"] for verdict in summary.verdicts)
         self.notes = [*summary.notices, *tables.note_lines(summary, self.metric)]
         self.data = tables.data_lines(summary)
 
     @cached_property
-    def table(self) -> tables.Table:
+    def table(self) -> tables.TextTable:
         return tables.summary_table(self.summary, self.metric)
 
     def adjusted(self, viewing: Viewing) -> Chart:
@@ -107,7 +107,7 @@ class Painter:
         if viewing.cursor is not None and stops:
             cursor = nearest(stops, viewing.cursor)
         readings = [] if cursor is None else _readings(crossed, cursor)
-        drawing = draw(shown, width, height, self._pen, cursor)
+        drawing = draw_chart(shown, width, height, self._pen, cursor)
         table = self._table(sheet) if viewing.table else []
         return Painting(sheet, viewing, drawing, pages, page, axis, stops, cursor, readings, table)
 
@@ -134,7 +134,7 @@ def _pages(whole: Chart, width: int, height: int) -> list[range]:
     sizes = (
         size for size in range(min(total, 24), 1, -1) if size % across == 0 or across % size == 0
     )
-    size = next((size for size in sizes if fits(_part(whole, range(size)), width, height)), 1)
+    size = next((size for size in sizes if has_room(_part(whole, range(size)), width, height)), 1)
     if size > across:  # level the pages, rather than leave the last nearly empty
         size = across * -(-total // (across * -(-total // size)))
     several = [range(start, min(start + size, total)) for start in range(0, total, size)]

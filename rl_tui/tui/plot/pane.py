@@ -16,7 +16,7 @@ from rl_tui.tui.plot import captions
 from rl_tui.tui.plot.painting import Painter, Painting, Sheet, Viewing, nearest
 from rl_tui.tui.plot.widgets import ChartView, TableView
 from rl_tui.tui.toolkit.background import Lane, errand, explain, flow
-from rl_tui.tui.toolkit.dialogs import AskPath, Choose, Reading, ask_where_to_write
+from rl_tui.tui.toolkit.dialogs import AskPath, Choose, TextPage, ask_where_to_write
 from rl_tui.tui.toolkit.keys import key
 from rl_tui.tui.toolkit.text import clickable_text, pen_of, rewrite, say, tell
 from rl_tui.views.export import FIGURES, TABLES, export
@@ -187,17 +187,17 @@ class PlotPane(Vertical, can_focus=True):
     def action_report(self) -> None:
         if self.painting:
             report = Static(captions.report(self, self.painting.sheet))
-            self.app.push_screen(Reading("Verdicts and notes", report))
+            self.app.push_screen(TextPage("Verdicts and notes", report))
 
     @flow
     async def action_hide(self) -> None:
-        if not (self.painting and (labels := self.painting.sheet.labels)):
+        if not (self.painting and (names := self.painting.sheet.series_names)):
             tell(self, "There is only one series here.")
             return
-        shown = set(labels) - self.viewing.hidden
-        question = Choose("Series to show", dict.fromkeys(labels, ""), shown, many=True)
+        shown = set(names) - self.viewing.hidden
+        question = Choose("Series to show", dict.fromkeys(names, ""), shown, many=True)
         if (chosen := await self.app.push_screen_wait(question)) is not None:
-            self._change(hidden=frozenset(labels) - set(chosen))
+            self._change(hidden=frozenset(names) - set(chosen))
 
     @flow
     async def action_export(self) -> None:

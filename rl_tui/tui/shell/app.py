@@ -68,17 +68,17 @@ class LabApp(App[InputError]):
     async def _load(self) -> None:
         module = await asyncio.to_thread(import_module, "rl_tui.tui.shell.workspace")
         try:
-            session = await asyncio.to_thread(module.open_session, self.start)
+            app_state = await asyncio.to_thread(module.open_state, self.start)
         except InputError as error:
             self.exit(error)
             return
-        if session.draft.table.get("ascii") is True:
+        if app_state.draft.table.get("ascii") is True:
             self._use_ascii()
-        if session.theme in (DARK.name, LIGHT.name):
-            self.theme = session.theme
+        if app_state.theme in (DARK.name, LIGHT.name):
+            self.theme = app_state.theme
         if not self.is_headless:
             gc.freeze()  # else each full collection walks all the libraries, and keys stutter
-        self.workspace = module.Workspace(session)
+        self.workspace = module.Workspace(app_state)
         await self.push_screen(self.workspace)
 
     def _use_ascii(self) -> None:

@@ -9,7 +9,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from rl_tui.engine.metrics import AXES, METRICS
-from rl_tui.tui.toolkit.dialogs import Reading
+from rl_tui.tui.toolkit.dialogs import TextPage
 from rl_tui.tui.toolkit.keys import described_keys, key_name
 from rl_tui.tui.toolkit.text import pen_of, say
 
@@ -31,7 +31,7 @@ VIEWS = {
 }
 
 
-def help_page(node: DOMNode, keys: Mapping[str, type[DOMNode]]) -> Reading:
+def help_page(node: DOMNode, keys: Mapping[str, type[DOMNode]]) -> TextPage:
     sections = {
         title: {key_name(each): each.tooltip for each in described_keys(kind)}
         for title, kind in keys.items()
@@ -49,4 +49,4 @@ def help_page(node: DOMNode, keys: Mapping[str, type[DOMNode]]) -> Reading:
         for name, meaning in entries.items():
             table.add_row(Text(spell(name)), Text(spell(meaning)))
         parts += [Static(say(node, (f"\n{title}", "bold $secondary"))), Static(table)]
-    return Reading("Help", *parts)
+    return TextPage("Help", *parts)

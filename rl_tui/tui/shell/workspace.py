@@ -21,7 +21,7 @@ from rl_tui.tui.plot.pane import PlotPane
 from rl_tui.tui.shell.footer import Footer
 from rl_tui.tui.shell.help import help_page
 from rl_tui.tui.shell.themes import DARK, LIGHT
-from rl_tui.tui.state.app_state import Session, open_session
+from rl_tui.tui.state.app_state import AppState, open_state
 from rl_tui.tui.state.monitor import Monitor
 from rl_tui.tui.toolkit.background import deliver, errand, flow
 from rl_tui.tui.toolkit.keys import described_keys, key, key_name
@@ -35,7 +35,7 @@ from rl_tui.tui.toolkit.text import (
     tell,
 )
 
-__all__ = ["Workspace", "open_session"]
+__all__ = ["Workspace", "open_state"]
 
 Tab = Explore | Jobs | History
 
@@ -59,13 +59,17 @@ class Workspace(Screen[None]):
         key("ctrl+t", "theme", "Light or dark theme", shown_as="^t"),
     ]
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, app_state: AppState) -> None:
         super().__init__()
-        self.session = session
+        self.app_state = app_state
         self.runs: list[RunStatus] = []
-        self._monitor = Monitor(session.places.runs, partial(deliver, self, self._runs_changed))
-        self.explore = Explore(session, self._monitor)
-        self.tabs: list[Tab] = [self.explore, Jobs(session, self._monitor), History(self._monitor)]
+        self._monitor = Monitor(app_state.places.runs, partial(deliver, self, self._runs_changed))
+        self.explore = Explore(app_state, self._monitor)
+        self.tabs: list[Tab] = [
+            self.explore,
+            Jobs(app_state, self._monitor),
+            History(self._monitor),
+        ]
         self.tab: Tab = self.explore
 
     def compose(self) -> ComposeResult:
@@ -77,8 +81,8 @@ class Workspace(Screen[None]):
         self._monitor.start()
         self.watch(self, "focused", self._mark_current_pane)
         self._draw_top()
-        if self.session.notice:
-            tell(self, self.session.notice, "warning")
+        if self.app_state.notice:
+            tell(self, self.app_state.notice, "warning")
 
     def on_unmount(self) -> None:
         self._monitor.stop()
@@ -111,9 +115,9 @@ class Workspace(Screen[None]):
         states = [
             (f"{n} {state}  ", STATE_STYLES[state]) for state, n in sorted(active.items())[::-1]
         ]
-        edited = (" (edited)" * self.session.edited, MUTED)
+        edited = (" (edited)" * self.app_state.edited, MUTED)
         self.query_one("#status", Static).update(
-            say(self, *states, self.session.origin.name, edited), layout=False
+            say(self, *states, self.app_state.origin.name, edited), layout=False
         )
 
     def on_explore_edited(self) -> None:
@@ -142,8 +146,10 @@ class Workspace(Screen[None]):
 
     @flow
     async def action_theme(self) -> None:
-        self.app.theme = self.session.theme = (LIGHT if self.app.current_theme.dark else DARK).name
-        await errand(self.session.remember)
+        self.app.theme = self.app_state.theme = (
+            LIGHT if self.app.current_theme.dark else DARK
+        ).name
+        await errand(self.app_state.remember)
 
     def action_help(self) -> None:
         others = [tab for tab in self.tabs if tab is not self.tab]
@@ -162,7 +168,7 @@ class Workspace(Screen[None]):
                     seen.add(binding.action)
                     act = partial(self.app.run_action, binding.action, owner)
                     yield SystemCommand(spell(f"{binding.tooltip}  ({key_name(binding)})"), "", act)
-        for preset in self.session.presets:
+        for preset in self.app_state.presets:
             title = spell(f"Preset {preset.name}: {preset.title}")
             yield SystemCommand(title, "", partial(self._open_preset, preset.name))
 

@@ -37,7 +37,7 @@ class Preset:
 
 
 @dataclass
-class Session:
+class AppState:
     start: Start
     places: Places
     origin: Origin
@@ -99,7 +99,7 @@ def editable(stored: Config) -> Table:
     return table | shared | ({} if alone else {"source": rest})
 
 
-def open_session(start: Start) -> Session:
+def open_state(start: Start) -> AppState:
     places = Places.find(*map(start.folders.get, FOLDERS))
     settings, last = _settings(places.state), places.state / LAST_SESSION
     origin = read_origin(start.config or FIRST_PRESET)
@@ -116,7 +116,7 @@ def open_session(start: Start) -> Session:
                 origin = read_origin(str(settings["origin"]))
     known = [Preset(name, read_table(path).get("title", "")) for name, path in presets().items()]
     known.sort(key=lambda preset: preset.name != FIRST_PRESET)
-    return Session(start, places, origin, Draft(table), known, str(settings.get("theme")), notice)
+    return AppState(start, places, origin, Draft(table), known, str(settings.get("theme")), notice)
 
 
 def _settings(state: Path) -> dict[str, Any]:

@@ -169,11 +169,11 @@ class AskPath(Dialog[str]):
         self.dismiss(event.value.strip())
 
 
-class Reading(Dialog[None]):
+class TextPage(Dialog[None]):
     """A page of text that scrolls."""
 
     DEFAULT_CSS = """
-    Reading {
+    TextPage {
         & > Vertical { width: 110; }
         VerticalScroll { height: auto; max-height: 85vh; }
     }

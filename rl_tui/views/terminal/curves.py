@@ -17,7 +17,7 @@ _COLOURED = re.compile(r"\x1b\[(?:38;2;(\d+);(\d+);(\d+)|[\d;]*)m([^\x1b]*)")
 _DASHES = ((0xFF,), (0xFF, 0xFF, 0), (0x47, 0))
 _BRAILLE = 0x2800
 
-Path = list[tuple[float, float]]
+Polyline = list[tuple[float, float]]
 
 
 def draw_curves(canvas: Canvas, panel: Panel, cursor: float | None = None) -> Area | None:
@@ -50,7 +50,7 @@ def line_tag(series: Series) -> str:
 
 def _draw_lines(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
     pen = canvas.pen
-    by_dash: dict[int, list[tuple[str, Path]]] = {}
+    by_dash: dict[int, list[tuple[str, Polyline]]] = {}
     ends = []
     for series in all_series:
         colour = pen.colour(series.style)
@@ -66,7 +66,7 @@ def _draw_lines(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
                 ends.append((place, line_tag(series), colour))
     for dash, paths_of_dash in sorted(by_dash.items(), reverse=True):
         pattern = _DASHES[dash]
-        for column, row, char, colour in _trace(paths_of_dash, area):
+        for column, row, char, colour in _braille_cells(paths_of_dash, area):
             if dots := (ord(char) - _BRAILLE) & pattern[column % len(pattern)]:
                 char = pen.pick(chr(_BRAILLE + dots), _ascii_stroke(dots, dash))
                 canvas.put(area.left + column, area.top + row, char, colour)
@@ -80,7 +80,7 @@ def _ascii_stroke(dots: int, dash: int) -> str:
     return "." if dots & 0xE4 else "'"  # the lower half of the cell, or only the upper
 
 
-def _paths(line: Line, area: Area) -> Iterator[Path]:
+def _paths(line: Line, area: Area) -> Iterator[Polyline]:
     """The unbroken parts of a line, in shares of the axes: plotext aborts on anything else."""
     xs = [area.x.low, area.x.high] if line.is_level else line.x
     points = zip(xs, line.y, strict=True)
@@ -92,7 +92,9 @@ def _paths(line: Line, area: Area) -> Iterator[Path]:
             yield [*path[: -1 : 1 + len(path) // (4 * area.width)], path[-1]]
 
 
-def _trace(paths: list[tuple[str, Path]], area: Area) -> Iterator[tuple[int, int, str, str]]:
+def _braille_cells(
+    paths: list[tuple[str, Polyline]], area: Area
+) -> Iterator[tuple[int, int, str, str]]:
     """The braille cells that the paths cross, as (column, row, character, colour)."""
     if not paths:
         return

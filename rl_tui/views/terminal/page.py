@@ -9,13 +9,10 @@ from rich.text import Text
 from rl_tui.engine.results import Heatmap
 from rl_tui.views.scales import thresholds_in_view
 from rl_tui.views.shapes import Chart, Panel, legend_entries
-from rl_tui.views.spelling import to_ascii
 from rl_tui.views.terminal.axes import Area
 from rl_tui.views.terminal.canvas import FAINT, GREY, Canvas, Pen
 from rl_tui.views.terminal.curves import draw_curves, line_tag
 from rl_tui.views.terminal.heatmap import draw_heatmap
-
-__all__ = ["Drawing", "draw", "fits", "natural_height", "render", "to_ascii"]
 
 NARROWEST, LOWEST = 34, 10  # of a panel that is still worth reading
 GAP = 3
@@ -40,10 +37,12 @@ def render(
     chart: Chart, width: int, height: int, *, ascii: bool = False, color: bool = True
 ) -> Text:
     """Every panel, in `width` × `height` cells."""
-    return draw(chart, width, height, Pen(ascii, color)).text
+    return draw_chart(chart, width, height, Pen(ascii, color)).text
 
 
-def draw(chart: Chart, width: int, height: int, pen: Pen, cursor: float | None = None) -> Drawing:
+def draw_chart(
+    chart: Chart, width: int, height: int, pen: Pen, cursor: float | None = None
+) -> Drawing:
     """As `render`, with a line at x = `cursor` in the panels that have the first one's x axis."""
     canvas, areas = Canvas(width, height, pen), []
     chart = _with_shared_y_label(chart, width, height, pen)
@@ -90,7 +89,7 @@ def natural_height(chart: Chart, width: int) -> int:
     return bool(chart.title) + -(-len(chart.panels) // columns) * each + legend.height
 
 
-def fits(chart: Chart, width: int, height: int) -> bool:
+def has_room(chart: Chart, width: int, height: int) -> bool:
     """Whether all panels can be read at once in this space."""
     count = len(chart.panels)
     return count < 2 or (height - 3) // -(-count // _columns(chart, width, height - 3)) >= LOWEST
