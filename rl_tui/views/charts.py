@@ -44,7 +44,8 @@ def chart(summary: Summary, metric: str | None = None, view: str = "curves") -> 
     check_view(view)
     metric = metric or summary.config.session.metric
     axes = [column for column in summary.columns if column not in NOT_AXES]
-    axes += ["theory_kind"] * (view != "curves")
+    if view != "curves":
+        axes.append("theory_kind")
     curves, references = _curves(summary, metric, view, axes)
     panels: list[Panel | Heatmap] = list(summary.maps) if view == "curves" else []
     if not curves:
@@ -94,7 +95,8 @@ def _curves(
 ) -> tuple[list[_Curve], list[_Curve]]:
     """The curves of the metric, and those of the metrics that are drawn beside it."""
     layouts = {name: summary.config.experiment.layout(s) for name, s in summary.sources.items()}
-    found: tuple[dict[Any, _Curve], dict[Any, _Curve]] = ({}, {})
+    main: dict[Any, _Curve] = {}
+    others: dict[Any, _Curve] = {}
     for row in (*summary.rows, *(summary.lines if view == "curves" else ())):
         source, layout = summary.sources[row["source"]], layouts[row["source"]]
         wanted = metric or layout.metric
@@ -111,10 +113,11 @@ def _curves(
             del point[layout.x]
         elif row[layout.x] is None:
             point[layout.x] = "no" if layout.x == "bias" else "none"
-        found[beside].setdefault(tuple(point.items()), _Curve(point, layout)).rows.append(row)
+        found = others if beside else main
+        found.setdefault(tuple(point.items()), _Curve(point, layout)).rows.append(row)
     curves, references = (
         [c for c in each.values() if any(_predicted(r) or r["mean"] is not None for r in c.rows)]
-        for each in found
+        for each in (main, others)
     )
     if view == "finite-size":
         curves = [curve for curve in curves if len({row["dim"] for row in curve.rows}) > 1]

@@ -18,11 +18,8 @@ def shell_command(config: Config) -> str:
     flags = {**table, **shared, "data": [own.get("data", table.get("data")) for own in sources]}
     flags["data"] = [data for data in flags["data"] if data is not None]
     if not isinstance(flags.get("cluster"), dict) and _says(flags, config):
-        words = [
-            word
-            for key in sorted(flags, key=lambda key: key != "data")
-            for word in _words(key, flags[key])
-        ]
+        data_first = sorted(flags, key=lambda key: key != "data")
+        words = [word for key in data_first for word in _words(key, flags[key])]
         return shlex.join(["rl-tui", "run", *words])
     # Its paths are absolute, since a piped config has no folder of its own.
     text = tomlkit.dumps({"version": VERSION, **config.resolved()})
@@ -49,7 +46,7 @@ def _words(key: str, value: Any) -> list[str]:
     flag = "--" + key.replace("_", "-")
     if isinstance(value, bool):
         return [flag] if value else []
-    texts = value if key == "data" else [values.as_text(value)]
-    return [
-        word for text in texts for word in ([f"{flag}={text}"] if text[:1] == "-" else [flag, text])
-    ]
+    words: list[str] = []
+    for text in value if key == "data" else [values.as_text(value)]:
+        words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+    return words

@@ -57,7 +57,8 @@ class Scale:
                 found = [value for value in found if self.low <= value <= self.high]
                 if len(found) <= most:
                     break
-            return {value: _short(value) for value in found[:: -(-len(found) // most) or 1]}
+            stride = max(1, math.ceil(len(found) / most))
+            return {value: _short(value) for value in found[::stride]}
         span = self.high - self.low
         power = math.floor(math.log10(span / most))
         found = []
@@ -73,12 +74,13 @@ class Scale:
 
 def panel_scales(panel: Panel) -> tuple[Scale, Scale]:
     """Axes that hold every mark, error bar, line and level of a panel."""
-    xs: list[float] = [0.0] * panel.from_zero
+    xs = [0.0] if panel.from_zero else []
     ys = list(panel.levels)
     for series in panel.series:
         points = [(mark.x, mark.y, mark.error) for mark in series.marks]
         for line in series.lines:
-            ys += line.y[:1] * line.is_level
+            if line.is_level:
+                ys.append(line.y[0])
             points += [(x, y, None) for x, y in zip(line.x, line.y, strict=True)]
         for x, y, error in points:
             if drawable(x, panel.log_x) and drawable(y, panel.log_y):

@@ -1,5 +1,6 @@
 """A summary as text: its table, what its data was, and its verdicts."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,16 +37,11 @@ def summary_table(
     rows = shown_rows(summary, metric)
     varying = _varying(summary, rows)
     words = [column for column in varying if all(isinstance(row[column], str) for row in rows)]
-    columns = (
-        words
-        + [column for column in varying if column not in words]
-        + [
-            column
-            for column in ("theory", "mean", "sem", "seeds", "z")
-            if any(row[column] is not None for row in rows)
-            and (column != "z" or summary.config.experiment.judged)
-        ]
-    )
+    numbers = ["theory", "mean", "sem", "seeds"]
+    if summary.config.experiment.judged:
+        numbers.append("z")
+    columns = words + [column for column in varying if column not in words]
+    columns += [column for column in numbers if any(row[column] is not None for row in rows)]
     headers = [heading(column) for column in columns]
     lines = [[cell(column, row[column]) for column in columns] for row in rows[:most]]
     layout = summary.config.experiment.layout(summary.config.sources[0])
@@ -62,12 +58,7 @@ def summary_table(
         headers.append("status")
         for line, row in zip(lines, rows, strict=False):
             line.append(row["status"])
-    return TextTable(
-        headers,
-        lines,
-        len(words),
-        len(rows) - len(rows[:most]),
-    )
+    return TextTable(headers, lines, len(words), len(rows) - len(lines))
 
 
 def table_title(summary: Summary, metric: str | None = None) -> str:
@@ -85,13 +76,15 @@ def table_title(summary: Summary, metric: str | None = None) -> str:
 
 def note_lines(summary: Summary, metric: str | None = None, most: int = 8) -> list[str]:
     """Each distinct note once, with the number of points that carry it."""
-    counts: dict[str, int] = {}
-    for row in shown_rows(summary, metric):
-        if row["note"]:
-            line = row["note"] if row["status"] == "ok" else f"{row['status']}: {row['note']}"
-            counts[line] = counts.get(line, 0) + 1
-    lines = [f"{line} ({count} point{'s' * (count > 1)})" for line, count in counts.items()]
-    return lines[:most] + [f"and {len(lines) - most} more notes, in the CSV"] * (len(lines) > most)
+    counts = Counter(
+        row["note"] if row["status"] == "ok" else f"{row['status']}: {row['note']}"
+        for row in shown_rows(summary, metric)
+        if row["note"]
+    )
+    lines = [f"{note} ({n} {'point' if n == 1 else 'points'})" for note, n in counts.items()]
+    if len(lines) > most:
+        lines[most:] = [f"and {len(lines) - most} more notes, in the CSV"]
+    return lines
 
 
 def data_lines(summary: Summary) -> list[str]:
@@ -112,15 +105,13 @@ def data_lines(summary: Summary) -> list[str]:
 def verdict_lines(summary: Summary) -> list[Text]:
     verdicts = summary.verdicts
     axes = [axis for axis in _axes(summary) if axis != "metric"]
-    varying = [axis for axis in axes if len({each.get(axis) for each in verdicts}) > 1] or [
-        "source"
-    ]
+    varying = [axis for axis in axes if len({each.get(axis) for each in verdicts}) > 1]
     if len(verdicts) > 1 and len({(each["verdict"], each["message"]) for each in verdicts}) == 1:
         verdicts, varying = [verdicts[0] | {"source": "every curve"}], ["source"]
     lines = []
     explained = None
     for each in verdicts:
-        curve = _in_words({axis: each.get(axis) for axis in varying})
+        curve = _in_words({axis: each.get(axis) for axis in varying or ["source"]})
         style = VERDICT_STYLES.get(each["verdict"], "yellow")
         line = Text.assemble(f"{curve}: ", (each["verdict"], style), f", {each['message']}")
         cause = f"likely cause: {each['cause']}" if each["cause"] else "no cause was found"
@@ -170,8 +161,5 @@ def _axes(summary: Summary) -> list[str]:
 def _varying(summary: Summary, rows: list[Row]) -> list[str]:
     layout = summary.config.experiment.layout
     along = {layout(source).x for source in summary.config.sources}
-    return [
-        column
-        for column in (*_axes(summary), "metric")
-        if len(found := {row[column] for row in rows}) > 1 or (column in along and found != {None})
-    ]
+    values = {column: {row[column] for row in rows} for column in (*_axes(summary), "metric")}
+    return [c for c, found in values.items() if len(found) > 1 or (c in along and found != {None})]

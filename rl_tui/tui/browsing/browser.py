@@ -47,7 +47,7 @@ class RunBrowser(Container):
         self.table = RunTable(self.COLUMNS)
         self.plot = PlotPane()
         self.runs: list[RunStatus] = []
-        self._cells: dict[str, tuple[RunStatus, list[Content]]] = {}
+        self._rows: list[tuple[RunStatus, list[Content]]] = []
         self._plotted: list[RunStatus] | None = None
         self._follower, self._reads = Follower(), Lane(self, self._unreadable)
 
@@ -71,14 +71,13 @@ class RunBrowser(Container):
         # The highlight stays on its run, unless it was on the newest while nobody was looking.
         if current and (row or self.has_focus_within):
             row = next((k for k, run in enumerate(runs) if run.name == current.name), row)
-        self.runs, known = runs, self._cells
-        self._cells = {
-            run.name: known[run.name]
-            if run.name in known and known[run.name][0] == run != redraw
-            else (run, self.cells(run))
-            for run in runs
-        }
-        self.table.show([cells for _, cells in self._cells.values()], row)
+        self.runs = runs
+        known = {run.name: (run, cells) for run, cells in self._rows if run != redraw}
+        self._rows = []
+        for run in runs:
+            before, cells = known.get(run.name, (None, []))
+            self._rows.append((run, cells if before == run else self.cells(run)))
+        self.table.show([cells for _, cells in self._rows], row)
         self.table.border_subtitle = count(len(runs), "run") if runs else "no runs yet"
         self.follow()
 
@@ -87,7 +86,8 @@ class RunBrowser(Container):
 
     def follow(self) -> None:
         """Bring the plot up to date with the chosen runs."""
-        if (runs := self.chosen()) == self._plotted:
+        runs = self.chosen()
+        if runs == self._plotted:
             return
         self._plotted = runs
         if runs:
@@ -124,9 +124,8 @@ class RunBrowser(Container):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         listing = self.screen.focused is self.table.lines
         if action == "back":  # escape hides the plot's cursor first
-            return not listing and not (
-                self.plot.has_focus and self.plot.viewing.cursor is not None
-            )
+            has_cursor = self.plot.has_focus and self.plot.viewing.cursor is not None
+            return not (listing or has_cursor)
         return listing or action not in ("open", "mark")
 
     def action_open(self) -> None:
@@ -155,6 +154,6 @@ class RunBrowser(Container):
             Confirm("Delete", f"Delete {run.name} and its results?")
         ):
             left = await errand(self.monitor.store.delete, RunFolder(run.path))
-            kept = f" Its folder still holds {count(len(left), 'file')} of yours." * bool(left)
+            kept = f" Its folder still holds {count(len(left), 'file')} of yours." if left else ""
             tell(self, f"Deleted {run.name}.{kept}")
             self.monitor.look_now()

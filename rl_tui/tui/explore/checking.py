@@ -35,6 +35,6 @@ def check_draft(app_state: AppState, table: Table, experiment: str) -> Checked:
 
 
 def problems_of(error: InputError) -> list[Problem]:
-    return (
-        error.problems if isinstance(error, ConfigError) else [Problem(error.field, error.message)]
-    )
+    if isinstance(error, ConfigError):
+        return error.problems
+    return [Problem(error.field, error.message)]

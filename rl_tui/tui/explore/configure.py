@@ -93,8 +93,8 @@ class ConfigurePane(Vertical):
         shown = [field for field in self.fields.values() if field.display]
         wrong = [field for field in shown if field.problem]
         last = [field for field in shown if field.option.name == self._last_key]
-        for field in (wrong or last or shown)[:1]:
-            self.screen.set_focus(field.input)
+        if shown:
+            self.screen.set_focus((wrong or last or shown)[0].input)
 
     def show(self, checked: Checked, more_problems: list[Problem] | None = None) -> None:
         """Show the fields that apply to a draft that has been checked, and its errors."""
@@ -106,7 +106,7 @@ class ConfigurePane(Vertical):
         shown = {key for position in self.draft.in_scope for key in checked.applicable[position]}
         if len(self.draft.in_scope) > 1:
             shown -= set(OWN_KEYS)
-        beside, elsewhere = self._place(problems)
+        beside, elsewhere = self._sort_problems(problems)
         for key, field in self.fields.items():
             typing = field.input.has_focus
             field.display = key in shown or key in self._session_options or key in beside
@@ -157,22 +157,22 @@ class ConfigurePane(Vertical):
             texts, placeholder = {""}, "differs"
         field.show(None if keep_text else texts.pop(), placeholder)
 
-    def _place(self, problems: list[Problem]) -> tuple[dict[str, str], list[str]]:
+    def _sort_problems(self, problems: list[Problem]) -> tuple[dict[str, str], list[str]]:
         """The messages that have a field on show, and the others."""
         beside: dict[str, str] = {}
         elsewhere = []
-        several = len(self.draft.sources) > 1
         for problem in problems:
             key = (problem.field or "").partition(".")[0]
             sharing = {other.source for other in problems if other.field == problem.field}
-            where = ""
-            if several and problem.source is not None and len(sharing) < len(self.draft.sources):
-                where = f"source {problem.source + 1}: " * (problem.source != self.draft.scope)
+            where, not_of_all = "", len(sharing) < len(self.draft.sources)
+            if problem.source is not None and problem.source != self.draft.scope and not_of_all:
+                where = f"source {problem.source + 1}: "
             in_scope = problem.source is None or problem.source in self.draft.in_scope
             if key in self.fields and in_scope and not (where and key in OWN_KEYS):
                 beside.setdefault(key, where + problem.message)
             elif key not in beside:
-                elsewhere.append((key, f"{where}{key}{': ' * bool(key)}{problem.message}"))
+                named = f"{key}: " if key else ""
+                elsewhere.append((key, where + named + problem.message))
         return beside, [message for key, message in elsewhere if key not in beside]
 
     def _cost(self, checked: Checked, problems: list[Problem], elsewhere: list[str]) -> Content:

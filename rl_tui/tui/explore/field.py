@@ -105,9 +105,9 @@ class Field(Widget):
     def show(self, text: str | None, placeholder: str) -> None:
         """Set the value without counting it as an edit. None leaves it as it is typed."""
         self.input.placeholder = placeholder
-        if text is not None and (text := printable(text)) != self.input.value:
+        if text is not None and printable(text) != self.input.value:
             with self.input.prevent(Input.Changed):
-                self.input.value = text
+                self.input.value = printable(text)
             self.input.cursor_position = len(text) if self.input.has_focus else 0
 
     def complain(self, problem: str) -> None:

@@ -51,24 +51,20 @@ class SourceBar(Static, can_focus=True):
             style = "reverse bold $primary" if scope == draft.scope else style
             if listed and scope is not None:
                 line = say(self, (f"{scope + 1} {names[scope]}", style))
-                lines.append(
-                    "  "
-                    + clickable(
-                        line.truncate(38 if wide else 26, ellipsis=True), f"choose({scope})"
-                    )
-                )
+                line = line.truncate(38 if wide else 26, ellipsis=True)
+                lines.append("  " + clickable(line, f"choose({scope})"))
             else:
                 name = "all" if scope is None else str(scope + 1)
                 bar += clickable(say(self, (name, style)), f"choose({scope})") + " "
-        add = say(self, ("+", KEY), (" add another" if not several else " add" * listed, MUTED))
-        rewrite(
-            self, Content("\n").join([bar + clickable(add, "screen.explore('add_source')"), *lines])
-        )
+        words = " add another"
+        if several:
+            words = " add" if listed else ""
+        bar += clickable(say(self, ("+", KEY), (words, MUTED)), "screen.explore('add_source')")
+        rewrite(self, Content("\n").join([bar, *lines]))
 
     def action_step(self, step: int) -> None:
-        self.action_choose(
-            self._scopes[(self._scopes.index(self._scope) + step) % len(self._scopes)]
-        )
+        position = self._scopes.index(self._scope) + step
+        self.action_choose(self._scopes[position % len(self._scopes)])
 
     def action_choose(self, scope: int | None) -> None:
         self._scope = scope

@@ -138,7 +138,8 @@ class Explore(Horizontal):
         theory = previewed.preview.summary
         if (run := self._follower.newest_of(theory.config, runs)) is None:
             return previewed
-        if (shown := self.shown) and shown.run == run and shown.checked is previewed.checked:
+        shown = self.shown
+        if shown and shown.run == run and shown.checked is previewed.checked:
             return shown
         try:
             summary = self._follower.read([run])
@@ -215,8 +216,10 @@ class Explore(Horizontal):
     # Keys
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("leave_form", "edit"):
-            return self.form.has_focus_within == (action == "leave_form")
+        if action == "leave_form":
+            return self.form.has_focus_within
+        if action == "edit":
+            return not self.form.has_focus_within
         return action != "step_lambda" or self.form.fields["lam"].display
 
     def action_edit(self) -> None:

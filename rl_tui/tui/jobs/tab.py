@@ -59,19 +59,23 @@ class Jobs(RunBrowser):
 
     def cells(self, run: RunStatus) -> list[Content]:
         progress, style = run.progress, STATE_STYLES.get(run.state, "$error")
-        share = min(progress.done / progress.total, 1) if progress.total else run.state == "done"
+        share = 1.0 if run.state == "done" else 0.0
+        if progress.total:
+            share = min(progress.done / progress.total, 1)
         filled = int(share * BAR_CELLS)
         full, empty = pen_of(self).pick("━", "#"), pen_of(self).pick("─", ".")
         bar = (full * filled, style), (empty * (BAR_CELLS - filled), "$border-blurred")
-        fitting = progress.stage == "fits"
-        texts: list[tuple[Part, ...]] = [
-            ((run.state, style),),
-            (*bar, f" {math.floor(100 * share):3}%"),
-            (f"{progress.rate:,.{progress.rate < 100:d}f}" if progress.rate and fitting else "",),
-            (duration(progress.seconds_left) if progress.seconds_left else "",),
-            ((f"{progress.failed:,}" if progress.failed else "", "$error"),),
+        rate = ""
+        if progress.rate and progress.stage == "fits":
+            rate = f"{progress.rate:.1f}" if progress.rate < 100 else f"{progress.rate:,.0f}"
+        return [
+            self.name_of(run),
+            Content.assemble((run.state, style)),
+            Content.assemble(*bar, f" {math.floor(100 * share):3}%"),
+            Content(rate),
+            Content(duration(progress.seconds_left) if progress.seconds_left else ""),
+            Content.assemble((f"{progress.failed:,}" if progress.failed else "", "$error")),
         ]
-        return [self.name_of(run), *(Content.assemble(*parts) for parts in texts)]
 
     def follow(self) -> None:
         super().follow()
@@ -111,11 +115,8 @@ class Jobs(RunBrowser):
             tell(self, f"{run.name} is already {run.state}.", "warning")
         else:
             places = replace(self.app_state.places, runs=self.monitor.store.root)
-            await errand(
-                lambda: reopen_run(
-                    RunFolder(run.path), places, **self.app_state.start.folders
-                ).detach()
-            )
+            folder, given = RunFolder(run.path), self.app_state.start.folders
+            await errand(lambda: reopen_run(folder, places, **given).detach())
             self.monitor.look_now()
 
 

@@ -13,6 +13,7 @@ from rl_tui.tui.toolkit.text import KEY, MUTED, STATE_STYLES, Part, clickable, c
 from rl_tui.views.phrases import counts
 
 VERDICTS = {AGREES: ("✓", "$success"), DEVIATES: ("✗", "bold $error")}
+VERBS = {AGREES: ("agrees", "agree"), DEVIATES: ("deviates", "deviate")}
 UNDECIDED = ("?", "$warning")
 LISTED_VERDICTS = 6
 MOST_READINGS = 200
@@ -56,11 +57,9 @@ def readout(node: DOMNode, painting: Painting) -> Content:
         ("  esc hides the cursor", MUTED),
     ]
     for each, name in zip(shown, names, strict=True):
-        marker = (
-            f"\n{pen.marker(each.series.style, each.series.variant)} ",
-            pen.colour(each.series.style),
-        )
-        parts += [marker, (name.ljust(width + 2 * bool(width)), MUTED), each.values]
+        style, variant = each.series.style, each.series.variant
+        marker = (f"\n{pen.marker(style, variant)} ", pen.colour(style))
+        parts += [marker, (name.ljust(width + 2 if width else 0), MUTED), each.values]
     return say(node, *parts)
 
 
@@ -72,8 +71,8 @@ def findings(node: Widget, sheet: Sheet, roomy: bool) -> Content:
     parts = []
     for verdict, number in sorted(sheet.tally.items()):
         sign, style = VERDICTS.get(verdict, UNDECIDED)
-        word = {AGREES: "agree", DEVIATES: "deviate"}.get(verdict)
-        words = f"{word}{'s' * (number == 1)}" if word else "undecided"
+        one, several = VERBS.get(verdict, ("undecided", "undecided"))
+        words = one if number == 1 else several
         parts.append(say(node, (f"{sign} {number} {words}", style)))
     if sheet.notes:
         parts.append(say(node, (count(len(sheet.notes), "note"), "$warning")))

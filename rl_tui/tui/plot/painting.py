@@ -1,5 +1,6 @@
 """All that the Plot pane shows of a summary, worked out off the interface's thread."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -136,9 +137,11 @@ def _pages(whole: Chart, width: int, height: int) -> list[range]:
     )
     size = next((size for size in sizes if has_room(_part(whole, range(size)), width, height)), 1)
     if size > across:  # level the pages, rather than leave the last nearly empty
-        size = across * -(-total // (across * -(-total // size)))
-    several = [range(start, min(start + size, total)) for start in range(0, total, size)]
-    return several * (size > 1) + [range(k, k + 1) for k in range(total)] or [range(0)]
+        size = across * math.ceil(total / (across * math.ceil(total / size)))
+    alone = [range(k, k + 1) for k in range(total)] or [range(0)]
+    if size == 1:
+        return alone
+    return [range(start, min(start + size, total)) for start in range(0, total, size)] + alone
 
 
 def _part(whole: Chart, panels: range) -> Chart:
@@ -167,7 +170,8 @@ def _readings(panels: list[Panel], x: float) -> list[Readout]:
             parts = [f"{name} {y:.6g}" for name, y in theories.items()]
             for mark in (mark for mark in series.marks if mark.x == x):
                 error = "" if mark.error is None else f" ± {mark.error:.2g}"
-                parts.append(f"{'sim ' * bool(theories)}{mark.y:.6g}{error}")
+                parts.append(f"{'sim ' if theories else ''}{mark.y:.6g}{error}")
             if parts:
-                readings.append(Readout(series, panel.title * (len(panels) > 1), "  ".join(parts)))
+                title = panel.title if len(panels) > 1 else ""
+                readings.append(Readout(series, title, "  ".join(parts)))
     return readings

@@ -23,8 +23,6 @@ from rl_tui.views.export import FIGURES, TABLES, export
 from rl_tui.views.figure.page import save_figure
 from rl_tui.views.shapes import VIEWS
 
-EACH_POINT, EACH_REPETITION = "summary", "raw"
-
 
 class PlotPane(Vertical, can_focus=True):
     DEFAULT_CSS = """
@@ -121,9 +119,8 @@ class PlotPane(Vertical, can_focus=True):
         if reading:
             rewrite(self._notes, captions.readout(self, painting))
         else:
-            rewrite(
-                self._notes, captions.findings(self, painting.sheet, self.screen.has_class("-tall"))
-            )
+            roomy = self.screen.has_class("-tall")
+            rewrite(self._notes, captions.findings(self, painting.sheet, roomy))
 
     def _failed(self, error: Exception) -> None:
         self.show(None)
@@ -152,12 +149,10 @@ class PlotPane(Vertical, can_focus=True):
         self._change(**{switch: not getattr(self.viewing, switch)})
 
     def action_view(self) -> None:
-        dims = (
-            any(len(source.dim) > 1 for source in self.summary.config.sources)
-            if self.summary
-            else 0
-        )
-        views = VIEWS if dims or self.viewing.view == VIEWS[-1] else VIEWS[:-1]
+        sources = self.summary.config.sources if self.summary else ()
+        views = list(VIEWS)
+        if self.viewing.view != "finite-size" and all(len(each.dim) == 1 for each in sources):
+            views.remove("finite-size")
         view = views[(views.index(self.viewing.view) + 1) % len(views)]
         self._change(view=view, cursor=None, flip_y=False, table=False)
 
@@ -174,7 +169,8 @@ class PlotPane(Vertical, can_focus=True):
     def action_cursor(self, step: int) -> None:
         if self.viewing.table:
             self._table.scroll_relative(x=8 * step, animate=False)
-        elif self.painting and (stops := self.painting.stops):
+        elif self.painting and self.painting.stops:
+            stops = self.painting.stops
             position = 0 if step > 0 else -1
             if self.viewing.cursor is not None:
                 position = (stops.index(nearest(stops, self.viewing.cursor)) + step) % len(stops)
@@ -191,7 +187,8 @@ class PlotPane(Vertical, can_focus=True):
 
     @flow
     async def action_hide(self) -> None:
-        if not (self.painting and (names := self.painting.sheet.series_names)):
+        names = self.painting.sheet.series_names if self.painting else []
+        if not names:
             tell(self, "There is only one series here.")
             return
         shown = set(names) - self.viewing.hidden
@@ -211,13 +208,10 @@ class PlotPane(Vertical, can_focus=True):
             return
         raw = False
         if path.suffix.lower() in TABLES and summary.folders:
-            kinds = {
-                EACH_POINT: "One row for each point.",
-                EACH_REPETITION: "One for each repetition.",
-            }
+            kinds = {"summary": "One row for each point.", "raw": "One for each repetition."}
             if not (chosen := await self.app.push_screen_wait(Choose("Rows", kinds))):
                 return
-            raw = chosen == [EACH_REPETITION]
+            raw = chosen == ["raw"]
         await errand(_write, summary, self.viewing, path, raw)
         tell(self, f"Wrote {path}")
 

@@ -49,9 +49,8 @@ class ChartView(Widget):
     def on_click(self, event: Click) -> None:
         for area in self._drawing.areas if self._drawing else ():
             if event.x in area.columns and event.y in area.rows:
-                self.post_message(
-                    self.Pointed(area.x.value((event.x - area.left) / (area.width - 1)))
-                )
+                share = (event.x - area.left) / (area.width - 1)
+                self.post_message(self.Pointed(area.x.value(share)))
 
 
 class TableView(ScrollView, can_focus=False):

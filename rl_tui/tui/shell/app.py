@@ -44,7 +44,8 @@ class LabApp(App[InputError]):
         self.keyboard = Keyboard(self)
         self.workspace: Workspace | None = None
         self.pen = Pen(color=not self.no_color)
-        self._plainer += [Colourless()] * self.no_color
+        if self.no_color:
+            self._plainer.append(Colourless())
         if start.ascii:
             self._use_ascii()
         self.animation_level = "none"  # each frame of one is traffic over SSH

@@ -87,6 +87,11 @@ class AsciiOnly(LineFilter):
 def _plain(char: str) -> str:
     if char.isascii():
         return char
-    found = next((plain for chars, plain in _LOOKALIKES.items() if char in chars), None)
-    drawn = "+" if "\u2500" <= char <= "\u257f" else " " if "\u2580" <= char <= "\u259f" else None
-    return (found or drawn or to_ascii(char)).ljust(2)[: cell_len(char)]
+    for chars, plain in _LOOKALIKES.items():
+        if char in chars:
+            return plain
+    if "\u2500" <= char <= "\u257f":  # box drawing
+        return "+"
+    if "\u2580" <= char <= "\u259f":  # blocks
+        return " "
+    return to_ascii(char).ljust(2)[: cell_len(char)]

@@ -65,11 +65,8 @@ class Workspace(Screen[None]):
         self.runs: list[RunStatus] = []
         self._monitor = Monitor(app_state.places.runs, partial(deliver, self, self._runs_changed))
         self.explore = Explore(app_state, self._monitor)
-        self.tabs: list[Tab] = [
-            self.explore,
-            Jobs(app_state, self._monitor),
-            History(self._monitor),
-        ]
+        jobs, history = Jobs(app_state, self._monitor), History(self._monitor)
+        self.tabs: list[Tab] = [self.explore, jobs, history]
         self.tab: Tab = self.explore
 
     def compose(self) -> ComposeResult:
@@ -90,8 +87,8 @@ class Workspace(Screen[None]):
     def _mark_current_pane(self) -> None:
         # In place of :focus-within, with which each move restyles every field of the form.
         for pane in self.query(".pane") if self.focused else ():
-            if (current := pane.has_focus_within) != pane.has_class("-current"):
-                pane.set_class(current, "-current", update=False)
+            if pane.has_focus_within != pane.has_class("-current"):
+                pane.set_class(pane.has_focus_within, "-current", update=False)
                 self.app.stylesheet.apply(pane)
 
     def _runs_changed(self, runs: list[RunStatus]) -> None:
@@ -112,10 +109,8 @@ class Workspace(Screen[None]):
             parts.append(clickable(name, f"screen.tab({number})"))
         self.query_one("#tabs", Static).update(Content("").join(parts), layout=False)
         active = Counter(run.state for run in self.runs if run.active)
-        states = [
-            (f"{n} {state}  ", STATE_STYLES[state]) for state, n in sorted(active.items())[::-1]
-        ]
-        edited = (" (edited)" * self.app_state.edited, MUTED)
+        states = [(f"{active[s]} {s}  ", STATE_STYLES[s]) for s in sorted(active, reverse=True)]
+        edited = (" (edited)" if self.app_state.edited else "", MUTED)
         self.query_one("#status", Static).update(
             say(self, *states, self.app_state.origin.name, edited), layout=False
         )
@@ -146,9 +141,8 @@ class Workspace(Screen[None]):
 
     @flow
     async def action_theme(self) -> None:
-        self.app.theme = self.app_state.theme = (
-            LIGHT if self.app.current_theme.dark else DARK
-        ).name
+        theme = LIGHT if self.app.current_theme.dark else DARK
+        self.app.theme = self.app_state.theme = theme.name
         await errand(self.app_state.remember)
 
     def action_help(self) -> None:

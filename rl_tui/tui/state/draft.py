@@ -103,9 +103,10 @@ def stepped(text: str, direction: int) -> str:
     if not all(x == 0 or 1e-100 < x < 1e100 for x in numbers):
         return text
     ladder = all(x == 0 or x == _rung(round(3 * math.log10(x))) for x in numbers)
+    factor = 2.0 if direction > 0 else 0.5
 
     def step(x: float) -> str:
-        moved = _rung(round(3 * math.log10(x)) + direction) if x and ladder else x * 2.0**direction
+        moved = _rung(round(3 * math.log10(x)) + direction) if x and ladder else x * factor
         return values.as_text(moved)
 
     return ",".join(
@@ -131,6 +132,7 @@ def _typed(key: str, text: str) -> Any:
 def _number(text: str) -> Any:
     for kind in (int, float):
         with suppress(ValueError):
-            if values.as_text(number := kind(text)) == text and abs(number) < 2**63:
+            number = kind(text)
+            if values.as_text(number) == text and abs(number) < 2**63:
                 return number
     return text

@@ -49,12 +49,12 @@ class Monitor:
         used = time.process_time()
         while not self._stopped:
             self._wake.clear()
-            found = [
-                each for name, run in self.store.all().items() if (each := self._status(name, run))
-            ]
+            statuses = (self._status(name, run) for name, run in self.store.all().items())
+            found = [status for status in statuses if status]
             found.sort(key=lambda status: status.created, reverse=True)
             if found != last:
-                self._changed(last := found)
+                last = found
+                self._changed(found)
             before, used = used, time.process_time()
             rest = min(max(BUSY_SECONDS, REST * (used - before)), LONGEST_REST)
             self._wake.wait(rest if any(each.active for each in found) else IDLE_SECONDS)

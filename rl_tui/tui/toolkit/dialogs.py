@@ -112,7 +112,9 @@ class Choose(Dialog[list[str]]):
         yield options
 
     def _prompt(self, name: str) -> Content:
-        box = ("[x] " if name in self._chosen else "[ ] ") * self._many
+        box = ""
+        if self._many:
+            box = "[x] " if name in self._chosen else "[ ] "
         width = max(map(len, self._names)) + 2
         return say(self, box + name.ljust(width), (self._choices[name], MUTED))
 
@@ -129,7 +131,10 @@ class Choose(Dialog[list[str]]):
             self.dismiss([self._names[index]])
 
     def on_option_list_option_selected(self) -> None:
-        (self.action_tick if self._many else self.action_accept)()
+        if self._many:
+            self.action_tick()
+        else:
+            self.action_accept()
 
 
 class PathSuggester(Suggester):
@@ -147,7 +152,7 @@ class PathSuggester(Suggester):
             found = min((entry for entry in entries if entry.name.startswith(stem)), default=None)
             if not (stem and found and found.name.isprintable()):
                 return None
-            return folder + slash + found.name + "/" * found.is_dir()
+            return folder + slash + found.name + ("/" if found.is_dir() else "")
         except (OSError, ValueError, RuntimeError):
             return None
 

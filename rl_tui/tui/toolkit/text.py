@@ -58,4 +58,4 @@ def tell(node: DOMNode, message: str, severity: SeverityLevel = "information") -
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -30,18 +30,20 @@ class Pen:
         return GREY if style is None else COLOURS[style % len(COLOURS)]
 
     def marker(self, style: int | None, variant: int = 0) -> str:
+        if style is None:
+            return self.pick("+×*", "+XO")[variant % 3]
         markers = self.pick("●■▲◆▼○□△◇", "ox*#@%&sv")
-        return (
-            self.pick("+×*", "+XO")[variant % 3] if style is None else markers[style % len(markers)]
-        )
+        return markers[style % len(markers)]
 
     def stroke(self, dash: int) -> str:
         """The sample of a kind of line in a legend."""
-        return (
-            "..." if self.ascii else "───",
-            "---" if self.ascii else "─ ─",
-            self.pick("· ·", ":::"),
-        )[min(dash, 1 + (dash - 1) % 2)]
+        samples = ("...", "---", ":::") if self.ascii else ("───", "─ ─", "· ·")
+        return samples[terminal_dash(dash)]
+
+
+def terminal_dash(dash: int) -> int:
+    """0 is solid. The others take turns at 1, dashed, and 2, dotted."""
+    return 1 + (dash - 1) % 2 if dash else 0
 
 
 class Canvas:
@@ -62,7 +64,8 @@ class Canvas:
         if cell_len(text) > end - column:
             while text and cell_len(text) >= end - column:
                 text = text[:-1]
-            text += self.pen.pick("…", "~") * (end > column)
+            if end > column:
+                text += self.pen.pick("…", "~")
         for char in text:
             # A wide character leaves an empty cell behind it, and one of no width is dropped.
             for part in (char, "")[: cell_len(char)]:
@@ -77,7 +80,8 @@ class Canvas:
     def text(self) -> Text:
         text = Text(no_wrap=True, overflow="crop")
         for row, cells in enumerate(self._cells):
-            text.append("\n" * (row > 0))
+            if row:
+                text.append("\n")
             last = len(cells)
             while last and cells[last - 1] == (" ", ""):
                 last -= 1

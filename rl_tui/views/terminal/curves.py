@@ -1,18 +1,16 @@
 """One panel of curves in terminal cells. plotext traces the lines."""
 
 import itertools
-import re
 import threading
 from collections.abc import Iterator
 
 from rl_tui.views.scales import drawable, off_scale, panel_scales
 from rl_tui.views.shapes import Line, Panel, Series
 from rl_tui.views.terminal.axes import Area, draw_frame, fit_area
-from rl_tui.views.terminal.canvas import FAINT, GREY, Canvas
+from rl_tui.views.terminal.canvas import FAINT, GREY, Canvas, terminal_dash
 
 # plotext has one figure for the whole process.
 _PLOTEXT = threading.Lock()
-_COLOURED = re.compile(r"\x1b\[(?:38;2;(\d+);(\d+);(\d+)|[\d;]*)m([^\x1b]*)")
 # The braille dots that a cell keeps, by its column, for solid, dashed and dotted lines.
 _DASHES = ((0xFF,), (0xFF, 0xFF, 0), (0x47, 0))
 _BRAILLE = 0x2800
@@ -29,14 +27,16 @@ def draw_curves(canvas: Canvas, panel: Panel, cursor: float | None = None) -> Ar
     title = f"{panel.title} ({missing} off scale)".strip() if missing else panel.title
     draw_frame(canvas, area, title, panel.x_label, panel.y_label)
     for level in panel.levels:
-        for column in area.columns[:: 2 if level else 1] if drawable(level, area.y.log) else ():
-            canvas.put(column, area.row(level), pen.pick("┄", "-"), FAINT)
+        if drawable(level, area.y.log):
+            for column in area.columns[::2] if level else area.columns:
+                canvas.put(column, area.row(level), pen.pick("┄", "-"), FAINT)
     rules = [(x, pen.pick("┊", ":"), FAINT) for x in panel.thresholds]
-    for x, char, colour in rules + (
-        [] if cursor is None else [(cursor, pen.pick("│", "|"), "bold")]
-    ):
-        for row in area.rows if area.x.low <= x <= area.x.high else ():
-            canvas.put(area.column(x), row, char, colour)
+    if cursor is not None:
+        rules.append((cursor, pen.pick("│", "|"), "bold"))
+    for x, char, colour in rules:
+        if area.x.low <= x <= area.x.high:
+            for row in area.rows:
+                canvas.put(area.column(x), row, char, colour)
     _draw_lines(canvas, area, panel.series)
     _draw_marks(canvas, area, panel.series)
     return area
@@ -55,7 +55,7 @@ def _draw_lines(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
     for series in all_series:
         colour = pen.colour(series.style)
         for line in series.lines:
-            dash = min(line.dash, 1 + (line.dash - 1) % 2)
+            dash = terminal_dash(line.dash)
             paths = list(_paths(line, area))
             by_dash.setdefault(dash, []).extend((colour, path) for path in paths if len(path) > 1)
             ends += [(path[0], pen.pick("─", "-"), colour) for path in paths if len(path) == 1]
@@ -76,7 +76,7 @@ def _draw_lines(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
 
 def _ascii_stroke(dots: int, dash: int) -> str:
     if dash:
-        return "-:"[dash - 1]
+        return "-" if dash == 1 else ":"
     return "." if dots & 0xE4 else "'"  # the lower half of the cell, or only the upper
 
 
@@ -89,7 +89,8 @@ def _paths(line: Line, area: Area) -> Iterator[Polyline]:
     ):
         if fine:
             path = [(area.x.share(x), area.y.share(y)) for x, y in part]
-            yield [*path[: -1 : 1 + len(path) // (4 * area.width)], path[-1]]
+            stride = 1 + len(path) // (4 * area.width)  # more points would not show
+            yield [*path[:-1:stride], path[-1]]
 
 
 def _braille_cells(
@@ -117,16 +118,11 @@ def _braille_cells(
             pixel = plotext.pixel(foreground=tuple(bytes.fromhex(colour[1:])))
             marker = plotext.marker("braille", pixel=pixel)
             figure.draw(figure.signal(*map(list, zip(*path, strict=True)), marker=marker).lines())
-        drawn = figure.build().string()
-    for row, text in enumerate(drawn.splitlines()):
-        column = 0
-        for *channels, chars in _COLOURED.findall("\x1b[m" + text):
-            if channels[0]:
-                colour = "#" + bytes(map(int, channels)).hex()
-                for offset, char in enumerate(chars):
-                    if char != " ":
-                        yield column + offset, row, char, colour
-            column += len(chars)
+        matrix = figure.build()
+    for row, text in enumerate(matrix.string(colorless=True).splitlines()):
+        for column, char in enumerate(text):
+            if char != " ":
+                yield column, row, char, "#" + bytes(matrix.get(row, column).foreground()).hex()
 
 
 def _draw_marks(canvas: Canvas, area: Area, all_series: list[Series]) -> None:

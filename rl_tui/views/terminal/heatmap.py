@@ -50,11 +50,9 @@ def draw_heatmap(canvas: Canvas, heatmap: Heatmap) -> None:
         canvas.put(end + k, below, *_cell(canvas, heatmap, k / (width - 1), k / (width - 1)))
     canvas.write(end + width, below, f" {scale.high:.3g}", GREY)
 
-    end = 0
+    end, pen = 0, canvas.pen
     for number, trace in enumerate(heatmap.traces):
-        marks = (
-            canvas.pen.pick("✱◆▲", "XOV") if len(trace.x) == 1 else canvas.pen.pick("•×○", "oxv")
-        )
+        marks = pen.pick("✱◆▲", "XOV") if len(trace.x) == 1 else pen.pick("•×○", "oxv")
         char, colour = marks[number % 3], TRACE_COLOURS[number % len(TRACE_COLOURS)]
         for cell in _cells(trace, area):
             canvas.put(*cell, char, f"bold {colour}{behind[cell]}")

@@ -46,7 +46,7 @@ def draw_chart(
     """As `render`, with a line at x = `cursor` in the panels that have the first one's x axis."""
     canvas, areas = Canvas(width, height, pen), []
     chart = _with_shared_y_label(chart, width, height, pen)
-    top = bool(chart.title)
+    top = 1 if chart.title else 0
     canvas.write(0, 0, chart.title, "bold")
     if not chart.panels:
         canvas.write(0, top, chart.note, GREY)
@@ -55,9 +55,9 @@ def draw_chart(
     canvas.paste(legend, 0, max(0, height - legend.height))
     room = height - top - legend.height
     columns = _columns(chart, width, room)
-    rows = -(-len(chart.panels) // columns)
+    rows = math.ceil(len(chart.panels) / columns)
     each_width = (width + GAP) // columns - GAP
-    spacing = rows > 1 and room // rows > LOWEST
+    spacing = 1 if rows > 1 and room // rows > LOWEST else 0
     each_height = (room + spacing) // rows - spacing
     for position, panel in enumerate(chart.panels):
         drawn = Canvas(each_width, each_height, pen)
@@ -81,18 +81,19 @@ def draw_chart(
 
 def natural_height(chart: Chart, width: int) -> int:
     """The height at which all panels read well, for output that may scroll."""
+    top = 1 if chart.title else 0
     if not chart.panels:
-        return 1 + bool(chart.title)
+        return top + 1
     columns = _columns(chart, width)
-    each = min(22, max(16, width // columns // 3)) + (not chart.shares_legend)
+    each = min(22, max(16, width // columns // 3)) + (0 if chart.shares_legend else 1)
     legend = _legend(_chart_entries(chart, Pen(ascii=True)), width, 6, Pen(ascii=True))
-    return bool(chart.title) + -(-len(chart.panels) // columns) * each + legend.height
+    return top + math.ceil(len(chart.panels) / columns) * each + legend.height
 
 
 def has_room(chart: Chart, width: int, height: int) -> bool:
     """Whether all panels can be read at once in this space."""
-    count = len(chart.panels)
-    return count < 2 or (height - 3) // -(-count // _columns(chart, width, height - 3)) >= LOWEST
+    count, room = len(chart.panels), height - 3
+    return count < 2 or room // math.ceil(count / _columns(chart, width, room)) >= LOWEST
 
 
 def _with_shared_y_label(chart: Chart, width: int, height: int, pen: Pen) -> Chart:
@@ -111,9 +112,9 @@ def _columns(chart: Chart, width: int, height: int | None = None) -> int:
     count, most = len(chart.panels), max(1, (width + GAP) // (NARROWEST + GAP))
     if 0 < chart.columns <= most:
         return chart.columns
-    even = [c for c in range(1, min(count, most) + 1) if not chart.columns % c]
+    even = [c for c in range(1, min(count, most) + 1) if chart.columns % c == 0]
     if height is None:
-        return min(even, key=lambda columns: (-(-count // columns), columns))
+        return min(even, key=lambda columns: (math.ceil(count / columns), columns))
 
     def merit(columns: int) -> float:
         # A cell is twice as tall as wide, and a panel reads best half as wide again as tall.
