@@ -11,6 +11,7 @@ from rl_tui.engine.results import Outcome, Results
 from rl_tui.engine.summary import Summary
 from rl_tui.views.charts import chart
 from rl_tui.views.shapes import Mark
+from rl_tui.views.terminal.page import render
 
 
 def summary_of(theories=("exact",), metrics=("train_loss",), **keys):
@@ -80,3 +81,13 @@ def test_the_finite_size_view_follows_an_alpha_that_each_p_rounds_differently():
     assert "give dim a list" in chart(summary_of(), view="finite-size").note
     with pytest.raises(InputError, match="Did you mean 'residuals'"):
         chart(summary_of(), view="residual")
+
+
+@pytest.mark.parametrize("ascii", [False, True])
+def test_escape_codes_in_names_and_titles_are_inert_in_a_terminal_plot(ascii):
+    codes = "\x1b[2J\x1b]0;x\x07\x9b31m\r"
+    sources = [{"name": f"NAME{codes}."}, {"data": "mixture"}]
+    summary = summary_of(title=f"TITLE{codes}.", panel=f"PANEL{codes}.", source=sources)
+    text = render(chart(summary), 100, 24, ascii=ascii).plain
+    assert all(word in text for word in ("TITLE", "PANEL", "NAME"))
+    assert all(line.isprintable() for line in text.split("\n"))

@@ -13,6 +13,7 @@ from rl_tui.views.figure.page import save_figure
 from rl_tui.views.scales import Scale
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series
 from rl_tui.views.spelling import to_ascii
+from rl_tui.views.terminal.canvas import COLOURS
 from rl_tui.views.terminal.page import render
 
 VALUES = [
@@ -140,3 +141,10 @@ def test_a_figure_keeps_a_users_text_and_names_its_faults(tmp_path):
         save_figure(chart, tmp_path / "f.png" / "inside.png")
     with pytest.raises(InputError, match="Nothing to draw"):
         save_figure(Chart("", []), tmp_path / "empty.png")
+
+
+def test_each_line_keeps_the_colour_of_its_series():
+    series = [Series("", k, [], [Line([0.0, 1.0], [-k, -k])]) for k in range(3)]
+    text = render(Chart("", [Panel("", "", "", series)]), 30, 12)
+    lines = [span for span in text.spans if "⠁" <= text.plain[span.start] <= "⣿"]
+    assert [span.style for span in lines] == list(COLOURS[:3])

@@ -17,7 +17,7 @@ from textual.widgets import Static
 from rl_tui.engine.errors import InputError
 from rl_tui.tui.shell.hangup import exit_with_terminal
 from rl_tui.tui.shell.keyboard import Keyboard
-from rl_tui.tui.shell.themes import DARK, LIGHT, AsciiOnly, Colourless
+from rl_tui.tui.shell.themes import DARK, LIGHT, AsciiOnly, Colourless, Inert
 from rl_tui.tui.state.start import Start
 from rl_tui.views.terminal.canvas import Pen
 
@@ -38,7 +38,7 @@ class LabApp(App[InputError]):
     ]
 
     def __init__(self, start: Start) -> None:
-        self._plainer: list[LineFilter] = []
+        self._plainer: list[LineFilter] = [Inert()]
         super().__init__()
         self.start = start
         self.keyboard = Keyboard(self)

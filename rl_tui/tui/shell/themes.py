@@ -1,4 +1,4 @@
-"""The dark and the light theme, and the filters for terminals without colour or Unicode."""
+"""The dark and the light theme, and the filters on all that the app draws."""
 
 from functools import cache
 
@@ -56,6 +56,17 @@ LIGHT = Theme(
 _LOOKALIKES = {
     "─▔▁╸╺": "-", "━═": "=", "│┃║▏▕▐▌▊▎": "|", "█": "#", "░…": ".", "▾": "v", "●": "*",
 }  # fmt: skip
+_NO_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)])
+
+
+class Inert(LineFilter):
+    """No escape code reaches the terminal, whichever widget was handed a user's text."""
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [
+            one if one.text.isprintable() else one._replace(text=one.text.translate(_NO_CONTROLS))
+            for one in segments
+        ]
 
 
 class Colourless(LineFilter):
