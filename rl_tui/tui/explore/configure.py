@@ -11,27 +11,22 @@ from textual.message import Message
 from textual.widgets import Static
 
 from rl_tui.engine import values
-from rl_tui.engine.catalogue import options_of, source_options
-from rl_tui.engine.config import MOST_SOURCES, Problem
+from rl_tui.engine.catalogue import options_of
+from rl_tui.engine.config import MOST_SOURCES, SESSION_KEYS, Problem
 from rl_tui.engine.experiments import EXPERIMENTS
-from rl_tui.engine.session import SessionOptions
 from rl_tui.tui.explore.checking import Checked
 from rl_tui.tui.explore.field import Field, choose_value
 from rl_tui.tui.explore.source_bar import SourceBar
 from rl_tui.tui.state.app_state import AppState
-from rl_tui.tui.state.draft import OWN_KEYS, Draft
+from rl_tui.tui.state.draft import Draft
+from rl_tui.tui.state.form_options import (
+    OWN_KEYS,
+    WHEN_EMPTY,
+    sections,
+)
 from rl_tui.tui.toolkit.background import flow
 from rl_tui.tui.toolkit.text import KEY, clickable, clickable_text, count, rewrite, say, tell
 from rl_tui.views.phrases import duration
-
-# An option that is not named here, such as a new experiment's, joins "Learning".
-SECTIONS = {
-    "Data": "data features dim delta rho labels classes label_noise label_column index_column",
-    "Learning": "loss lam alpha bias",
-    "Run": "theory seeds workers",
-    "More": "preprocess scale_features seed target_sem max_seeds solver against name panel title"
-    " metric cluster shard out",
-}
 
 
 class ConfigurePane(Vertical):
@@ -55,12 +50,8 @@ class ConfigurePane(Vertical):
     def __init__(self, app_state: AppState) -> None:
         super().__init__(classes="pane")
         self.app_state = app_state
-        self._session_options = options_of(SessionOptions)
-        declared = source_options()
-        self._sections = {title: keys.split() for title, keys in SECTIONS.items()}
-        placed = [key for keys in self._sections.values() for key in keys]
-        self._sections["Learning"] += [key for key in declared if key not in placed]
-        options = declared | self._session_options
+        options = self.draft.options
+        self._sections = sections(options)
         self.fields = {
             key: Field(options[key])
             for keys in (["experiment"], *self._sections.values())
@@ -109,7 +100,7 @@ class ConfigurePane(Vertical):
         beside, elsewhere = self._sort_problems(problems)
         for key, field in self.fields.items():
             typing = field.input.has_focus
-            field.display = key in shown or key in self._session_options or key in beside
+            field.display = key in shown or key in SESSION_KEYS or key in beside
             field.complain(beside.get(key, ""))
             self._fill(field, keep_text=typing)
         names = [self.draft.given("data", at) or "" for at in range(len(self.draft.sources))]
@@ -141,18 +132,17 @@ class ConfigurePane(Vertical):
         key, draft, checked = field.option.name, self.draft, self._checked
         current = checked if checked and checked.table == draft.table else None
         positions = draft.in_scope
-        if current and key not in self._session_options:
+        if current and key not in SESSION_KEYS:
             positions = [at for at in positions if key in current.applicable[at]] or positions
         texts = set()
         for position in positions:
-            default = field.option.default
-            if key == "labels" and current and current.config:  # other keys may imply it
-                default = current.config.sources[position].labels
-            texts.add(draft.given(key, position) or default)
+            implied = None  # a choice that other keys make, as two-clouds does of class labels
+            if field.option.choices and current and current.config:
+                implied = values.as_text(getattr(current.config.sources[position], key, None))
+            texts.add(draft.given(key, position) or implied or field.option.default)
         inherited = draft.table.get(key) if draft.scope is not None else None
         placeholder = field.option.default if inherited is None else values.as_text(inherited)
-        if key == "workers":
-            placeholder = "all cores"
+        placeholder = WHEN_EMPTY.get(key, placeholder)
         if len(texts) > 1:
             texts, placeholder = {""}, "differs"
         field.show(None if keep_text else texts.pop(), placeholder)

@@ -12,42 +12,25 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from rl_tui.engine.catalogue import Option
-from rl_tui.engine.data import DATASETS, FEATURES, MODELS, PREPROCESSING
-from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.tui.state.form_options import (
+    A_FILE,
+    choices_of,
+)
 from rl_tui.tui.toolkit.background import flow
 from rl_tui.tui.toolkit.dialogs import AskPath, Choose
 from rl_tui.tui.toolkit.text import say
 from rl_tui.views.spelling import printable
 
-A_FILE = "a file…"
-PROSE = ("title", "description", "name", "panel")
 SIGNS = ("plus", "minus", "equals_sign")  # keys whose character Textual does not tell us
-# Typing a name letter by letter would pass through other experiments, and each has its own form.
-ONLY_CHOSEN = ("experiment",)
-
-
-def choices_of(option: Option) -> dict[str, str]:
-    """The values to offer, each with what it means."""
-    meanings = {
-        "data": {name: each.summary for name, each in MODELS.items()}
-        | {name: each.summary for name, each in DATASETS.items()},
-        "features": {name: each.summary for name, each in FEATURES.items()},
-        "preprocess": PREPROCESSING,
-        "experiment": {name: each.about for name, each in EXPERIMENTS.items()},
-    }.get(option.name, {})
-    names = (
-        ("false", "true") if option.is_switch else option.choices.names if option.choices else ()
-    )
-    own_file = {A_FILE: "Your own pool or Gaussian model."} if option.name == "data" else {}
-    return {name: meanings.get(name, "") for name in names} | own_file
 
 
 class ValueInput(Input):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "choose", show=False)]
+    is_free_text = False
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
-        # Outside prose no value holds a question mark, so there it asks for help.
-        asks = key == "question_mark" and self.name not in PROSE
+        # Outside free text no value holds a question mark, so there it asks for help.
+        asks = key == "question_mark" and not self.is_free_text
         return key in SIGNS or (not asks and super().check_consume_key(key, character))
 
 
@@ -77,7 +60,9 @@ class Field(Widget):
         self._error: Static | None = None  # made when needed: each widget slows the start
         self.input = ValueInput(name=option.name, compact=True)
         self.input.cursor_blink = False  # a blink is a redraw, even when nobody is there
-        if option.name in ONLY_CHOSEN:
+        self.input.is_free_text = option.is_text and not option.choices
+        # Typing a name letter by letter would pass through other experiments and their forms.
+        if option.name == "experiment":
             self.input.restrict = "(?!)"
 
     def compose(self) -> ComposeResult:

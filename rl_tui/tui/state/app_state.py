@@ -12,7 +12,10 @@ from rl_tui.engine.config_file import find_config, load_config, presets, read_ta
 from rl_tui.engine.errors import InputError
 from rl_tui.engine.files import write_atomically
 from rl_tui.runs.places import Places
-from rl_tui.tui.state.draft import OWN_KEYS, Draft
+from rl_tui.tui.state.draft import Draft
+from rl_tui.tui.state.form_options import (
+    OWN_KEYS,
+)
 from rl_tui.tui.state.start import Start
 
 FIRST_PRESET = "quickstart"

@@ -6,10 +6,14 @@ from contextlib import suppress
 from typing import Any
 
 from rl_tui.engine import values
+from rl_tui.engine.catalogue import Option
 from rl_tui.engine.config import SESSION_KEYS, Table
+from rl_tui.tui.state.form_options import (
+    OF_ONE_EXPERIMENT,
+    OWN_KEYS,
+    form_options,
+)
 
-# These tell sources apart, so they are never set for all of them at once.
-OWN_KEYS = ("data", "name")
 FIRST_LAMBDA = 0.001  # one step up from 0
 
 
@@ -19,6 +23,7 @@ class Draft:
     def __init__(self, table: Table) -> None:
         self.table = copy.deepcopy(table)
         self.scope: int | None = None
+        self.options = form_options()
         self._other_experiments: dict[str, Table] = {}
 
     def snapshot(self) -> Table:
@@ -35,7 +40,8 @@ class Draft:
 
     @property
     def experiment(self) -> str:
-        return values.as_text(self.table.get("experiment", "curve")).strip().lower()
+        name = self.table.get("experiment", self.options["experiment"].default)
+        return values.as_text(name).strip().lower()
 
     def given(self, key: str, position: int) -> str | None:
         value = self.sources[position].get(key, self.table.get(key))
@@ -54,7 +60,7 @@ class Draft:
                 tables.append(self.table)
         for table in tables:
             if text.strip():
-                table[key] = _typed(key, text)
+                table[key] = _typed(self.options[key], text)
             else:
                 table.pop(key, None)
 
@@ -62,8 +68,8 @@ class Draft:
         """Each experiment has sources of its own, which come back when it does."""
         if name == self.experiment:
             return
-        own = ("experiment", "title", "description", "metric", "out")
-        kept = {k: v for k, v in self.table.items() if k in SESSION_KEYS and k not in own}
+        lasting = set(SESSION_KEYS) - set(OF_ONE_EXPERIMENT)
+        kept = {key: value for key, value in self.table.items() if key in lasting}
         self._other_experiments[self.experiment] = self.table
         self.table = self._other_experiments.get(name, {}) | {"experiment": name} | kept
         self.scope = None
@@ -86,9 +92,8 @@ class Draft:
             tables = [own for own in tables if "lam" in own] + [self.table]
         shared = self.table.get("lam", default)
         for table in tables:
-            table["lam"] = _typed(
-                "lam", stepped(values.as_text(table.get("lam", shared)), direction)
-            )
+            text = stepped(values.as_text(table.get("lam", shared)), direction)
+            table["lam"] = _typed(self.options["lam"], text)
 
 
 def stepped(text: str, direction: int) -> str:
@@ -118,13 +123,13 @@ def _rung(index: int) -> float:
     return float(f"{(1, 2, 5)[index % 3]}e{index // 3}")
 
 
-def _typed(key: str, text: str) -> Any:
+def _typed(option: Option, text: str) -> Any:
     """Text as a person would write it in TOML, wherever that means exactly the same."""
-    if key == "scale_features" and text in ("true", "false"):
+    if option.is_switch and text in ("true", "false"):
         return text == "true"
     parts = [_number(part) for part in text.split(",")]
     numeric = not any(isinstance(part, str) for part in parts)
-    if key in ("loss", "theory") or (numeric and key not in (*OWN_KEYS, "classes", "out")):
+    if (option.choices and option.choices.many) or (numeric and not option.is_text):
         return parts[0] if len(parts) == 1 else parts
     return text
 
