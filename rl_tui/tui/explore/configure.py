@@ -19,11 +19,7 @@ from rl_tui.tui.explore.field import Field, choose_value
 from rl_tui.tui.explore.source_bar import SourceBar
 from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.draft import Draft
-from rl_tui.tui.state.form_options import (
-    OWN_KEYS,
-    WHEN_EMPTY,
-    sections,
-)
+from rl_tui.tui.state.form_options import OWN_KEYS, WHEN_EMPTY, sections
 from rl_tui.tui.toolkit.background import flow
 from rl_tui.tui.toolkit.text import KEY, clickable, clickable_text, count, rewrite, say, tell
 from rl_tui.views.phrases import duration

@@ -9,9 +9,7 @@ from rl_tui.engine.config_file import save_config
 from rl_tui.runs.targets import check_replaceable
 from rl_tui.tui.state.app_state import AppState, Origin, read_origin
 from rl_tui.tui.state.draft import Draft
-from rl_tui.tui.state.form_options import (
-    A_FILE,
-)
+from rl_tui.tui.state.form_options import A_FILE
 from rl_tui.tui.toolkit.background import errand, flow
 from rl_tui.tui.toolkit.dialogs import AskPath, Choose, TextPage, ask_where_to_write
 from rl_tui.tui.toolkit.text import MUTED, say, tell
