@@ -39,7 +39,7 @@ def main() -> int:
     if strangers := [name for name in names if name not in known]:
         parser.error(f"unknown benchmark {strangers[0]!r}. Allowed: {', '.join(known)}.")
 
-    from rl_tui.engine.errors import InputError
+    from rl_tui.engine.core.errors import InputError
 
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     complete = True

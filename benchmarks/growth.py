@@ -14,7 +14,7 @@ import psutil
 
 import rl_tui
 from benchmarks.harness import Comparison, cpu_time
-from rl_tui.runs.lines import encode
+from rl_tui.runs.storage.lines import encode
 from rl_tui.views.charts import chart
 from rl_tui.views.terminal.page import render
 

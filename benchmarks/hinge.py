@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.harness import Comparison, cpu_time, geometric_mean
 from benchmarks.samples import Task, capped, task
-from rl_tui.engine.types import Array
+from rl_tui.engine.core.types import Array
 
 GRID = [("Gaussian", 1.0), ("Gaussian", 0.1), ("MNIST + erf", 0.1), ("CIFAR-10 + relu", 1.0)]
 ALPHAS = (0.5, 2, 4)

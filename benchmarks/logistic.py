@@ -10,11 +10,11 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.harness import Comparison, Timed, cpu_time, geometric_mean
 from benchmarks.samples import Task, capped, task
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits import Fit, Request, fit_draw
 from rl_tui.engine.fits.certificate import certify
 from rl_tui.engine.fits.draw import Draw
 from rl_tui.engine.fits.reference import with_multipliers
-from rl_tui.engine.types import Array
 
 # The λ of the random-labels paper's figure 2. The first, which is the hardest, is timed.
 SWEEPS = {"MNIST + erf": (0.1, 1.0, 5.0), "CIFAR-10 + relu": (1.0, 10.0, 20.0)}

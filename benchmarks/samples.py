@@ -10,11 +10,11 @@ from functools import cache
 import numpy as np
 
 from benchmarks.harness import Comparison, Timed, cpu_time
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import DataSpec, Pool, load
 from rl_tui.engine.fits import Fit, Request, fit_draw
 from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.types import Array
-from rl_tui.runs.places import Places
+from rl_tui.runs.storage.places import Places
 
 SOURCES = {
     "Gaussian": ("gaussian", "none"),

@@ -7,8 +7,8 @@ from scipy.linalg import cho_factor, cho_solve
 
 from benchmarks.harness import Comparison, cpu_time
 from benchmarks.samples import proof, task
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits import Request, fit_draw
-from rl_tui.engine.types import Array
 
 REQUESTS = [Request("square", lam) for lam in (0.1, 1.0, 5.0)]
 

@@ -9,12 +9,12 @@ from scipy.linalg import solve_triangular
 from scipy.optimize import minimize_scalar
 
 from benchmarks.harness import Comparison, cpu_time
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import DataSpec, Pool, load
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.theory import Mixture, Prediction, solve_curve, solve_resolved
 from rl_tui.engine.theory.resolved import DIAGONAL_TOLERANCE, FULL_TOLERANCE
-from rl_tui.engine.types import Array
-from rl_tui.runs.places import Places
+from rl_tui.runs.storage.places import Places
 
 REDRAW_SECONDS = 0.05
 DAMPING = 0.5

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rl_tui.engine.config import Config
-    from rl_tui.engine.errors import InputError
+    from rl_tui.engine.config.config import Config
+    from rl_tui.engine.core.errors import InputError
     from rl_tui.engine.fits import Fit, fit
-    from rl_tui.engine.summary import Summary
+    from rl_tui.engine.report.summary import Summary
     from rl_tui.runs.api import open_runs, predict, run
     from rl_tui.runs.errors import RunError
 
@@ -26,11 +26,11 @@ __all__ = [
 
 # Loaded on first use, so that `rl-tui --help` and the app's first frame do not wait for numpy.
 _HOMES = {
-    "Config": "engine.config",
+    "Config": "engine.config.config",
     "Fit": "engine.fits",
-    "InputError": "engine.errors",
+    "InputError": "engine.core.errors",
     "RunError": "runs.errors",
-    "Summary": "engine.summary",
+    "Summary": "engine.report.summary",
     "fit": "engine.fits",
     "open_runs": "runs.api",
     "predict": "runs.api",

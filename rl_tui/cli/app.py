@@ -20,9 +20,9 @@ COMMANDS = {
     "cancel": ("manage", "Stop a run, on any host."),
     "resume": ("compute", "Finish a run, or extend it."),
     "delete": ("manage", "Delete runs."),
-    "presets": ("resources", "List the presets, or print one."),
-    "data": ("resources", "List or fetch data sets."),
-    "cache": ("resources", "List or clear prepared features."),
+    "presets": ("listings", "List the presets, or print one."),
+    "data": ("listings", "List or fetch data sets."),
+    "cache": ("listings", "List or clear prepared features."),
     "doctor": ("doctor", "Report on this installation."),
 }
 SETTINGS: dict[str, Any] = {

@@ -7,14 +7,14 @@ import typer
 
 
 def complete_config(incomplete: str) -> list[str]:
-    from rl_tui.engine.config_file import presets
+    from rl_tui.engine.config.file import presets
 
     return [*presets(), *complete_path(incomplete, ".toml")]
 
 
 def complete_run(incomplete: str) -> list[str]:
-    from rl_tui.runs.places import Places
-    from rl_tui.runs.store import RunStore
+    from rl_tui.runs.storage.places import Places
+    from rl_tui.runs.storage.store import RunStore
 
     names = RunStore(Places.find().runs).all()
     return [*filter(str.isprintable, names), *complete_path(incomplete, "/")]

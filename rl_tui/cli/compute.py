@@ -14,20 +14,20 @@ from rl_tui.cli.flags import DISPLAY, FOLDERS, SESSION, SOURCE, given, with_flag
 from rl_tui.cli.printing import print_plan, print_summary
 from rl_tui.cli.progress import reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
-from rl_tui.engine.config import Config, session_options
-from rl_tui.engine.config_file import save_config
-from rl_tui.engine.estimate import estimate
-from rl_tui.engine.session import SessionOptions, Slurm
-from rl_tui.engine.summary import Summary
+from rl_tui.engine.config.config import Config, session_options
+from rl_tui.engine.config.file import save_config
+from rl_tui.engine.config.session import SessionOptions, Slurm
+from rl_tui.engine.planning.estimate import estimate
+from rl_tui.engine.report.summary import Summary
 from rl_tui.runs import api
 from rl_tui.runs.errors import ResultsLostError, RunCancelledError, RunError
-from rl_tui.runs.folder import RunFolder
 from rl_tui.runs.interrupts import interrupt_on_signals
 from rl_tui.runs.launch import PendingRun, check_cluster_extra, create_run, reopen_run
-from rl_tui.runs.places import Places
 from rl_tui.runs.runner import Listener
-from rl_tui.runs.store import RunStore
-from rl_tui.runs.targets import check_replaceable
+from rl_tui.runs.storage.folder import RunFolder
+from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage.store import RunStore
+from rl_tui.runs.storage.targets import check_replaceable
 from rl_tui.views.export import check_target, export
 from rl_tui.views.shapes import check_view
 
@@ -128,7 +128,7 @@ def _dry_run(config: Config, *, simulated: bool) -> None:
     print_plan(found, config.session.format)
     if isinstance(config.session.cluster, Slurm) and config.session.format == "table":
         check_cluster_extra()
-        from rl_tui.runs.slurm import batch_script
+        from rl_tui.runs.executors.slurm import batch_script
 
         out.say(f"\nEach of {config.session.cluster.jobs} SLURM job(s) would run:\n")
         out.say(batch_script(config.session.cluster))

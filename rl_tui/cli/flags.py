@@ -8,9 +8,9 @@ import typer
 from rich.markup import escape
 
 from rl_tui.cli.arguments import complete_path
-from rl_tui.engine.catalogue import Option, options_of, source_options
-from rl_tui.engine.options import SourceOptions
-from rl_tui.engine.session import SessionOptions
+from rl_tui.engine.config.fields import Option, options_of, source_options
+from rl_tui.engine.config.session import SessionOptions
+from rl_tui.engine.experiments.options import SourceOptions
 
 CommandT = TypeVar("CommandT", bound=Callable[..., Any])
 

@@ -11,9 +11,9 @@ from rl_tui.cli import terminal
 from rl_tui.cli.arguments import RunName, RunNames
 from rl_tui.cli.flags import FOLDERS, given, with_flags
 from rl_tui.cli.terminal import err, out, warn, write_data
-from rl_tui.engine.config import session_options
-from rl_tui.runs.places import Places
-from rl_tui.runs.store import RunStore
+from rl_tui.engine.config.config import session_options
+from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage.store import RunStore
 from rl_tui.views.export import rows_as_csv
 from rl_tui.views.phrases import local_time
 from rl_tui.views.spelling import printable

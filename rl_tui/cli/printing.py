@@ -6,10 +6,10 @@ from typing import Any
 from rich.text import Text
 
 from rl_tui.cli.terminal import PIPED_WIDTH, out, warn, write_data
-from rl_tui.engine.estimate import Estimate
-from rl_tui.engine.resources import format_bytes
-from rl_tui.engine.session import SessionOptions
-from rl_tui.engine.summary import Summary
+from rl_tui.engine.config.session import SessionOptions
+from rl_tui.engine.core.machine import format_bytes
+from rl_tui.engine.planning.estimate import Estimate
+from rl_tui.engine.report.summary import Summary
 from rl_tui.views import tables
 from rl_tui.views.export import VERSION, as_csv, as_json, rows_as_csv
 from rl_tui.views.phrases import duration

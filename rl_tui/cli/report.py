@@ -14,14 +14,14 @@ from rl_tui.cli.flags import DISPLAY, FOLDERS, given, with_flags
 from rl_tui.cli.printing import plot, print_summary
 from rl_tui.cli.progress import bar, reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
-from rl_tui.engine.config import session_options
-from rl_tui.engine.metrics import check_metric
-from rl_tui.engine.session import SessionOptions
-from rl_tui.engine.summary import Summary
-from rl_tui.runs.folder import RunFolder
-from rl_tui.runs.places import Places
-from rl_tui.runs.reading import RunReader, read_runs
-from rl_tui.runs.store import RunStore
+from rl_tui.engine.config.config import session_options
+from rl_tui.engine.config.session import SessionOptions
+from rl_tui.engine.core.quantities import check_metric
+from rl_tui.engine.report.summary import Summary
+from rl_tui.runs.storage.folder import RunFolder
+from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage.reading import RunReader, read_runs
+from rl_tui.runs.storage.store import RunStore
 from rl_tui.views.export import export
 from rl_tui.views.shapes import check_view
 

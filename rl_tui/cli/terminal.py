@@ -17,7 +17,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.core.errors import InputError
 from rl_tui.views.spelling import printable, to_ascii
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130

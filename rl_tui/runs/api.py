@@ -5,16 +5,16 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.config import Config
-from rl_tui.engine.config_file import ConfigLike, load_config
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.summary import Summary
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.config.file import ConfigLike, load_config
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.report.summary import Summary
 from rl_tui.runs import runner
 from rl_tui.runs.launch import create_run, idle_notices, make_job
-from rl_tui.runs.places import Places
-from rl_tui.runs.reading import read_runs
 from rl_tui.runs.runner import Listener
-from rl_tui.runs.store import RunStore
+from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage.reading import read_runs
+from rl_tui.runs.storage.store import RunStore
 
 WARNINGS = Listener(notice=lambda message: warnings.warn(message, stacklevel=2))
 

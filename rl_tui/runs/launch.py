@@ -11,22 +11,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine import values
-from rl_tui.engine.config import Config, override
+from rl_tui.engine.config.config import Config, override
+from rl_tui.engine.core import values
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import is_path
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.estimate import estimate
-from rl_tui.engine.summary import Summary
+from rl_tui.engine.planning.estimate import estimate
+from rl_tui.engine.report.summary import Summary
 from rl_tui.runs import queueing
-from rl_tui.runs.claim import Claim, Progress
-from rl_tui.runs.compatibility import check_same, extended
-from rl_tui.runs.executor import child_environment, python_command
-from rl_tui.runs.folder import OUR_FILES, RunFolder
-from rl_tui.runs.journal import JournalReader
-from rl_tui.runs.places import Places
-from rl_tui.runs.reading import RunReader
+from rl_tui.runs.executors.base import child_environment, python_command
 from rl_tui.runs.runner import Listener, Runner
-from rl_tui.runs.store import RunStore
+from rl_tui.runs.storage.claim import Claim, Progress
+from rl_tui.runs.storage.compatibility import check_same, extended
+from rl_tui.runs.storage.folder import OUR_FILES, RunFolder
+from rl_tui.runs.storage.journal import JournalReader
+from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage.reading import RunReader
+from rl_tui.runs.storage.store import RunStore
 from rl_tui.runs.work import Job
 
 

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from rl_tui.engine.config import Config
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.core.results import Results
 from rl_tui.engine.data import DataSpec, GaussianModel, Pool, is_path, load_prepared
-from rl_tui.engine.estimate import estimate
 from rl_tui.engine.experiments.base import Case, content_key
-from rl_tui.engine.plan import Plan
-from rl_tui.engine.results import Results
-from rl_tui.engine.summary import Summary
-from rl_tui.engine.tasks import perform
-from rl_tui.runs.places import Places
-from rl_tui.runs.theory_cache import TheoryCache
+from rl_tui.engine.planning.estimate import estimate
+from rl_tui.engine.planning.plan import Plan
+from rl_tui.engine.planning.tasks import perform
+from rl_tui.engine.report.summary import Summary
+from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage.theory_cache import TheoryCache
 
 KEPT_DATA = 8
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rl_tui.engine.data import locks
-from rl_tui.runs.claim import is_running, start_mark
+from rl_tui.runs.storage.claim import is_running, start_mark
 
 POLL_SECONDS = 0.2
 

@@ -12,19 +12,19 @@ from dataclasses import dataclass
 from importlib import metadata
 
 import rl_tui
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.results import Result, Results
 from rl_tui.engine.data import why_changed
-from rl_tui.engine.errors import InputError
 from rl_tui.engine.experiments.base import content_key
-from rl_tui.engine.plan import Plan
-from rl_tui.engine.results import Result, Results
-from rl_tui.engine.summary import Summary
+from rl_tui.engine.planning.plan import Plan
+from rl_tui.engine.report.summary import Summary
 from rl_tui.runs import queueing
-from rl_tui.runs.claim import BEAT_SECONDS, Claim, ClaimLostError, Progress
 from rl_tui.runs.errors import ResultsLostError, RunCancelledError, RunError
-from rl_tui.runs.executor import ClusterError, WorkerLostError
-from rl_tui.runs.folder import RunFolder
-from rl_tui.runs.journal import JournalWriter
-from rl_tui.runs.keeper import Keeper
+from rl_tui.runs.executors.base import ClusterError, WorkerLostError
+from rl_tui.runs.storage.claim import BEAT_SECONDS, Claim, ClaimLostError, Progress
+from rl_tui.runs.storage.folder import RunFolder
+from rl_tui.runs.storage.journal import JournalWriter
+from rl_tui.runs.storage.keeper import Keeper
 from rl_tui.runs.work import Job, Work
 
 TICK_SECONDS = 0.1

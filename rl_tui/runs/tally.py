@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterable
 
-from rl_tui.engine.results import Result, Results
-from rl_tui.engine.tasks import Task
-from rl_tui.runs.claim import Progress
+from rl_tui.engine.core.results import Result, Results
+from rl_tui.engine.planning.tasks import Task
+from rl_tui.runs.storage.claim import Progress
 
 
 class Tally:

@@ -10,18 +10,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.config import Config
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.core.results import Result, Results
 from rl_tui.engine.data import Workbench, load
 from rl_tui.engine.experiments.base import Case, content_key
-from rl_tui.engine.plan import Plan
-from rl_tui.engine.results import Result, Results
-from rl_tui.engine.tasks import Task, perform
-from rl_tui.runs.claim import Progress
-from rl_tui.runs.executor import WorkerLostError, Workers, warm_up
-from rl_tui.runs.local import LocalWorkers
-from rl_tui.runs.places import Places
+from rl_tui.engine.planning.plan import Plan
+from rl_tui.engine.planning.tasks import Task, perform
+from rl_tui.runs.executors.base import WorkerLostError, Workers, warm_up
+from rl_tui.runs.executors.local import LocalWorkers
+from rl_tui.runs.storage.claim import Progress
+from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage.theory_cache import TheoryCache
 from rl_tui.runs.tally import Tally
-from rl_tui.runs.theory_cache import TheoryCache
 
 ATTEMPTS = 3
 POLL_SECONDS = 0.2
@@ -114,7 +114,7 @@ class Work:
 
     def _start_workers(self, data: Iterable[Any]) -> None:
         if cluster := self._job.config.session.cluster:
-            from rl_tui.runs.cluster import DaskWorkers
+            from rl_tui.runs.executors.cluster import DaskWorkers
 
             self._report("starting the cluster", 0, 0)
             self._local.shutdown()

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from rl_tui.engine import metrics
+from rl_tui.engine.core import quantities
+from rl_tui.engine.core.results import Heatmap
 from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.results import Heatmap
-from rl_tui.engine.summary import FINDINGS, Row, Summary
+from rl_tui.engine.report.summary import FINDINGS, Row, Summary
 from rl_tui.views.naming import differing, name_of
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
 
@@ -145,7 +145,7 @@ def _panel_key(curve: _Curve) -> tuple[Any, ...]:
 
 
 def _panel(title: str, curves: list[_Curve], series: list[Series], view: str) -> Panel:
-    layout, name = curves[0].layout, metrics.label(curves[0].point["metric"])
+    layout, name = curves[0].layout, quantities.label(curves[0].point["metric"])
     if view == "finite-size":
         return Panel(title, "1/p", f"{name} − theory", series, levels=(0.0,), from_zero=True)
     thresholds = {
@@ -155,7 +155,7 @@ def _panel(title: str, curves: list[_Curve], series: list[Series], view: str) ->
         and curve.point["labels"] == "random"
         and curve.point["loss"] in LOSSES
     }
-    x_label = metrics.label(layout.x or "")
+    x_label = quantities.label(layout.x or "")
     panel = Panel(title, x_label, name, series, layout.log_x, thresholds=tuple(sorted(thresholds)))
     if view == "residuals":
         return replace(panel, y_label=f"z of {name}", levels=(-2.0, 0.0, 2.0))
@@ -204,7 +204,7 @@ def _references(references: list[_Curve], members: list[_Curve], axes: list[str]
         varying = differing([same[0][0] for same in alike], fixed)
         for point, first in (same[0] for same in alike):
             label = ", ".join(
-                filter(None, (metrics.label(point["metric"]), name_of(point, varying)))
+                filter(None, (quantities.label(point["metric"]), name_of(point, varying)))
             )
             lines = [Line(line.x, line.y, label, len(series) + 1) for line in first.lines[:1]]
             series.append(Series(label, None, first.marks, lines, len(series)))

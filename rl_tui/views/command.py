@@ -5,8 +5,8 @@ from typing import Any
 
 import tomlkit
 
-from rl_tui.engine import values
-from rl_tui.engine.config import VERSION, WHEN_QUICK, Config
+from rl_tui.engine.config.config import VERSION, WHEN_QUICK, Config
+from rl_tui.engine.core import values
 
 
 def shell_command(config: Config) -> str:

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.config import Config
-from rl_tui.engine.errors import InputError, unknown
-from rl_tui.engine.files import write_atomically
-from rl_tui.engine.results import plain
-from rl_tui.engine.summary import Row, Summary
-from rl_tui.runs.targets import check_replaceable
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.files import write_atomically
+from rl_tui.engine.core.results import plain
+from rl_tui.engine.report.summary import Row, Summary
+from rl_tui.runs.storage.targets import check_replaceable
 
 VERSION = 1
 TABLES, FIGURES = (".csv", ".json"), (".png", ".pdf", ".svg")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rl_tui.engine import metrics
-from rl_tui.engine.results import Point
+from rl_tui.engine.core import quantities
+from rl_tui.engine.core.results import Point
 
 
 def name_of(point: Point, axes: Iterable[str], separator: str = ", ") -> str:
@@ -33,4 +33,4 @@ def _phrase(axis: str, value: Any) -> str:
     if axis == "theory_kind":
         return f"{value} theory"
     shown = f"{value:.4g}" if isinstance(value, float) else str(value).replace("inf", "∞")
-    return f"{metrics.label(axis)} = {shown}"
+    return f"{quantities.label(axis)} = {shown}"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rl_tui.engine.results import Heatmap
+from rl_tui.engine.core.results import Heatmap
 from rl_tui.views.shapes import Panel
 
 # Beyond these, the margins and ticks of an axis could overflow.

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
-from rl_tui.engine.errors import InputError, unknown
-from rl_tui.engine.results import Heatmap
+from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.results import Heatmap
 
 VIEWS = ("curves", "residuals", "finite-size")
 

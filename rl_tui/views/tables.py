@@ -6,9 +6,9 @@ from typing import Any
 
 from rich.text import Text
 
-from rl_tui.engine import metrics
-from rl_tui.engine.summary import FINDINGS, Row, Summary
-from rl_tui.engine.verdict import AGREES, DEVIATES
+from rl_tui.engine.core import quantities
+from rl_tui.engine.report.summary import FINDINGS, Row, Summary
+from rl_tui.engine.report.verdict import AGREES, DEVIATES
 
 VERDICT_STYLES = {AGREES: "green", DEVIATES: "bold red"}
 NEVER_SHOWN = ("data", "features", "labels", "note", *FINDINGS)
@@ -48,10 +48,11 @@ def summary_table(
     if layout.x is None and rows:
         # With no curves to draw them in, the metrics that belong beside it become columns.
         headers = [
-            metrics.label(rows[0]["metric"]) if each == "simulation" else each for each in headers
+            quantities.label(rows[0]["metric"]) if each == "simulation" else each
+            for each in headers
         ]
         for other in (each for each in layout.beside if each != rows[0]["metric"]):
-            headers.append(metrics.label(other))
+            headers.append(quantities.label(other))
             for line, row in zip(lines, shown_rows(summary, other), strict=False):
                 line.append(cell("mean", row["mean"]))
     if any(row["status"] != "ok" for row in rows):
@@ -70,7 +71,7 @@ def table_title(summary: Summary, metric: str | None = None) -> str:
         return "no results for this metric" if summary.rows else "no results yet"
     varying = _varying(summary, rows)
     shared = {column: rows[0][column] for column in _axes(summary) if column not in varying}
-    names = dict.fromkeys(metrics.label(row["metric"]) for row in rows)
+    names = dict.fromkeys(quantities.label(row["metric"]) for row in rows)
     return f"{' and '.join(names)}: {_in_words(shared)}".removesuffix(": ")
 
 
@@ -139,7 +140,7 @@ def _in_words(point: dict[str, Any]) -> str:
 
 
 def heading(column: str) -> str:
-    return {"theory_kind": "kind", "mean": "simulation"}.get(column) or metrics.label(column)
+    return {"theory_kind": "kind", "mean": "simulation"}.get(column) or quantities.label(column)
 
 
 def cell(column: str, value: Any) -> str:

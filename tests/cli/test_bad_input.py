@@ -6,7 +6,7 @@ import shlex
 import numpy as np
 import pytest
 
-from rl_tui.runs.places import Places
+from rl_tui.runs.storage.places import Places
 
 
 def assert_refused(ended, *words):

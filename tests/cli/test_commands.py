@@ -11,7 +11,7 @@ import pytest
 
 import rl_tui
 from rl_tui.cli.app import COMMANDS
-from rl_tui.runs.places import Places
+from rl_tui.runs.storage.places import Places
 from tests.support.commands import SMALL
 
 HEADER = (

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import DataSpec, load, recipe
 from rl_tui.engine.data.features import pretrained
 from rl_tui.engine.data.features.base import Transform
-from rl_tui.engine.errors import InputError
 
 MODEL = "pretrained:resnet18.a1_in1k"
 

@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 import pytest
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import (
     DataSpec,
     Workbench,
@@ -22,7 +23,6 @@ from rl_tui.engine.data import (
     load,
     load_prepared,
 )
-from rl_tui.engine.errors import InputError
 
 SPEC = DataSpec("digits", features="random:relu", dim=30)
 PRELUDE = """
@@ -30,7 +30,7 @@ import os, resource, signal, sys, time
 from pathlib import Path
 import filelock, h5py
 from rl_tui.engine.data import *
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.core.errors import InputError
 folders = Folders(Path(sys.argv[1]), Path(sys.argv[1]))
 spec = DataSpec("digits", features="random:relu", dim=30)
 """

@@ -7,13 +7,13 @@ import scipy
 from sklearn.datasets import load_digits
 from sklearn.metrics.pairwise import rbf_kernel
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import FEATURES, DataSpec, Folders, Workbench, describe, limits, load
 from rl_tui.engine.data.features import check_features, feature_map, pretrained
 from rl_tui.engine.data.features.base import Inputs
 from rl_tui.engine.data.features.device import computing_on, gpu
 from rl_tui.engine.data.features.scattering import scatter
 from rl_tui.engine.data.spectrum import eigen_decompose
-from rl_tui.engine.errors import InputError
 
 needs_torch = pytest.mark.skipif(not find_spec("timm"), reason="needs the torch extra")
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import (
     MODELS,
     DataSpec,
@@ -10,7 +11,6 @@ from rl_tui.engine.data import (
     load_prepared,
     takes_dim,
 )
-from rl_tui.engine.errors import InputError
 
 
 def assert_draws_follow(model, n=20_000):

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import (
     DATASETS,
     DataSpec,
@@ -25,7 +26,6 @@ from rl_tui.engine.data import (
 from rl_tui.engine.data.readers import cifar
 from rl_tui.engine.data.sources import locate
 from rl_tui.engine.data.spec import UNATTENDED
-from rl_tui.engine.errors import InputError
 
 IMAGES, LABELS = "train-images-idx3-ubyte.gz", "train-labels-idx1-ubyte.gz"
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import DataSpec, describe, load_prepared
-from rl_tui.engine.errors import InputError
 
 LABELS = np.repeat([2, 5], 6)
 

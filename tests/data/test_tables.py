@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import DataSpec, describe, load_prepared
-from rl_tui.engine.errors import InputError
 
 X = np.array([[0.5, -1.25, 1234.5], [2.0, 0.125, -3.5], [1e-3, 7.0, 0.75], [-4.5, 6.5, 2.25]] * 2)
 PETS = ["dög", "cat"] * 4

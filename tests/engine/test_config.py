@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from rl_tui import Config, InputError
-from rl_tui.engine import values
-from rl_tui.engine.catalogue import applicable
-from rl_tui.engine.config import ConfigError
-from rl_tui.engine.config_file import load_config, presets, save_config
+from rl_tui.engine.config.config import ConfigError
+from rl_tui.engine.config.fields import applicable
+from rl_tui.engine.config.file import load_config, presets, save_config
+from rl_tui.engine.core import values
 from rl_tui.views.command import shell_command
 
 FIGURE = """\

@@ -5,11 +5,12 @@ import psutil
 import pytest
 
 from rl_tui import Config, InputError
-from rl_tui.engine import estimate, resources
-from rl_tui.engine.config_file import load_config
-from rl_tui.engine.sbatch import job_memory
-from rl_tui.engine.session import Slurm
-from rl_tui.runs.places import Places
+from rl_tui.engine.config.file import load_config
+from rl_tui.engine.config.sbatch import job_memory
+from rl_tui.engine.config.session import Slurm
+from rl_tui.engine.core import machine
+from rl_tui.engine.planning import estimate
+from rl_tui.runs.storage.places import Places
 from tests.support.clusters import documented
 
 
@@ -19,8 +20,8 @@ def cgroups(tmp_path, monkeypatch):
         for name, text in {"membership": membership, **files}.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
-        monkeypatch.setattr(resources, "CGROUPS", tmp_path)
-        monkeypatch.setattr(resources, "MEMBERSHIP", tmp_path / "membership")
+        monkeypatch.setattr(machine, "CGROUPS", tmp_path)
+        monkeypatch.setattr(machine, "MEMBERSHIP", tmp_path / "membership")
 
     monkeypatch.setattr("os.sched_getaffinity", lambda pid: set(range(16)), raising=False)
     monkeypatch.delenv("SLURM_CPUS_PER_TASK", raising=False)
@@ -36,7 +37,7 @@ def test_version_2_limits_on_an_ancestor_count(cgroups):
         "job/step/cpu.max": "max 100000\n",
     }
     cgroups("0::/job/step\n", files)
-    assert (resources.available_memory(), resources.available_cores()) == (4_000_000, 3)
+    assert (machine.available_memory(), machine.available_cores()) == (4_000_000, 3)
 
 
 def test_version_1_limits_and_affinity_count(cgroups):
@@ -46,7 +47,7 @@ def test_version_1_limits_and_affinity_count(cgroups):
         "cpu/job/cpu.cfs_period_us": "100000\n",
     }
     cgroups("4:memory:/job\n2:cpu,cpuacct:/job\n", files)
-    assert (resources.available_memory(), resources.available_cores()) == (7_000_000, 16)
+    assert (machine.available_memory(), machine.available_cores()) == (7_000_000, 16)
 
 
 def test_workers_are_lowered_to_fit_and_what_cannot_fit_is_refused(monkeypatch):
@@ -65,7 +66,7 @@ def test_workers_are_lowered_to_fit_and_what_cannot_fit_is_refused(monkeypatch):
 def test_slurms_cores_count_where_nothing_enforces_them(cgroups, monkeypatch, given, cores):
     cgroups("", {})
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", given)
-    assert resources.available_cores() == cores
+    assert machine.available_cores() == cores
 
 
 def test_ulimit_v_binds_each_worker_and_not_their_sum(monkeypatch):
@@ -73,7 +74,7 @@ def test_ulimit_v_binds_each_worker_and_not_their_sum(monkeypatch):
     folders, before = Places.find().folders, resource.getrlimit(resource.RLIMIT_AS)
     resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 10**9, before[1]))
     try:
-        assert resources.process_memory() < 1.1e9
+        assert machine.process_memory() < 1.1e9
         assert estimate.estimate(Config(dim=1000, alpha=3, workers=8), folders).workers == 8
         with pytest.raises(InputError, match="under ulimit -v"):
             estimate.estimate(Config(dim=4000, alpha=3), folders)

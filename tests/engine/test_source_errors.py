@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from rl_tui import Config, InputError
-from rl_tui.runs.places import Places
 from rl_tui.runs.preview import Previewer
+from rl_tui.runs.storage.places import Places
 
 
 @pytest.mark.parametrize(

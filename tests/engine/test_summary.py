@@ -7,8 +7,8 @@ import pytest
 import scipy.stats
 
 from rl_tui import Config
-from rl_tui.engine.results import Outcome, Results
-from rl_tui.engine.summary import Summary
+from rl_tui.engine.core.results import Outcome, Results
+from rl_tui.engine.report.summary import Summary
 from tests.support.inline import make_plan, rows_of, run_inline
 
 

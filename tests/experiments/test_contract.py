@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from rl_tui.engine.config import Config
-from rl_tui.engine.config_file import load_config
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.config.file import load_config
+from rl_tui.engine.core.quantities import METRICS
 from rl_tui.engine.experiments import EXPERIMENTS
-from rl_tui.engine.metrics import METRICS
 from rl_tui.views.charts import chart
 from rl_tui.views.export import as_csv, as_json
 from rl_tui.views.terminal.page import render

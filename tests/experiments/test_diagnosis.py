@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rl_tui import Config
-from rl_tui.engine.results import Outcome, Results
-from rl_tui.engine.summary import Summary
+from rl_tui.engine.core.results import Outcome, Results
+from rl_tui.engine.report.summary import Summary
 from tests.support.inline import rows_of, run_inline
 
 

@@ -4,15 +4,15 @@ import math
 
 import pytest
 
-from rl_tui.engine.config import Config
-from rl_tui.engine.config_file import load_config
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.config.file import load_config
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.results import Results
 from rl_tui.engine.data import MODELS
-from rl_tui.engine.errors import InputError
 from rl_tui.engine.experiments.base import Case
-from rl_tui.engine.plan import Plan
-from rl_tui.engine.results import Results
-from rl_tui.engine.summary import Summary
-from rl_tui.engine.tasks import perform
+from rl_tui.engine.planning.plan import Plan
+from rl_tui.engine.planning.tasks import perform
+from rl_tui.engine.report.summary import Summary
 
 
 def run(experiment, simulated=True, **options):

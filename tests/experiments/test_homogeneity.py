@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from rl_tui.engine.config import Config
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.experiments.class_distance import class_distance
 from rl_tui.engine.experiments.homogeneity import shown_features
 from tests.support.inline import rows_of, run_inline

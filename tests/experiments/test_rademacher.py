@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import scipy
 
-from rl_tui.engine.config import Config
-from rl_tui.engine.fits import min_error_exact
-from rl_tui.engine.fits.min_error import Classifier, search_min_error
-from rl_tui.engine.fits.min_error_exact import exact_min_error
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.fits.samplers import min_error_exact
+from rl_tui.engine.fits.samplers.min_error import Classifier, search_min_error
+from rl_tui.engine.fits.samplers.min_error_exact import exact_min_error
 from rl_tui.engine.theory.rademacher import min_error_bound
 from tests.support.inline import rows_of, run_inline
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy
 
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.fits import SOLVERS, fit
 from rl_tui.engine.losses import LOSSES
 

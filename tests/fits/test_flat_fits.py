@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy import optimize, special
 
-from rl_tui.engine.fits import fit, metropolis
-from rl_tui.engine.fits import fixed_norm as sphere
-from rl_tui.engine.fits import replicated_sgd as sgd
-from rl_tui.engine.fits.annealing import sample_local_entropy
-from rl_tui.engine.fits.metropolis import ShellSampler, split_r_hat
+from rl_tui.engine.fits import fit, sphere
+from rl_tui.engine.fits.samplers import metropolis
+from rl_tui.engine.fits.samplers import replicated_sgd as sgd
+from rl_tui.engine.fits.samplers.annealing import sample_local_entropy
+from rl_tui.engine.fits.samplers.metropolis import ShellSampler, split_r_hat
 from rl_tui.engine.theory.replicated import Replicas
 
 

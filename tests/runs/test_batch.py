@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import rl_tui
-from rl_tui.runs.folder import RunFolder
 from rl_tui.runs.launch import reopen_run
-from rl_tui.runs.places import Places
+from rl_tui.runs.storage.folder import RunFolder
+from rl_tui.runs.storage.places import Places
 from tests.support.commands import SMALL, stored_fits
 
 CSV = ["--format", "csv", "--workers", "1"]
@@ -92,7 +92,7 @@ def test_slow_theory_is_served_from_the_cache(cli, monkeypatch):
     first = cli(*words)
     assert all(float(row["theory"]) > 0 for row in first.rows())
     assert "2 points of slow theories" in cli("cache").out
-    monkeypatch.setattr("rl_tui.runs.local.LocalWorkers.submit", None)
+    monkeypatch.setattr("rl_tui.runs.executors.local.LocalWorkers.submit", None)
     assert cli(*words).out == first.out
 
 

@@ -67,10 +67,10 @@ def test_late_and_restarted_workers_get_the_pool_once(spawn, cli, gate, tmp_path
 def test_a_pool_goes_only_where_it_is_needed_and_is_dropped_after(spawn, tmp_path):
     import distributed
 
-    from rl_tui.engine.config import Config
-    from rl_tui.engine.results import Results
-    from rl_tui.runs.cluster import DaskWorkers
-    from rl_tui.runs.places import Places
+    from rl_tui.engine.config.config import Config
+    from rl_tui.engine.core.results import Results
+    from rl_tui.runs.executors.cluster import DaskWorkers
+    from rl_tui.runs.storage.places import Places
     from rl_tui.runs.work import Job, Work
 
     outside = Outside(spawn, tmp_path)
@@ -90,7 +90,7 @@ def test_a_pool_goes_only_where_it_is_needed_and_is_dropped_after(spawn, tmp_pat
     assert len(outside.recipients()) == 1
 
     def count_held():
-        from rl_tui.runs.executor import HELD
+        from rl_tui.runs.executors.base import HELD
 
         return len(HELD)
 
@@ -142,7 +142,7 @@ def test_a_local_cluster_listens_on_loopback_and_leaves_nothing(
 
 
 def test_an_unreachable_scheduler_leaves_no_run(cli, closed_port, monkeypatch, tmp_path):
-    monkeypatch.setattr("rl_tui.runs.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("rl_tui.runs.executors.cluster.CONNECT_SECONDS", 0.3)
     address = f"tcp://127.0.0.1:{closed_port}"
     ended = cli("run", *SMALL, "--cluster", address, "--out", tmp_path / "run")
     assert ended.code == 2

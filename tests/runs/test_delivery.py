@@ -10,8 +10,8 @@ import pytest
 
 from rl_tui.engine.data import GaussianModel, Pool
 from rl_tui.engine.experiments.base import content_key
-from rl_tui.runs import delivery
-from rl_tui.runs.executor import HELD, ClusterError, warm_up
+from rl_tui.runs.executors import delivery
+from rl_tui.runs.executors.base import HELD, ClusterError, warm_up
 
 
 class Line:

@@ -13,7 +13,7 @@ import time
 
 import pytest
 
-from rl_tui.runs.folder import RunFolder
+from rl_tui.runs.storage.folder import RunFolder
 from tests.support.commands import SMALL, is_gone, stored_fits, wait_for
 
 CSV = ["--format", "csv"]

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import rl_tui
-from rl_tui.engine.results import Outcome
-from rl_tui.runs.journal import JournalReader
-from rl_tui.runs.lines import encode
-from rl_tui.runs.released_lines import decode_released
-from rl_tui.runs.theory_cache import TheoryCache
+from rl_tui.engine.core.results import Outcome
+from rl_tui.runs.storage.journal import JournalReader
+from rl_tui.runs.storage.lines import encode
+from rl_tui.runs.storage.released_lines import decode_released
+from rl_tui.runs.storage.theory_cache import TheoryCache
 from rl_tui.views import tables
 from rl_tui.views.charts import chart
 from rl_tui.views.export import as_csv, as_json

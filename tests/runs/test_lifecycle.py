@@ -6,12 +6,12 @@ import time
 
 import pytest
 
-from rl_tui.engine.errors import InputError
-from rl_tui.runs import claim
-from rl_tui.runs.claim import Claim, ClaimLostError
-from rl_tui.runs.folder import RunFolder
-from rl_tui.runs.places import Places
-from rl_tui.runs.store import RunStore
+from rl_tui.engine.core.errors import InputError
+from rl_tui.runs.storage import claim
+from rl_tui.runs.storage.claim import Claim, ClaimLostError
+from rl_tui.runs.storage.folder import RunFolder
+from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage.store import RunStore
 from tests.support.commands import SMALL, is_gone, stored_fits, wait_for
 
 CSV = ["--format", "csv"]

@@ -9,9 +9,10 @@ import psutil
 import pytest
 
 from rl_tui.engine.data import DataSpec, Folders, load
-from rl_tui.runs import claim, queueing
-from rl_tui.runs.claim import Claim
-from rl_tui.runs.folder import RunFolder
+from rl_tui.runs import queueing
+from rl_tui.runs.storage import claim
+from rl_tui.runs.storage.claim import Claim
+from rl_tui.runs.storage.folder import RunFolder
 
 
 class Waited(Exception):

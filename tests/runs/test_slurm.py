@@ -6,9 +6,9 @@ from importlib.util import find_spec
 import psutil
 import pytest
 
-from rl_tui.engine.session import Slurm
-from rl_tui.runs import slurm_watch
-from rl_tui.runs.executor import ClusterError
+from rl_tui.engine.config.session import Slurm
+from rl_tui.runs.executors import slurm_watch
+from rl_tui.runs.executors.base import ClusterError
 from tests.support.clusters import listening
 from tests.support.commands import SMALL
 
@@ -113,7 +113,7 @@ def test_too_little_memory_is_refused_before_anything_is_submitted(slurm, cli, t
     ],
 )
 def test_memory_is_asked_for_once_in_slurms_units(table, asked):
-    from rl_tui.runs.slurm import batch_script
+    from rl_tui.runs.executors.slurm import batch_script
 
     lines = batch_script(Slurm(**table)).splitlines()
     assert [line for line in lines if line.startswith("#SBATCH --mem")] == [f"#SBATCH {asked}"]

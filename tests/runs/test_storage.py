@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from rl_tui.runs.folder import RunFolder
-from rl_tui.runs.reading import RunReader
+from rl_tui.runs.storage.folder import RunFolder
+from rl_tui.runs.storage.reading import RunReader
 from tests.support.commands import SMALL, stored_fits, wait_for
 
 CSV = ["--format", "csv"]

@@ -147,7 +147,7 @@ def gate(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def small_numbers():
     """The means of the SMALL run, worked out with no runner, worker or run folder."""
-    from rl_tui.engine.config import Config
+    from rl_tui.engine.config.config import Config
     from rl_tui.engine.data import Folders
     from tests.support.inline import run_inline
 

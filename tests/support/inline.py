@@ -1,12 +1,12 @@
 """A whole session in this process, with no workers and no run folder."""
 
+from rl_tui.engine.core.results import Results
 from rl_tui.engine.data import load
 from rl_tui.engine.experiments.base import Case, content_key
-from rl_tui.engine.plan import Plan
-from rl_tui.engine.results import Results
-from rl_tui.engine.summary import Summary
-from rl_tui.engine.tasks import perform
-from rl_tui.runs.places import Places
+from rl_tui.engine.planning.plan import Plan
+from rl_tui.engine.planning.tasks import perform
+from rl_tui.engine.report.summary import Summary
+from rl_tui.runs.storage.places import Places
 
 
 def make_plan(config, folders=None, simulated=True):

@@ -6,7 +6,7 @@ from scipy.integrate import quad
 from scipy.optimize import brentq
 from scipy.stats import norm
 
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.losses import LOSSES, Loss
 from rl_tui.engine.theory import Mixture, bayes_error, solve_curve, two_clouds_test_error
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.theory import Mixture, solve_curve
 

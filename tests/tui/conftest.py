@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from rl_tui.runs.places import Places
-from rl_tui.runs.store import RunStore
+from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage.store import RunStore
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import json
 from textual.events import Paste
 
 import rl_tui
-from rl_tui.engine.config_file import load_config
+from rl_tui.engine.config.file import load_config
 from tests.tui.driver import opened
 
 CODES = "\x1b[2J\x1b]0;x\x07\x9b31m"  # clear the screen, name the window, turn red

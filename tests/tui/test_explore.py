@@ -5,11 +5,11 @@ import tomllib
 import pytest
 
 import rl_tui
-from rl_tui.engine.config import Config
-from rl_tui.engine.config_file import load_config, presets
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.config.file import load_config, presets
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.experiments import EXPERIMENTS
-from rl_tui.runs.places import Places
+from rl_tui.runs.storage.places import Places
 from rl_tui.tui.plot.painting import Painter, Viewing
 from rl_tui.tui.shell.app import LabApp
 from rl_tui.tui.state.start import Start

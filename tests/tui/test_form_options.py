@@ -4,10 +4,11 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from rl_tui.engine import config, values
+from rl_tui.engine.config import config
+from rl_tui.engine.core import values
 from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.engine.experiments.options import Choices, Text, option
 from rl_tui.engine.experiments.rademacher import Rademacher, RademacherOptions
-from rl_tui.engine.options import Choices, Text, option
 from tests.tui.driver import opened
 
 FRUIT = ("fig", "plum", "pear")

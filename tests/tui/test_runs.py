@@ -1,7 +1,7 @@
 import csv
 
 import rl_tui
-from rl_tui.runs.reading import read_runs
+from rl_tui.runs.storage.reading import read_runs
 from tests.tui.driver import opened
 
 ENDLESS = 'title = "long"\ndim = 100\nlam = 1\nalpha = [2, 3]\nseeds = 90000\nworkers = 1\n'

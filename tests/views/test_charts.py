@@ -4,11 +4,11 @@ import math
 
 import pytest
 
-from rl_tui.engine.config import Config
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.results import Outcome, Results
 from rl_tui.engine.experiments.base import grid
-from rl_tui.engine.results import Outcome, Results
-from rl_tui.engine.summary import Summary
+from rl_tui.engine.report.summary import Summary
 from rl_tui.views.charts import chart
 from rl_tui.views.shapes import Mark
 from rl_tui.views.terminal.page import render

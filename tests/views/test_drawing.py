@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import pytest
 from rich.cells import cell_len
 
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.results import Heatmap, Trace
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.results import Heatmap, Trace
 from rl_tui.views.figure.page import save_figure
 from rl_tui.views.scales import Scale
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series

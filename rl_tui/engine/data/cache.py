@@ -18,11 +18,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.data import pool_file
 from rl_tui.engine.data.digests import digest
 from rl_tui.engine.data.locks import turn
 from rl_tui.engine.data.stamps import stamp
-from rl_tui.engine.errors import InputError, unknown
 
 _OURS = re.compile(r"rl-tui-(?P<key>[0-9a-f]{32})\.(?:[0-9a-f]{8}\.)?(?P<kind>h5|json|lock|part)")
 _DAY = 86_400

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import cache
 from rl_tui.engine.data.brightness import Brightness, measure_brightness
+from rl_tui.engine.data.classes import encode_labels
 from rl_tui.engine.data.digests import blocks, digest, digest_numbers
-from rl_tui.engine.data.labels import encode_labels
 from rl_tui.engine.data.readers.base import Outline, Source, as_samples
 from rl_tui.engine.data.spec import UNATTENDED, Workbench
-from rl_tui.engine.errors import InputError
 
 
 @dataclass(frozen=True)

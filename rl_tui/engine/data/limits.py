@@ -4,25 +4,17 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
-from rl_tui.engine import resources
-from rl_tui.engine.errors import InputError
-
-
-def size_text(size: float) -> str:
-    if size > 1e21:
-        return "over a billion TB"
-    for unit in ("bytes", "kB", "MB", "GB"):
-        if size < 999.5:
-            return f"{size:.3g} {unit}"
-        size /= 1000
-    return f"{size:,.1f} TB"
+from rl_tui.engine.core import machine
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.machine import format_bytes
 
 
 def require_memory(size: int, what: str, field: str = "data") -> None:
-    limit = resources.process_memory()
+    limit = machine.process_memory()
     if size > limit:
         raise InputError(
-            f"{what} needs {size_text(size)} of memory, and the limit here is {size_text(limit)}.",
+            f"{what} needs {format_bytes(size)} of memory,"
+            f" and the limit here is {format_bytes(limit)}.",
             field,
         )
 
@@ -31,7 +23,8 @@ def require_disk(size: int, folder: Path, what: str, field: str) -> None:
     free = shutil.disk_usage(folder).free
     if size > free:
         raise InputError(
-            f"{what} needs {size_text(size)} of disk, and {folder} has {size_text(free)} free. "
+            f"{what} needs {format_bytes(size)} of disk,"
+            f" and {folder} has {format_bytes(free)} free. "
             f"Free some space, or choose another folder with --{field}.",
             field,
         )

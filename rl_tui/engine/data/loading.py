@@ -3,6 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
+from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.data import cache, pool_file, sources
 from rl_tui.engine.data.contents import Contents, Decoded, decode, recall, remember
 from rl_tui.engine.data.features import check_features
@@ -17,7 +18,6 @@ from rl_tui.engine.data.readers.base import Source
 from rl_tui.engine.data.recipe import Recipe
 from rl_tui.engine.data.spec import UNATTENDED, DataSpec, Folders, Shape, Workbench
 from rl_tui.engine.data.stamps import stamp
-from rl_tui.engine.errors import InputError, unknown
 
 _SYNTHETIC_BYTES = 64  # for each dimension
 

@@ -6,12 +6,12 @@ from typing import NoReturn
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.rank import EPS, correlation_spectrum
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.models import GaussianModel
 from rl_tui.engine.data.readers.npz import Archive
-from rl_tui.engine.errors import InputError, unknown
-from rl_tui.engine.rank import EPS, correlation_spectrum
-from rl_tui.engine.types import Array
 
 MAX_CLUSTERS = 50
 _NAMES = ("covariances", "weights", "means", "plus")

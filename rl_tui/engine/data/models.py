@@ -7,10 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_tui.engine.data.digests import digest, digest_numbers
-from rl_tui.engine.data.spec import DataSpec
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.rank import (
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.rank import (
     NEGLIGIBLE,
     covariance_root,
     covariance_spectrum,
@@ -19,7 +17,9 @@ from rl_tui.engine.rank import (
     unit_columns,
     without_nulls,
 )
-from rl_tui.engine.types import Array
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.data.digests import digest, digest_numbers
+from rl_tui.engine.data.spec import DataSpec
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,11 +4,11 @@ import os
 import re
 from pathlib import Path
 
+from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.data.features import feature_map
 from rl_tui.engine.data.model_file import holds_model
 from rl_tui.engine.data.models import MODELS
 from rl_tui.engine.data.sources import DATASETS, torchvision_sets
-from rl_tui.engine.errors import InputError, unknown
 
 
 def is_path(data: str) -> bool:

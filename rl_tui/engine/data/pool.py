@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.rank import NEGLIGIBLE, rounding
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import pool_file
 from rl_tui.engine.data.spectrum import centred_spectrum, rank_in_own_units
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.rank import NEGLIGIBLE, rounding
-from rl_tui.engine.types import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from rl_tui.engine.types import Array
+from rl_tui.engine.core.types import Array
 
 _SEAL_BYTES = 4096
 MAPPED = ("rows", "basis")

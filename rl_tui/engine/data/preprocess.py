@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.digests import blocks
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.types import Array
 
 PREPROCESSING = {
     "auto": "paper for images, none for anything else",

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import pool_file
 from rl_tui.engine.data.brightness import Brightness
 from rl_tui.engine.data.contents import Contents, Decoded
@@ -21,8 +23,6 @@ from rl_tui.engine.data.preprocess import fit_preprocessor, shape_after
 from rl_tui.engine.data.readers.base import Outline
 from rl_tui.engine.data.spec import UNATTENDED, DataSpec, Workbench
 from rl_tui.engine.data.spectrum import eigen_decompose
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.types import Array
 
 _CACHE_FORMAT = 1
 _TINY_OPERATIONS = 1e10  # about half a second

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.rank import RESOLVED, rounding
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.digests import blocks
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.rank import RESOLVED, rounding
-from rl_tui.engine.types import Array
 
 Recast = Callable[[Array], Array]
 

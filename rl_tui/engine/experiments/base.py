@@ -12,10 +12,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from rl_tui.engine import values
+from rl_tui.engine.core import values
+from rl_tui.engine.core.results import Heatmap, Kind, Outcome, Point, Result
 from rl_tui.engine.data import GaussianModel, Pool, Shape, is_model, is_path, takes_dim
-from rl_tui.engine.options import SourceOptions
-from rl_tui.engine.results import Heatmap, Kind, Outcome, Point, Result
+from rl_tui.engine.experiments.options import SourceOptions
 
 OptionsT = TypeVar("OptionsT", bound=SourceOptions)
 

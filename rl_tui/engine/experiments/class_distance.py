@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rl_tui.engine.types import Array
+from rl_tui.engine.core.types import Array
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import BeforeValidator
 
-from rl_tui.engine import values
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.core import values
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.results import Kind, Point, Result
 from rl_tui.engine.experiments.base import Case, Experiment
-from rl_tui.engine.options import Alphas, Choices, SourceOptions, Text, option
-from rl_tui.engine.results import Kind, Point, Result
+from rl_tui.engine.experiments.options import Alphas, Choices, SourceOptions, Text, option
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser
 
 BIAS_WORDS = ("none", "learned", "tuned")

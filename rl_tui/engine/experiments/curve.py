@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from rl_tui.engine.core.rank import FAR_SCALES
+from rl_tui.engine.core.results import Kind, Outcome, Point, Result
 from rl_tui.engine.data import GaussianModel, Pool, Shape, is_model
 from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import (
@@ -18,11 +20,9 @@ from rl_tui.engine.experiments.base import (
 )
 from rl_tui.engine.experiments.curve_theory import predict_curves
 from rl_tui.engine.experiments.measures import measure
+from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.fits import Fit, Request, fit_draw
 from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.options import SourceOptions
-from rl_tui.engine.rank import FAR_SCALES
-from rl_tui.engine.results import Kind, Outcome, Point, Result
 
 CurveCase = Case[SourceOptions]
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Pool
 from rl_tui.engine.experiments.base import Case, group, too_few_rows
 from rl_tui.engine.experiments.surrogates import surrogate, why_no_theory
-from rl_tui.engine.results import Outcome, Point
 from rl_tui.engine.theory import Mixture, Prediction, bayes_error, solve_curve, solve_resolved
 
 JUDGED_METRICS = ("train_loss", "test_error")

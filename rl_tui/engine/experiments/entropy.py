@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
-from rl_tui.engine import values
+from rl_tui.engine.core import values
+from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
@@ -20,11 +21,10 @@ from rl_tui.engine.experiments.clouds import (
     imbalance_note,
     spans_decades,
 )
+from rl_tui.engine.experiments.options import Choices, one_of, option
 from rl_tui.engine.fits import fit
-from rl_tui.engine.fits.annealing import sample_local_entropy
-from rl_tui.engine.fits.metropolis import ShellSampler
-from rl_tui.engine.options import Choices, one_of, option
-from rl_tui.engine.results import Outcome, Point
+from rl_tui.engine.fits.samplers.annealing import sample_local_entropy
+from rl_tui.engine.fits.samplers.metropolis import ShellSampler
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, minimiser_at_lam, tuned_bias
 from rl_tui.engine.theory.local_entropy import local_entropy
 

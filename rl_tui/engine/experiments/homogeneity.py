@@ -8,15 +8,15 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator
 
-from rl_tui.engine import values
+from rl_tui.engine.core import values
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.results import Heatmap, Outcome, Point
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import GaussianModel, Pool
-from rl_tui.engine.errors import InputError
 from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout, group
 from rl_tui.engine.experiments.class_distance import class_distance, residuals
-from rl_tui.engine.options import DataName, Repetitions, SourceOptions, Text, option
-from rl_tui.engine.results import Heatmap, Outcome, Point
-from rl_tui.engine.types import Array
+from rl_tui.engine.experiments.options import DataName, Repetitions, SourceOptions, Text, option
 
 MATRICES = ("correlation", "covariance")
 PAPERS_CLASSES = ("airplane", "automobile", "truck")

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import GaussianModel, Pool
-from rl_tui.engine.errors import InputError, unknown
 from rl_tui.engine.experiments.base import Case
-from rl_tui.engine.types import Array
 
 SPLIT_FORMS = "even/odd, 3/8, 0,1,2/rest or cat/dog"
 

@@ -5,7 +5,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
-from rl_tui.engine import values
+from rl_tui.engine.core import values
+from rl_tui.engine.core.results import Heatmap, Outcome, Point, Trace
 from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Layout
 from rl_tui.engine.experiments.clouds import (
@@ -24,9 +25,8 @@ from rl_tui.engine.experiments.clouds import (
     spans_decades,
     uniqueness_note,
 )
-from rl_tui.engine.fits.fixed_norm import SphereProblem
-from rl_tui.engine.options import Choices, one_of, option
-from rl_tui.engine.results import Heatmap, Outcome, Point, Trace
+from rl_tui.engine.experiments.options import Choices, one_of, option
+from rl_tui.engine.fits.sphere import SphereProblem
 from rl_tui.engine.theory import bayes_error
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, least, minimiser_at_norm, tuned_bias
 

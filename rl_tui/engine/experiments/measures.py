@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import GaussianModel, Pool
 from rl_tui.engine.experiments.base import Case
 from rl_tui.engine.experiments.labelling import TrainingSet, plus_chances, usable_rows
 from rl_tui.engine.fits import Fit
-from rl_tui.engine.types import Array
 
 # These grow without bound where the logistic loss separates the data at λ = 0.
 SCALE_DEPENDENT = ("q", "Q", "M", "fitted_bias")

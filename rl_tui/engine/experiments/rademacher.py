@@ -7,18 +7,18 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator
 
-from rl_tui.engine import values
+from rl_tui.engine.core import values
+from rl_tui.engine.core.rank import FAR_SCALES
+from rl_tui.engine.core.results import Kind, Outcome, Point, Result
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import GaussianModel
 from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout, scale_doubt
+from rl_tui.engine.experiments.options import Alphas, Dims, SourceOptions, option
 from rl_tui.engine.fits import fit
-from rl_tui.engine.fits.min_error import STEPS, Classifier, chains_for, search_min_error
-from rl_tui.engine.fits.min_error_exact import exact_min_error
-from rl_tui.engine.options import Alphas, Dims, SourceOptions, option
-from rl_tui.engine.rank import FAR_SCALES
-from rl_tui.engine.results import Kind, Outcome, Point, Result
+from rl_tui.engine.fits.samplers.min_error import STEPS, Classifier, chains_for, search_min_error
+from rl_tui.engine.fits.samplers.min_error_exact import exact_min_error
 from rl_tui.engine.theory.rademacher import min_error_bound
-from rl_tui.engine.types import Array
 
 BOUNDS = (
     "theory is a lower bound on the least error as p → ∞, and simulation an upper bound; "

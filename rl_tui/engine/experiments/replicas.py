@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from rl_tui.engine import values
+from rl_tui.engine.core import values
+from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
@@ -22,9 +23,8 @@ from rl_tui.engine.experiments.clouds import (
     spans_decades,
     uniqueness_note,
 )
-from rl_tui.engine.fits.replicated_sgd import STEPS, batch_size, replicated_sgd
-from rl_tui.engine.options import Choices, one_of, option
-from rl_tui.engine.results import Outcome, Point
+from rl_tui.engine.experiments.options import Choices, one_of, option
+from rl_tui.engine.fits.samplers.replicated_sgd import STEPS, batch_size, replicated_sgd
 from rl_tui.engine.theory import bayes_error
 from rl_tui.engine.theory.fixed_norm import Clouds, tuned_bias
 from rl_tui.engine.theory.replicated import Barycentre, Replicas, barycentre

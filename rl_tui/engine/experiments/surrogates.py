@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from rl_tui.engine.core.rank import FAR_SCALES, covariance_root, root_spectrum, without_nulls
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import GaussianModel, Pool
 from rl_tui.engine.experiments.base import Case
 from rl_tui.engine.experiments.labelling import plus_chances
-from rl_tui.engine.rank import FAR_SCALES, covariance_root, root_spectrum, without_nulls
 from rl_tui.engine.theory import Mixture
-from rl_tui.engine.types import Array
 
 
 def why_no_theory(

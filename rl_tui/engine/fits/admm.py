@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.fits.float32 import Float32Rows
 from rl_tui.engine.fits.linear import Cholesky
 from rl_tui.engine.fits.problem import Problem, rms
-from rl_tui.engine.fits.single import SingleRows
-from rl_tui.engine.types import Array
 
 ROUNDS, STEPS = 30, 10
 RELAXATION = 1.8
@@ -30,18 +30,18 @@ class Sketch:
         return np.maximum(self.omega - 1, 1 - self.V - self.omega)
 
 
-def admm(problem: Problem, single: SingleRows) -> Sketch:
+def admm(problem: Problem, float32: Float32Rows) -> Sketch:
     """Alternate between the loss's prox and a ridge regression, until few samples change sides."""
     prox, V = problem.loss.prox, 1.5
-    solve = _ridge(problem, single, V)
+    solve = _ridge(problem, float32, V)
     u, h = np.zeros_like(problem.penalty), problem.offset
     omega, sides = h, np.zeros(len(h), int)
     for _ in range(ROUNDS):
         for _ in range(STEPS):
             z = prox(omega, V)
             # Solved for the change in u, so that an inexact factor leaves the fixed point alone.
-            du = solve(single.force(2 * z - omega - h) - V * problem.penalty * u)
-            u, h = u + du, h + single.margins(du)
+            du = solve(float32.force(2 * z - omega - h) - V * problem.penalty * u)
+            u, h = u + du, h + float32.margins(du)
             omega = omega + RELAXATION * (h - z)
         before, sides = sides, np.digitize(omega, [1 - V, 1])
         restless = int(np.sum(sides != before))
@@ -50,15 +50,15 @@ def admm(problem: Problem, single: SingleRows) -> Sketch:
         change = min(1.3 * rms(z - 1) / max(rms(z - omega), 1e-30), 100.0)
         if not 0.4 < change < 2.5 and V * change > 0.5:
             omega, V = z + change * (omega - z), change * V
-            solve = _ridge(problem, single, V)
+            solve = _ridge(problem, float32, V)
         elif restless <= 2 + 0.03 * np.sum(sides == 1):
             break
     return Sketch(u, omega, V, restless)
 
 
-def _ridge(problem: Problem, single: SingleRows, V: float) -> Callable[[Array], Array]:
+def _ridge(problem: Problem, float32: Float32Rows, V: float) -> Callable[[Array], Array]:
     """Invert Gram + V penalty; or a diagonal above it, which is enough at large λ."""
-    if single.dominated_by(problem.penalty[0]):
-        diagonal = single.ceiling + V * problem.penalty
+    if float32.dominated_by(problem.penalty[0]):
+        diagonal = float32.ceiling + V * problem.penalty
         return lambda force: force / diagonal
-    return Cholesky(single.gram, V * problem.penalty).solve
+    return Cholesky(float32.gram, V * problem.penalty).solve

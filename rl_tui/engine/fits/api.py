@@ -9,16 +9,12 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rl_tui.engine.errors import InputError, unknown
-from rl_tui.engine.fits.auto import Auto
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.rank import FAR_SCALES
+from rl_tui.engine.core.types import Array, Bias
 from rl_tui.engine.fits.draw import Draw
-from rl_tui.engine.fits.reference import REFERENCE_LOSSES, Reference
 from rl_tui.engine.fits.result import Fit, Request
-from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.rank import FAR_SCALES
-from rl_tui.engine.types import Array, Bias
-
-SOLVERS = ("auto", "reference")
+from rl_tui.engine.fits.solvers import SOLVERS, check_solver
 
 
 def fit(
@@ -42,20 +38,19 @@ def fit_draw(
     X: ArrayLike, y: ArrayLike, requests: Iterable[Request], *, solver: str = "auto"
 ) -> list[Fit]:
     """Fit each request to the same samples, sharing work among them."""
-    if solver not in SOLVERS:
-        raise InputError(unknown("solver", str(solver), SOLVERS), "solver")
+    chosen = SOLVERS.find(solver)
     checked = [_request(request, solver) for request in requests]
     fits = []
     # An overflow on the way is harmless: the certificate judges the result.
     with np.errstate(all="ignore"):
         draw = _draw(X, y)
-        method = Auto(draw) if solver == "auto" else Reference(draw)
+        fitter = chosen.fitter(draw)
         for request in checked:
             start = time.perf_counter()
             try:
                 if draw.loses_directions(request.lam):
                     raise ArithmeticError(FAR_SCALES)
-                result = method.fit(request)
+                result = fitter(request)
             except (ArithmeticError, ValueError) as error:  # LinAlgError is a ValueError
                 nan, note = math.nan, f"the solver failed: {error}"
                 result = Fit(np.full(draw.p, nan), nan, nan, nan, nan, nan, False, note)
@@ -94,11 +89,7 @@ def _numbers(values: ArrayLike, field: str) -> Array:
 
 def _request(request: Request, solver: str) -> Request:
     loss, lam = request.loss, request.lam
-    if not isinstance(loss, str) or loss not in LOSSES:
-        raise InputError(unknown("loss", str(loss), LOSSES), "loss")
-    if solver == "reference" and loss not in REFERENCE_LOSSES:
-        covered = ", ".join(REFERENCE_LOSSES)
-        raise InputError(f"the reference solvers fit only {covered}; use 'auto'", "solver")
+    check_solver(solver, loss)
     if not _is_number(lam) or lam < 0:
         raise InputError(f"must be a finite number, 0 or more, not {lam!r}", "lam")
     return Request(loss, float(lam), _bias(request.bias))

@@ -1,10 +1,12 @@
 """Our own solvers: which one takes a fit, and what the fits of a draw share."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from rl_tui.engine.fits.admm import admm
+from rl_tui.engine.fits.base import Solver
 from rl_tui.engine.fits.certificate import GAP, RESIDUAL, certify
 from rl_tui.engine.fits.conjugate_gradient import conjugate_gradient
 from rl_tui.engine.fits.coordinates import Coordinates, Plain, Spanned, Whitened
@@ -15,14 +17,25 @@ from rl_tui.engine.fits.newton import has_flat_direction, newton, separates
 from rl_tui.engine.fits.problem import Solution, never_flat
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.working_set import working_set
-from rl_tui.engine.losses import LOSSES
+from rl_tui.engine.losses import LOSSES, Loss
 
 # In the draw's units. Below SLIGHT_LAM × n, λ no longer makes up for ill-conditioned data; above
 # HUGE_LAM, products leave the range of single precision.
 SLIGHT_LAM, HUGE_LAM = 1e-9, 1e12
 
 
-class Auto:
+class Auto(Solver):
+    name = "auto"
+    summary = "our certified solvers"
+
+    def why_not(self, loss: Loss) -> str | None:
+        return None
+
+    def fitter(self, draw: Draw) -> Callable[[Request], Fit]:
+        return _Fitter(draw).fit
+
+
+class _Fitter:
     """Fits one draw. Each fit depends on its request alone, never on the fits before it."""
 
     def __init__(self, draw: Draw) -> None:
@@ -41,7 +54,7 @@ class Auto:
             return None
         try:
             coordinates = self._coordinates(self._cheapest(request), request)
-            if slight and not coordinates.single().well_conditioned:
+            if slight and not coordinates.float32().well_conditioned:
                 if loss.smooth:
                     return None
                 del coordinates
@@ -51,9 +64,9 @@ class Auto:
             if not problem.penalty.size:
                 return None
             if loss.smooth:
-                solution = conjugate_gradient(problem, coordinates.single())
+                solution = conjugate_gradient(problem, coordinates.float32())
             else:
-                solution = working_set(problem, admm(problem, coordinates.single()))
+                solution = working_set(problem, admm(problem, coordinates.float32()))
         except np.linalg.LinAlgError:
             return None
         fit = certify(draw, request, coordinates.candidate(request, lam, solution))
@@ -65,7 +78,7 @@ class Auto:
             return Plain
         if LOSSES[request.loss].smooth:
             return Spanned
-        single = self._coordinates(Plain, request).single()
+        single = self._coordinates(Plain, request).float32()
         return Plain if single.dominated_by(self.draw.lam(request.lam)) else Spanned
 
     def _coordinates(self, kind: type[Coordinates], request: Request) -> Coordinates:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.problem import into_domain, rms
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.losses import LOSSES, Loss
-from rl_tui.engine.types import Array
 
 GAP = 1e-6
 RESIDUAL = 1e-6

@@ -7,25 +7,25 @@ that all fits of the draw share; for the square loss it is then exact.
 import numpy as np
 from numpy.linalg import norm
 
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.fits.float32 import Float32Rows
 from rl_tui.engine.fits.line_search import line_search
 from rl_tui.engine.fits.linear import Cholesky, gram
 from rl_tui.engine.fits.problem import Problem, Solution
-from rl_tui.engine.fits.single import SingleRows
-from rl_tui.engine.types import Array
 
 ROUNDS, STEPS = 8, 25
 # Single precision tracks the gradient to about this share of its size when the round began.
 DRIFT = 1e-6
 
 
-def conjugate_gradient(problem: Problem, single: SingleRows) -> Solution:
+def conjugate_gradient(problem: Problem, float32: Float32Rows) -> Solution:
     """Steps accumulate in single precision; each later round starts from a gradient in double."""
     loss, penalty = problem.loss, problem.penalty
     u, h = np.zeros_like(penalty), problem.offset
     a = -loss.slope(h)
-    gradient = -single.force(a)
+    gradient = -float32.force(a)
     curvature = max(float(loss.curvature(h).mean()), 1e-3)
-    factor = Cholesky(single.gram, penalty / curvature)
+    factor = Cholesky(float32.gram, penalty / curvature)
     for _ in range(ROUNDS):
         start = norm(gradient)
         du = descent = -factor.solve(gradient)
@@ -35,17 +35,17 @@ def conjugate_gradient(problem: Problem, single: SingleRows) -> Solution:
             if norm(gradient) <= 10 * DRIFT * start:
                 break
             decrement, step = -gradient @ descent, du / curvature
-            dh = single.margins(step)
+            dh = float32.margins(step)
             t = line_search(problem, gradient, h, step, dh)
             u, h = u + t * step, h + t * dh
             before, a = a, -loss.slope(h)
-            change = t * penalty * step - single.force(a - before)
+            change = t * penalty * step - float32.force(a - before)
             gradient = gradient + change
             descent = -factor.solve(gradient)
             du = descent + max(float(-change @ descent / decrement), 0.0) * du
         if norm(gradient) > 1e-3 * start:  # ℓ″ varies too much for its mean to stand in
             weights = loss.curvature(h) / curvature
-            factor = Cholesky(gram(single.rows, weights), penalty / curvature)
+            factor = Cholesky(gram(float32.rows, weights), penalty / curvature)
         h = problem.margins(u)
         a = -loss.slope(h)
         gradient = problem.imbalance(u, a)

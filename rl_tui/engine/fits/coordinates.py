@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.draw import Candidate, Draw
+from rl_tui.engine.fits.float32 import Float32Rows
 from rl_tui.engine.fits.linear import Cholesky, gram
 from rl_tui.engine.fits.problem import Problem, Solution
 from rl_tui.engine.fits.result import Request
 from rl_tui.engine.fits.rows import Rows, dense
-from rl_tui.engine.fits.single import SingleRows
 from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.types import Array
 
 
 class Coordinates(ABC):
@@ -31,8 +31,8 @@ class Coordinates(ABC):
         mean = draw.y @ draw.rows / draw.n if learns_bias else None
         self._original = replace(draw.rows, mean=mean)
 
-    def single(self) -> SingleRows:
-        return SingleRows(self.rows)
+    def float32(self) -> Float32Rows:
+        return Float32Rows(self.rows)
 
     def stand_in(self, request: Request) -> float:
         """The request's λ, raised to where it vanishes. A fixed bias scales θ, and so λθ."""
@@ -61,10 +61,10 @@ class Plain(Coordinates):
         super().__init__(draw, learns_bias)
         self.rows = self._make_rows()
         self.metric = np.append(np.ones(self.rows.shape[1] - learns_bias), [0.0] * learns_bias)
-        self._single = SingleRows(self.rows)
+        self._float32 = Float32Rows(self.rows)
 
-    def single(self) -> SingleRows:
-        return self._single
+    def float32(self) -> Float32Rows:
+        return self._float32
 
     def _make_rows(self) -> Rows:
         return self._original

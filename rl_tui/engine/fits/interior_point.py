@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linear import Cholesky, gram
 from rl_tui.engine.fits.problem import Problem, Solution, rms
-from rl_tui.engine.types import Array
 
 TOLERANCE = 1e-9
 CORRECTORS = 2

@@ -8,10 +8,10 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.interior_point import interior_point
 from rl_tui.engine.fits.linear import gram
 from rl_tui.engine.fits.problem import Problem, Solution
-from rl_tui.engine.types import Array
 
 # A direction is free if the margin's samples stiffen it by less than this share of their total.
 SLACK = 1e-13

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.problem import Problem
-from rl_tui.engine.types import Array
 
 
 def line_search(problem: Problem, gradient: Array, h: Array, du: Array, dh: Array) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from rl_tui.engine.types import Array
+from rl_tui.engine.core.types import Array
 
 Matrix = NDArray[np.floating]
 

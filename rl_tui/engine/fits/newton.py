@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.line_search import line_search
 from rl_tui.engine.fits.linear import Cholesky, gram
 from rl_tui.engine.fits.problem import Problem, Solution, into_domain, rms
-from rl_tui.engine.types import Array
 
 MAX_STEPS = 300
 

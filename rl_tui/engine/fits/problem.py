@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.rows import Rows
 from rl_tui.engine.losses import Loss
-from rl_tui.engine.types import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,16 +1,19 @@
 """The random-labels paper's protocol: closed form, scikit-learn, and cvxpy at vanishing λ."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.fits.base import Solver
 from rl_tui.engine.fits.certificate import certify
 from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.result import Fit, Request
-from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.types import Array
+from rl_tui.engine.losses import LOSSES, Loss
 
 REFERENCE_LOSSES = ("square", "logistic", "hinge")
 TOLERANCE, MAX_PASSES = 1e-5, 10_000
@@ -18,31 +21,40 @@ ZERO_LAM = 1e-15  # the paper's stand-in for 0
 VANISHING_LAM = 1e-8  # in the draw's units
 
 
-class Reference:
-    """Fits one draw with other people's solvers, and holds the result to our certificate."""
+class Reference(Solver):
+    name = "reference"
+    summary = "the paper's protocol: other people's solvers, held to our certificate"
+    slowness = 8.0
+    counts_uncertified = True
 
-    def __init__(self, draw: Draw) -> None:
-        self.draw = draw
+    def why_not(self, loss: Loss) -> str | None:
+        if loss.name in REFERENCE_LOSSES:
+            return None
+        covered = ", ".join(REFERENCE_LOSSES)
+        return f"the reference solvers fit only {covered}, not {loss.name}; use 'auto'"
 
-    def fit(self, request: Request) -> Fit:
-        draw = self.draw
-        lam = draw.lam(request.lam or ZERO_LAM)
-        # scikit-learn has no fixed bias, needs both classes, and LinearSVC penalises its intercept.
-        plain = request.fixed_bias == 0 and abs(draw.y.sum()) < draw.n
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # the certificate says what fell short
-            if request.loss == "square":
-                theta, bias = _closed_form(draw, request, draw.lam(request.lam))
-            elif (plain and request.loss == "logistic") or (
-                plain and not request.learns_bias and lam >= VANISHING_LAM
-            ):
-                theta, bias = _scikit_learn(draw, request)
-            else:
-                theta, bias = _by_cvxpy(draw, request)
-        fit = certify(draw, request, with_multipliers(draw, request, theta, bias))
-        if request.loss == "logistic" and request.lam == 0 and fit.train_error == 0:
-            return replace(fit, diverges=True)
-        return fit
+    def fitter(self, draw: Draw) -> Callable[[Request], Fit]:
+        return partial(_fit, draw)
+
+
+def _fit(draw: Draw, request: Request) -> Fit:
+    lam = draw.lam(request.lam or ZERO_LAM)
+    # scikit-learn has no fixed bias, needs both classes, and LinearSVC penalises its intercept.
+    plain = request.fixed_bias == 0 and abs(draw.y.sum()) < draw.n
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the certificate says what fell short
+        if request.loss == "square":
+            theta, bias = _closed_form(draw, request, draw.lam(request.lam))
+        elif (plain and request.loss == "logistic") or (
+            plain and not request.learns_bias and lam >= VANISHING_LAM
+        ):
+            theta, bias = _scikit_learn(draw, request)
+        else:
+            theta, bias = _by_cvxpy(draw, request)
+    fit = certify(draw, request, with_multipliers(draw, request, theta, bias))
+    if request.loss == "logistic" and request.lam == 0 and fit.train_error == 0:
+        return replace(fit, diverges=True)
+    return fit
 
 
 def _closed_form(draw: Draw, request: Request, lam: float) -> tuple[Array, float]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from rl_tui.engine.types import Array, Bias
+from rl_tui.engine.core.types import Array, Bias
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from rl_tui.engine.types import Array
+from rl_tui.engine.core.types import Array
 
 
 class Rows(Protocol):

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.admm import Sketch
 from rl_tui.engine.fits.interior_point import Point, Solve, interior_point, normal_equations
 from rl_tui.engine.fits.linear import Cholesky, gram
 from rl_tui.engine.fits.problem import Problem, Solution
-from rl_tui.engine.types import Array
 
 ATTEMPTS = 3
 

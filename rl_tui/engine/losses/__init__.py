@@ -1,11 +1,13 @@
 """The losses, as functions of the margin h = y (θ·x/√p + b)."""
 
+from rl_tui.engine.core.registry import Registry, by_name
 from rl_tui.engine.losses.averages import Averages
 from rl_tui.engine.losses.base import Loss
 from rl_tui.engine.losses.hinge import Hinge
 from rl_tui.engine.losses.logistic import Logistic
 from rl_tui.engine.losses.square import Square
 
-LOSSES: dict[str, Loss] = {loss.name: loss for loss in (Square(), Logistic(), Hinge())}
+_ALL = by_name(Square(), Logistic(), Hinge())
+LOSSES = Registry[Loss]("loss", "loss", Loss, _ALL, group="rl_tui.losses")
 
 __all__ = ["LOSSES", "Averages", "Loss"]

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from rl_tui.engine.types import Array
+from rl_tui.engine.core.types import Array
 
 
 @dataclass(frozen=True)

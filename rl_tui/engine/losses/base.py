@@ -5,18 +5,18 @@ from abc import ABC, abstractmethod
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.options import Part
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses.averages import Averages, Quadrature, moments
-from rl_tui.engine.types import Array
 
 
-class Loss(ABC):
+class Loss(Part, ABC):
     """A convex loss ℓ of the margin h. Every method works elementwise.
 
     A smooth loss needs only the four abstract methods. The rest have numerical defaults, which
     closed forms may replace. In the averages, ω = centre + σξ with ξ standard normal and σ = √q.
     """
 
-    name: str
     # A loss that is not smooth has its kink at h = 1, and brings its own averages.
     smooth: bool
     # The α below which random labels are fitted exactly at λ = 0.

@@ -3,9 +3,9 @@
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses.averages import Averages, density, g_moments, legendre
 from rl_tui.engine.losses.base import Loss
-from rl_tui.engine.types import Array
 
 
 class Hinge(Loss):

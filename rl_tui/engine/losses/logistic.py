@@ -3,8 +3,8 @@
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses.base import Loss
-from rl_tui.engine.types import Array
 
 
 class Logistic(Loss):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses.averages import Averages
 from rl_tui.engine.losses.base import Loss
-from rl_tui.engine.types import Array
 
 
 class Square(Loss):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.equations import Equations
 from rl_tui.engine.theory.resolvent import Diagonal, Factored, Resolvent, Sketched
-from rl_tui.engine.types import Array
 
 # A point is solved when Newton's step is this short. Beside a threshold the equations are so flat
 # that rounding stops it sooner; it must then be below NOISY_STEP, with a small residual.

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from rl_tui.engine.errors import InputError, unknown
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.types import Array, Bias
 from rl_tui.engine.losses import LOSSES, Loss
 from rl_tui.engine.theory.continuation import solve
 from rl_tui.engine.theory.equations import Equations
-from rl_tui.engine.theory.metrics import EXACT_FIT, metrics, predictions
 from rl_tui.engine.theory.mixture import Mixture
+from rl_tui.engine.theory.observables import EXACT_FIT, metrics, predictions
 from rl_tui.engine.theory.prediction import Prediction
-from rl_tui.engine.types import Array, Bias
 
 Rows = list[int]
 
@@ -25,14 +25,13 @@ COARSE = "rounding limits this point to an accuracy of about 1e-5"
 
 def checked_request(loss: str, lam: float, alphas: Sequence[float]) -> tuple[Loss, Array]:
     """The loss and the α that a theory is asked for, or an error that says what is wrong."""
-    if loss not in LOSSES:
-        raise InputError(unknown("loss", loss, LOSSES), "loss")
+    chosen = LOSSES.find(loss)
     if not 0 <= lam < np.inf:
         raise InputError(f"λ must be a finite number, 0 or more, not {lam}.", "lam")
     array = np.asarray(alphas, dtype=float)
     if array.ndim != 1 or not np.all((array > 0) & (array < np.inf)):
         raise InputError("α must be a list of finite numbers above 0.", "alpha")
-    return LOSSES[loss], array
+    return chosen, array
 
 
 def solve_curve(

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.types import Array, Bias
 from rl_tui.engine.losses import Loss
 from rl_tui.engine.theory.geometry import span_means
 from rl_tui.engine.theory.mixture import Mixture
 from rl_tui.engine.theory.resolvent import Resolvent, Traces
-from rl_tui.engine.types import Array, Bias
 
 # Keeps log V finite for a cluster with no variance.
 LEAST_V = 1e-100

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import scipy
 
+from rl_tui.engine.core.types import Bias
 from rl_tui.engine.theory.two_clouds import two_clouds_test_error
-from rl_tui.engine.types import Bias
 
 # A bias this many times any that is tried stands for infinity.
 FAR = 1e12

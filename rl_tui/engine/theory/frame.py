@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from rl_tui.engine.types import Array
+from rl_tui.engine.core.types import Array
 
 # Rows are read and transformed this many at a time.
 BLOCK = 2048
@@ -58,14 +58,14 @@ class Frame:
         The directions form one group, less the lone ones if they are asked for.
         """
         scales = np.array([[w.max()], [t.max()]])
-        data, B = (_single(np.array([w, t]) / scales) @ self.squares) * scales
+        data, B = (_float32(np.array([w, t]) / scales) @ self.squares) * scales
         G = 1 / (lam * self.metric + data)
         columns = np.array([G, G * B * G, G * (data * G), G * B * G * (data * G)])
         apart = slice(None if with_lone else 0)
         lone = columns[:, self.lone[apart], None] * self.lone_squares[apart]
         columns[:, self.lone[apart]] = 0
         scales = columns.max(axis=1, keepdims=True) + 1e-200
-        rest = (self.squares @ _single(columns / scales).T).T * scales
+        rest = (self.squares @ _float32(columns / scales).T).T * scales
         return Response(*np.concatenate([rest[:, None], lone], axis=1))
 
     def align(self, lam: float, w: Array, t: Array) -> None:
@@ -88,7 +88,7 @@ class Frame:
         """Find the lone directions: those, like a rarely lit pixel, that few rows use."""
         self.transform = transform
         self.metric = np.vecdot(transform.T, transform.T)  # the identity's diagonal in this frame
-        weights = _single(w / w.max())
+        weights = _float32(w / w.max())
         own, total = np.zeros((2, len(self.metric)))
         for first in range(0, self.size, BLOCK):
             block, weight = self.squares[first : first + BLOCK], weights[first : first + BLOCK]
@@ -100,7 +100,7 @@ class Frame:
         self.lone_squares = np.ascontiguousarray(self.squares[:, self.lone].T)
 
     def _gram(self, weights: Array) -> Array:
-        roots = np.sqrt(_single(weights / weights.max()))[:, None]
+        roots = np.sqrt(_float32(weights / weights.max()))[:, None]
         total = np.zeros((len(self.metric),) * 2)
         for first in range(0, self.size, BLOCK):
             block = self.coordinates[first : first + BLOCK] * roots[first : first + BLOCK]
@@ -108,6 +108,6 @@ class Frame:
         return total * weights.max()
 
 
-def _single(shares: Array) -> Array:
+def _float32(shares: Array) -> Array:
     """Numbers up to 1 in single precision, kept clear of the slow subnormal range."""
     return np.maximum(shares, 1e-24).astype(np.float32)

@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.rank import (
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.rank import (
     covariance_root,
     covariance_spectrum,
     rounding,
     unit_columns,
     without_nulls,
 )
-from rl_tui.engine.types import Array
+from rl_tui.engine.core.types import Array
 
 # An entry of a rotated covariance errs by this share of the entries that it was summed from.
 ROTATION_ERROR = 1e-14

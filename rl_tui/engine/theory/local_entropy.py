@@ -17,8 +17,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser
-from rl_tui.engine.types import Array
 
 TOLERANCE = 1e-7  # of the equations; the entropy is stationary, so its own error is far smaller
 # An error rate this small stands for β → ∞: what is left of Ψ(β) − Ψ(∞) is of the same size.

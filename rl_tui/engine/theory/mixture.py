@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.geometry import Geometry, find_geometry
-from rl_tui.engine.types import Array
 
 
 @dataclass(frozen=True, eq=False)

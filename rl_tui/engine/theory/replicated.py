@@ -7,8 +7,8 @@ is. So the barycentre is the fixed-norm minimiser at its own, smaller, norm.
 import math
 from dataclasses import dataclass
 
+from rl_tui.engine.core.types import Bias
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, minimiser_at_norm
-from rl_tui.engine.types import Bias
 
 # Stands for Y = ∞. At a right angle the barycentre then keeps the direction that is its limit.
 _COUNTLESS = 1e30

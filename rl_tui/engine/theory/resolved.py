@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.rank import without_nulls
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import Loss
-from rl_tui.engine.rank import without_nulls
 from rl_tui.engine.theory.curve import checked_request, solve_curve
 from rl_tui.engine.theory.frame import Frame
 from rl_tui.engine.theory.mixture import Mixture
 from rl_tui.engine.theory.prediction import Prediction
 from rl_tui.engine.theory.row_averages import RowAverages
 from rl_tui.engine.theory.row_equations import Iterate, RowEquations
-from rl_tui.engine.types import Array
 
 DIAGONAL_TOLERANCE, FULL_TOLERANCE = 2e-5, 5e-4
 # A smaller λ, in units of the spectrum's harmonic mean, is raised to this. That matters only so

@@ -11,8 +11,8 @@ from typing import Protocol
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.geometry import Geometry
-from rl_tui.engine.types import Array
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import Loss
-from rl_tui.engine.types import Array
 
 # The lattice in log V and log σ. Cubic interpolation on it is good to about 1e-5.
 SPACING, LOWEST, POINTS = 0.2, -20.0, 350

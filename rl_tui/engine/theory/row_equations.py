@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.frame import Frame, Response
 from rl_tui.engine.theory.row_averages import RowAverages
-from rl_tui.engine.types import Array
 
 DIFFERENCE = 1e-5
 # In one step, no row moves further than this, and the median row no further than half of it.

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses.averages import hermite
-from rl_tui.engine.types import Array
 
 
 def two_clouds_test_error(M: float, Q: float, b: float, delta: float, rho: float) -> float:

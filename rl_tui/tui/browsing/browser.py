@@ -9,8 +9,8 @@ from textual.containers import Container
 from textual.content import Content
 from textual.message import Message
 
-from rl_tui.engine.summary import Summary
-from rl_tui.runs.folder import RunFolder, RunStatus
+from rl_tui.engine.report.summary import Summary
+from rl_tui.runs.storage.folder import RunFolder, RunStatus
 from rl_tui.tui.browsing.run_table import RunTable
 from rl_tui.tui.plot.captions import run_state
 from rl_tui.tui.plot.pane import PlotPane

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from rl_tui.engine.catalogue import applicable
-from rl_tui.engine.config import Config, ConfigError, Problem, Table
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.estimate import Estimate, estimate
+from rl_tui.engine.config.config import Complaint, Config, ConfigError, Table
+from rl_tui.engine.config.fields import applicable
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.experiments import EXPERIMENTS
-from rl_tui.runs.places import Places
+from rl_tui.engine.planning.estimate import Estimate, estimate
+from rl_tui.runs.storage.places import Places
 from rl_tui.tui.state.app_state import AppState
 
 
@@ -18,7 +18,7 @@ class Checked:
     config: Config | None = None
     places: Places | None = None
     estimate: Estimate | None = None
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[Complaint] = field(default_factory=list)
 
 
 def check_draft(app_state: AppState, table: Table, experiment: str) -> Checked:
@@ -34,7 +34,7 @@ def check_draft(app_state: AppState, table: Table, experiment: str) -> Checked:
         return Checked(table, options, config, places, problems=problems_of(error))
 
 
-def problems_of(error: InputError) -> list[Problem]:
+def problems_of(error: InputError) -> list[Complaint]:
     if isinstance(error, ConfigError):
         return error.problems
-    return [Problem(error.field, error.message)]
+    return [Complaint(error.field, error.message)]

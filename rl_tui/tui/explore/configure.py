@@ -10,9 +10,9 @@ from textual.events import DescendantFocus
 from textual.message import Message
 from textual.widgets import Static
 
-from rl_tui.engine import values
-from rl_tui.engine.catalogue import options_of
-from rl_tui.engine.config import MOST_SOURCES, SESSION_KEYS, Problem
+from rl_tui.engine.config.config import MOST_SOURCES, SESSION_KEYS, Complaint
+from rl_tui.engine.config.fields import options_of
+from rl_tui.engine.core import values
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.tui.explore.checking import Checked
 from rl_tui.tui.explore.field import Field, choose_value
@@ -55,7 +55,7 @@ class ConfigurePane(Vertical):
         }
         self._sources = SourceBar()
         self._checked: Checked | None = None
-        self._more_problems: list[Problem] | None = None
+        self._more_problems: list[Complaint] | None = None
         self._declared_by = ""
         self._last_key = "lam"
 
@@ -83,7 +83,7 @@ class ConfigurePane(Vertical):
         if shown:
             self.screen.set_focus((wrong or last or shown)[0].input)
 
-    def show(self, checked: Checked, more_problems: list[Problem] | None = None) -> None:
+    def show(self, checked: Checked, more_problems: list[Complaint] | None = None) -> None:
         """Show the fields that apply to a draft that has been checked, and its errors."""
         if checked.table != self.draft.table:
             return
@@ -143,7 +143,7 @@ class ConfigurePane(Vertical):
             texts, placeholder = {""}, "differs"
         field.show(None if keep_text else texts.pop(), placeholder)
 
-    def _sort_problems(self, problems: list[Problem]) -> tuple[dict[str, str], list[str]]:
+    def _sort_problems(self, problems: list[Complaint]) -> tuple[dict[str, str], list[str]]:
         """The messages that have a field on show, and the others."""
         beside: dict[str, str] = {}
         elsewhere = []
@@ -161,7 +161,7 @@ class ConfigurePane(Vertical):
                 elsewhere.append((key, where + named + problem.message))
         return beside, [message for key, message in elsewhere if key not in beside]
 
-    def _cost(self, checked: Checked, problems: list[Problem], elsewhere: list[str]) -> Content:
+    def _cost(self, checked: Checked, problems: list[Complaint], elsewhere: list[str]) -> Content:
         if problems or checked.estimate is None:
             wrong = len({problem.field for problem in problems})
             message = elsewhere[0] if elsewhere else f"{count(wrong, 'field')} to mend"

@@ -11,7 +11,7 @@ from textual.suggester import SuggestFromList
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from rl_tui.engine.catalogue import Option
+from rl_tui.engine.config.fields import Option
 from rl_tui.tui.state.form_options import A_FILE, choices_of
 from rl_tui.tui.toolkit.background import flow
 from rl_tui.tui.toolkit.dialogs import AskPath, Choose

@@ -4,9 +4,9 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
-from rl_tui.engine.config import Config, Table, quickened
-from rl_tui.engine.config_file import save_config
-from rl_tui.runs.targets import check_replaceable
+from rl_tui.engine.config.config import Config, Table, quickened
+from rl_tui.engine.config.file import save_config
+from rl_tui.runs.storage.targets import check_replaceable
 from rl_tui.tui.state.app_state import AppState, Origin, read_origin
 from rl_tui.tui.state.draft import Draft
 from rl_tui.tui.state.form_options import A_FILE

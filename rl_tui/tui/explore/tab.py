@@ -10,13 +10,13 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.message import Message
 
-from rl_tui.engine.config import Config, Table
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.summary import Summary
-from rl_tui.runs.folder import RunStatus
+from rl_tui.engine.config.config import Config, Table
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.report.summary import Summary
 from rl_tui.runs.launch import create_run, start_preparing
-from rl_tui.runs.places import Places
 from rl_tui.runs.preview import Preview, Previewer
+from rl_tui.runs.storage.folder import RunStatus
+from rl_tui.runs.storage.places import Places
 from rl_tui.tui.explore.checking import Checked, check_draft, problems_of
 from rl_tui.tui.explore.configure import ConfigurePane
 from rl_tui.tui.explore.session_files import SessionFiles

@@ -5,9 +5,9 @@ from textual.content import Content
 from textual.dom import DOMNode
 from textual.widget import Widget
 
-from rl_tui.engine import metrics
-from rl_tui.engine.verdict import AGREES, DEVIATES
-from rl_tui.runs.folder import RunStatus
+from rl_tui.engine.core import quantities
+from rl_tui.engine.report.verdict import AGREES, DEVIATES
+from rl_tui.runs.storage.folder import RunStatus
 from rl_tui.tui.plot.painting import Painting, Sheet
 from rl_tui.tui.toolkit.text import KEY, MUTED, STATE_STYLES, Part, clickable, count, pen_of, say
 from rl_tui.views.phrases import counts
@@ -28,7 +28,7 @@ def toolbar(node: DOMNode, painting: Painting, width: int) -> Content:
     hidden = len(viewing.hidden & set(sheet.series_names))
     tools = [
         ("[ ]", f"{span}/{total}", "page(1)", total > 1 and not viewing.table),
-        ("m", metrics.label(sheet.metric or sheet.metrics[0]), "metric(1)", True),
+        ("m", quantities.label(sheet.metric or sheet.metrics[0]), "metric(1)", True),
         ("h", f"{hidden} hidden", "hide", hidden),
         ("v", viewing.view, "view", not viewing.table),
         ("t", "plot" if viewing.table else "table", "flip('table')", True),

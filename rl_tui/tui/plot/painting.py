@@ -8,7 +8,7 @@ from functools import cached_property
 from rich.cells import cell_len
 from rich.text import Text
 
-from rl_tui.engine.summary import Summary
+from rl_tui.engine.report.summary import Summary
 from rl_tui.views import tables
 from rl_tui.views.charts import available_metrics, chart
 from rl_tui.views.scales import drawable

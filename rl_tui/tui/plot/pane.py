@@ -11,7 +11,7 @@ from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from rl_tui.engine.summary import Summary
+from rl_tui.engine.report.summary import Summary
 from rl_tui.tui.plot import captions
 from rl_tui.tui.plot.painting import Painter, Painting, Sheet, Viewing, nearest
 from rl_tui.tui.plot.widgets import ChartView, TableView

@@ -14,7 +14,7 @@ from textual.filter import LineFilter, Monochrome
 from textual.screen import Screen
 from textual.widgets import Static
 
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.core.errors import InputError
 from rl_tui.tui.shell.hangup import exit_with_terminal
 from rl_tui.tui.shell.keyboard import Keyboard
 from rl_tui.tui.shell.themes import DARK, LIGHT, AsciiOnly, Colourless, Inert

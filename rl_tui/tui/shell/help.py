@@ -8,7 +8,7 @@ from textual.dom import DOMNode
 from textual.widget import Widget
 from textual.widgets import Static
 
-from rl_tui.engine.metrics import AXES, METRICS
+from rl_tui.engine.core.quantities import AXES, METRICS
 from rl_tui.tui.toolkit.dialogs import TextPage
 from rl_tui.tui.toolkit.keys import described_keys, key_name
 from rl_tui.tui.toolkit.text import pen_of, say

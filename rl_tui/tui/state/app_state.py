@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.config import Config, Table
-from rl_tui.engine.config_file import find_config, load_config, presets, read_table, save_config
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.files import write_atomically
-from rl_tui.runs.places import Places
+from rl_tui.engine.config.config import Config, Table
+from rl_tui.engine.config.file import find_config, load_config, presets, read_table, save_config
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.files import write_atomically
+from rl_tui.runs.storage.places import Places
 from rl_tui.tui.state.draft import Draft
 from rl_tui.tui.state.form_options import (
     OWN_KEYS,

@@ -5,9 +5,9 @@ import math
 from contextlib import suppress
 from typing import Any
 
-from rl_tui.engine import values
-from rl_tui.engine.catalogue import Option
-from rl_tui.engine.config import SESSION_KEYS, Table
+from rl_tui.engine.config.config import SESSION_KEYS, Table
+from rl_tui.engine.config.fields import Option
+from rl_tui.engine.core import values
 from rl_tui.tui.state.form_options import (
     OF_ONE_EXPERIMENT,
     OWN_KEYS,

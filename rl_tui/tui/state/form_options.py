@@ -1,9 +1,9 @@
 """The options in the form. All that the app knows of them beyond their declarations is here."""
 
-from rl_tui.engine.catalogue import Option, options_of, source_options
+from rl_tui.engine.config.fields import Option, options_of, source_options
+from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.data import DATASETS, FEATURES, MODELS, PREPROCESSING
 from rl_tui.engine.experiments import EXPERIMENTS
-from rl_tui.engine.session import SessionOptions
 
 SECTIONS = {
     "Data": "data features dim delta rho labels classes label_noise label_column index_column",

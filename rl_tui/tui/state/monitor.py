@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.config import Config, Table
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.summary import Summary
-from rl_tui.runs.folder import RunFolder, RunStatus
-from rl_tui.runs.reading import RunReader, combine
-from rl_tui.runs.store import RunStore
+from rl_tui.engine.config.config import Config, Table
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.report.summary import Summary
+from rl_tui.runs.storage.folder import RunFolder, RunStatus
+from rl_tui.runs.storage.reading import RunReader, combine
+from rl_tui.runs.storage.store import RunStore
 
 BUSY_SECONDS, IDLE_SECONDS = 0.4, 2.0
 # Showing a large run takes time, and the workers need the cores: rest this much longer than that.

@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from textual.widget import Widget
 
-from rl_tui.engine.errors import InputError
+from rl_tui.engine.core.errors import InputError
 from rl_tui.tui.toolkit.text import tell
 
 T = TypeVar("T")

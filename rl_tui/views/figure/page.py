@@ -7,8 +7,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.results import Heatmap
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.results import Heatmap
 from rl_tui.views.figure.panels import draw_curves, draw_heatmap
 from rl_tui.views.figure.style import (
     add_legend,

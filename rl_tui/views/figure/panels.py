@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from rl_tui.engine.results import Heatmap
+from rl_tui.engine.core.results import Heatmap
 from rl_tui.views.figure.style import (
     add_legend,
     colour_of,

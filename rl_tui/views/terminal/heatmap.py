@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rl_tui.engine.results import Heatmap, Trace
+from rl_tui.engine.core.results import Heatmap, Trace
 from rl_tui.views.scales import Scale, colour_scale, drawable
 from rl_tui.views.terminal.axes import Area, draw_frame, fit_area
 from rl_tui.views.terminal.canvas import GREY, Canvas

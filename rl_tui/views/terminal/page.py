@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rich.cells import cell_len
 from rich.text import Text
 
-from rl_tui.engine.results import Heatmap
+from rl_tui.engine.core.results import Heatmap
 from rl_tui.views.scales import thresholds_in_view
 from rl_tui.views.shapes import Chart, Panel, legend_entries
 from rl_tui.views.terminal.axes import Area

@@ -29,9 +29,9 @@ if "worker" in " ".join(sys.orig_argv[:5]) or "--multiprocessing-fork" in sys.or
 
     if deliveries := os.environ.get("TEST_NO_SHARED_DISK"):
         from rl_tui.engine.data import pool_file
-        from rl_tui.runs import executor
+        from rl_tui.runs.executors import base
 
-        real_hold = executor.hold
+        real_hold = base.hold
 
         def hold(data):
             with Path(deliveries).open("a") as log:
@@ -41,4 +41,4 @@ if "worker" in " ".join(sys.orig_argv[:5]) or "--multiprocessing-fork" in sys.or
         def unreachable(*arguments):
             raise FileNotFoundError("this worker cannot see the cache folder")
 
-        executor.hold, pool_file.read = hold, unreachable
+        base.hold, pool_file.read = hold, unreachable

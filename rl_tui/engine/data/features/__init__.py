@@ -1,5 +1,6 @@
 """Feature maps. A new one is a file here and a line in the registry."""
 
+from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.data.features.base import FeatureMap
 from rl_tui.engine.data.features.fourier import FourierFeatures
 from rl_tui.engine.data.features.gradient import GradientFeatures
@@ -7,7 +8,6 @@ from rl_tui.engine.data.features.pretrained import PretrainedFeatures
 from rl_tui.engine.data.features.random import RandomFeatures
 from rl_tui.engine.data.features.raw import RawFeatures
 from rl_tui.engine.data.features.scattering import ScatteringFeatures
-from rl_tui.engine.errors import InputError, unknown
 
 # A key that ends in ":NAME" stands for a family, whose member the user names.
 FEATURES: dict[str, FeatureMap] = {

@@ -7,8 +7,8 @@ from math import prod
 
 import numpy as np
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.spec import DataSpec
-from rl_tui.engine.types import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ tangent kernel. The sign a_k is absorbed in u_k.
 
 from math import prod, sqrt
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.features.base import Inputs, RandomMap, Transform, flat, normal_weights
 from rl_tui.engine.data.spec import DataSpec
-from rl_tui.engine.types import Array
 
 
 class GradientFeatures(RandomMap):

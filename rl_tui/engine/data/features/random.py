@@ -6,9 +6,9 @@ from math import prod, sqrt
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.features.base import Inputs, RandomMap, Transform, flat, normal_weights
 from rl_tui.engine.data.spec import DataSpec
-from rl_tui.engine.types import Array
 
 _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "erf": lambda t: scipy.special.erf(t),

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.features.base import FeatureMap, Inputs, Transform, flat
 from rl_tui.engine.data.features.device import computing_on, gpu
 from rl_tui.engine.data.spec import DataSpec
-from rl_tui.engine.errors import InputError
-from rl_tui.engine.types import Array
 
 _ANGLES = 8
 

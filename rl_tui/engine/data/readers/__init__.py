@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers.base import Source
 from rl_tui.engine.data.readers.hdf5 import open_hdf5
 from rl_tui.engine.data.readers.idx import is_idx, open_idx
@@ -10,7 +11,6 @@ from rl_tui.engine.data.readers.images import open_image_folder
 from rl_tui.engine.data.readers.npz import open_npy, open_npz
 from rl_tui.engine.data.readers.table import open_table
 from rl_tui.engine.data.readers.tiny_imagenet import is_tiny_imagenet, open_tiny_imagenet
-from rl_tui.engine.errors import InputError
 
 _ARRAYS: dict[str, Callable[[Path], Source]] = {
     ".npy": open_npy,

@@ -15,11 +15,11 @@ from pathlib import Path
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.digests import digest
 from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.spec import Workbench
 from rl_tui.engine.data.stamps import stamp
-from rl_tui.engine.errors import InputError
 
 # Raise this when a reader comes to understand the same bytes differently, or more is noted of them.
 _READERS_VERSION = 2

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
 from rl_tui.engine.data.spec import Workbench
-from rl_tui.engine.errors import InputError
 
 BATCH_MD5 = {
     "data_batch_1": "c99cafc152244af753f735de768cd75f",

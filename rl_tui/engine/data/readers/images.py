@@ -8,9 +8,9 @@ from typing import IO
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
 from rl_tui.engine.data.spec import Workbench
-from rl_tui.engine.errors import InputError
 
 _ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from rl_tui.engine.data.labels import as_text
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.data.classes import as_text
 from rl_tui.engine.data.readers.base import Outline, Samples, Source
-from rl_tui.engine.errors import InputError
 
 _SAMPLES = ("x", "images", "data", "features", "x_train", "train_images")
 _LABELS = ("labels", "label", "y", "target", "targets", "y_train", "train_labels")

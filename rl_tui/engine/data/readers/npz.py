@@ -7,10 +7,10 @@ from typing import IO
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
 from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
-from rl_tui.engine.errors import InputError
 
 
 def _header(file: IO[bytes], name: object, size: int) -> Header:

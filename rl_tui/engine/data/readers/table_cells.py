@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.readers.base import reading
-from rl_tui.engine.errors import InputError
 
 _DELIMITERS = ("\t", ";", "|", ",", " ")  # the first wins a tie
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]

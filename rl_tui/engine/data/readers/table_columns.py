@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.data.readers.table_cells import Table, is_number, whole_number
 from rl_tui.engine.data.readers.table_header import INDEX_NAME, LABEL_NAME, Head, counts_up
-from rl_tui.engine.errors import InputError, unknown
 
 _NONE = "none"
 

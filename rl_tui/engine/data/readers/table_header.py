@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from statistics import mode
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers.table_cells import Row, Table, is_missing, is_number, whole_number
-from rl_tui.engine.errors import InputError
 
 LABEL_NAME = re.compile(r"(class[ _]?)?labels?|class(es|[ _]?(id|name))?|targets?|category|y")
 INDEX_NAME = re.compile(r"index|idx|id|.+[ _]id|row|sample|(file)?name|file|no\.?|nr|unnamed: \d+")

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.data.readers.base import Source
 from rl_tui.engine.data.sources import download, torchvision_sets
-from rl_tui.engine.data.sources.catalogue import DATASETS
+from rl_tui.engine.data.sources.named_sets import DATASETS
 from rl_tui.engine.data.sources.search import absent, any_readable_file
 from rl_tui.engine.data.spec import UNATTENDED, Folders, Workbench
-from rl_tui.engine.errors import InputError, unknown
 
 
 @dataclass(frozen=True)

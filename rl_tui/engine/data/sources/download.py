@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_disk
-from rl_tui.engine.data.sources.catalogue import Dataset
+from rl_tui.engine.data.sources.named_sets import Dataset
 from rl_tui.engine.data.sources.staging import staging
 from rl_tui.engine.data.sources.transfer import retrieve
 from rl_tui.engine.data.spec import Workbench
-from rl_tui.engine.errors import InputError
 
 MIRROR_VARIABLE = "RL_TUI_MIRROR"
 PAUSES = (1.0, 2.0, 4.0)  # seconds before each further attempt

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers import ENDINGS, open_path, tiny_imagenet
 from rl_tui.engine.data.readers.base import Outline, Samples, Source
 from rl_tui.engine.data.readers.cifar import open_cifar
 from rl_tui.engine.data.readers.idx import open_idx
-from rl_tui.engine.errors import InputError
 
 DIGITS = Outline(1797, (8, 8))
 _SPLITS = {"train": "training split", "t10k": "test split"}

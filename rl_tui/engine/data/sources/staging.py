@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.locks import turn
 from rl_tui.engine.data.spec import Workbench
-from rl_tui.engine.errors import InputError
 
 
 @contextmanager

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.data.limits import require_torch_extra
 from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
 from rl_tui.engine.data.sources.search import absent
 from rl_tui.engine.data.sources.staging import staging
 from rl_tui.engine.data.spec import Workbench
-from rl_tui.engine.errors import InputError, unknown
 
 PREFIX = "torchvision:"
 

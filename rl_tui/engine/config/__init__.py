@@ -1,0 +1,1 @@
+"""The config, its file and its fields."""

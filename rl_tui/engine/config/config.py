@@ -1,0 +1,319 @@
+"""The session config: the keys as the user gave them, and the sources that they resolve to."""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from rl_tui.engine.config.session import SessionOptions
+from rl_tui.engine.core import values
+from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.quantities import METRICS
+from rl_tui.engine.data import check_data, check_features, is_model, is_path
+from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.engine.experiments.base import Experiment
+from rl_tui.engine.experiments.options import SourceOptions
+
+VERSION = 1
+MOST_SOURCES = 100
+
+SOURCE_KEYS = tuple(
+    dict.fromkeys(key for each in EXPERIMENTS.values() for key in each.Options.model_fields)
+)
+SESSION_KEYS = tuple(SessionOptions.model_fields)
+# A table of the values that --quick takes in place of its own choices.
+WHEN_QUICK = "when_quick"
+_OWN_KEYS = (*SOURCE_KEYS, WHEN_QUICK)
+
+Table = dict[str, Any]
+T = TypeVar("T")
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Complaint:
+    field: str | None
+    message: str
+    source: int | None = None  # its position, for a problem of one source
+
+
+class ConfigError(InputError):
+    """Every problem of a config, for a form. Its message is the first one's."""
+
+    def __init__(self, problems: list[Complaint], names: Sequence[str] = ()) -> None:
+        """Given the `names` of several sources, the message says which one is at fault."""
+        first = problems[0]
+        where = ""
+        if len(names) > 1 and first.source is not None:
+            where = f"source {first.source + 1} ({names[first.source]}): "
+        super().__init__(where + first.message, first.field)
+        self.problems, self._names = problems, names
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ConfigError, (self.problems, self._names)
+
+
+class Config:
+    """A validated session. Its keys are those of the TOML file: `Config(data="digits", lam=1)`.
+
+    `table` holds the keys as given, `session` the options of the whole session, and `sources` the
+    full options of each source. A key can also be read as an attribute, if the sources agree on it.
+    """
+
+    def __init__(self, **keys: Any) -> None:
+        self.table = normalise(keys)
+        self.session = session_options(self.table)
+        self.sources = _sources(self.experiment, self.table)
+        for source in self.sources:
+            if self.session.shard and source.target_sem:
+                message = "needs all repetitions in one run, so it cannot be combined with shard"
+                with self.naming(source):
+                    raise ConfigError([Complaint("target_sem", message)])
+
+    @classmethod
+    def stored(cls, resolved: Mapping[str, Any]) -> "Config":
+        """The config of a stored run, which opens even where its files and extras are absent."""
+        config = cls.__new__(cls)
+        config.table = normalise(resolved)
+        config.session = session_options(config.table)
+        if not all("name" in own for own in config.table.get("source", [{}])):
+            raise InputError("the run's config.toml has been edited: it must name each source")
+        options = config.experiment.Options
+        config.sources = tuple(_each_source(config.table, partial(_validate, options)))
+        return config
+
+    @property
+    def experiment(self) -> Experiment[Any]:
+        return EXPERIMENTS[self.session.experiment]
+
+    def __getattr__(self, key: str) -> Any:
+        if key in SESSION_KEYS:
+            return getattr(self.session, key)
+        if key in SOURCE_KEYS and len(found := {getattr(each, key) for each in self.sources}) == 1:
+            return found.pop()
+        raise AttributeError(f"{key!r} is no key that all sources share; see .sources")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Config) and self.resolved() == other.resolved()
+
+    def __repr__(self) -> str:
+        return f"Config({', '.join(f'{key}={value!r}' for key, value in self.table.items())})"
+
+    @contextmanager
+    def naming(self, source: SourceOptions) -> Iterator[None]:
+        """Make the errors of work on one of several sources say which it is."""
+        try:
+            yield
+        except InputError as error:
+            names = [each.name for each in self.sources]
+            if len(names) == 1:
+                raise
+            raise ConfigError(_problems_of(error, names.index(source.name)), names) from error
+
+    def resolved(self) -> Table:
+        """Every option that applies, spelt out, so that no later default changes a stored run."""
+        kept = {"title", "description", "metric", "workers", "cluster", "shard"}
+        session = self.session.model_dump(mode="json", include=kept, exclude_defaults=True)
+        sources = [source.as_table() for source in self.sources]
+        return {
+            "version": VERSION,
+            "experiment": self.experiment.name,
+            **session,
+            "source": sources,
+        }
+
+    def without_effect(self, keys: Iterable[str]) -> list[str]:
+        """Those of `keys` that apply to no source."""
+        used = {key for source in self.sources for key in source.model_fields_set}
+        return [key for key in keys if key in SOURCE_KEYS and key not in used]
+
+
+def normalise(keys: Mapping[str, Any]) -> Table:
+    """Check the version and the keys' names. Dashes count as underscores, and None as absent."""
+    version = keys.get("version", VERSION)
+    if type(version) is not int or version < 1:
+        raise ConfigError([Complaint("version", f"must be {VERSION}, not {version!r}")])
+    if version > VERSION:
+        message = f"this config has format {version}, and we read up to {VERSION}: upgrade rl-tui"
+        raise ConfigError([Complaint("version", message)])
+    table = _known_keys(keys, (*SOURCE_KEYS, *SESSION_KEYS, "source", "version", WHEN_QUICK))
+    table.pop("version", None)
+    if "source" in table:
+        sources = table["source"]
+        if not isinstance(sources, list | tuple) or not all(
+            isinstance(s, Mapping) for s in sources
+        ):
+            raise ConfigError([Complaint("source", "write each source as a [[source]] table")])
+        if not 1 <= len(sources) <= MOST_SOURCES:
+            raise ConfigError([Complaint("source", f"give from 1 to {MOST_SOURCES} sources")])
+        table["source"] = _each_source(table, lambda own: _known_keys(own, _OWN_KEYS))
+    if isinstance(table.get("data"), list):
+        if "source" in table or not table["data"]:
+            raise ConfigError([Complaint("data", "give one or more, or else [[source]] tables")])
+        data = table.pop("data")
+        table |= {"data": data[0]} if len(data) == 1 else {"source": [{"data": d} for d in data]}
+    return table
+
+
+def override(table: Mapping[str, Any], flags: Mapping[str, Any]) -> Table:
+    """Apply flags: each overrides every source, and `data` replaces the sources."""
+    merged, given = normalise(table), normalise(flags)
+    if "data" in given or "source" in given:
+        for key in ("source", "data", "name", "title", "description"):
+            merged.pop(key, None)
+    if "source" in merged:
+        merged["source"] = [
+            {key: value for key, value in own.items() if key not in given}
+            for own in merged["source"]
+        ]
+    return merged | given
+
+
+def quickened(config: Config, keep: Iterable[str] = ()) -> Config:
+    """A small version of the session. The keys in `keep` stay as they are."""
+    table, kept = copy.deepcopy(config.table), set(keep)
+    shared = table.pop(WHEN_QUICK, {})
+    for own, source in zip(table.get("source", [table]), config.sources, strict=True):
+        smaller = config.experiment.quick(source) | shared | own.pop(WHEN_QUICK, {})
+        for key in smaller.keys() & source.model_fields_set - kept:
+            if values.as_text(smaller[key]) != values.as_text(getattr(source, key)):
+                own[key] = smaller[key]
+    return Config(**table)
+
+
+def _known_keys(keys: Mapping[str, Any], allowed: tuple[str, ...]) -> Table:
+    table: Table = {}
+    for spelling, value in keys.items():
+        key = str(spelling).replace("-", "_")
+        if key in SESSION_KEYS and key not in allowed:
+            raise ConfigError(
+                [Complaint(key, "is for the whole session: put it above any [[source]]")]
+            )
+        if key not in allowed:
+            raise ConfigError([Complaint(None, unknown("config key", str(spelling), allowed))])
+        if key == WHEN_QUICK:
+            if not isinstance(value, Mapping):
+                raise ConfigError([Complaint(key, "must be a table of options")])
+            value = _known_keys(value, SOURCE_KEYS)
+        if key == "data" and getattr(value, "ndim", 0) > 1:
+            raise ConfigError([Complaint(key, "takes a name or a path; save an array as .npy")])
+        if value is not None:
+            table[key] = _plain(value)
+    return table
+
+
+def _plain(value: Any) -> Any:
+    """Python callers' arrays, ranges and paths, as TOML would hold them."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, range):
+        return list(value[: values.LONGEST_LIST + 1])
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, Path) else value
+
+
+def _validate(model: type[ModelT], keys: Mapping[str, Any]) -> ModelT:
+    try:
+        return model(**keys)
+    except ValidationError as error:
+        problems = [
+            Complaint(
+                ".".join(map(str, each["loc"][:2])) or None,
+                each["msg"].removeprefix("Value error, "),
+            )
+            for each in error.errors()
+        ]
+        raise ConfigError(problems) from None
+
+
+def session_options(table: Table) -> SessionOptions:
+    """The session's own options among the keys of `table`."""
+    session = _validate(SessionOptions, {k: v for k, v in table.items() if k in SESSION_KEYS})
+    if session.metric and session.metric not in METRICS:
+        raise ConfigError([Complaint("metric", unknown("metric", session.metric, METRICS))])
+    return session
+
+
+def _sources(experiment: Experiment[Any], table: Table) -> tuple[SourceOptions, ...]:
+    return _named(_each_source(table, partial(_source, experiment, table)))
+
+
+def _each_source(table: Table, read: Callable[[Table], T]) -> list[T]:
+    """Read every source's own table, and gather the problems of all."""
+    tables = table.get("source", [{}])
+    found, problems = [], []
+    for position, own in enumerate(tables):
+        try:
+            found.append(read(own))
+        except ConfigError as error:
+            problems += _problems_of(error, position)
+        except InputError as error:
+            problems.append(Complaint(error.field or "data", error.message, position))
+    if not problems:
+        return found
+    first = problems[0]
+    if all(replace(first, source=position) in problems for position in range(len(tables))):
+        raise ConfigError(problems)  # no one source is to blame
+    raise ConfigError(problems, [_given_name({**table, **own}) for own in tables])
+
+
+def _problems_of(error: InputError, position: int) -> list[Complaint]:
+    if isinstance(error, ConfigError):
+        return [replace(problem, source=position) for problem in error.problems]
+    return [Complaint(error.field, error.message, position)]
+
+
+def _given_name(keys: Table) -> str:
+    """Of a source whose keys may be invalid."""
+    data, features = keys.get("data") or "default data", keys.get("features") or "none"
+    return str(keys.get("name") or _stem(str(data), str(features)))
+
+
+def _source(experiment: Experiment[Any], shared: Table, own: Table) -> SourceOptions:
+    fields = experiment.Options.model_fields
+    given = _validate(experiment.Options, {k: v for k, v in (shared | own).items() if k in fields})
+    check_data(given.data)
+    check_features(given.features)
+    if own.get("features", "none") != "none" and is_model(given.data):
+        raise InputError(f"a feature map needs a pool, and {given.data} is a model", "features")
+    applicable = {key: value for key, value in given if experiment.applies(key, given)}
+    if is_path(given.data):
+        applicable["data"] = str(Path(given.data).expanduser().absolute())
+    source = _validate(experiment.Options, applicable)
+    experiment.check(source)
+    return source
+
+
+def _named(sources: list[SourceOptions]) -> tuple[SourceOptions, ...]:
+    """Give each source a name of its own, which says what sets it apart."""
+    stems = [source.name or _stem(source.data, source.features) for source in sources]
+    named: dict[str, SourceOptions] = {}
+    for position, (source, stem) in enumerate(zip(sources, stems, strict=True)):
+        if source.name in named:
+            raise ConfigError(
+                [Complaint("name", f"two sources are named {source.name!r}", position)]
+            )
+        twins = [other for other, its in zip(sources, stems, strict=True) if its == stem]
+        marks = [
+            f"{key}={values.as_text(getattr(source, key))}"
+            for key in ("delta", "rho", "labels", "classes", "preprocess", "solver", "seed")
+            if getattr(source, key) != "" and len({getattr(twin, key) for twin in twins}) > 1
+        ]
+        name = base = source.name or " ".join([stem, *marks])
+        count = 1
+        while name in named:
+            count += 1
+            name = f"{base} #{count}"
+        named[name] = source.model_copy(update={"name": name})
+    return tuple(named.values())
+
+
+def _stem(data: str, features: str) -> str:
+    short = Path(data).name if is_path(data) else data
+    return short if features == "none" else f"{short} + {features}"

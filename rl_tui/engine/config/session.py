@@ -1,0 +1,96 @@
+"""The options of a whole session: what to show, and where and how to run."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from rl_tui.engine.core import values
+from rl_tui.engine.core.errors import unknown
+from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.engine.experiments.options import Choices, OptionModel, Text, one_of, option
+
+FORMATS = ("table", "csv", "json")
+Count = Annotated[int, BeforeValidator(values.number(1, 10_000, whole=True))]
+
+
+class Slurm(OptionModel):
+    """The `[cluster]` table: SLURM jobs that dask-jobqueue submits."""
+
+    kind: Annotated[str, one_of("cluster kind", ("slurm",))] = option("slurm", "The scheduler.")
+    jobs: Count = option(1, "How many jobs to submit.")
+    cores: Count = option(1, "Cores for each job; each gets one worker process.")
+    memory: Text = option("4GB", "Memory for each job; a bare number counts megabytes.")
+    walltime: Text = option("01:00:00", "The time limit of each job.")
+    queue: Text = option("", "The partition.")
+    account: Text = option("", "The account to charge.")
+    interface: Text = option("", "The network interface that compute nodes reach, such as ib0.")
+    python: Text = option("", "The Python on the compute nodes; ours if empty.")
+    prologue: tuple[str, ...] = option((), "Shell lines run before the workers start.")
+    directives: tuple[str, ...] = option((), "Further #SBATCH options.")
+
+
+def _cluster(given: Any) -> str | Slurm:
+    if isinstance(given, Slurm):
+        return given
+    if isinstance(given, dict):
+        for key in given.keys() - Slurm.model_fields.keys():
+            raise ValueError(unknown("key", key, Slurm.model_fields))
+        return Slurm(**given)
+    address = str(given).strip()
+    if address in ("", "none"):
+        return ""
+    if address != "local" and not re.fullmatch(r"(tcp|tls)://[^/\s]+:\d{1,5}", address):
+        raise ValueError(
+            "must be none, local, tcp://HOST:PORT, tls://HOST:PORT or a [cluster] table,"
+            f" not {address!r}"
+        )
+    return address
+
+
+def _shard(given: Any) -> str:
+    if given == "":
+        return given
+    match = re.fullmatch(r"(\d+)/(\d+)", str(given).strip())
+    if not match or int(match[2]) < max(1, int(match[1])):
+        raise ValueError(f"must be I/N, with I from 1 to N (or from 0 to N − 1), not {given!r}")
+    return f"{int(match[1]) or int(match[2])}/{int(match[2])}"
+
+
+def _named(given: Any) -> Any:
+    if given == "":  # as from a shell variable that is not set
+        raise ValueError("is empty; give a folder")
+    return given
+
+
+class SessionOptions(OptionModel):
+    experiment: Annotated[str, one_of("experiment", EXPERIMENTS), Choices(EXPERIMENTS)] = option(
+        "curve", "What to compute."
+    )
+    title: Text = option("", "The title of the figure, and the stem of the run's name.")
+    description: Text = option("", "A note kept with the run.")
+    metric: Text = option("", "The metric to plot and tabulate; the experiment's own if empty.")
+    workers: Count | None = option(None, "Worker processes; all the cores allowed to us if empty.")
+    cluster: Annotated[str | Slurm, BeforeValidator(_cluster)] = option(
+        "", "A Dask cluster: local, a scheduler's tcp:// or tls://HOST:PORT, or none."
+    )
+    shard: Annotated[str, BeforeValidator(_shard)] = option(
+        "", "I/N: do only part I of N, for a job array."
+    )
+    out: Annotated[Path | None, BeforeValidator(_named)] = option(
+        None, "The run's folder. If it holds this config, the run resumes."
+    )
+    format: Annotated[str, one_of("format", FORMATS), Choices(FORMATS)] = option(
+        "table", "What to print: a plot and a table, csv or json."
+    )
+    ascii: bool = option(False, "Draw with plain ASCII; automatic in a non-UTF-8 locale.")
+    data_dir: Path | None = option(None, "The folder of data sets; else RL_TUI_DATA.")
+    cache_dir: Path | None = option(None, "The folder of prepared features; else RL_TUI_CACHE.")
+    runs_dir: Path | None = option(None, "The folder of runs; else RL_TUI_RUNS.")
+
+    @property
+    def part(self) -> tuple[int, int]:
+        """I and N of `shard`; a whole run is part 1 of 1."""
+        index, total = (self.shard or "1/1").split("/")
+        return int(index), int(total)

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, types, results, options, the registry and the machine."""

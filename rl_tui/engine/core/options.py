@@ -1,0 +1,85 @@
+"""How an option is declared, once: its type, default, limit and help, and what it bears on.
+
+Flags, TOML keys, the app's form, made-up source names, the theory cache's key and what `resume`
+may change are all derived from these declarations.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cache
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from rl_tui.engine.core import values
+
+# The headings of the form, in order.
+SECTIONS = ("Data", "Learning", "Run", "More")
+
+
+class Effect(Enum):
+    """What an option's value bears on."""
+
+    MODEL = auto()  # any result may depend on it; the default, since it is the safe one
+    SIMULATION = auto()  # only fits do
+    CONTENT = auto()  # it only shapes the data, whose fingerprint stands for it
+    POINTS = auto()  # each of its values adds results, which name that value
+    REPETITIONS = auto()
+    DISPLAY = auto()
+    EXECUTION = auto()  # where and how a run is done
+
+
+@dataclass(frozen=True)
+class Traits:
+    effect: Effect = Effect.MODEL
+    section: str | None = "Learning"  # None keeps it out of the form
+    applies: Callable[[Any], bool] = lambda source: True
+    in_name: bool = True  # of sources that differ in it, unless it is a list
+    when_empty: str = ""  # what no value means, where that needs saying
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """Marks an option whose values forms and shell completion can offer."""
+
+    names: Iterable[str]
+    many: bool = False  # a comma list of them
+    closed: bool = True  # no other value is allowed
+    meanings: Mapping[str, Any] = field(default_factory=dict)  # text, or what has a `summary`
+    or_file: str = ""  # what a file given in their place would be
+
+
+class OptionModel(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
+
+
+class Part:
+    """What a registry holds. Its options apply to a source only while the source uses it."""
+
+    name: str
+    summary: str = ""
+    Options: ClassVar[type[OptionModel]] = OptionModel
+
+
+def option(default: Any, help: str, label: str | None = None, **traits: Any) -> Any:
+    """Declare an option. The default is written as a user would write it."""
+    extra: dict[str, Any] = {"traits": Traits(**traits)}
+    return Field(default=default, description=help, title=label, json_schema_extra=extra)
+
+
+@cache
+def traits_of(model: type[BaseModel], name: str) -> Traits:
+    """Those of its first declaration: a subclass may change an option's default, not its nature."""
+    declarations = (getattr(each, "model_fields", {}) for each in reversed(model.__mro__[:-2]))
+    extra: Any = next(fields[name] for fields in declarations if name in fields).json_schema_extra
+    return extra["traits"] if extra else Traits()
+
+
+def one_of(what: str, allowed: Iterable[str]) -> BeforeValidator:
+    return BeforeValidator(values.name(what, allowed))
+
+
+Text = Annotated[str, BeforeValidator(values.text)]
+Positive = Annotated[float, BeforeValidator(values.number(0, exclusive=True))]
+Share = Annotated[float, BeforeValidator(values.number(0, 1, exclusive=True))]

@@ -1,0 +1,88 @@
+"""What each metric and axis is called and what it means, for plots, help and validation."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rl_tui.engine.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Quantity:
+    label: str
+    meaning: str
+
+
+METRICS = {
+    "train_loss": Quantity("training loss", "The mean of ℓ(h) over the samples, with no penalty."),
+    "train_error": Quantity("training error", "The share of samples with margin h ≤ 0."),
+    "test_error": Quantity("test error", "The chance of misclassifying a fresh sample."),
+    "bayes_error": Quantity("Bayes error", "The least test error of any learner on n samples."),
+    "fitted_bias": Quantity("fitted bias", "The learned bias b."),
+    "M": Quantity("overlap M", "The overlap of θ with the direction that parts the classes."),
+    "Q": Quantity("squared norm Q", "‖θ‖²/p."),
+    "q": Quantity("variance q", "The variance of a fresh sample's score, θᵀΣθ/p."),
+    "V": Quantity("response V", "How far a sample pulls its own margin; theory only."),
+    "local_entropy": Quantity(
+        "local entropy",
+        "(1/p) log of the share of a shell around θ that errs no more than a cutoff. At finite"
+        " p the simulation gives an upper bound on it.",
+    ),
+    "multiplier": Quantity(
+        "multiplier λ", "The Lagrange multiplier that holds the norm; it may be negative."
+    ),
+    "single_error": Quantity(
+        "single classifier", "The test error of one classifier with a replica's norm and bias."
+    ),
+    "replica_norm": Quantity(
+        "replica norm Q₀", "The squared norm ‖θ‖²/p that the replicas reached."
+    ),
+    "angle_reached": Quantity(
+        "angle reached", "The angle between replicas that SGD reached, in degrees."
+    ),
+    "cutoff_error": Quantity("cutoff", "The training error up to which a classifier counts."),
+    "shell_error": Quantity(
+        "shell error", "The training error of a typical classifier at this distance."
+    ),
+    "beta": Quantity("β", "The inverse temperature at which the shell's error equals the cutoff."),
+    "sampler_error": Quantity(
+        "sampler error", "The Monte Carlo standard error of one repetition's local entropy."
+    ),
+    "r_hat": Quantity("R̂", "The worst split R̂ of the chains; above 1.1 they have not mixed."),
+    "min_error": Quantity("least training error", "The least 0/1 error on random labels."),
+    "rademacher": Quantity("Rademacher complexity", "1 − 2 × the least training error."),
+    "hinge_error": Quantity("hinge minimiser", "The training error of the hinge fit at λ = 0."),
+    "exact_error": Quantity("exact minimum", "The least training error, by a mixed-integer solve."),
+    "class_distance": Quantity(
+        "distance between classes", "‖A − B‖ between two classes' matrices, relative to their size."
+    ),
+    "noise_distance": Quantity(
+        "sampling noise", "The distance after dealing the two classes' samples at random."
+    ),
+    "excess_distance": Quantity("excess", "The distance that remains once the noise is taken out."),
+}
+
+AXES = {
+    "alpha": Quantity("α", "n/p, the samples for each dimension."),
+    "lam": Quantity("λ", "The ridge penalty (λ/2)‖θ‖², added to the summed loss."),
+    "dim": Quantity("p", "The dimension of the features."),
+    "bias": Quantity("b", "The bias, which is never penalised."),
+    "norm": Quantity("squared norm", "‖θ‖²/p, held fixed."),
+    "distance": Quantity("distance d", "1 − cos of the angle to the reference."),
+    "angle": Quantity("angle (°)", "The angle between any two replicas."),
+    "replicas": Quantity("Y", "The number of replicas."),
+    "cutoff": Quantity("cutoff", "The training error up to which a classifier counts."),
+    "label_noise": Quantity("label noise", "The chance that a label is flipped."),
+}
+
+
+def check_metric(metric: str, facts: Iterable[Mapping[str, Any]]) -> None:
+    """Refuse a chosen metric that none of the cases with these facts has."""
+    available = dict.fromkeys(name for case in facts for name in case["metrics"])
+    if metric and metric not in available:
+        raise InputError(f"there is no {metric} here. Available: {', '.join(available)}.", "metric")
+
+
+def label(name: str) -> str:
+    known = METRICS.get(name) or AXES.get(name)
+    return known.label if known else name.replace("_", " ")

@@ -1,0 +1,90 @@
+"""Named parts of one kind: ours, and those that installed packages add by entry point."""
+
+from collections.abc import Iterator, Mapping, MutableMapping
+from functools import cache, cached_property
+from typing import Any, TypeVar
+
+from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.options import Part
+
+PartT = TypeVar("PartT", bound=Part)
+
+
+class Registry(MutableMapping[str, PartT]):
+    """A plug-in is listed without being imported, and is imported when it is first used."""
+
+    def __init__(
+        self,
+        what: str,
+        option: str,
+        kind: type[Any],
+        built_in: Mapping[str, PartT],
+        group: str = "",
+    ) -> None:
+        self.what, self.option, self.built_in = what, option, built_in
+        self._kind, self._group, self._loaded = kind, group, dict(built_in)
+
+    def find(self, name: object) -> PartT:
+        """The part, or an error for the user."""
+        if not isinstance(name, str) or name not in self:
+            raise InputError(unknown(self.what, str(name), self), self.option)
+        return self[name]
+
+    def usable(self) -> dict[str, PartT]:
+        """Every part. A plug-in that is broken is left out, and fails only when it is asked for."""
+        found = {}
+        for name in self:
+            try:
+                found[name] = self[name]
+            except InputError:
+                continue
+        return found
+
+    def __getitem__(self, name: str) -> PartT:
+        if name not in self._loaded:
+            self[name] = self._load(self._plug_ins[name])
+        return self._loaded[name]
+
+    def __setitem__(self, name: str, part: PartT) -> None:
+        self._loaded[name] = part
+
+    def __delitem__(self, name: str) -> None:
+        del self._loaded[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._loaded or name in self._plug_ins
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys([*self.built_in, *self._plug_ins, *self._loaded]))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    @cached_property
+    def _plug_ins(self) -> dict[str, Any]:
+        points = _entry_points().select(group=self._group) if self._group else ()
+        return {point.name: point for point in sorted(points, key=lambda point: point.name)}
+
+    def _load(self, point: Any) -> PartT:
+        refusal = f"the {self.what} {point.name!r}, from {point.value},"
+        try:
+            found = point.load()
+            part: PartT = found() if isinstance(found, type) else found
+        except Exception as error:  # whatever another package's code may raise
+            raise InputError(f"{refusal} does not load: {error!r}", self.option) from error
+        if not isinstance(part, self._kind):
+            raise InputError(f"{refusal} is no {self._kind.__name__}", self.option)
+        if (name := getattr(part, "name", point.name)) != point.name:
+            raise InputError(f"{refusal} calls itself {name!r}", self.option)
+        return part
+
+
+def by_name(*parts: PartT) -> dict[str, PartT]:
+    return {part.name: part for part in parts}
+
+
+@cache
+def _entry_points() -> Any:
+    from importlib.metadata import entry_points
+
+    return entry_points()

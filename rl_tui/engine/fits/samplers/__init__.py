@@ -1,0 +1,1 @@
+"""Samplers and searches, which unlike the ERM solvers have no certificate of optimality."""

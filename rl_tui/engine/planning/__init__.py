@@ -1,0 +1,1 @@
+"""From a config to tasks: what is missing, what it costs, and how often it is repeated."""

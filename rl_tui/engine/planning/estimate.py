@@ -1,0 +1,143 @@
+"""The size, time and memory of a session before it starts, and the limits on them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.config.sbatch import job_memory
+from rl_tui.engine.config.session import Slurm
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.machine import (
+    address_space,
+    available_cores,
+    available_memory,
+    format_bytes,
+)
+from rl_tui.engine.data import Folders, Shape, describe
+from rl_tui.engine.experiments.base import Cost, Experiment, grid, too_few_rows
+from rl_tui.engine.experiments.options import SourceOptions
+
+MOST_POINTS = 100_000
+MOST_FITS = 1_000_000
+PROCESS_BYTES = 150_000_000
+RESULT_BYTES = 1_500
+USABLE_MEMORY = 0.9
+
+
+@dataclass(frozen=True)
+class CaseEstimate:
+    source: SourceOptions
+    shape: Shape
+    points: int
+    skipped: int  # for want of rows
+    fits: int
+    seconds: float  # on one core
+    memory: int  # of its largest task
+
+
+@dataclass(frozen=True)
+class Estimate:
+    cases: list[CaseEstimate]
+    workers: int
+    memory: int
+    notices: list[str]
+
+    @property
+    def fits(self) -> int:
+        return sum(case.fits for case in self.cases)
+
+    @property
+    def seconds(self) -> float:
+        """Rough wall time of the fits; preparing features and slow theories come on top."""
+        return 1 + sum(case.seconds for case in self.cases) / self.workers
+
+
+def estimate(config: Config, folders: Folders, *, simulated: bool = True) -> Estimate:
+    """Download and prepare nothing. Raise InputError for a session beyond a limit."""
+    _check_counts(config, simulated)
+    cases = []
+    for source in config.sources:
+        with config.naming(source):
+            shapes = [describe(source.data_spec(dim), folders) for dim in source.dim]
+            cases += [_case(config, source, shape, simulated) for shape in shapes]
+    notices = [
+        f"{case.source.name}: {case.skipped} of {case.points} points are skipped, since "
+        + too_few_rows(case.shape.rows or 0, case.shape.dim)
+        for case in cases
+        if case.skipped
+    ]
+    pools = {case.source.data_spec(case.shape.dim): case.shape.pool_bytes for case in cases}
+    held, task = sum(pools.values()), max(case.memory for case in cases)
+    if isinstance(config.session.cluster, Slurm):
+        _check_job_memory(config.session.cluster, held, task)
+    shared = PROCESS_BYTES + held + RESULT_BYTES * sum(case.fits for case in cases)
+    # On a cluster the fits use the nodes' memory, not ours.
+    remote = config.session.cluster not in ("", "local")
+    largest = max(cases, key=lambda case: max(case.memory, case.shape.prepare_bytes))
+    each = PROCESS_BYTES + (0 if remote else task)
+    preparing = max(0 if case.shape.prepared else case.shape.prepare_bytes for case in cases)
+    free = USABLE_MEMORY * available_memory()
+    for least, limit, which in (
+        (max(shared + each, preparing), free, "here"),
+        (max(shared, held + each, preparing), USABLE_MEMORY * address_space(), "under ulimit -v"),
+    ):
+        if least > limit:
+            raise InputError(
+                f"{largest.source.name} at p = {largest.shape.dim:,} needs about"
+                f" {format_bytes(least)} of memory, and the limit {which} is"
+                f" {format_bytes(limit)}; lower dim or alpha",
+                "dim",
+            )
+    asked = config.session.workers or available_cores()
+    workers = min(asked, int((free - shared) // each))
+    if workers < asked:
+        notices.append(
+            f"{workers} of {asked} workers fit in {format_bytes(free)} of memory,"
+            f" at {format_bytes(each)} each"
+        )
+    return Estimate(cases, workers, max(shared + workers * each, preparing), notices)
+
+
+def _check_job_memory(slurm: Slurm, held: int, task: int) -> None:
+    """Any worker may come to hold every pool, and one more process tends the job's workers."""
+    each = PROCESS_BYTES + held + task
+    needed, given = PROCESS_BYTES + slurm.cores * each, job_memory(slurm)
+    if given is not None and needed > given:
+        raise InputError(
+            f"each job needs about {format_bytes(needed)} of memory, and asks for"
+            f" {format_bytes(given)}: its {slurm.cores} worker(s) take {format_bytes(each)} each,"
+            f" of which {format_bytes(held)} is data; ask for more memory, or for fewer cores",
+            "cluster",
+        )
+
+
+def _check_counts(config: Config, simulated: bool) -> None:
+    points = fits = 0
+    for source in config.sources:
+        count = len(source.dim) * math.prod(map(len, config.experiment.axes(source).values()))
+        points, fits = points + count, fits + count * source.seeds * simulated
+    if points > MOST_POINTS:
+        raise InputError(f"the lists make {points:,} points; the limit is {MOST_POINTS:,}", "alpha")
+    if fits > MOST_FITS:
+        raise InputError(f"this makes {fits:,} fits; the limit is {MOST_FITS:,} a run", "seeds")
+
+
+def _case(config: Config, source: SourceOptions, shape: Shape, simulated: bool) -> CaseEstimate:
+    experiment: Experiment[Any] = config.experiment
+    points = grid({"dim": shape.dim}, experiment.axes(source), realise=simulated)
+    possible = [at for at in points if shape.rows is None or at.get("n", 0) <= shape.rows]
+    skipped = len(points) - len(possible)
+    possible = [at for at in possible if not (simulated and experiment.why_impossible(at))]
+    costs = [experiment.cost(source, draw) for draw in experiment.draws(possible) if simulated]
+    share = source.seeds * simulated / config.session.part[1]
+    costs.append(Cost(0.0, experiment.theory_memory(source, shape)))
+    return CaseEstimate(
+        source,
+        shape,
+        points=len(points),
+        skipped=skipped,
+        fits=math.ceil(share * len(possible)),
+        seconds=share * sum(cost.seconds for cost in costs),
+        memory=max(cost.memory for cost in costs),
+    )

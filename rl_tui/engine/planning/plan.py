@@ -1,0 +1,157 @@
+"""Which tasks come next, given the results so far."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.core.quantities import check_metric
+from rl_tui.engine.core.results import Kind, Outcome, Point, Result, Results, plain, revision_of
+from rl_tui.engine.experiments.base import Case, content_key, group
+from rl_tui.engine.planning.facts import data_facts
+from rl_tui.engine.planning.repetitions import due
+from rl_tui.engine.planning.tasks import Task
+
+# Long enough to gain from continuation along α, short enough to spread and to show progress.
+SLOW_THEORY_POINTS = 5
+
+
+@dataclass
+class _Draw:
+    case: Case[Any]
+    points: list[Point]
+    metric: str
+    due: list[int] = field(default_factory=list)
+
+
+class Plan:
+    def __init__(self, config: Config, cases: Sequence[Case[Any]]) -> None:
+        self.experiment = config.experiment
+        self.cases = cases
+        self._metric = config.session.metric
+        self._naming = config.naming
+        self._points = []
+        for case in cases:
+            with self._naming(case.source):
+                self._points.append(self.experiment.points(case))
+        shard, self._shards = config.session.part
+        self._shard = shard - 1
+        self._skipped: list[Result] = []
+        self._draws: list[_Draw] = []
+        for case, points in zip(cases, self._points, strict=True):
+            if case.simulated:
+                with self._naming(case.source):
+                    self._add_draws(case, points)
+
+    def _add_draws(self, case: Case[Any], points: list[Point]) -> None:
+        experiment = self.experiment
+        metric = experiment.layout(case.source).metric
+        for draw in experiment.draws(points):
+            kept = []
+            for at in draw:
+                reason = experiment.why_impossible(at) or experiment.why_skipped(case, at)
+                if reason:
+                    skipped = Outcome(status="skipped", note=reason)
+                    self._skipped.append(
+                        skipped.as_result("fit", at, 0, experiment.revision("fit", at))
+                    )
+                else:
+                    kept.append(at)
+            if kept:
+                self._draws.append(_Draw(case, kept, metric))
+
+    def opening_results(self) -> list[Result]:
+        """What is known before any task: each case's facts, and the points that are skipped."""
+        opening = []
+        for case in self.cases:
+            with self._naming(case.source):
+                facts = data_facts(case.data) | self.experiment.facts(case)
+                facts["simulated"] = case.simulated
+                facts["metrics"] = self.experiment.metrics(case)
+                facts["theories"] = self.experiment.theories(case)
+            opening.append(Outcome(details=facts).as_result("source", case.at, ""))
+        if opening:
+            check_metric(self._metric, (each["details"] for each in opening))
+        return opening + self._skipped
+
+    def still_stands(self, stored: Result) -> bool:
+        """Failed and corrected results are computed again, as are heatmaps whose lists grew."""
+        if revision_of(stored) < self.experiment.revision(stored["kind"], stored["at"]):
+            return False
+        if stored["status"] == "failed" or stored["kind"] != "map":
+            return stored["status"] != "failed"
+        sources = (case.source for case in self.cases if case.at == stored["at"])
+        return any(
+            plain(self.experiment.axes(each)) == stored["details"]["axes"] for each in sources
+        )
+
+    def tasks(self, results: Results) -> Iterator[Task]:
+        """What is missing: fast theory, one repetition of everything, slow theory, then the rest.
+
+        Once these are done, ask again: a target for the standard error may call for more.
+        """
+        theory = list(self._theory_tasks())
+        slow = [task for task in theory if task.slow][self._shard :: self._shards]
+        for draw in self._draws:
+            source = draw.case.source
+            draw.due = [due(source, draw.metric, results.at("fit", at)) for at in draw.points]
+        rounds = max((max(draw.due) for draw in self._draws), default=1)
+        ordered = itertools.chain(
+            (task for task in theory if not task.slow),
+            self._fit_tasks(0),
+            slow,
+            *map(self._fit_tasks, range(1, rounds)),
+        )
+        for task in ordered:
+            task.points[:] = [
+                at for at in task.points if task.variant not in results.at(task.kind, at)
+            ]
+            if task.points:
+                yield task
+
+    def _theory_tasks(self) -> Iterator[Task]:
+        for case, points in zip(self.cases, self._points, strict=True):
+            x = self.experiment.layout(case.source).x
+            for theory in self.experiment.theories(case):
+                slow = self.experiment.is_slow(case, theory)
+                lines = self.experiment.line_points(case, theory)
+                grids: dict[Kind, list[Point]] = {"theory": points, "line": lines}
+                for kind, grid in grids.items():
+                    for curve in _curves(grid, x):
+                        step = SLOW_THEORY_POINTS if slow else len(curve)
+                        for start in range(0, len(curve), step):
+                            part = curve[start : start + step]
+                            yield self._task(case, kind, theory, part, slow, slow * len(part))
+            if self.experiment.has_maps(case.source):
+                yield self._task(case, "map", "", [case.at])
+
+    def _fit_tasks(self, repetition: int) -> Iterator[Task]:
+        count = len(self._draws)
+        # Small draws first bring the first points early; later, large ones first end together.
+        for position in reversed(range(count)) if repetition else range(count):
+            draw = self._draws[position]
+            # Rotated, so that no shard gets the largest n every time.
+            turn = repetition * count + (position + repetition) % count
+            points = [at for at, its in zip(draw.points, draw.due, strict=True) if repetition < its]
+            if points and turn % self._shards == self._shard:
+                seconds = self.experiment.cost(draw.case.source, points).seconds
+                yield self._task(draw.case, "fit", repetition, points, True, seconds)
+
+    def _task(
+        self,
+        case: Case[Any],
+        kind: Kind,
+        variant: int | str,
+        points: list[Point],
+        slow: bool = False,
+        seconds: float = 0.0,
+    ) -> Task:
+        about = (self.experiment.name, case.source, content_key(case.data), case.simulated)
+        return Task(*about, kind, variant, points, slow, seconds)
+
+
+def _curves(points: list[Point], x: str | None) -> list[list[Point]]:
+    """The points of each curve, ascending in α."""
+    axes = {axis for point in points for axis in point} - {x, "n"}
+    return [sorted(curve, key=lambda at: at.get("alpha", 0)) for curve in group(points, list(axes))]

@@ -1,0 +1,61 @@
+"""A unit of work, as it is sent to a worker, and how it is performed there."""
+
+import traceback
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+
+from rl_tui.engine.core.results import Kind, Outcome, Point, Result
+from rl_tui.engine.data import GaussianModel, Pool
+from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.engine.experiments.base import Case
+from rl_tui.engine.experiments.options import SourceOptions
+
+
+@dataclass(frozen=True)
+class Task:
+    """Tasks name their data by its fingerprint, so that the data is sent to a worker only once."""
+
+    experiment: str
+    source: SourceOptions
+    fingerprint: str
+    simulated: bool
+    kind: Kind
+    variant: int | str
+    points: list[Point]
+    slow: bool = False  # worth a worker, and a place in the progress count
+    seconds: float = 0.0  # a rough estimate
+
+    @property
+    def label(self) -> str:
+        first = self.points[0]
+        if self.kind != "fit":
+            return f"{first['source']}: {self.variant or 'map'} theory"
+        size = f", n = {first['n']:,}" if "n" in first else ""
+        return f"{first['source']}: p = {first['dim']:,}{size}, repetition {int(self.variant) + 1}"
+
+    def results(self, outcomes: Iterable[Outcome]) -> list[Result]:
+        pairs = zip(self.points, outcomes, strict=True)
+        revision = EXPERIMENTS[self.experiment].revision
+        return [
+            outcome.as_result(self.kind, at, self.variant, revision(self.kind, at))
+            for at, outcome in pairs
+        ]
+
+    def failed(self, note: str, **details: str) -> list[Result]:
+        return self.results([Outcome({}, "failed", note, details)] * len(self.points))
+
+
+def perform(task: Task, data: GaussianModel | Pool) -> list[Result]:
+    """One result for each of the task's points. An error fails them, not the run."""
+    experiment, case = EXPERIMENTS[task.experiment], Case(task.source, data, task.simulated)
+    try:
+        if task.kind == "fit":
+            return task.results(experiment.simulate(case, task.points, int(task.variant)))
+        if task.kind == "map":
+            maps = [asdict(heatmap) for heatmap in experiment.maps(case)]
+            return task.results(
+                [Outcome(details={"maps": maps, "axes": experiment.axes(task.source)})]
+            )
+        return task.results(experiment.predict(case, str(task.variant), task.points))
+    except Exception as error:
+        return task.failed(f"{type(error).__name__}: {error}", traceback=traceback.format_exc())

@@ -1,0 +1,1 @@
+"""From results to a summary, with its verdicts."""

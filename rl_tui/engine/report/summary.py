@@ -1,0 +1,240 @@
+"""Results as tidy rows: one for each point, metric and theory."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.core.results import AVERAGED, Heatmap, Point, Result, Results, revision_of
+from rl_tui.engine.experiments.options import SourceOptions
+from rl_tui.engine.planning.repetitions import due, mean_and_std
+from rl_tui.engine.report.verdict import judge
+
+Row = dict[str, Any]
+Variants = Mapping[int | str, Result]
+
+PLACE = ("source", "data", "features", "dim", "labels", "loss", "lam", "alpha", "n")
+FINDINGS = ("metric", "theory_kind", "theory", "mean", "std", "sem", "seeds", "z", "status")
+
+# Below this, a standard error is the solvers' noise, and z would mean nothing.
+SOLVER_ACCURACY = 1e-6
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """A view of results. Each part is worked out when first read, so do not add results after."""
+
+    config: Config
+    results: Results
+    folders: tuple[Path, ...] = ()  # the runs that it came from
+    notices: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<Summary of {', '.join(self.sources)}: {len(self.rows)} rows>"
+
+    @property
+    def folder(self) -> Path | None:
+        return self.folders[0] if self.folders else None
+
+    @cached_property
+    def sources(self) -> dict[str, SourceOptions]:
+        return {source.name: source for source in self.config.sources}
+
+    @cached_property
+    def facts(self) -> dict[tuple[str, int], dict[str, Any]]:
+        """For each (source, dim): tr Σ/p, rank, preprocessing, its metrics and its theories."""
+        cases = self.results.of("source")
+        return {(each["at"]["source"], each["at"]["dim"]): each["details"] for each in cases}
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        axes = (axis for at in self._points for axis in at)
+        return tuple(
+            dict.fromkeys((*PLACE, *FINDINGS, "note", *self.config.experiment.columns, *axes))
+        )
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [row for at in self._points for row in self._rows_at(at)]
+
+    @cached_property
+    def lines(self) -> list[Row]:
+        """The theory on the plots' finer grid, as rows with no simulation."""
+        asked = {(at["source"], *pair) for at in self._points for pair in at.items()}
+        x = {name: self.config.experiment.layout(each).x for name, each in self.sources.items()}
+
+        def on_a_curve(at: Point) -> bool:
+            # An extended or merged run may hold the lines of another horizontal axis.
+            name = at["source"]
+            return all((name, axis, at[axis]) in asked for axis in at if axis != x[name])
+
+        return [
+            self._blank(line["at"])
+            | {"metric": metric, "theory_kind": line["variant"], "theory": x}
+            for line in self.results.of("line")
+            if on_a_curve(line["at"])
+            for metric, x in line["values"].items()
+            if metric in self._facts_at(line["at"])["metrics"]
+        ]
+
+    @cached_property
+    def maps(self) -> list[Heatmap]:
+        stored = (each.get("details", {}).get("maps", ()) for each in self.results.of("map"))
+        return [Heatmap.from_stored(heatmap) for several in stored for heatmap in several]
+
+    @cached_property
+    def verdicts(self) -> list[Row]:
+        """For each simulated curve and theory: agrees, deviates, or too few repetitions."""
+        return judge(self.config, self.rows, self.results, self.facts)
+
+    @cached_property
+    def failures(self) -> list[Result]:
+        return [r for r in self.results.of("fit", "theory", "map") if r["status"] == "failed"]
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """What has been corrected since some of these results were stored."""
+        experiment, found = self.config.experiment, []
+        for result in self.results.of("theory"):
+            if revision_of(result) < experiment.revision("theory", result["at"]):
+                name = result["at"]["source"]
+                found.append((name, experiment.doubt(self.sources[name], result)))
+        return [
+            f"{name} was stored by an earlier version, in which {doubt}; `resume` mends that"
+            for name, doubt in dict.fromkeys(found)
+            if doubt
+        ]
+
+    def raw_rows(self) -> Iterator[Row]:
+        """One row for each repetition and metric, with the fit's certificate."""
+        findings = {*FINDINGS, "note"}
+        for at in self._points:
+            place = {key: value for key, value in self._blank(at).items() if key not in findings}
+            for repetition, fit in sorted(self.results.at("fit", at).items()):
+                if fit["status"] == "skipped":
+                    continue
+                certificate = fit.get("details", {})
+                for metric, value in fit["values"].items() or [(None, None)]:
+                    yield place | {
+                        "repetition": repetition,
+                        "metric": metric,
+                        "value": value,
+                        "status": fit["status"],
+                        **{key: certificate.get(key) for key in ("gap", "residual", "seconds")},
+                        "note": fit.get("note"),
+                    }
+
+    @cached_property
+    def _points(self) -> list[Point]:
+        """In an order that the config fixes, whichever worker or shard finished first."""
+        found = self.results.by_kind["theory"] | self.results.by_kind["fit"]
+        points = [next(iter(variants.values()))["at"] for variants in found.values()]
+        position = {name: i for i, name in enumerate(self.sources)}
+        x = {name: self.config.experiment.layout(each).x for name, each in self.sources.items()}
+        axes = sorted({axis for at in points for axis in at} - {"source", "dim", "loss", "n"})
+
+        def order(at: Point) -> tuple[Any, ...]:
+            name = at["source"]
+            losses = self.sources[name].loss
+            loss = losses.index(at["loss"]) if at.get("loss") in losses else len(losses)
+            others = [_sortable(at.get(axis)) for axis in axes if axis != x[name]]
+            return position[name], at["dim"], loss, others, _sortable(at.get(x[name] or ""))
+
+        return sorted(points, key=order)
+
+    def _facts_at(self, at: Point) -> dict[str, Any]:
+        return self.facts[at["source"], at["dim"]]
+
+    def _blank(self, at: Point) -> Row:
+        source = self.sources[at["source"]]
+        labels = None if "labels" in self.config.experiment.ignores else source.labels
+        about = {"data": source.data, "features": source.features, "labels": labels}
+        return dict.fromkeys(self.columns) | about | at
+
+    def _rows_at(self, at: Point) -> Iterator[Row]:
+        source, facts = self.sources[at["source"]], self._facts_at(at)
+        fits, predictions = self.results.at("fit", at), self.results.at("theory", at)
+        averaged = [fit["values"] for fit in fits.values() if fit["status"] in AVERAGED]
+        status, note = self._simulation_status(source, at, fits)
+        if self.config.experiment.needs_every_repetition and _any_failed(fits):
+            averaged, status = [], "failed"
+        blank = self._blank(at)
+        for metric in facts["metrics"]:
+            if metric == "fitted_bias" and not isinstance(at.get("bias"), str):
+                continue
+            measured = _statistics([values[metric] for values in averaged if metric in values])
+            if fits and not averaged:
+                measured["seeds"] = 0
+            for theory in facts["theories"] or [None]:
+                row = {**blank, "metric": metric, "theory_kind": theory, **measured}
+                row["status"], row["note"] = status, note
+                if theory is not None:
+                    _add_theory(row, predictions.get(theory))
+                yield row
+
+    def _simulation_status(
+        self, source: SourceOptions, at: Point, fits: Variants
+    ) -> tuple[str, str | None]:
+        if not self._facts_at(at)["simulated"]:
+            return "ok", None
+        by_status: dict[str, list[Result]] = {}
+        for fit in fits.values():
+            by_status.setdefault(fit["status"], []).append(fit)
+        notes = {
+            status: min(alike, key=itemgetter("variant")).get("note", "")
+            for status, alike in by_status.items()
+        }
+        counted = sum(len(by_status.get(status, ())) for status in AVERAGED)
+        wanted = source.seeds
+        if source.target_sem:
+            wanted = due(source, self.config.experiment.layout(source).metric, fits)
+        if "skipped" in notes and not counted:
+            return "skipped", notes["skipped"]
+        if "failed" in notes:
+            note = (
+                f"{len(by_status['failed'])} of {len(fits)} repetitions failed: {notes['failed']}"
+            )
+            return "partial" if counted else "failed", note
+        if counted < wanted:
+            return "partial", _joined(f"{counted} of {wanted} repetitions", notes.get("skipped"))
+        if "uncertified" in notes:
+            count = len(by_status["uncertified"])
+            return "uncertified", f"{count} of {counted} uncertified: {notes['uncertified']}"
+        capped = source.target_sem and counted >= source.max_seeds
+        return "ok", _joined(notes["ok"], "max_seeds reached" if capped else None)
+
+
+def _any_failed(fits: Variants) -> bool:
+    return any(fit["status"] == "failed" for fit in fits.values())
+
+
+def _statistics(samples: list[float]) -> Row:
+    if not samples:
+        return {}
+    mean, std = mean_and_std(samples)
+    sem = None if std is None else std / math.sqrt(len(samples))
+    return {"mean": mean, "std": std, "sem": sem, "seeds": len(samples)}
+
+
+def _add_theory(row: Row, prediction: Result | None) -> None:
+    if prediction is None or prediction["status"] != "ok":
+        row["status"] = "no-theory" if row["status"] == "ok" else row["status"]
+    else:
+        row["theory"] = theory = prediction["values"].get(row["metric"])
+        if theory is not None and (row["sem"] or 0) >= SOLVER_ACCURACY:
+            row["z"] = (row["mean"] - theory) / row["sem"]
+    why = "the theory is not computed yet" if prediction is None else prediction.get("note")
+    if why:
+        row["note"] = _joined(row["note"], why)
+
+
+def _joined(*notes: str | None) -> str | None:
+    return "; ".join(dict.fromkeys(filter(None, notes))) or None
+
+
+def _sortable(value: Any) -> tuple[int, Any]:
+    return (0, 0) if value is None else (2, value) if isinstance(value, str) else (1, value)

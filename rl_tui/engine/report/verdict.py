@@ -1,0 +1,147 @@
+"""Whether a simulated curve agrees with its theory. docs/universality.md has the method."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import scipy
+
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.core import quantities
+from rl_tui.engine.core.results import Results
+from rl_tui.engine.fits.certificate import GAP
+from rl_tui.engine.losses import LOSSES
+from rl_tui.engine.report.diagnosis import diagnose
+
+AGREES, DEVIATES, TOO_FEW = "agrees", "deviates", "too few repetitions"
+
+# The chance that noise alone makes some point deviate; and again, some group of neighbours.
+FALSE_ALARMS = 0.02
+NEIGHBOURHOODS = (2, 3)
+FEWEST_TO_DEVIATE, FEWEST_TO_AGREE = 3, 5
+# Agreement is claimed only if a gap of this share of the curve's height would have shown.
+COARSEST_RESOLUTION = 0.25
+LOWEST_HEIGHT = 0.05
+# A mean loss below this many samples' worth comes from events that few repetitions see.
+RARE_EVENT_ALLOWANCE = 0.25
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    row: Row
+    gap: float
+    noise: float  # the half-width of the confidence interval
+    tolerance: float  # that, and the finite-size allowance
+
+    @property
+    def score(self) -> float:
+        """The part of the gap that finite size leaves unexplained, as a normal deviate."""
+        excess = abs(self.gap) - (self.tolerance - self.noise)
+        if excess <= 0 or not self.row["sem"]:
+            return 0.0
+        tail = scipy.special.stdtr(self.row["seeds"] - 1, -excess / self.row["sem"])
+        return math.copysign(scipy.special.ndtri(max(tail, 1e-300)), self.gap)
+
+
+def judge(
+    config: Config, rows: Sequence[Row], results: Results, facts: Mapping[tuple[str, int], Row]
+) -> list[Row]:
+    experiment = config.experiment
+    if not experiment.judged:
+        return []
+    layouts = {source.name: experiment.layout(source) for source in config.sources}
+    axes = dict.fromkeys(axis for each in results.of("theory") for axis in each["at"])
+    curves: dict[tuple[Any, ...], list[Row]] = {}
+    for row in rows:
+        layout = layouts[row["source"]]
+        if row["metric"] == layout.metric and row["theory"] is not None and row["seeds"]:
+            fixed = [axis for axis in (*axes, "theory_kind") if axis not in (layout.x, "n")]
+            curves.setdefault(tuple((axis, row[axis]) for axis in fixed), []).append(row)
+
+    verdicts = []
+    for identity, curve in curves.items():
+        allowances = []
+        for row in curve:
+            at = {axis: row[axis] for axis in axes if row[axis] is not None}
+            details = results.at("theory", at)[row["theory_kind"]].get("details", {})
+            allowances.append(_allowance(row, details))
+        first = curve[0]
+        x = layouts[first["source"]].x or "dim"
+        verdict = dict(identity) | {"metric": first["metric"], "axis": x}
+        verdict |= _compare(curve, allowances, x)
+        if verdict["verdict"] == DEVIATES:
+            worst = next(row for row in curve if row[x] == verdict["at"])
+            source = next(each for each in config.sources if each.name == first["source"])
+            cause, advice = diagnose(worst, facts[first["source"], first["dim"]], source)
+            verdict |= {"cause": cause, "advice": advice}
+        verdicts.append(verdict)
+    return verdicts
+
+
+def _allowance(row: Row, theory_details: Row) -> float:
+    """The gap that finite size explains, on the side where the simulation lies."""
+    size = min(row["n"] or row["dim"], row["dim"])
+    rounding = theory_details.get("rounding", {}).get(row["metric"]) or 0.0
+    allowance = GAP + rounding + abs(row["theory"]) / size
+    is_loss, lower = row["metric"] == "train_loss", row["mean"] < row["theory"]
+    if lower or not is_loss:
+        allowance += RARE_EVENT_ALLOWANCE / size
+    if lower and is_loss and row.get("bias") == "learned" and not LOSSES[row["loss"]].smooth:
+        # Where the loss is linear, a learned bias gains the draw's whole class imbalance.
+        allowance += 1 / math.sqrt(row["n"])
+    return float(allowance)
+
+
+def _outside(compared: list[_Comparison], points: int, independent: bool) -> list[_Comparison]:
+    """The points that deviate alone, or together with neighbours on the same side."""
+    alone = [abs(each.gap) > each.tolerance for each in compared]
+    found = list(alone)
+    limit = -scipy.special.ndtri(FALSE_ALARMS / (2 * points * len(NEIGHBOURHOODS)))
+    for width in NEIGHBOURHOODS if independent else ():
+        for start in range(len(compared) - width + 1):
+            scores = [each.score for each in compared[start : start + width]]
+            alike = min(scores) > 0 or max(scores) < 0
+            # A point that deviates alone would drag in any neighbour.
+            joint = alike and not any(alone[start : start + width])
+            if joint and abs(sum(scores)) > limit * math.sqrt(width):
+                found[start : start + width] = [True] * width
+    return [each for each, deviates in zip(compared, found, strict=True) if deviates]
+
+
+def _compare(curve: list[Row], allowances: list[float], x: str) -> Row:
+    """Student's t at each point, with the false alarms shared among the points (Bonferroni)."""
+    compared = []
+    for row, allowance in zip(curve, allowances, strict=True):
+        if row["seeds"] >= FEWEST_TO_DEVIATE:
+            t = -float(scipy.special.stdtrit(row["seeds"] - 1, FALSE_ALARMS / (2 * len(curve))))
+            noise = t * row["sem"]
+            compared.append(_Comparison(row, row["mean"] - row["theory"], noise, noise + allowance))
+    found: Row = {"verdict": TOO_FEW, "points": len(curve), "resolution": None, "where": []}
+    found |= dict.fromkeys(("at", "gap", "z", "cause", "advice"))
+    if compared:
+        found["resolution"] = statistics.median(each.tolerance for each in compared)
+
+    # Only points of different n come from different draws.
+    if outside := _outside(compared, len(curve), independent=x == "alpha"):
+        worst = max(outside, key=lambda each: abs(each.gap))
+        at, z = worst.row[x], worst.row["z"]
+        size = f"{worst.gap:+.2g}" + ("" if z is None else f" ({abs(z):.0f} standard errors)")
+        place = f"{quantities.label(x)} = {at:.3g}" if isinstance(at, float) else f"{x} = {at}"
+        return found | {
+            "verdict": DEVIATES,
+            "where": [each.row[x] for each in outside],
+            "at": at,
+            "gap": worst.gap,
+            "z": z,
+            "message": f"at {len(outside)} of {len(curve)} points, most at {place}: {size}",
+        }
+    if min(row["seeds"] for row in curve) < FEWEST_TO_AGREE:
+        return found | {"message": f"to tell, each point needs {FEWEST_TO_AGREE} or more"}
+    height = max(LOWEST_HEIGHT, *(abs(row["theory"]) for row in curve))
+    if statistics.median(each.noise for each in compared) > COARSEST_RESOLUTION * height:
+        return found | {"message": f"a gap of {found['resolution']:.2g} would go unseen"}
+    return found | {"verdict": AGREES, "message": f"within about ±{found['resolution']:.2g}"}

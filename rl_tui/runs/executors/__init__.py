@@ -1,0 +1,1 @@
+"""Where tasks run: local processes, Dask workers and SLURM jobs."""

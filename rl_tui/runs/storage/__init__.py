@@ -1,0 +1,1 @@
+"""Run folders and caches: their formats, and reading and writing them safely."""

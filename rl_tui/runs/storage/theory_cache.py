@@ -1,0 +1,60 @@
+"""Slow theories, kept in the cache folder by the data's content and the point."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from rl_tui.engine.core.files import write_atomically
+from rl_tui.engine.core.results import Point, Result
+from rl_tui.engine.planning.tasks import Task
+from rl_tui.runs.storage.lines import decode, encode
+
+# Raise it when a slow theory's values change, so that older ones are not served.
+REVISION = 2
+# Options that a theory depends on, beyond the data and the point.
+MODEL_OPTIONS = {"labels", "classes", "cutoff"}
+
+
+class TheoryCache:
+    def __init__(self, cache: Path) -> None:
+        self._folder = cache / "theory"
+
+    def split(self, task: Task) -> tuple[list[Result], Task | None]:
+        """The task's cached results, and a task for the rest if any is left."""
+        cached: list[Result] = []
+        missing = []
+        for at in task.points:
+            found = None
+            with suppress(OSError):
+                found = decode(self._path(task, at).read_bytes())
+            if found:
+                cached.append({**found, "kind": task.kind, "at": at})
+            else:
+                missing.append(at)
+        return cached, replace(task, points=missing) if missing else None
+
+    def store(self, task: Task, results: list[Result]) -> None:
+        # The run folder has them too, so a cache that cannot be written loses nothing.
+        with suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            for result in results:
+                if result["status"] == "ok":
+                    write_atomically(
+                        self._path(task, result["at"]), encode(result).decode(), durable=False
+                    )
+
+    def entries(self) -> list[Path]:
+        return (
+            []
+            if self._folder.is_symlink()
+            else sorted(self._folder.glob("[0-9a-f]" * 32 + ".json"))
+        )
+
+    def _path(self, task: Task, at: Point) -> Path:
+        place = {axis: value for axis, value in at.items() if axis != "source"}
+        model = task.source.model_dump(mode="json", include=MODEL_OPTIONS)
+        key = [REVISION, task.experiment, task.fingerprint, task.variant, model, place]
+        digest = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
+        return self._folder / f"{digest[:32]}.json"
