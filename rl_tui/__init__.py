@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from rl_tui.engine.config.config import Config
     from rl_tui.engine.core.errors import InputError
     from rl_tui.engine.fits import Fit, fit
+    from rl_tui.engine.losses import Loss
     from rl_tui.engine.report.summary import Summary
     from rl_tui.runs.api import open_runs, predict, run
     from rl_tui.runs.errors import RunError
@@ -16,6 +17,7 @@ __all__ = [
     "Config",
     "Fit",
     "InputError",
+    "Loss",
     "RunError",
     "Summary",
     "fit",
@@ -29,6 +31,7 @@ _HOMES = {
     "Config": "engine.config.config",
     "Fit": "engine.fits",
     "InputError": "engine.core.errors",
+    "Loss": "engine.losses",
     "RunError": "runs.errors",
     "Summary": "engine.report.summary",
     "fit": "engine.fits",

@@ -26,7 +26,8 @@ def complete_path(incomplete: str, ending: str = "") -> list[str]:
         entries = sorted(Path(folder).expanduser().iterdir())
     except OSError:
         return []
-    names = (folder + each.name + "/" * each.is_dir() for each in entries if each.name[0] != ".")
+    visible = (each for each in entries if each.name[0] != ".")
+    names = (folder + each.name + ("/" if each.is_dir() else "") for each in visible)
     return [name for name in names if name.endswith(("/", ending)) and name.isprintable()]
 
 

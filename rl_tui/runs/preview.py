@@ -55,7 +55,8 @@ class Previewer:
             if task.slow:
                 cached, missing = cache.split(task)
                 results.extend(cached)
-                postponed += [str(task.variant)] * bool(missing)
+                if missing:
+                    postponed.append(str(task.variant))
             else:
                 data = next(c.data for c in cases if content_key(c.data) == task.fingerprint)
                 results.extend(perform(task, data))

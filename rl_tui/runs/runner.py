@@ -14,8 +14,8 @@ from importlib import metadata
 import rl_tui
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Result, Results
-from rl_tui.engine.data import why_changed
-from rl_tui.engine.experiments.base import content_key
+from rl_tui.engine.data import content_key, why_changed
+from rl_tui.engine.losses.own import digests
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.report.summary import Summary
 from rl_tui.runs import queueing
@@ -132,7 +132,7 @@ class Runner:
         self._work.run(plan, results, self._store)
 
     def _fingerprints(self, plan: Plan) -> dict[str, str]:
-        """Of the run's data. Refuses to go on with data that has changed since the run began."""
+        """Of the run's data and own losses. Refuses to go on with any that has changed."""
         known = self._run.manifest().get("fingerprints", {})
         for case in plan.cases:
             name, found = f"{case.source.name}, p = {case.dim}", content_key(case.data)
@@ -142,6 +142,10 @@ class Runner:
             if resized or known.setdefault(name, found) != found:
                 why = why_changed(case.source.data, known.get(name, ""), found)
                 raise InputError(f"cannot resume {self._run.name}: {why}", "data")
+            for loss, digest in digests(case.source.loss).items():
+                if known.setdefault(f"loss {loss}", digest) != digest:
+                    why = f"the loss {loss!r} has been defined anew since the run began"
+                    raise InputError(f"cannot resume {self._run.name}: {why}", "loss")
         return known
 
     def _store(self, results: list[Result]) -> None:

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Heatmap
 from rl_tui.engine.experiments.base import Layout
-from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.report.summary import FINDINGS, Row, Summary
 from rl_tui.views.naming import differing, name_of
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
@@ -29,6 +28,7 @@ NOTHING_TO_DRAW = {
 class _Curve:
     point: Row  # the values that stay fixed along it
     layout: Layout
+    thresholds: Iterable[float]
     rows: list[Row] = field(default_factory=list)
 
 
@@ -82,7 +82,7 @@ def chart(summary: Summary, metric: str | None = None, view: str = "curves") -> 
 
     points = [curve.point for curve in curves]
     shared = [a for a in axes if {point.get(a) for point in points} == {points[0].get(a)} != {None}]
-    shared = [axis for axis in shared if (axis, points[0][axis]) != ("label_noise", 0)]
+    shared = [axis for axis in shared if points[0][axis] != quantities.of(axis).usual]
     title = " · ".join(
         filter(None, (summary.config.session.title, name_of(points[0], shared, " · ")))
     )
@@ -112,9 +112,11 @@ def _curves(
         elif _is_number(row[layout.x]):
             del point[layout.x]
         elif row[layout.x] is None:
-            point[layout.x] = "no" if layout.x == "bias" else "none"
+            point[layout.x] = quantities.of(layout.x).absent or "none"
         found = others if beside else main
-        found.setdefault(tuple(point.items()), _Curve(point, layout)).rows.append(row)
+        if (key := tuple(point.items())) not in found:
+            found[key] = _Curve(point, layout, summary.config.experiment.thresholds(source, point))
+        found[key].rows.append(row)
     curves, references = (
         [c for c in each.values() if any(_predicted(r) or r["mean"] is not None for r in c.rows)]
         for each in (main, others)
@@ -148,13 +150,7 @@ def _panel(title: str, curves: list[_Curve], series: list[Series], view: str) ->
     layout, name = curves[0].layout, quantities.label(curves[0].point["metric"])
     if view == "finite-size":
         return Panel(title, "1/p", f"{name} − theory", series, levels=(0.0,), from_zero=True)
-    thresholds = {
-        LOSSES[curve.point["loss"]].threshold
-        for curve in curves
-        if layout.x == "alpha"
-        and curve.point["labels"] == "random"
-        and curve.point["loss"] in LOSSES
-    }
+    thresholds = {threshold for curve in curves for threshold in curve.thresholds}
     x_label = quantities.label(layout.x or "")
     panel = Panel(title, x_label, name, series, layout.log_x, thresholds=tuple(sorted(thresholds)))
     if view == "residuals":

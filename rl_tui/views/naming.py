@@ -22,15 +22,11 @@ def differing(points: Sequence[Point], axes: Iterable[str]) -> list[str]:
 
 
 def _phrase(axis: str, value: Any) -> str:
-    if axis == "bias" and not isinstance(value, float | int):
-        return f"{value or 'no'} bias"
-    if value is None:
+    quantity = quantities.of(axis)
+    word = quantity.absent if value is None else value
+    if word == "":
         return ""
-    if axis in ("source", "panel"):
-        return str(value)
-    if axis == "loss":
-        return f"{value} loss"
-    if axis == "theory_kind":
-        return f"{value} theory"
+    if isinstance(word, str) and quantity.phrase:
+        return quantity.phrase.format(word)
     shown = f"{value:.4g}" if isinstance(value, float) else str(value).replace("inf", "∞")
     return f"{quantities.label(axis)} = {shown}"

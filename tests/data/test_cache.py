@@ -178,7 +178,7 @@ for size, stage in ((1000, ""), (100_000, ""), (100_000, "preparing"), (1000, "s
 def test_too_little_disk_is_refused_before_the_work(folders, monkeypatch):
     full = limits.shutil.disk_usage("/")._replace(free=2000)
     monkeypatch.setattr(limits.shutil, "disk_usage", lambda folder: full)
-    with pytest.raises(InputError, match=r"needs 519 kB of disk, .* has 2 kB free"):
+    with pytest.raises(InputError, match=r"needs 518\.9 kB of disk, .* has 2\.0 kB free"):
         load(SPEC, folders)
 
 

@@ -58,7 +58,7 @@ def test_workers_are_lowered_to_fit_and_what_cannot_fit_is_refused(monkeypatch):
     assert 1 <= found.workers <= 4
     assert f"{found.workers} of 8 workers" in found.notices[0]
     monkeypatch.setattr(estimate, "available_memory", lambda: one_matrix)
-    with pytest.raises(InputError, match="the limit here is 346 MB"):
+    with pytest.raises(InputError, match=r"the limit here is 345\.6 MB"):
         estimate.estimate(config, folders)
 
 
@@ -111,5 +111,5 @@ def test_the_manuals_jobs_hold_the_full_pools_of_fig2(monkeypatch):
     )
     found = estimate.estimate(load_config("fig2", cluster=table), folders)
     assert all(case.shape.rows >= 50_000 for case in found.cases[:3])
-    with pytest.raises(InputError, match="asks for 32 GB"):
+    with pytest.raises(InputError, match=r"asks for 32\.0 GB"):
         estimate.estimate(load_config("fig2", cluster=table | {"memory": "32GB"}), folders)

@@ -5,7 +5,7 @@ import pytest
 
 import rl_tui
 from rl_tui import Config, InputError
-from rl_tui.engine.experiments.labelling import split_classes
+from rl_tui.engine.labels.splits import split_classes
 from tests.support.inline import rows_of, run_inline
 
 LOSSES = "square,logistic,hinge"

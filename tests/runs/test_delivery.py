@@ -8,8 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from rl_tui.engine.data import GaussianModel, Pool
-from rl_tui.engine.experiments.base import content_key
+from rl_tui.engine.data import GaussianModel, Pool, content_key
 from rl_tui.runs.executors import delivery
 from rl_tui.runs.executors.base import HELD, ClusterError, warm_up
 
@@ -86,5 +85,5 @@ def test_two_runs_share_one_copy_until_both_end(pool):
 
 
 def test_a_worker_that_dask_would_pause_refuses(pool):
-    with pytest.raises(ClusterError, match="pauses it at 8 MB"):
+    with pytest.raises(ClusterError, match=r"pauses it at 8\.0 MB"):
         delivery.send(pool, "one", Line(memory_limit=10_000_000))

@@ -97,7 +97,7 @@ def test_a_job_that_dies_at_once_ends_the_run_with_its_own_error(slurm, spawn):
 def test_too_little_memory_is_refused_before_anything_is_submitted(slurm, cli, tmp_path):
     ended = cli("run", slurm(table=SLURM.replace("3GB", "200")), *SMALL)
     assert ended.code == 2
-    assert "asks for 210 MB" in " ".join(ended.err.split())
+    assert "asks for 209.7 MB" in " ".join(ended.err.split())
     assert not (tmp_path / "script").exists()
 
 

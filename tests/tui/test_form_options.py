@@ -4,10 +4,9 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from rl_tui.engine.config import config
 from rl_tui.engine.core import values
+from rl_tui.engine.core.options import Choices, Text, option
 from rl_tui.engine.experiments import EXPERIMENTS
-from rl_tui.engine.experiments.options import Choices, Text, option
 from rl_tui.engine.experiments.rademacher import Rademacher, RademacherOptions
 from tests.tui.driver import opened
 
@@ -30,7 +29,6 @@ class Orchard(Rademacher):
 
 async def test_a_new_experiment_and_its_options_get_a_form(config_file, monkeypatch):
     monkeypatch.setitem(EXPERIMENTS, "orchard", Orchard())
-    monkeypatch.setattr(config, "SOURCE_KEYS", (*config.SOURCE_KEYS, *OrchardOptions.model_fields))
     async with opened(config_file("alpha = 2\n"), size=(140, 50)) as app:
         await app.go_to("experiment")
         await app.press("enter")

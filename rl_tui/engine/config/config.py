@@ -13,22 +13,19 @@ from pydantic import BaseModel, ValidationError
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.options import SECTIONS, Effect, traits_of
 from rl_tui.engine.core.quantities import METRICS
 from rl_tui.engine.data import check_data, check_features, is_model, is_path
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Experiment
-from rl_tui.engine.experiments.options import SourceOptions
+from rl_tui.engine.experiments.options import STORED, SourceOptions
 
 VERSION = 1
 MOST_SOURCES = 100
 
-SOURCE_KEYS = tuple(
-    dict.fromkeys(key for each in EXPERIMENTS.values() for key in each.Options.model_fields)
-)
 SESSION_KEYS = tuple(SessionOptions.model_fields)
 # A table of the values that --quick takes in place of its own choices.
 WHEN_QUICK = "when_quick"
-_OWN_KEYS = (*SOURCE_KEYS, WHEN_QUICK)
 
 Table = dict[str, Any]
 T = TypeVar("T")
@@ -84,7 +81,9 @@ class Config:
         if not all("name" in own for own in config.table.get("source", [{}])):
             raise InputError("the run's config.toml has been edited: it must name each source")
         options = config.experiment.Options
-        config.sources = tuple(_each_source(config.table, partial(_validate, options)))
+        config.sources = tuple(
+            _each_source(config.table, partial(_validate, options, context=STORED))
+        )
         return config
 
     @property
@@ -94,7 +93,10 @@ class Config:
     def __getattr__(self, key: str) -> Any:
         if key in SESSION_KEYS:
             return getattr(self.session, key)
-        if key in SOURCE_KEYS and len(found := {getattr(each, key) for each in self.sources}) == 1:
+        if (
+            key in source_keys()
+            and len(found := {getattr(each, key) for each in self.sources}) == 1
+        ):
             return found.pop()
         raise AttributeError(f"{key!r} is no key that all sources share; see .sources")
 
@@ -117,7 +119,7 @@ class Config:
 
     def resolved(self) -> Table:
         """Every option that applies, spelt out, so that no later default changes a stored run."""
-        kept = {"title", "description", "metric", "workers", "cluster", "shard"}
+        kept = {key for key in SESSION_KEYS if traits_of(SessionOptions, key).stored}
         session = self.session.model_dump(mode="json", include=kept, exclude_defaults=True)
         sources = [source.as_table() for source in self.sources]
         return {
@@ -130,7 +132,12 @@ class Config:
     def without_effect(self, keys: Iterable[str]) -> list[str]:
         """Those of `keys` that apply to no source."""
         used = {key for source in self.sources for key in source.model_fields_set}
-        return [key for key in keys if key in SOURCE_KEYS and key not in used]
+        return [key for key in keys if key in source_keys() and key not in used]
+
+
+def source_keys() -> tuple[str, ...]:
+    models = (each.Options for each in EXPERIMENTS.usable().values())
+    return tuple(dict.fromkeys(key for model in models for key in model.model_fields))
 
 
 def normalise(keys: Mapping[str, Any]) -> Table:
@@ -141,7 +148,7 @@ def normalise(keys: Mapping[str, Any]) -> Table:
     if version > VERSION:
         message = f"this config has format {version}, and we read up to {VERSION}: upgrade rl-tui"
         raise ConfigError([Complaint("version", message)])
-    table = _known_keys(keys, (*SOURCE_KEYS, *SESSION_KEYS, "source", "version", WHEN_QUICK))
+    table = _known_keys(keys, (*source_keys(), *SESSION_KEYS, "source", "version", WHEN_QUICK))
     table.pop("version", None)
     if "source" in table:
         sources = table["source"]
@@ -151,7 +158,9 @@ def normalise(keys: Mapping[str, Any]) -> Table:
             raise ConfigError([Complaint("source", "write each source as a [[source]] table")])
         if not 1 <= len(sources) <= MOST_SOURCES:
             raise ConfigError([Complaint("source", f"give from 1 to {MOST_SOURCES} sources")])
-        table["source"] = _each_source(table, lambda own: _known_keys(own, _OWN_KEYS))
+        table["source"] = _each_source(
+            table, lambda own: _known_keys(own, (*source_keys(), WHEN_QUICK))
+        )
     if isinstance(table.get("data"), list):
         if "source" in table or not table["data"]:
             raise ConfigError([Complaint("data", "give one or more, or else [[source]] tables")])
@@ -199,7 +208,7 @@ def _known_keys(keys: Mapping[str, Any], allowed: tuple[str, ...]) -> Table:
         if key == WHEN_QUICK:
             if not isinstance(value, Mapping):
                 raise ConfigError([Complaint(key, "must be a table of options")])
-            value = _known_keys(value, SOURCE_KEYS)
+            value = _known_keys(value, source_keys())
         if key == "data" and getattr(value, "ndim", 0) > 1:
             raise ConfigError([Complaint(key, "takes a name or a path; save an array as .npy")])
         if value is not None:
@@ -218,9 +227,9 @@ def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else value
 
 
-def _validate(model: type[ModelT], keys: Mapping[str, Any]) -> ModelT:
+def _validate(model: type[ModelT], keys: Mapping[str, Any], context: str = "") -> ModelT:
     try:
-        return model(**keys)
+        return model.model_validate(dict(keys), context=context)
     except ValidationError as error:
         problems = [
             Complaint(
@@ -235,6 +244,8 @@ def _validate(model: type[ModelT], keys: Mapping[str, Any]) -> ModelT:
 def session_options(table: Table) -> SessionOptions:
     """The session's own options among the keys of `table`."""
     session = _validate(SessionOptions, {k: v for k, v in table.items() if k in SESSION_KEYS})
+    if session.metric and session.metric not in METRICS:
+        EXPERIMENTS.usable()  # a plug-in names its own metrics as it loads
     if session.metric and session.metric not in METRICS:
         raise ConfigError([Complaint("metric", unknown("metric", session.metric, METRICS))])
     return session
@@ -302,7 +313,7 @@ def _named(sources: list[SourceOptions]) -> tuple[SourceOptions, ...]:
         twins = [other for other, its in zip(sources, stems, strict=True) if its == stem]
         marks = [
             f"{key}={values.as_text(getattr(source, key))}"
-            for key in ("delta", "rho", "labels", "classes", "preprocess", "solver", "seed")
+            for key in _naming_keys(source)
             if getattr(source, key) != "" and len({getattr(twin, key) for twin in twins}) > 1
         ]
         name = base = source.name or " ".join([stem, *marks])
@@ -312,6 +323,21 @@ def _named(sources: list[SourceOptions]) -> tuple[SourceOptions, ...]:
             name = f"{base} #{count}"
         named[name] = source.model_copy(update={"name": name})
     return tuple(named.values())
+
+
+def _naming_keys(source: SourceOptions) -> list[str]:
+    """The options of one value that make a source another model, in the form's order."""
+    traits = {
+        key: traits_of(type(source), key) for key, value in source if not isinstance(value, tuple)
+    }
+    return [
+        key
+        for section in SECTIONS
+        for key, its in traits.items()
+        if its.section == section
+        and its.in_name
+        and its.effect in (Effect.MODEL, Effect.SIMULATION)
+    ]
 
 
 def _stem(data: str, features: str) -> str:

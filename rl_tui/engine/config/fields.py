@@ -8,8 +8,8 @@ from pydantic import BaseModel, ValidationError
 
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Choices, Traits, traits_of
 from rl_tui.engine.experiments import EXPERIMENTS
-from rl_tui.engine.experiments.options import Choices
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Option:
     is_path: bool
     is_text: bool  # even where it looks like a number
     choices: Choices | None
+    traits: Traits
 
     @property
     def flag(self) -> str:
@@ -39,6 +40,7 @@ def options_of(model: type[BaseModel]) -> dict[str, Option]:
             is_path=Path in get_args(declared.annotation),
             is_text=declared.annotation is str or Path in get_args(declared.annotation),
             choices=next((each for each in declared.metadata if isinstance(each, Choices)), None),
+            traits=traits_of(model, name),
         )
         for name, declared in model.model_fields.items()
     }
@@ -47,7 +49,7 @@ def options_of(model: type[BaseModel]) -> dict[str, Option]:
 def source_options() -> dict[str, Option]:
     """The options of every experiment, each as the first experiment that has it declares it."""
     found: dict[str, Option] = {}
-    for experiment in EXPERIMENTS.values():
+    for experiment in EXPERIMENTS.usable().values():
         for name, option in options_of(experiment.Options).items():
             found.setdefault(name, option)
     return found

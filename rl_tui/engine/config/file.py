@@ -19,7 +19,7 @@ STANDARD_INPUT = Path("/dev/stdin")
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str] | None
 
 DATA_ENDINGS = (".csv", ".tsv", ".npy", ".npz", ".h5", ".hdf5", ".gz")
-FOLDER_KEYS = ("out", "data_dir", "cache_dir", "runs_dir")
+FOLDER_KEYS = [name for name, option in options_of(SessionOptions).items() if option.is_path]
 
 
 def presets() -> dict[str, Path]:

@@ -8,8 +8,9 @@ from pydantic import BeforeValidator
 
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import unknown
+from rl_tui.engine.core.options import Choices, Effect, OptionModel, Text, one_of, option
 from rl_tui.engine.experiments import EXPERIMENTS
-from rl_tui.engine.experiments.options import Choices, OptionModel, Text, one_of, option
+from rl_tui.engine.experiments.options import chosen_from
 
 FORMATS = ("table", "csv", "json")
 Count = Annotated[int, BeforeValidator(values.number(1, 10_000, whole=True))]
@@ -64,30 +65,63 @@ def _named(given: Any) -> Any:
     return given
 
 
+_OF_THE_FIGURE: dict[str, Any] = {
+    "effect": Effect.DISPLAY,
+    "section": "More",
+    "per_experiment": True,
+}
+_OF_ONE_CALL: dict[str, Any] = {"section": None, "stored": False}
+
+
 class SessionOptions(OptionModel):
-    experiment: Annotated[str, one_of("experiment", EXPERIMENTS), Choices(EXPERIMENTS)] = option(
-        "curve", "What to compute."
+    experiment: Annotated[str, *chosen_from(EXPERIMENTS)] = option(
+        "curve", "What to compute.", section=None, per_experiment=True
     )
-    title: Text = option("", "The title of the figure, and the stem of the run's name.")
-    description: Text = option("", "A note kept with the run.")
-    metric: Text = option("", "The metric to plot and tabulate; the experiment's own if empty.")
-    workers: Count | None = option(None, "Worker processes; all the cores allowed to us if empty.")
+    title: Text = option(
+        "", "The title of the figure, and the stem of the run's name.", **_OF_THE_FIGURE
+    )
+    description: Text = option(
+        "", "A note kept with the run.", effect=Effect.EXECUTION, section=None, per_experiment=True
+    )
+    metric: Text = option(
+        "", "The metric to plot and tabulate; the experiment's own if empty.", **_OF_THE_FIGURE
+    )
+    workers: Count | None = option(
+        None,
+        "Worker processes; all the cores allowed to us if empty.",
+        effect=Effect.EXECUTION,
+        section="Run",
+        when_empty="all cores",
+    )
     cluster: Annotated[str | Slurm, BeforeValidator(_cluster)] = option(
-        "", "A Dask cluster: local, a scheduler's tcp:// or tls://HOST:PORT, or none."
+        "",
+        "A Dask cluster: local, a scheduler's tcp:// or tls://HOST:PORT, or none.",
+        effect=Effect.EXECUTION,
+        section="More",
     )
     shard: Annotated[str, BeforeValidator(_shard)] = option(
-        "", "I/N: do only part I of N, for a job array."
+        "", "I/N: do only part I of N, for a job array.", section="More"
     )
     out: Annotated[Path | None, BeforeValidator(_named)] = option(
-        None, "The run's folder. If it holds this config, the run resumes."
+        None,
+        "The run's folder. If it holds this config, the run resumes.",
+        section="More",
+        stored=False,
+        per_experiment=True,
     )
     format: Annotated[str, one_of("format", FORMATS), Choices(FORMATS)] = option(
-        "table", "What to print: a plot and a table, csv or json."
+        "table", "What to print: a plot and a table, csv or json.", **_OF_ONE_CALL
     )
-    ascii: bool = option(False, "Draw with plain ASCII; automatic in a non-UTF-8 locale.")
-    data_dir: Path | None = option(None, "The folder of data sets; else RL_TUI_DATA.")
-    cache_dir: Path | None = option(None, "The folder of prepared features; else RL_TUI_CACHE.")
-    runs_dir: Path | None = option(None, "The folder of runs; else RL_TUI_RUNS.")
+    ascii: bool = option(
+        False, "Draw with plain ASCII; automatic in a non-UTF-8 locale.", **_OF_ONE_CALL
+    )
+    data_dir: Path | None = option(
+        None, "The folder of data sets; else RL_TUI_DATA.", **_OF_ONE_CALL
+    )
+    cache_dir: Path | None = option(
+        None, "The folder of prepared features; else RL_TUI_CACHE.", **_OF_ONE_CALL
+    )
+    runs_dir: Path | None = option(None, "The folder of runs; else RL_TUI_RUNS.", **_OF_ONE_CALL)
 
     @property
     def part(self) -> tuple[int, int]:

@@ -55,7 +55,7 @@ def process_memory() -> int:
 def format_bytes(size: float) -> str:
     from rich.filesize import decimal
 
-    return decimal(int(size))
+    return decimal(int(size)) if size < 1e21 else "over a billion TB"
 
 
 def _groups(controller: str) -> Iterator[Path]:

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from rl_tui.engine.core import values
+from rl_tui.engine.core.errors import InputError
 
 # The headings of the form, in order.
 SECTIONS = ("Data", "Learning", "Run", "More")
@@ -23,11 +24,10 @@ class Effect(Enum):
 
     MODEL = auto()  # any result may depend on it; the default, since it is the safe one
     SIMULATION = auto()  # only fits do
-    CONTENT = auto()  # it only shapes the data, whose fingerprint stands for it
     POINTS = auto()  # each of its values adds results, which name that value
     REPETITIONS = auto()
     DISPLAY = auto()
-    EXECUTION = auto()  # where and how a run is done
+    EXECUTION = auto()  # where a run is done, and what is noted of it
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,9 @@ class Traits:
     section: str | None = "Learning"  # None keeps it out of the form
     applies: Callable[[Any], bool] = lambda source: True
     in_name: bool = True  # of sources that differ in it, unless it is a list
+    per_source: bool = False  # it tells sources apart, so the form never sets it for all
+    per_experiment: bool = False  # it does not carry over when the form changes experiment
+    stored: bool = True  # in a run's own config; unlike how one call prints, and where
     when_empty: str = ""  # what no value means, where that needs saying
 
 
@@ -49,6 +52,13 @@ class Choices:
     meanings: Mapping[str, Any] = field(default_factory=dict)  # text, or what has a `summary`
     or_file: str = ""  # what a file given in their place would be
 
+    def meaning(self, name: str) -> str:
+        try:
+            found = self.meanings.get(name, "")
+        except InputError as broken_plug_in:
+            return broken_plug_in.message
+        return str(getattr(found, "summary", found))
+
 
 class OptionModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
@@ -59,7 +69,7 @@ class Part:
 
     name: str
     summary: str = ""
-    Options: ClassVar[type[OptionModel]] = OptionModel
+    Options: type[OptionModel] = OptionModel
 
 
 def option(default: Any, help: str, label: str | None = None, **traits: Any) -> Any:

@@ -11,6 +11,10 @@ from rl_tui.engine.core.errors import InputError
 class Quantity:
     label: str
     meaning: str
+    # Of an axis:
+    phrase: str = ""  # how a value that is a word is put, if not as "label = word"
+    absent: str = ""  # the word for a point that lacks it
+    usual: float | None = None  # a value that goes without saying
 
 
 METRICS = {
@@ -66,13 +70,20 @@ AXES = {
     "alpha": Quantity("α", "n/p, the samples for each dimension."),
     "lam": Quantity("λ", "The ridge penalty (λ/2)‖θ‖², added to the summed loss."),
     "dim": Quantity("p", "The dimension of the features."),
-    "bias": Quantity("b", "The bias, which is never penalised."),
+    "bias": Quantity("b", "The bias, which is never penalised.", "{} bias", absent="no"),
     "norm": Quantity("squared norm", "‖θ‖²/p, held fixed."),
     "distance": Quantity("distance d", "1 − cos of the angle to the reference."),
     "angle": Quantity("angle (°)", "The angle between any two replicas."),
     "replicas": Quantity("Y", "The number of replicas."),
     "cutoff": Quantity("cutoff", "The training error up to which a classifier counts."),
-    "label_noise": Quantity("label noise", "The chance that a label is flipped."),
+    "label_noise": Quantity("label noise", "The chance that a label is flipped.", usual=0),
+}
+
+_NAMES = {
+    "source": Quantity("source", "", "{}"),
+    "panel": Quantity("panel", "", "{}"),
+    "loss": Quantity("loss", "", "{} loss"),
+    "theory_kind": Quantity("theory kind", "", "{} theory"),
 }
 
 
@@ -83,6 +94,10 @@ def check_metric(metric: str, facts: Iterable[Mapping[str, Any]]) -> None:
         raise InputError(f"there is no {metric} here. Available: {', '.join(available)}.", "metric")
 
 
+def of(name: str) -> Quantity:
+    known = METRICS.get(name) or AXES.get(name) or _NAMES.get(name)
+    return known or Quantity(name.replace("_", " "), "")
+
+
 def label(name: str) -> str:
-    known = METRICS.get(name) or AXES.get(name)
-    return known.label if known else name.replace("_", " ")
+    return of(name).label

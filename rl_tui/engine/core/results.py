@@ -1,7 +1,7 @@
 """What tasks yield, as the run folder stores it, and an index that counts each result once."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
@@ -81,6 +81,14 @@ class Heatmap:
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> "Heatmap":
         return cls(**{**stored, "traces": [Trace(**trace) for trace in stored["traces"]]})
+
+
+def group(points: Iterable[Point], axes: Sequence[str]) -> list[list[Point]]:
+    """Group the points that agree on `axes`, in order of first appearance."""
+    groups: dict[tuple[Any, ...], list[Point]] = {}
+    for point in points:
+        groups.setdefault(tuple(point.get(axis) for axis in axes), []).append(point)
+    return list(groups.values())
 
 
 def revision_of(result: Result) -> int:

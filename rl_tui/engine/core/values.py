@@ -53,7 +53,7 @@ def numbers(
 
     def parse(given: Any) -> tuple[Any, ...]:
         values: dict[Any, None] = {}
-        for item in _items(given, LIST_FORMS):
+        for item in items(given, LIST_FORMS):
             values.update(dict.fromkeys(parse_item(item)))
             if len(values) > LONGEST_LIST:
                 raise ValueError(f"has more values than the limit of {LONGEST_LIST:,}")
@@ -77,7 +77,7 @@ def name(what: str, allowed: Iterable[str]) -> Callable[[Any], str]:
 def names(what: str, allowed: Iterable[str]) -> Callable[[Any], tuple[str, ...]]:
     """A parser of a comma list of names."""
     parse_name = name(what, allowed)
-    return lambda given: tuple(dict.fromkeys(map(parse_name, _items(given, ", ".join(allowed)))))
+    return lambda given: tuple(dict.fromkeys(map(parse_name, items(given, ", ".join(allowed)))))
 
 
 def text(given: Any) -> str:
@@ -109,19 +109,20 @@ def spaced(start: float, stop: float, count: int, log: bool = False) -> list[flo
     return [start, *(float(f"{10**x if log else x:.15g}") for x in inner), stop]
 
 
-def _items(given: Any, forms: str) -> list[Any]:
+def items(given: Any, forms: str) -> list[Any]:
+    """The entries of a list, or of text with commas. `forms` says what they may be."""
     several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
-    items: list[Any] = []
+    found: list[Any] = []
     for entry in given if several else [given]:
         if isinstance(entry, str):
-            items += filter(None, (part.strip() for part in entry.split(",")))
+            found += filter(None, (part.strip() for part in entry.split(",")))
         else:
-            items.append(entry)
-        if len(items) > LONGEST_LIST:
+            found.append(entry)
+        if len(found) > LONGEST_LIST:
             raise ValueError(f"has more values than the limit of {LONGEST_LIST:,}")
-    if not items:
+    if not found:
         raise ValueError(f"is empty; give at least one value ({forms})")
-    return items
+    return found
 
 
 def _expand(span: str) -> list[float]:

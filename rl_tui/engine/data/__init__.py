@@ -1,6 +1,8 @@
 """Where samples come from: Gaussian models, and pools of real data behind a feature map."""
 
 from rl_tui.engine.data.cache import CacheEntry, clear_cache, list_cache
+from rl_tui.engine.data.case import Case, content_key, too_few_rows
+from rl_tui.engine.data.facts import data_facts
 from rl_tui.engine.data.features import FEATURES, check_features
 from rl_tui.engine.data.loading import describe, load, load_prepared
 from rl_tui.engine.data.models import MODELS, GaussianModel, Sample
@@ -17,6 +19,7 @@ __all__ = [
     "MODELS",
     "PREPROCESSING",
     "CacheEntry",
+    "Case",
     "DataSpec",
     "DatasetStatus",
     "Folders",
@@ -28,6 +31,8 @@ __all__ = [
     "check_data",
     "check_features",
     "clear_cache",
+    "content_key",
+    "data_facts",
     "describe",
     "fetch",
     "is_model",
@@ -37,5 +42,6 @@ __all__ = [
     "load",
     "load_prepared",
     "takes_dim",
+    "too_few_rows",
     "why_changed",
 ]

@@ -8,8 +8,8 @@ from rl_tui.engine.data import cache, pool_file, sources
 from rl_tui.engine.data.contents import Contents, Decoded, decode, recall, remember
 from rl_tui.engine.data.features import check_features
 from rl_tui.engine.data.limits import require_disk, require_memory
-from rl_tui.engine.data.model_file import ModelFile
 from rl_tui.engine.data.models import MODELS, GaussianModel, check_synthetic
+from rl_tui.engine.data.models.file import ModelFile
 from rl_tui.engine.data.names import as_path, check_data, is_model, is_path
 from rl_tui.engine.data.pool import Pool, open_pool
 from rl_tui.engine.data.preprocess import PREPROCESSING

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.data.features import feature_map
-from rl_tui.engine.data.model_file import holds_model
 from rl_tui.engine.data.models import MODELS
+from rl_tui.engine.data.models.file import holds_model
 from rl_tui.engine.data.sources import DATASETS, torchvision_sets
 
 

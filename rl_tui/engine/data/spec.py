@@ -20,6 +20,14 @@ class DataSpec:
     rho: float = 0.5
     label_column: str | None = None
     index_column: str | None = None
+    # The values of any further options that its model or its feature map declares.
+    declared: tuple[tuple[str, Any], ...] = ()
+
+    def __getattr__(self, name: str) -> Any:
+        for key, value in self.__dict__.get("declared", ()):
+            if key == name:
+                return value
+        raise AttributeError(name)
 
 
 @dataclass(frozen=True)

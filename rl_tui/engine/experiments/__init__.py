@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rl_tui.engine.core.registry import Registry, by_name
 from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.curve import Curve
 from rl_tui.engine.experiments.entropy import Entropy
@@ -18,4 +19,6 @@ _ALL: list[Experiment[Any]] = [
     Entropy(),
     Replicated(),
 ]
-EXPERIMENTS = {experiment.name: experiment for experiment in _ALL}
+EXPERIMENTS = Registry[Experiment[Any]](
+    "experiment", "experiment", Experiment, by_name(*_ALL), group="rl_tui.experiments"
+)

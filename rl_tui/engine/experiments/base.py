@@ -4,53 +4,28 @@ The planner turns that into tasks. Progress, storage, resume, shards, extra repe
 plots are written once, for every experiment.
 """
 
-import hashlib
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
-import numpy as np
-
 from rl_tui.engine.core import values
-from rl_tui.engine.core.results import Heatmap, Kind, Outcome, Point, Result
-from rl_tui.engine.data import GaussianModel, Pool, Shape, is_model, is_path, takes_dim
+from rl_tui.engine.core.options import Effect, Part, traits_of
+from rl_tui.engine.core.results import Heatmap, Kind, Outcome, Point, Result, group
+from rl_tui.engine.data import Case, Shape, content_key, is_path
 from rl_tui.engine.experiments.options import SourceOptions
+from rl_tui.engine.labels import why_too_many
+from rl_tui.engine.predictors.base import Finding, Row
+
+__all__ = ["Case", "Cost", "Experiment", "Layout", "content_key", "grid", "group"]
 
 OptionsT = TypeVar("OptionsT", bound=SourceOptions)
 
 LINE_POINTS = 50
 BESIDE_A_KINK = (0.999, 1.001, 1.006, 1.02)
+# A mean below this many samples' worth comes from events that few repetitions see.
+RARE_EVENTS = 0.25
 QUICK_DIM, QUICK_SEEDS, QUICK_VALUES = 200, 3, 6
-
-
-def content_key(data: GaussianModel | Pool) -> str:
-    """The fingerprint of the data and its classes. Only the draws leave the classes out."""
-    return f"{data.fingerprint}-{data.label_fingerprint}"
-
-
-@dataclass(frozen=True)
-class Case(Generic[OptionsT]):
-    """One source at one dimension, with its data loaded."""
-
-    source: OptionsT
-    data: GaussianModel | Pool
-    simulated: bool = True  # False when only the theory is asked for
-
-    @property
-    def dim(self) -> int:
-        return self.data.dim
-
-    @property
-    def at(self) -> Point:
-        return {"source": self.source.name, "dim": self.dim}
-
-    def rng(self, *axes: int) -> np.random.Generator:
-        """Randomness fixed by the base seed, the data's content and `axes`, such as (n, rep)."""
-        content = int.from_bytes(hashlib.sha256(self.data.fingerprint.encode()).digest()[:16])
-        return np.random.default_rng(
-            np.random.SeedSequence([content, self.source.seed], spawn_key=axes)
-        )
 
 
 @dataclass(frozen=True)
@@ -74,10 +49,9 @@ class Cost:
     memory: int  # bytes
 
 
-class Experiment(Generic[OptionsT]):
+class Experiment(Part, Generic[OptionsT]):
     """Subclass it in a file of its own, and add an instance to `EXPERIMENTS`."""
 
-    name: ClassVar[str]
     about: ClassVar[str]
     Options: type[OptionsT]
     ignores: ClassVar[frozenset[str]] = frozenset()  # shared options that mean nothing here
@@ -86,30 +60,23 @@ class Experiment(Generic[OptionsT]):
     # Set it where failing depends on the value, so that a mean of the rest would be biased.
     needs_every_repetition: ClassVar[bool] = False
 
+    @property
+    def summary(self) -> str:  # type: ignore[override]
+        return self.about
+
     # Options
+
+    def effect(self, option: str, source: OptionsT) -> Effect:
+        """What an option bears on. An axis only adds points, whatever it was declared as."""
+        if option in self.axes(source):
+            return Effect.POINTS
+        return traits_of(self.Options, option).effect
 
     def applies(self, option: str, source: OptionsT) -> bool:
         """Whether `option` has any effect on this source."""
         if option in self.ignores or option not in self.Options.model_fields:
             return False
-        match option:
-            case "features" | "preprocess":
-                return not is_model(source.data)
-            case "scale_features":
-                return not is_model(source.data) and source.features.startswith("random:")
-            case "dim":
-                return takes_dim(source.data, "none" if is_model(source.data) else source.features)
-            case "label_column" | "index_column":
-                return is_path(source.data) and not is_model(source.data)
-            case "delta" | "rho":
-                return source.data == "two-clouds"
-            case "classes":
-                return source.labels == "class" and source.data != "two-clouds"
-            case "label_noise":
-                return source.labels == "class"
-            case "max_seeds":
-                return source.target_sem is not None
-        return True
+        return traits_of(self.Options, option).applies(source) and source.uses(option)
 
     def check(self, source: OptionsT) -> None:
         """Raise InputError, with its field, for options that do not go together."""
@@ -147,8 +114,16 @@ class Experiment(Generic[OptionsT]):
     def points(self, case: Case[OptionsT]) -> list[Point]:
         return grid(case.at, self.axes(case.source), realise=case.simulated)
 
+    def reports(self, metric: str, at: Point) -> bool:
+        """Whether one of its metrics gets a row at this point."""
+        return metric != "fitted_bias" or isinstance(at.get("bias"), str)
+
     def kinks(self, source: OptionsT) -> Iterable[float]:
         """The α at which a theory may turn sharply."""
+        return ()
+
+    def thresholds(self, source: OptionsT, curve: Point) -> Iterable[float]:
+        """The places on the horizontal axis that a plot of this curve marks."""
         return ()
 
     def line_points(self, case: Case[OptionsT], theory: str) -> list[Point]:
@@ -195,6 +170,19 @@ class Experiment(Generic[OptionsT]):
     def maps(self, case: Case[OptionsT]) -> list[Heatmap]:
         return []
 
+    # The verdict
+
+    def allowance(self, row: Row) -> float:
+        """The gap that finite size explains, on the side where the simulation lies."""
+        return (abs(row["theory"]) + RARE_EVENTS) / min(row["n"] or row["dim"], row["dim"])
+
+    def findings(self, source: OptionsT, row: Row, facts: Row) -> Iterator[Finding]:
+        """The causes of a row's deviation for which there is evidence."""
+        if "class imbalance" in (row["note"] or ""):
+            yield Finding(
+                "a learned bias follows each sample's own class imbalance", "fix the bias"
+            )
+
     # Corrections
 
     def revision(self, kind: Kind, at: Point) -> int:
@@ -217,9 +205,7 @@ class Experiment(Generic[OptionsT]):
 
     def why_skipped(self, case: Case[OptionsT], point: Point) -> str | None:
         """Why a point cannot be simulated on this data, if it cannot."""
-        if isinstance(case.data, Pool) and point.get("n", 0) > case.data.size:
-            return too_few_rows(case.data.size, case.dim)
-        return None
+        return why_too_many(case, point["n"]) if "n" in point else None
 
     def simulate(
         self, case: Case[OptionsT], points: Sequence[Point], repetition: int
@@ -247,19 +233,6 @@ def grid(at: Point, axes: Mapping[str, Sequence[Any]], *, realise: bool) -> list
         {name: value for part in (at, *parts) for name, value in part.items()}
         for parts in itertools.product(*choices)
     ]
-
-
-def group(points: Iterable[Point], axes: Sequence[str]) -> list[list[Point]]:
-    """Group the points that agree on `axes`, in order of first appearance."""
-    groups: dict[tuple[Any, ...], list[Point]] = {}
-    for point in points:
-        groups.setdefault(tuple(point.get(axis) for axis in axes), []).append(point)
-    return list(groups.values())
-
-
-def too_few_rows(rows: int, dim: int) -> str:
-    largest = rows * 1000 // dim / 1000  # rounded down, so that the α named is possible
-    return f"the pool has only {rows:,} rows: the largest possible α is {largest:g}"
 
 
 def scale_doubt(source: SourceOptions) -> str | None:

@@ -7,9 +7,10 @@ from pydantic import BeforeValidator
 
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Choices, Text, option
 from rl_tui.engine.core.results import Kind, Point, Result
 from rl_tui.engine.experiments.base import Case, Experiment
-from rl_tui.engine.experiments.options import Alphas, Choices, SourceOptions, Text, option
+from rl_tui.engine.experiments.options import Alphas, SourceOptions
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser
 
 BIAS_WORDS = ("none", "learned", "tuned")
@@ -95,7 +96,7 @@ def uniqueness_note(point: Point, minimiser: Minimiser) -> str:
     if minimiser.unique:
         return ""
     note = "beyond the interpolator's norm: the excess lies in a random null direction"
-    return note + ", and the learned bias is not unique" * (point.get("bias") == "learned")
+    return f"{note}, and the learned bias is not unique" if point.get("bias") == "learned" else note
 
 
 def imbalance_note(point: Point, clouds: Clouds, found: Minimiser, scale: float = 1.0) -> str:

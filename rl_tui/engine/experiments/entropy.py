@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from rl_tui.engine.core import values
+from rl_tui.engine.core.options import Choices, one_of, option
 from rl_tui.engine.core.results import Outcome, Point
-from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
     AGAINST_HELP,
@@ -21,10 +21,10 @@ from rl_tui.engine.experiments.clouds import (
     imbalance_note,
     spans_decades,
 )
-from rl_tui.engine.experiments.options import Choices, one_of, option
 from rl_tui.engine.fits import fit
 from rl_tui.engine.fits.samplers.annealing import sample_local_entropy
 from rl_tui.engine.fits.samplers.metropolis import ShellSampler
+from rl_tui.engine.labels import draw
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, minimiser_at_lam, tuned_bias
 from rl_tui.engine.theory.local_entropy import local_entropy
 
@@ -142,7 +142,7 @@ def _along_distance(case: EntropyCase, curve: list[Point]) -> Iterator[Outcome]:
 
 def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
     n, clouds = point["n"], clouds_at(case, point)
-    training = labelling.draw(case, n, repetition)
+    training = draw(case, n, repetition)
     expected = _reference(clouds, point)
     assert isinstance(expected, Minimiser)  # else the point is skipped
     bias = expected.b if point.get("bias") == "tuned" else point.get("bias")

@@ -10,13 +10,14 @@ from pydantic import BeforeValidator
 
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Text, option
 from rl_tui.engine.core.results import Heatmap, Outcome, Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import GaussianModel, Pool
-from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout, group
 from rl_tui.engine.experiments.class_distance import class_distance, residuals
-from rl_tui.engine.experiments.options import DataName, Repetitions, SourceOptions, Text, option
+from rl_tui.engine.experiments.options import DataName, Repetitions, SourceOptions
+from rl_tui.engine.labels.splits import find_classes
 
 MATRICES = ("correlation", "covariance")
 PAPERS_CLASSES = ("airplane", "automobile", "truck")
@@ -32,7 +33,7 @@ class HomogeneityOptions(SourceOptions):
     classes: Text = option("", "A comma list of the classes to compare; three if empty.")
     seeds: Repetitions = option(5, "Repetitions of each point.", "repetitions")
     class_size: Annotated[int, BeforeValidator(values.number(FEWEST_ROWS, whole=True))] = option(
-        1000, "The most samples of each class that a repetition compares."
+        1000, "The most samples of each class that a repetition compares.", in_name=False
     )
 
 
@@ -88,7 +89,7 @@ class Homogeneity(Experiment[HomogeneityOptions]):
         shown = shown_features(case.dim)
         features = [float(feature) for feature in shown]
         axis = "feature" if len(shown) == case.dim else f"feature ({len(shown)} of {case.dim:,})"
-        names = labelling.class_names(case.data)
+        names = case.data.class_names
         return [
             Heatmap(
                 f"{case.source.name} · {names[c]}",
@@ -125,7 +126,7 @@ class Homogeneity(Experiment[HomogeneityOptions]):
 
 
 def _chosen(case: HomogeneityCase) -> list[int]:
-    names = labelling.class_names(case.data)
+    names = case.data.class_names
     if len(names) < 2:
         raise InputError(
             f"homogeneity compares classes, and {case.source.data} has "
@@ -143,9 +144,7 @@ def _chosen(case: HomogeneityCase) -> list[int]:
         words = (word.strip() for word in text.split(","))
         # "3/8" is the split of a learning curve, but "T-shirt/top" is a name.
         parts = (part for w in words for part in ([w] if w in names else w.split("/")) if part)
-        chosen = list(
-            dict.fromkeys(c for part in parts for c in labelling.find_classes(part, names))
-        )
+        chosen = list(dict.fromkeys(c for part in parts for c in find_classes(part, names)))
     if not 2 <= len(chosen) <= MOST_CLASSES:
         raise InputError(f"name 2 to {MOST_CLASSES} classes, not {len(chosen)}", "classes")
     if isinstance(case.data, Pool):
@@ -157,7 +156,7 @@ def _chosen(case: HomogeneityCase) -> list[int]:
 
 
 def _pairs(case: HomogeneityCase) -> dict[str, tuple[int, int]]:
-    names = labelling.class_names(case.data)
+    names = case.data.class_names
     pairs = itertools.combinations(sorted(_chosen(case)), 2)
     return {f"{names[a]} vs {names[b]}": (a, b) for a, b in pairs}
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 from rl_tui.engine.core import values
+from rl_tui.engine.core.options import Choices, one_of, option
 from rl_tui.engine.core.results import Heatmap, Outcome, Point, Trace
-from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Layout
 from rl_tui.engine.experiments.clouds import (
     AGAINST_HELP,
@@ -25,8 +25,8 @@ from rl_tui.engine.experiments.clouds import (
     spans_decades,
     uniqueness_note,
 )
-from rl_tui.engine.experiments.options import Choices, one_of, option
 from rl_tui.engine.fits.sphere import SphereProblem
+from rl_tui.engine.labels import draw
 from rl_tui.engine.theory import bayes_error
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, least, minimiser_at_norm, tuned_bias
 
@@ -103,7 +103,7 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
         self, case: LandscapeCase, points: Sequence[Point], repetition: int
     ) -> Iterable[Outcome]:
         n = points[0]["n"]
-        training = labelling.draw(case, n, repetition)
+        training = draw(case, n, repetition)
         problems = {
             learned: SphereProblem(training.X, training.y, case.rng(n, repetition, 2), learned)
             for learned in {point.get("bias") == "learned" for point in points}

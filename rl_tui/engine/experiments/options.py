@@ -1,38 +1,89 @@
-"""The options that every experiment shares. Each is declared here once: type, default, limit, help.
+"""The options of a source: those that every experiment shares, and those that its parts declare."""
 
-Flags, TOML keys and the app's form are all derived from these declarations.
-"""
+from collections import ChainMap
+from dataclasses import fields
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_origin
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
-
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ValidationInfo, create_model, model_validator
 
 from rl_tui.engine.core import values
-from rl_tui.engine.data import DATASETS, FEATURES, MODELS, PREPROCESSING, DataSpec
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import (
+    Choices,
+    Effect,
+    OptionModel,
+    Part,
+    Positive,
+    Text,
+    one_of,
+    option,
+)
+from rl_tui.engine.core.registry import Registry
+from rl_tui.engine.data import (
+    DATASETS,
+    FEATURES,
+    MODELS,
+    PREPROCESSING,
+    DataSpec,
+    is_model,
+    is_path,
+    takes_dim,
+)
+from rl_tui.engine.data.features import feature_map
 from rl_tui.engine.fits import SOLVERS
+from rl_tui.engine.labels import LABELS
 from rl_tui.engine.losses import LOSSES
+from rl_tui.engine.losses.own import admit
+from rl_tui.engine.predictors import AUTO, PREDICTORS, chosen_predictors
 
-THEORIES = ("auto", "iid", "gaussian", "mixture", "resolved", "resolved-diagonal")
-CURVE_AXES = ("alpha", "lam", "label_noise", "bias")
 MOST_REPETITIONS = 100_000
+# Validating with this context accepts what need not be here for a stored run to open.
+STORED = "stored"
+
+# The options that each kind of part declares are listed after this shared one.
+_PARTS_AFTER: dict[str, Registry[Any]] = {
+    "features": FEATURES,
+    "dim": MODELS,
+    "labels": LABELS,
+    "theory": PREDICTORS,
+    "solver": SOLVERS,
+}
+PART_FIELDS = {
+    after: {
+        name: declared
+        for part in registry.built_in.values()
+        for name, declared in part.Options.model_fields.items()
+    }
+    for after, registry in _PARTS_AFTER.items()
+}
+_LABEL_AXES = [
+    name for name, its in PART_FIELDS["labels"].items() if get_origin(its.annotation) is tuple
+]
+_AXES = ("auto", "alpha", "lam", *_LABEL_AXES, "bias")
+_THEORIES = ChainMap[str, Any](PREDICTORS, {AUTO: "the usual one for the data and labels"})
+_DATA = ChainMap[str, Any](DATASETS, MODELS)
 
 
-@dataclass(frozen=True, eq=False)
-class Choices:
-    """Marks an option whose values forms and shell completion can offer."""
-
-    names: Iterable[str]
-    many: bool = False  # a comma list of them
-    closed: bool = True  # no other value is allowed
-
-
-def one_of(what: str, allowed: Iterable[str]) -> BeforeValidator:
-    return BeforeValidator(values.name(what, allowed))
+def _losses(given: Any, info: ValidationInfo) -> tuple[str, ...]:
+    items = values.items(given, ", ".join(LOSSES))
+    try:
+        return tuple(dict.fromkeys(items if info.context == STORED else map(admit, items)))
+    except InputError as error:
+        raise ValueError(error.message) from None
 
 
-Text = Annotated[str, BeforeValidator(values.text)]
+def _is_pool(source: Any) -> bool:
+    return not is_model(source.data)
+
+
+def _is_own_pool(source: Any) -> bool:
+    return is_path(source.data) and _is_pool(source)
+
+
+def chosen_from(registry: Registry[Any]) -> tuple[Any, Choices]:
+    return one_of(registry.what, registry), Choices(registry, meanings=registry)
+
+
 Dims = Annotated[tuple[int, ...], BeforeValidator(values.numbers(1, whole=True))]
 Alphas = Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, 1e6, exclusive=True))]
 Lambdas = Annotated[tuple[float, ...], BeforeValidator(values.numbers(0))]
@@ -41,92 +92,163 @@ Biases = Annotated[
     BeforeValidator(values.numbers(words=("none", "learned"))),
 ]
 Repetitions = Annotated[int, BeforeValidator(values.number(1, MOST_REPETITIONS, whole=True))]
-Positive = Annotated[float, BeforeValidator(values.number(0, exclusive=True))]
-Share = Annotated[float, BeforeValidator(values.number(0, 1, exclusive=True))]
-DataName = Annotated[Text, Choices((*MODELS, *DATASETS), closed=False)]
+DataName = Annotated[
+    Text, Choices(_DATA, closed=False, meanings=_DATA, or_file="Your own pool or Gaussian model.")
+]
+_COLUMN: dict[str, Any] = {"section": "Data", "applies": _is_own_pool, "in_name": False}
 
 
-def option(default: Any, help: str, label: str | None = None) -> Any:
-    """Declare an option. The default is written as a user would write it."""
-    return Field(default=default, description=help, title=label)
-
-
-class OptionModel(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
-
-
-class SourceOptions(OptionModel):
-    """One data source. An experiment subclasses it to add options or to change defaults."""
-
-    name: Text = option("", "The source's name in tables and legends; made up if empty.")
-    data: DataName = option("gaussian", "A synthetic model, a data set, or the path of a file.")
-    label_column: Text = option("", "A table's column of classes, where no header tells.")
-    index_column: Text = option("", "A table's column of row names, where no header tells.")
-    preprocess: Annotated[str, one_of("preprocessing", PREPROCESSING), Choices(PREPROCESSING)] = (
-        option("auto", "Centring and scaling of a pool; auto is paper for images, else none.")
+class _SharedOptions(OptionModel):
+    name: Text = option(
+        "",
+        "The source's name in tables and legends; made up if empty.",
+        effect=Effect.DISPLAY,
+        section="More",
+        per_source=True,
     )
-    features: Annotated[Text, Choices(FEATURES, closed=False)] = option(
-        "none", "The feature map applied to a pool."
+    data: DataName = option(
+        "gaussian",
+        "A synthetic model, a data set, or the path of a file.",
+        section="Data",
+        in_name=False,
+        per_source=True,
     )
-    scale_features: bool = option(False, "Divide the random matrix F by √d; the paper does not.")
-    dim: Dims = option(300, "LIST of p, for synthetic data and random features.", "dimension p")
-    delta: Positive = option(1, "Δ, the noise variance of two-clouds.", "Δ")
-    rho: Share = option(0.5, "ρ, the share of +1 labels in two-clouds.", "ρ")
-    labels: Annotated[str, one_of("labels", ("random", "class")), Choices(("random", "class"))] = (
-        option("random", "Coin flips, or the data's classes (the default for two-clouds).")
+    preprocess: Annotated[
+        str, one_of("preprocessing", PREPROCESSING), Choices(PREPROCESSING, meanings=PREPROCESSING)
+    ] = option(
+        "auto",
+        "Centring and scaling of a pool; auto is paper for images, else none.",
+        section="More",
+        applies=_is_pool,
     )
-    classes: Text = option("", "Classes labelled +1 / −1: even/odd, 3/8, 0,1,2/rest, cat/dog.")
-    label_noise: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, 0.5))] = option(
-        0, "LIST of chances that a class label is flipped; 0.5 gives random labels."
+    features: Annotated[Text, Choices(FEATURES, closed=False, meanings=FEATURES)] = option(
+        "none",
+        "The feature map applied to a pool.",
+        section="Data",
+        applies=_is_pool,
+        in_name=False,
     )
-    loss: Annotated[
-        tuple[str, ...], BeforeValidator(values.names("loss", LOSSES)), Choices(LOSSES, many=True)
-    ] = option("square", "A comma list of losses.")
+    dim: Dims = option(
+        300,
+        "LIST of p, for synthetic data and random features.",
+        "dimension p",
+        effect=Effect.POINTS,
+        section="Data",
+        applies=lambda source: takes_dim(source.data, source.features),
+    )
+    labels: Annotated[str, *chosen_from(LABELS)] = option(
+        "random", "Coin flips, or the data's classes (the default for two-clouds).", section="Data"
+    )
+    label_column: Text = option(
+        "", "A table's column of classes, where no header tells.", **_COLUMN
+    )
+    index_column: Text = option(
+        "", "A table's column of row names, where no header tells.", **_COLUMN
+    )
+    loss: Annotated[tuple[str, ...], BeforeValidator(_losses), Choices(LOSSES, many=True)] = option(
+        "square", "A comma list of losses."
+    )
     lam: Lambdas = option(0.1, "LIST of ridge penalties λ; 0 is the limit λ → 0⁺.", "λ")
     alpha: Alphas = option("0.25:5:10", "LIST of α = n/p, the samples for each dimension.", "α")
     bias: Biases = option("none", "none, learned, or a LIST of fixed values.")
     theory: Annotated[
         tuple[str, ...],
-        BeforeValidator(values.names("theory", THEORIES)),
-        Choices(THEORIES, many=True),
-    ] = option("auto", "A comma list; auto is exact for a model, the matching Gaussian for a pool.")
-    seeds: Repetitions = option(10, "Repetitions of each point.", "repetitions")
+        BeforeValidator(values.names("theory", _THEORIES)),
+        Choices(_THEORIES, many=True, meanings=_THEORIES),
+    ] = option(
+        AUTO,
+        "A comma list; auto is exact for a model, the matching Gaussian for a pool.",
+        effect=Effect.POINTS,
+        section="Run",
+    )
+    seeds: Repetitions = option(
+        10, "Repetitions of each point.", "repetitions", effect=Effect.REPETITIONS, section="Run"
+    )
+    solver: Annotated[str, *chosen_from(SOLVERS)] = option(
+        "auto",
+        "Our certified solvers, or the paper's protocol (reference).",
+        effect=Effect.SIMULATION,
+        section="More",
+    )
     seed: Annotated[int, BeforeValidator(values.number(0, whole=True))] = option(
-        0, "The base seed, of every draw and of the random features.", "base seed"
+        0, "The base seed, of every draw and of the random features.", "base seed", section="More"
     )
     target_sem: Positive | None = option(
-        None, "Add repetitions to each point until its standard error is below this."
+        None,
+        "Add repetitions to each point until its standard error is below this.",
+        effect=Effect.REPETITIONS,
+        section="More",
     )
-    max_seeds: Repetitions = option(200, "The most repetitions that target_sem may ask of a point.")
-    solver: Annotated[str, one_of("solver", SOLVERS), Choices(SOLVERS)] = option(
-        "auto", "Our certified solvers, or the paper's protocol (reference)."
+    max_seeds: Repetitions = option(
+        200,
+        "The most repetitions that target_sem may ask of a point.",
+        effect=Effect.REPETITIONS,
+        section="More",
+        applies=lambda source: source.target_sem is not None,
     )
-    against: Annotated[
-        str, one_of("axis", ("auto", *CURVE_AXES)), Choices(("auto", *CURVE_AXES))
-    ] = option("auto", "The horizontal axis of the curves.")
-    panel: Text = option("", "Sources with different panel names are drawn in different panels.")
+    against: Annotated[str, one_of("axis", _AXES), Choices(_AXES)] = option(
+        "auto", "The horizontal axis of the curves.", effect=Effect.DISPLAY, section="More"
+    )
+    panel: Text = option(
+        "",
+        "Sources with different panel names are drawn in different panels.",
+        effect=Effect.DISPLAY,
+        section="More",
+    )
+
+
+if TYPE_CHECKING:
+
+    class _AllOptions(_SharedOptions):
+        def __getattr__(self, declared_by_a_part: str) -> Any: ...
+
+else:
+    _AllOptions = create_model(
+        "_AllOptions",
+        __base__=OptionModel,
+        **{
+            name: (declared.annotation, declared)
+            for shared, its in _SharedOptions.model_fields.items()
+            for name, declared in {shared: its, **PART_FIELDS.get(shared, {})}.items()
+        },
+    )
+
+
+class SourceOptions(_AllOptions):
+    """One data source. An experiment subclasses it to add options or to change defaults."""
 
     @model_validator(mode="before")
     @classmethod
-    def _imply_class_labels(cls, given: dict[str, Any]) -> dict[str, Any]:
-        data = given.get("data", cls.model_fields["data"].default)
-        implied = data == "two-clouds" or given.get("classes") or "label_noise" in given
-        return {"labels": "class", **given} if implied else given
+    def _imply_labels(cls, given: dict[str, Any]) -> dict[str, Any]:
+        model = MODELS.get(str(given.get("data", cls.model_fields["data"].default)))
+        implied = [model.own_labels] if model and model.own_labels else []
+        implied += [name for name, labels in LABELS.items() if labels.is_implied(given)]
+        return {"labels": implied[0], **given} if implied else given
+
+    def uses(self, option: str) -> bool:
+        """False for an option that only parts declare, none of which is this source's."""
+        if not any(option in declared for declared in PART_FIELDS.values()):
+            return True
+        parts = (*self._data_parts(), LABELS[self.labels], SOLVERS[self.solver])
+        return any(
+            option in each.Options.model_fields for each in (*parts, *chosen_predictors(self))
+        )
 
     def as_table(self) -> dict[str, Any]:
         """The options that were set, as TOML and JSON hold them."""
         return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
 
     def data_spec(self, dim: int) -> DataSpec:
-        return DataSpec(
-            data=self.data,
-            preprocess=self.preprocess,
-            features=self.features,
-            dim=dim,
-            scale_features=self.scale_features,
-            seed=self.seed,
-            delta=self.delta,
-            rho=self.rho,
-            label_column=self.label_column or None,
-            index_column=self.index_column or None,
-        )
+        usual = {each.name for each in fields(DataSpec)}
+        declared = [name for part in self._data_parts() for name in part.Options.model_fields]
+        given: dict[str, Any] = {
+            name: None if value == "" else value for name, value in self if name in usual
+        }
+        further = tuple((name, getattr(self, name)) for name in declared if name not in usual)
+        given.update(dim=dim, declared=further)
+        return DataSpec(**given)
+
+    def _data_parts(self) -> list[Part]:
+        if self.data in MODELS:
+            return [MODELS[self.data]]
+        return [feature_map(self.features)] if _is_pool(self) else []

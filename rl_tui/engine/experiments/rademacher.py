@@ -8,16 +8,17 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from rl_tui.engine.core import values
+from rl_tui.engine.core.options import option
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import GaussianModel
-from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout, scale_doubt
-from rl_tui.engine.experiments.options import Alphas, Dims, SourceOptions, option
+from rl_tui.engine.experiments.options import Alphas, Dims, SourceOptions
 from rl_tui.engine.fits import fit
 from rl_tui.engine.fits.samplers.min_error import STEPS, Classifier, chains_for, search_min_error
 from rl_tui.engine.fits.samplers.min_error_exact import exact_min_error
+from rl_tui.engine.labels import draw
 from rl_tui.engine.theory.rademacher import min_error_bound
 
 BOUNDS = (
@@ -32,7 +33,9 @@ class RademacherOptions(SourceOptions):
     dim: Dims = option(200, "LIST of p, for synthetic data and random features.", "dimension p")
     alpha: Alphas = option("1:6:11", "LIST of α = n/p, the samples for each dimension.", "α")
     exact_up_to: Annotated[int, BeforeValidator(values.number(0, 200, whole=True))] = option(
-        30, "Check the search by an exact mixed-integer solve where n is at most this."
+        30,
+        "Check the search by an exact mixed-integer solve where n is at most this.",
+        in_name=False,
     )
 
 
@@ -65,7 +68,8 @@ class Rademacher(Experiment[RademacherOptions]):
         small = any(
             point.get("n", np.inf) <= case.source.exact_up_to for point in self.points(case)
         )
-        return ("min_error", "rademacher", "hinge_error", *["exact_error"] * small)
+        metrics = ("min_error", "rademacher", "hinge_error")
+        return (*metrics, "exact_error") if small else metrics
 
     def theories(self, case: RademacherCase) -> tuple[str, ...]:
         return ("replica-symmetric",)
@@ -96,7 +100,7 @@ class Rademacher(Experiment[RademacherOptions]):
     ) -> Iterable[Outcome]:
         coin_flips = replace(case, source=case.source.model_copy(update={"labels": "random"}))
         for point in points:
-            drawn = labelling.draw(coin_flips, point["n"], repetition)
+            drawn = draw(coin_flips, point["n"], repetition)
             rng = case.rng(point["n"], repetition, _SEARCH)
             yield _least_error(drawn.X, drawn.y, rng, point["n"] <= case.source.exact_up_to)
 

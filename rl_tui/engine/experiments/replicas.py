@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator
 
 from rl_tui.engine.core import values
+from rl_tui.engine.core.options import Choices, one_of, option
 from rl_tui.engine.core.results import Outcome, Point
-from rl_tui.engine.experiments import labelling
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
     AGAINST_HELP,
@@ -23,8 +23,8 @@ from rl_tui.engine.experiments.clouds import (
     spans_decades,
     uniqueness_note,
 )
-from rl_tui.engine.experiments.options import Choices, one_of, option
 from rl_tui.engine.fits.samplers.replicated_sgd import STEPS, batch_size, replicated_sgd
+from rl_tui.engine.labels import draw
 from rl_tui.engine.theory import bayes_error
 from rl_tui.engine.theory.fixed_norm import Clouds, tuned_bias
 from rl_tui.engine.theory.replicated import Barycentre, Replicas, barycentre
@@ -121,7 +121,7 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
         self, case: ReplicasCase, points: Sequence[Point], repetition: int
     ) -> Iterable[Outcome]:
         n = points[0]["n"]
-        training = labelling.draw(case, n, repetition)
+        training = draw(case, n, repetition)
         for point in points:
             clouds, replicas = clouds_at(case, point), _replicas(point)
             predicted = _barycentre(clouds, replicas, point)

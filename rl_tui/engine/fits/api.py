@@ -15,12 +15,14 @@ from rl_tui.engine.core.types import Array, Bias
 from rl_tui.engine.fits.draw import Draw
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.solvers import SOLVERS, check_solver
+from rl_tui.engine.losses import Loss
+from rl_tui.engine.losses.own import admit
 
 
 def fit(
     X: ArrayLike,
     y: ArrayLike,
-    loss: str = "hinge",
+    loss: str | Loss = "hinge",
     lam: float = 0.1,
     bias: float | str | None = None,
     *,
@@ -31,7 +33,7 @@ def fit(
     X is n×p and unscaled, and y holds ±1. `lam=0` is the limit λ → 0⁺. `bias` is None, a number,
     or "learned". Check `.converged`: numerical trouble is reported there and in `.note`.
     """
-    return fit_draw(X, y, [Request(loss, lam, _bias(bias))], solver=solver)[0]
+    return fit_draw(X, y, [Request(admit(loss), lam, _bias(bias))], solver=solver)[0]
 
 
 def fit_draw(

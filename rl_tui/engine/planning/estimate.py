@@ -14,8 +14,8 @@ from rl_tui.engine.core.machine import (
     available_memory,
     format_bytes,
 )
-from rl_tui.engine.data import Folders, Shape, describe
-from rl_tui.engine.experiments.base import Cost, Experiment, grid, too_few_rows
+from rl_tui.engine.data import Folders, Shape, describe, too_few_rows
+from rl_tui.engine.experiments.base import Cost, Experiment, grid
 from rl_tui.engine.experiments.options import SourceOptions
 
 MOST_POINTS = 100_000

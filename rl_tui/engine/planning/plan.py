@@ -8,8 +8,9 @@ from typing import Any
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.quantities import check_metric
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result, Results, plain, revision_of
+from rl_tui.engine.data import data_facts
 from rl_tui.engine.experiments.base import Case, content_key, group
-from rl_tui.engine.planning.facts import data_facts
+from rl_tui.engine.losses import own as own_losses
 from rl_tui.engine.planning.repetitions import due
 from rl_tui.engine.planning.tasks import Task
 
@@ -31,6 +32,7 @@ class Plan:
         self.cases = cases
         self._metric = config.session.metric
         self._naming = config.naming
+        self._losses = {each.name: own_losses.pack(each.loss) for each in config.sources}
         self._points = []
         for case in cases:
             with self._naming(case.source):
@@ -67,6 +69,8 @@ class Plan:
         for case in self.cases:
             with self._naming(case.source):
                 facts = data_facts(case.data) | self.experiment.facts(case)
+                if losses := own_losses.digests(case.source.loss):
+                    facts["losses"] = losses
                 facts["simulated"] = case.simulated
                 facts["metrics"] = self.experiment.metrics(case)
                 facts["theories"] = self.experiment.theories(case)
@@ -122,7 +126,9 @@ class Plan:
                         step = SLOW_THEORY_POINTS if slow else len(curve)
                         for start in range(0, len(curve), step):
                             part = curve[start : start + step]
-                            yield self._task(case, kind, theory, part, slow, slow * len(part))
+                            yield self._task(
+                                case, kind, theory, part, slow, len(part) if slow else 0
+                            )
             if self.experiment.has_maps(case.source):
                 yield self._task(case, "map", "", [case.at])
 
@@ -148,7 +154,7 @@ class Plan:
         seconds: float = 0.0,
     ) -> Task:
         about = (self.experiment.name, case.source, content_key(case.data), case.simulated)
-        return Task(*about, kind, variant, points, slow, seconds)
+        return Task(*about, kind, variant, points, slow, seconds, self._losses[case.source.name])
 
 
 def _curves(points: list[Point], x: str | None) -> list[list[Point]]:

@@ -9,6 +9,7 @@ from rl_tui.engine.data import GaussianModel, Pool
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Case
 from rl_tui.engine.experiments.options import SourceOptions
+from rl_tui.engine.losses.own import unpack
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Task:
     points: list[Point]
     slow: bool = False  # worth a worker, and a place in the progress count
     seconds: float = 0.0  # a rough estimate
+    losses: bytes = b""  # the user's own, which a worker would lack
 
     @property
     def label(self) -> str:
@@ -49,6 +51,7 @@ def perform(task: Task, data: GaussianModel | Pool) -> list[Result]:
     """One result for each of the task's points. An error fails them, not the run."""
     experiment, case = EXPERIMENTS[task.experiment], Case(task.source, data, task.simulated)
     try:
+        unpack(task.losses)
         if task.kind == "fit":
             return task.results(experiment.simulate(case, task.points, int(task.variant)))
         if task.kind == "map":

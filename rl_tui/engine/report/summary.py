@@ -164,7 +164,7 @@ class Summary:
             averaged, status = [], "failed"
         blank = self._blank(at)
         for metric in facts["metrics"]:
-            if metric == "fitted_bias" and not isinstance(at.get("bias"), str):
+            if not self.config.experiment.reports(metric, at):
                 continue
             measured = _statistics([values[metric] for values in averaged if metric in values])
             if fits and not averaged:

@@ -11,9 +11,10 @@ import scipy
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Results
+from rl_tui.engine.experiments.base import Experiment
+from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.fits.certificate import GAP
-from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.report.diagnosis import diagnose
+from rl_tui.engine.predictors import Finding
 
 AGREES, DEVIATES, TOO_FEW = "agrees", "deviates", "too few repetitions"
 
@@ -24,8 +25,8 @@ FEWEST_TO_DEVIATE, FEWEST_TO_AGREE = 3, 5
 # Agreement is claimed only if a gap of this share of the curve's height would have shown.
 COARSEST_RESOLUTION = 0.25
 LOWEST_HEIGHT = 0.05
-# A mean loss below this many samples' worth comes from events that few repetitions see.
-RARE_EVENT_ALLOWANCE = 0.25
+# A gap of up to this many times |theory|/min(n, p) may be finite size.
+FINITE_SIZE_REACH = 2.0
 
 Row = dict[str, Any]
 
@@ -68,7 +69,8 @@ def judge(
         for row in curve:
             at = {axis: row[axis] for axis in axes if row[axis] is not None}
             details = results.at("theory", at)[row["theory_kind"]].get("details", {})
-            allowances.append(_allowance(row, details))
+            rounding = details.get("rounding", {}).get(row["metric"]) or 0.0
+            allowances.append(GAP + rounding + experiment.allowance(row))
         first = curve[0]
         x = layouts[first["source"]].x or "dim"
         verdict = dict(identity) | {"metric": first["metric"], "axis": x}
@@ -76,24 +78,24 @@ def judge(
         if verdict["verdict"] == DEVIATES:
             worst = next(row for row in curve if row[x] == verdict["at"])
             source = next(each for each in config.sources if each.name == first["source"])
-            cause, advice = diagnose(worst, facts[first["source"], first["dim"]], source)
-            verdict |= {"cause": cause, "advice": advice}
+            verdict |= _explain(experiment, source, worst, facts[first["source"], first["dim"]])
         verdicts.append(verdict)
     return verdicts
 
 
-def _allowance(row: Row, theory_details: Row) -> float:
-    """The gap that finite size explains, on the side where the simulation lies."""
+def _explain(
+    experiment: Experiment[Any], source: SourceOptions, row: Row, facts: Row
+) -> dict[str, str | None]:
+    """A deviating row's causes, each only with its evidence, and advice that suits its source."""
+    findings = list(experiment.findings(source, row, facts))
     size = min(row["n"] or row["dim"], row["dim"])
-    rounding = theory_details.get("rounding", {}).get(row["metric"]) or 0.0
-    allowance = GAP + rounding + abs(row["theory"]) / size
-    is_loss, lower = row["metric"] == "train_loss", row["mean"] < row["theory"]
-    if lower or not is_loss:
-        allowance += RARE_EVENT_ALLOWANCE / size
-    if lower and is_loss and row.get("bias") == "learned" and not LOSSES[row["loss"]].smooth:
-        # Where the loss is linear, a learned bias gains the draw's whole class imbalance.
-        allowance += 1 / math.sqrt(row["n"])
-    return float(allowance)
+    if abs(row["mean"] - row["theory"]) < FINITE_SIZE_REACH / size * abs(row["theory"]):
+        findings.append(Finding(f"finite size (the gap is of order 1/{size})"))
+    advice = [each.advice for each in findings if each.advice]
+    if not advice and "dim" in source.model_fields_set:
+        advice = ["give --dim a list, and see whether the gap falls as 1/p"]
+    causes = "; ".join(each.cause for each in findings)
+    return {"cause": causes or None, "advice": "; ".join(dict.fromkeys(advice)) or None}
 
 
 def _outside(compared: list[_Comparison], points: int, independent: bool) -> list[_Comparison]:

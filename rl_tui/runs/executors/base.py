@@ -6,8 +6,7 @@ from abc import ABC, abstractmethod
 from concurrent.futures import Executor, Future
 
 from rl_tui.engine.core.results import Result
-from rl_tui.engine.data import GaussianModel, Pool
-from rl_tui.engine.experiments.base import content_key
+from rl_tui.engine.data import GaussianModel, Pool, content_key
 from rl_tui.engine.planning.tasks import Task, perform
 from rl_tui.threads import ONE_THREAD
 

@@ -25,8 +25,7 @@ import rl_tui
 from rl_tui.engine.config.session import Slurm
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Result
-from rl_tui.engine.data import GaussianModel, Pool
-from rl_tui.engine.experiments.base import content_key
+from rl_tui.engine.data import GaussianModel, Pool, content_key
 from rl_tui.engine.planning.tasks import Task
 from rl_tui.runs.executors import delivery, tls
 from rl_tui.runs.executors.base import ClusterError, WorkerLostError, Workers, perform_held

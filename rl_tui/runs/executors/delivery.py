@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 import rl_tui
 from rl_tui.engine.core.machine import format_bytes
-from rl_tui.engine.data import GaussianModel, Pool
-from rl_tui.engine.experiments.base import content_key
+from rl_tui.engine.data import GaussianModel, Pool, content_key
 from rl_tui.runs.executors.base import HELD, ClusterError, hold, warm_up
 
 PIECE_BYTES = 2**22

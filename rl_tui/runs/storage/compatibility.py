@@ -6,18 +6,22 @@ from typing import Any
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Effect
 from rl_tui.engine.data import is_path
+from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.options import SourceOptions
 
-# These change no result. Nor do the lists: each of their values only adds points.
-FREE = frozenset({"name", "seeds", "target_sem", "max_seeds", "against", "panel"})
+# Options with these effects change no result that is already there.
+FREE = (Effect.POINTS, Effect.REPETITIONS, Effect.DISPLAY)
 
 
-def differences(old: SourceOptions, new: SourceOptions) -> Iterator[tuple[str, str]]:
+def differences(
+    experiment: Experiment[Any], old: SourceOptions, new: SourceOptions
+) -> Iterator[tuple[str, str]]:
     """The options that make two sources different models, each with the change in words."""
     for key, value in old:
         other = getattr(new, key)
-        if key in FREE or isinstance(value, tuple) or value == other:
+        if value == other or experiment.effect(key, old) in FREE:
             continue
         # A file may move; its fingerprint tells whether it is the same.
         if key != "data" or not (is_path(value) and is_path(other)):
@@ -32,7 +36,11 @@ def check_same(stored: Config, asked: Config, run_name: str) -> None:
         for key, was in old:
             now = getattr(new, key)
             same = set(was) == set(now) if isinstance(was, tuple) else was == now
-            if not same and key not in ("name", "data", "against", "panel"):
+            if (
+                not same
+                and key != "data"
+                and stored.experiment.effect(key, old) is not Effect.DISPLAY
+            ):
                 change = _change(was, now)
                 raise InputError(f"{refusal}: {key} {change}. `rl-tui resume` extends a run")
 
@@ -65,7 +73,7 @@ def _check_extends(stored: Config, asked: Config, refusal: str) -> None:
         was, now = (", ".join(each.name for each in config.sources) for config in (stored, asked))
         raise InputError(f"{refusal}: its data {_change(was, now)}")
     for old, new in zip(stored.sources, asked.sources, strict=True):
-        for key, change in differences(old, new):
+        for key, change in differences(stored.experiment, old, new):
             raise InputError(f"{refusal}: {key} of {old.name!r} {change}")
         if not set(new.dim) & set(old.dim):
             change = _change(old.dim, new.dim)

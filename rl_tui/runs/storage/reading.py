@@ -67,6 +67,7 @@ class _Merged:
     source: SourceOptions
     first_name: str
     fingerprints: dict[int, str]
+    losses: dict[str, str]  # the digests of the user's own
 
 
 def read_runs(runs: Sequence[RunFolder]) -> Summary:
@@ -102,12 +103,14 @@ def combine(summaries: Sequence[Summary]) -> Summary:
 
 def _place(merged: dict[str, _Merged], summary: Summary, source: SourceOptions) -> str:
     """Merge a source into its twin, or add it under a free name. Return the name."""
-    fingerprints = {
-        dim: facts["fingerprint"]
-        for (name, dim), facts in summary.facts.items()
-        if name == source.name
-    }
+    fingerprints: dict[int, str] = {}
+    losses: dict[str, str] = {}
+    for (name, dim), facts in summary.facts.items():
+        if name == source.name:
+            fingerprints[dim] = facts["fingerprint"]
+            losses |= facts.get("losses", {})
     for name, known in merged.items():
+        same_losses = all(known.losses.get(loss, its) == its for loss, its in losses.items())
         same_data = all(
             known.fingerprints.get(p, found) == found for p, found in fingerprints.items()
         )
@@ -118,15 +121,19 @@ def _place(merged: dict[str, _Merged], summary: Summary, source: SourceOptions) 
         if (
             known.first_name == source.name
             and same_data
-            and not any(differences(known.source, source))
+            and same_losses
+            and not any(differences(summary.config.experiment, known.source, source))
         ):
             known.source = joined(known.source, source)
             known.fingerprints |= fingerprints
+            known.losses |= losses
             return name
     name = source.name
     while name in merged:
         name += f" ({summary.folder.name if summary.folder else 'again'})"
-    merged[name] = _Merged(source.model_copy(update={"name": name}), source.name, fingerprints)
+    merged[name] = _Merged(
+        source.model_copy(update={"name": name}), source.name, fingerprints, losses
+    )
     return name
 
 

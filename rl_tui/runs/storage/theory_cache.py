@@ -1,4 +1,7 @@
-"""Slow theories, kept in the cache folder by the data's content and the point."""
+"""Slow theories, kept in the cache folder by the data's content and the point.
+
+Every option enters the key, unless it is declared not to bear on a theory.
+"""
 
 import hashlib
 import json
@@ -7,14 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from rl_tui.engine.core.files import write_atomically
+from rl_tui.engine.core.options import Effect
 from rl_tui.engine.core.results import Point, Result
+from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.engine.losses.own import digests
 from rl_tui.engine.planning.tasks import Task
 from rl_tui.runs.storage.lines import decode, encode
-
-# Raise it when a slow theory's values change, so that older ones are not served.
-REVISION = 2
-# Options that a theory depends on, beyond the data and the point.
-MODEL_OPTIONS = {"labels", "classes", "cutoff"}
 
 
 class TheoryCache:
@@ -53,8 +54,16 @@ class TheoryCache:
         )
 
     def _path(self, task: Task, at: Point) -> Path:
+        experiment, source = EXPERIMENTS[task.experiment], task.source
         place = {axis: value for axis, value in at.items() if axis != "source"}
-        model = task.source.model_dump(mode="json", include=MODEL_OPTIONS)
-        key = [REVISION, task.experiment, task.fingerprint, task.variant, model, place]
+        options = {
+            option: value
+            for option, value in source.model_dump(mode="json").items()
+            # The fingerprint stands for the data, wherever its file lies.
+            if option != "data" and experiment.effect(option, source) is Effect.MODEL
+        }
+        own_loss = digests([at["loss"]] if "loss" in at else [])
+        revision = experiment.revision(task.kind, at)
+        key = [revision, task.experiment, task.fingerprint, task.variant, options, own_loss, place]
         digest = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
         return self._folder / f"{digest[:32]}.json"

@@ -19,7 +19,7 @@ from rl_tui.tui.explore.field import Field, choose_value
 from rl_tui.tui.explore.source_bar import SourceBar
 from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.draft import Draft
-from rl_tui.tui.state.form_options import OWN_KEYS, WHEN_EMPTY, sections
+from rl_tui.tui.state.form_options import OWN_KEYS, sections
 from rl_tui.tui.toolkit.background import flow
 from rl_tui.tui.toolkit.text import KEY, clickable, clickable_text, count, rewrite, say, tell
 from rl_tui.views.phrases import duration
@@ -138,7 +138,7 @@ class ConfigurePane(Vertical):
             texts.add(draft.given(key, position) or implied or field.option.default)
         inherited = draft.table.get(key) if draft.scope is not None else None
         placeholder = field.option.default if inherited is None else values.as_text(inherited)
-        placeholder = WHEN_EMPTY.get(key, placeholder)
+        placeholder = self.draft.options[key].traits.when_empty or placeholder
         if len(texts) > 1:
             texts, placeholder = {""}, "differs"
         field.show(None if keep_text else texts.pop(), placeholder)

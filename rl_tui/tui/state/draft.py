@@ -9,7 +9,6 @@ from rl_tui.engine.config.config import SESSION_KEYS, Table
 from rl_tui.engine.config.fields import Option
 from rl_tui.engine.core import values
 from rl_tui.tui.state.form_options import (
-    OF_ONE_EXPERIMENT,
     OWN_KEYS,
     form_options,
 )
@@ -68,7 +67,7 @@ class Draft:
         """Each experiment has sources of its own, which come back when it does."""
         if name == self.experiment:
             return
-        lasting = set(SESSION_KEYS) - set(OF_ONE_EXPERIMENT)
+        lasting = [key for key in SESSION_KEYS if not self.options[key].traits.per_experiment]
         kept = {key: value for key, value in self.table.items() if key in lasting}
         self._other_experiments[self.experiment] = self.table
         self.table = self._other_experiments.get(name, {}) | {"experiment": name} | kept

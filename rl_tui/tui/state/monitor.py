@@ -8,8 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.config.config import Config, Table
+from rl_tui.engine.config.config import SESSION_KEYS, Config, Table
+from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Effect, traits_of
 from rl_tui.engine.report.summary import Summary
 from rl_tui.runs.storage.folder import RunFolder, RunStatus
 from rl_tui.runs.storage.reading import RunReader, combine
@@ -104,5 +106,7 @@ class Follower:
 
 def _essence(config: Config) -> Table:
     """A config without the keys that only say how it runs."""
-    idle = ("workers", "cluster", "description")
+    idle = [
+        key for key in SESSION_KEYS if traits_of(SessionOptions, key).effect is Effect.EXECUTION
+    ]
     return {key: value for key, value in config.resolved().items() if key not in idle}

@@ -11,11 +11,11 @@ if host := os.environ.get("TEST_HOSTNAME"):
     socket.gethostname = lambda: host
 
 if "worker" in " ".join(sys.orig_argv[:5]) or "--multiprocessing-fork" in sys.orig_argv:
-    from rl_tui.engine.experiments import labelling
+    from rl_tui.engine import labels
 
-    real_draw = labelling.draw
+    real_draw = labels.draw
 
-    def draw(case, n, repetition, noise=0.0):
+    def draw(case, n, repetition, at=None):
         if str(n) == os.environ.get("TEST_DEADLY_N"):
             os.kill(os.getpid(), signal.SIGKILL)
         gate = Path(os.environ.get("TEST_GATE", "/nonexistent"))
@@ -23,9 +23,9 @@ if "worker" in " ".join(sys.orig_argv[:5]) or "--multiprocessing-fork" in sys.or
             gate.with_name(f"held-{os.getpid()}").touch()
             while gate.exists():
                 time.sleep(0.02)
-        return real_draw(case, n, repetition, noise)
+        return real_draw(case, n, repetition, at)
 
-    labelling.draw = draw
+    labels.draw = draw
 
     if deliveries := os.environ.get("TEST_NO_SHARED_DISK"):
         from rl_tui.engine.data import pool_file

@@ -1,6 +1,6 @@
 """Feature maps. A new one is a file here and a line in the registry."""
 
-from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.registry import Registry
 from rl_tui.engine.data.features.base import FeatureMap
 from rl_tui.engine.data.features.fourier import FourierFeatures
 from rl_tui.engine.data.features.gradient import GradientFeatures
@@ -10,7 +10,7 @@ from rl_tui.engine.data.features.raw import RawFeatures
 from rl_tui.engine.data.features.scattering import ScatteringFeatures
 
 # A key that ends in ":NAME" stands for a family, whose member the user names.
-FEATURES: dict[str, FeatureMap] = {
+_ALL = {
     "none": RawFeatures(),
     "random:erf": RandomFeatures("erf"),
     "random:tanh": RandomFeatures("tanh"),
@@ -21,13 +21,12 @@ FEATURES: dict[str, FeatureMap] = {
     "scattering": ScatteringFeatures(),
     "pretrained:NAME": PretrainedFeatures(),
 }
+FEATURES = Registry[FeatureMap]("feature map", "features", FeatureMap, _ALL, "rl_tui.features")
 
 
 def feature_map(name: str) -> FeatureMap:
-    found = FEATURES.get(name) or FEATURES.get(f"{name.partition(':')[0]}:NAME")
-    if found is None:
-        raise InputError(unknown("feature map", name, FEATURES), "features")
-    return found
+    family = f"{name.partition(':')[0]}:NAME"
+    return FEATURES.find(family if name not in FEATURES and family in FEATURES else name)
 
 
 def check_features(name: str) -> None:

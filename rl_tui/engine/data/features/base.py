@@ -7,6 +7,7 @@ from math import prod
 
 import numpy as np
 
+from rl_tui.engine.core.options import Part
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.spec import DataSpec
 
@@ -28,20 +29,19 @@ class Transform:
     in_workers: bool = False  # `apply` must then pickle small
 
 
-class FeatureMap(ABC):
-    summary: str
+class FeatureMap(Part, ABC):
     takes_dim = False
     needs_images = False
     preprocesses_itself = False
     needs_white = False
     slow = False
 
-    def check(self, name: str) -> None:  # noqa: B027
+    def check(self, name: str) -> None:
         """Refuse a map that cannot work here, importing nothing heavy."""
 
     def settings(self, spec: DataSpec) -> list[object]:
         """All in the spec that the features depend on, and no more."""
-        return [spec.features]
+        return [spec.features, *(getattr(spec, name) for name in self.Options.model_fields)]
 
     def working_bytes(self, shape: tuple[int, ...], dim: int) -> int:
         return 0
@@ -60,7 +60,7 @@ class RandomMap(FeatureMap):
     takes_dim = True
 
     def settings(self, spec: DataSpec) -> list[object]:
-        return [spec.features, int(spec.dim), int(spec.seed)]
+        return [*super().settings(spec), int(spec.dim), int(spec.seed)]
 
     def working_bytes(self, shape: tuple[int, ...], dim: int) -> int:
         return 16 * prod(shape) * dim

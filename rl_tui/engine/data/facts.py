@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import GaussianModel, Pool
-from rl_tui.engine.experiments.base import content_key
+from rl_tui.engine.data.case import content_key
+from rl_tui.engine.data.models import GaussianModel
+from rl_tui.engine.data.pool import Pool
 
 SURVEYED_ROWS = 2_000
 

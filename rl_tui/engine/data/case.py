@@ -1,0 +1,45 @@
+"""One source at one dimension, with its data loaded."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.data.models import GaussianModel
+from rl_tui.engine.data.pool import Pool
+
+OptionsT = TypeVar("OptionsT", bound=Any)
+
+
+def content_key(data: GaussianModel | Pool) -> str:
+    """The fingerprint of the data and its classes. Only the draws leave the classes out."""
+    return f"{data.fingerprint}-{data.label_fingerprint}"
+
+
+@dataclass(frozen=True)
+class Case(Generic[OptionsT]):
+    source: OptionsT
+    data: GaussianModel | Pool
+    simulated: bool = True  # False when only the theory is asked for
+
+    @property
+    def dim(self) -> int:
+        return self.data.dim
+
+    @property
+    def at(self) -> Point:
+        return {"source": self.source.name, "dim": self.dim}
+
+    def rng(self, *axes: int) -> np.random.Generator:
+        """Randomness fixed by the base seed, the data's content and `axes`, such as (n, rep)."""
+        content = int.from_bytes(hashlib.sha256(self.data.fingerprint.encode()).digest()[:16])
+        return np.random.default_rng(
+            np.random.SeedSequence([content, self.source.seed], spawn_key=axes)
+        )
+
+
+def too_few_rows(rows: int, dim: int) -> str:
+    largest = rows * 1000 // dim / 1000  # rounded down, so that the α named is possible
+    return f"the pool has only {rows:,} rows: the largest possible α is {largest:g}"

@@ -1,0 +1,27 @@
+"""Gaussian models. A new synthetic one is a file here and a line in the registry."""
+
+from pydantic import ValidationError
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.registry import Registry, by_name
+from rl_tui.engine.data.models.base import SyntheticModel
+from rl_tui.engine.data.models.gaussian_model import GaussianModel, Sample
+from rl_tui.engine.data.models.random_labels_paper import Blocks, Isotropic, MatchedBlocks, TwoMeans
+from rl_tui.engine.data.models.two_clouds import TwoClouds
+from rl_tui.engine.data.spec import DataSpec
+
+_ALL = by_name(Isotropic(), TwoMeans(), Blocks(), MatchedBlocks(), TwoClouds())
+MODELS = Registry[SyntheticModel]("model", "data", SyntheticModel, _ALL)
+
+__all__ = ["MODELS", "GaussianModel", "Sample", "SyntheticModel", "check_synthetic"]
+
+
+def check_synthetic(spec: DataSpec) -> None:
+    model = MODELS[spec.data]
+    if spec.dim < model.least_dim:
+        raise InputError(f"{spec.data} needs at least {model.least_dim}, not {spec.dim}.", "dim")
+    try:
+        model.Options(**{name: getattr(spec, name) for name in model.Options.model_fields})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(first["msg"].removeprefix("Value error, "), str(first["loc"][0])) from None

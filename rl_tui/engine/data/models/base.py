@@ -1,0 +1,37 @@
+"""What a synthetic model declares."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.core.options import Part
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.data.models.gaussian_model import GaussianModel
+from rl_tui.engine.data.spec import DataSpec
+
+
+class SyntheticModel(Part, ABC):
+    """Subclass it in a file of its own, and add an instance to `MODELS`."""
+
+    least_dim = 1
+    # The kind of labels that belongs to it. It is then the default, and takes no other split.
+    own_labels: str | None = None
+
+    @abstractmethod
+    def build(self, spec: DataSpec) -> GaussianModel:
+        """`spec` has the model's own options as attributes."""
+
+    def bayes_error(self, source: Any, alpha: float, noise: float) -> float | None:
+        """The least test error on its own labels, where that is known."""
+        return None
+
+
+def one_cluster(variances: Array) -> GaussianModel:
+    return GaussianModel(np.ones(1), np.zeros((1, len(variances))), variances[None])
+
+
+def two_clusters(weight: float, mean: Array, covariances: Array) -> GaussianModel:
+    """At ±mean, and labelled +1 and −1."""
+    weights, means = np.array([weight, 1 - weight]), np.stack([mean, -mean])
+    return GaussianModel(weights, means, covariances, np.array([1.0, 0.0]))

@@ -1,0 +1,30 @@
+"""The two clouds of the flat-minima paper."""
+
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.core.options import OptionModel, Positive, Share, option
+from rl_tui.engine.data.models.base import SyntheticModel, two_clusters
+from rl_tui.engine.data.models.gaussian_model import GaussianModel
+from rl_tui.engine.data.spec import DataSpec
+from rl_tui.engine.theory import bayes_error
+
+
+class TwoCloudsOptions(OptionModel):
+    delta: Positive = option(1, "Δ, the noise variance of two-clouds.", "Δ", section="Data")
+    rho: Share = option(0.5, "ρ, the share of +1 labels in two-clouds.", "ρ", section="Data")
+
+
+class TwoClouds(SyntheticModel):
+    name = "two-clouds"
+    summary = "two classes with means ±v/√p, covariance ΔI and weights ρ and 1 − ρ"
+    Options = TwoCloudsOptions
+    own_labels = "class"
+
+    def build(self, spec: DataSpec) -> GaussianModel:
+        p = spec.dim
+        return two_clusters(spec.rho, np.full(p, p**-0.5), np.full((2, p), float(spec.delta)))
+
+    def bayes_error(self, source: Any, alpha: float, noise: float) -> float:
+        return bayes_error(alpha, source.delta, source.rho, noise)

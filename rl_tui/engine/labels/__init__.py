@@ -1,0 +1,43 @@
+"""Kinds of labels. A new one is a file here and a line in the registry."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.core.registry import Registry, by_name
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.data import Case, GaussianModel, Sample, too_few_rows
+from rl_tui.engine.labels.base import Labels, TrainingSet
+from rl_tui.engine.labels.classes import ClassLabels
+from rl_tui.engine.labels.random import RandomLabels
+
+LABELS = Registry[Labels]("labels", "labels", Labels, by_name(RandomLabels(), ClassLabels()))
+
+__all__ = ["LABELS", "Labels", "TrainingSet", "draw", "why_too_many"]
+
+
+def draw(case: Case[Any], n: int, repetition: int, at: Point | None = None) -> TrainingSet:
+    """n labelled samples. `at` holds the values of the labels' own axes."""
+    data, labels = case.data, LABELS[case.source.labels]
+    sampling, labelling = case.rng(n, repetition).spawn(2)
+    if isinstance(data, GaussianModel):
+        sample, rows = data.draw(sampling, n), None
+    else:
+        rows = np.sort(sampling.choice(labels.usable_rows(case, data), n, replace=False))
+        classes = np.zeros(n, int) if data.labels is None else data.labels[rows]
+        sample = Sample(np.asarray(data.rows[rows]), classes)
+    return TrainingSet(sample.X, labels.label(case, sample, at or {}, labelling), rows)
+
+
+def why_too_many(case: Case[Any], n: float) -> str | None:
+    """Why n samples cannot be drawn, if they cannot."""
+    rows = _usable_count(case)
+    return too_few_rows(rows, case.dim) if rows is not None and n > rows else None
+
+
+@lru_cache(maxsize=1)  # asked for each point in turn
+def _usable_count(case: Case[Any]) -> int | None:
+    if isinstance(case.data, GaussianModel):
+        return None
+    return len(LABELS[case.source.labels].usable_rows(case, case.data))

@@ -1,0 +1,131 @@
+"""The data's own classes, split in two, with some labels flipped."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+from pydantic import BeforeValidator
+
+from rl_tui.engine.core import values
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import OptionModel, Text, option
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.data import MODELS, Case, GaussianModel, Pool, Sample
+from rl_tui.engine.labels.base import Labels, TrainingSet
+from rl_tui.engine.labels.splits import split_classes, split_sides
+
+
+def _has_own_labels(source: Any) -> bool:
+    return source.data in MODELS and MODELS[source.data].own_labels is not None
+
+
+class ClassOptions(OptionModel):
+    classes: Text = option(
+        "",
+        "Classes labelled +1 / −1: even/odd, 3/8, 0,1,2/rest, cat/dog.",
+        section="Data",
+        applies=lambda source: not _has_own_labels(source),
+    )
+    label_noise: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, 0.5))] = option(
+        0, "LIST of chances that a class label is flipped; 0.5 gives random labels.", section="Data"
+    )
+
+
+class ClassLabels(Labels):
+    name = "class"
+    summary = "the data's classes, split in two"
+    Options = ClassOptions
+    metric = "test_error"
+    beside = ("bayes_error",)
+
+    def is_implied(self, given: Mapping[str, Any]) -> bool:
+        return bool(given.get("classes")) or "label_noise" in given
+
+    def check(self, source: Any) -> None:
+        if source.classes:
+            split_sides(source.classes)
+
+    def axes(self, source: Any) -> dict[str, Sequence[Any]]:
+        return {"label_noise": source.label_noise}
+
+    def facts(self, case: Case[Any]) -> dict[str, Any]:
+        pairs = list(zip(case.data.class_names, _clean_chances(case), strict=True))
+        if any(0 < plus < 1 for _, plus in pairs):
+            return {"split": "the model's label probabilities"}
+        first, second = (", ".join(name for name, plus in pairs if plus == side) for side in (1, 0))
+        return {"split": f"+1 for {first} and −1 for {second}"}
+
+    def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
+        return np.flatnonzero(~np.isnan(_clean_chances(case)[pool.labels]))
+
+    def label(self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator) -> Array:
+        """Levels of noise share the samples, and their flips are nested."""
+        n = len(sample.X)
+        y = np.where(rng.random(n) < _clean_chances(case)[sample.classes], 1.0, -1.0)
+        return np.where(rng.random(n) < at.get("label_noise", 0.0), -y, y)
+
+    def metrics(self, case: Case[Any]) -> list[str]:
+        metrics = ["test_error", *self.known(case, {"alpha": 1.0})]
+        if isinstance(case.data, GaussianModel):
+            metrics.append("M")
+        return metrics
+
+    def measure(
+        self, case: Case[Any], at: Point, training: TrainingSet, thetas: Array, biases: Array
+    ) -> dict[str, Array]:
+        """Test labels are as noisy as the training labels."""
+        data, plus = case.data, self.class_chances(case, at)
+        if isinstance(data, GaussianModel):
+            return _on_model(data, thetas, biases, plus)
+        rows = np.setdiff1d(self.usable_rows(case, data), np.asarray(training.rows))
+        if len(rows) == 0:
+            return {}
+        # One pass over the shared pool, rather than a private copy of the held-out rows.
+        scores = np.asarray(data.rows @ thetas)[rows] + biases
+        chance = plus[data.labels][rows, None]
+        return {"test_error": (chance * (scores <= 0) + (1 - chance) * (scores >= 0)).mean(axis=0)}
+
+    def known(self, case: Case[Any], at: Point) -> dict[str, float]:
+        model, noise = MODELS.get(case.source.data), at.get("label_noise", 0.0)
+        least = model.bayes_error(case.source, at["alpha"], noise) if model else None
+        return {} if least is None else {"bayes_error": least}
+
+    def are_coin_flips(self, at: Point) -> bool:
+        return at.get("label_noise") == 0.5
+
+    def class_chances(self, case: Case[Any], at: Point) -> Array:
+        plus, noise = _clean_chances(case), at.get("label_noise", 0.0)
+        return plus * (1 - noise) + (1 - plus) * noise
+
+
+def _clean_chances(case: Case[Any]) -> Array:
+    data, split = case.data, case.source.classes
+    if isinstance(data, Pool):
+        if len(data.class_names) == 2 and not split:
+            # Classes are sorted, so a file's −1/+1 or 0/1 keep their sense.
+            return np.array([0.0, 1.0])
+        return split_classes(split, data.class_names)
+    if data.plus is not None and not split:
+        return np.asarray(data.plus, dtype=float)
+    plus = split_classes(split, data.class_names)
+    if np.isnan(plus).any():
+        raise InputError("a model's split must place every cluster, as 0/rest does", "classes")
+    return plus
+
+
+def _on_model(model: GaussianModel, thetas: Array, biases: Array, plus: Array) -> dict[str, Array]:
+    """Exact values: in cluster c the score is Gaussian, with mean m_c + b and variance q_c."""
+    m, q = model.score_moments(thetas)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        margin = (m + biases) / np.sqrt(q)
+    wrong = plus[:, None] * scipy.special.ndtr(-margin)
+    wrong += (1 - plus[:, None]) * scipy.special.ndtr(margin)
+    # A score of exactly 0 is an error for either label, as it is in training.
+    columns = {"test_error": model.weights @ np.nan_to_num(wrong, nan=1)}
+    signs = model.weights * (2 * plus - 1)
+    if signs.any():
+        columns["M"] = signs @ m / np.abs(signs).sum()
+    return columns

@@ -1,0 +1,64 @@
+"""Splits of a data set's classes in two, as people write them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.types import Array
+
+SPLIT_FORMS = "even/odd, 3/8, 0,1,2/rest or cat/dog"
+
+
+def split_classes(split: str, names: Sequence[str]) -> Array:
+    """1 for the classes on the split's first side, 0 for the second's, NaN for the others."""
+    if len(names) < 2:
+        raise InputError("class labels need data with two classes or more; use random", "labels")
+    if not split:
+        if not all(name.isdigit() for name in names):
+            known = ", ".join(names[:20])
+            raise InputError(f"say which of {known} to tell apart, as in {SPLIT_FORMS}", "classes")
+        split = "even/odd"
+    sides = split_sides(split)
+    first, second = ({c for word in side for c in find_classes(word, names)} for side in sides)
+    everything = set(range(len(names)))
+    first = everything - second if sides[0] == ["rest"] else first
+    second = everything - first if sides[1] == ["rest"] else second
+    if shared := first & second:
+        raise InputError(f"class {names[min(shared)]!r} is on both sides of {split!r}", "classes")
+    if not (first and second):
+        raise InputError(f"one side of {split!r} has no class", "classes")
+    return np.array(
+        [1.0 if c in first else 0.0 if c in second else np.nan for c in sorted(everything)]
+    )
+
+
+def split_sides(split: str) -> list[list[str]]:
+    """The words on the two sides of a split. Two words with no divider are one a side."""
+    sides = re.split(r"[/:]|[\s-](?:vs\.?|against)[\s-]|(?<=even)-(?=odd)|(?<=odd)-(?=even)", split)
+    words = [[word.strip() for word in side.split(",") if word.strip()] for side in sides]
+    if len(words) == 1 and len(words[0]) == 2:
+        words = [[word] for word in words[0]]
+    if len(words) != 2 or not all(words):
+        raise InputError(f"{split!r} is no split in two; write {SPLIT_FORMS}", "classes")
+    return words
+
+
+def find_classes(word: str, names: Sequence[str]) -> list[int]:
+    """The classes that a word means: a name, a number, a range such as 0-4, even or odd."""
+    for spelling in (str, str.lower):
+        if matches := [c for c, name in enumerate(names) if spelling(name) == spelling(word)]:
+            return matches
+    # Classes named by numbers go by those numbers, and any others by their position.
+    numbered = all(name.isdigit() for name in names)
+    numbers = [int(name) for name in names] if numbered else list(range(len(names)))
+    if word == "rest":
+        return []
+    if word in ("even", "odd"):
+        return [c for c, number in enumerate(numbers) if number % 2 == (word == "odd")]
+    if span := re.fullmatch(r"(\d+)(?:-(\d+))?", word):
+        low, high = int(span[1]), int(span[2] or span[1])
+        if low in numbers and high in numbers:
+            return [c for c, number in enumerate(numbers) if low <= number <= high]
+    raise InputError(unknown("class", word, names), "classes")

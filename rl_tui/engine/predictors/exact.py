@@ -1,0 +1,48 @@
+"""A Gaussian model's own theory."""
+
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.data import Case, GaussianModel, Pool, is_model
+from rl_tui.engine.labels import LABELS
+from rl_tui.engine.predictors.stand_in import StandIn
+from rl_tui.engine.theory import Mixture
+
+# Dense covariances of more entries than this take too long for a live preview.
+SLOW_ENTRIES = 50_000
+
+
+class ExactTheory(StandIn):
+    name = "exact"
+    summary = "a Gaussian model's own theory"
+
+    def is_default(self, source: Any) -> bool:
+        return is_model(source.data)
+
+    def why_not_for(self, source: Any, at: Point) -> str | None:
+        return None
+
+    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+        if LABELS[case.source.labels].class_chances(case, at) is None:
+            return f"the {self.name} theory does not cover {case.source.labels} labels"
+        return self.why_no_clusters(case, at) or super().why_not_on(case, at)
+
+    def why_no_clusters(self, case: Case[Any], at: Point) -> str | None:
+        return "the exact theory needs a Gaussian model" if isinstance(case.data, Pool) else None
+
+    def is_slow(self, case: Case[Any]) -> bool:
+        covariances = case.data.covariances if isinstance(case.data, GaussianModel) else np.empty(0)
+        return covariances.ndim == 3 and covariances.size > SLOW_ENTRIES and len(covariances) > 1
+
+    def mixture(self, case: Case[Any], at: Point) -> Mixture:
+        model = case.data
+        assert isinstance(model, GaussianModel)
+        return Mixture(model.weights, model.covariances, model.means, self.chances(case, at))
+
+    def chances(self, case: Case[Any], at: Point) -> Array:
+        plus = LABELS[case.source.labels].class_chances(case, at)
+        assert plus is not None  # else the theory does not apply
+        return plus

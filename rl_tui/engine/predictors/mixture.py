@@ -1,0 +1,92 @@
+"""One Gaussian for each class of a pool. For a Gaussian model it is the exact theory."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.data import Case, GaussianModel, Pool, Shape
+from rl_tui.engine.labels import LABELS
+from rl_tui.engine.predictors import evidence
+from rl_tui.engine.predictors.base import Finding, Row
+from rl_tui.engine.predictors.exact import ExactTheory
+from rl_tui.engine.theory import Mixture
+
+USUAL_CLASSES = 10
+IN_SAMPLE = (
+    "in-sample: the classes' Gaussians are tested on the rows that they were fitted to, so the"
+    " theory is optimistic, more so as n/N and p/N grow"
+)
+
+
+class ClassMixture(ExactTheory):
+    name = "mixture"
+    summary = "one Gaussian for each class"
+
+    def is_default(self, source: Any) -> bool:
+        return True
+
+    def why_no_clusters(self, case: Case[Any], at: Point) -> str | None:
+        if isinstance(case.data, GaussianModel):
+            return None
+        if case.data.labels is None:
+            return "the mixture theory needs a pool with classes"
+        return _class_without_spread(case.data, self.chances(case, at))
+
+    def is_slow(self, case: Case[Any]) -> bool:
+        return isinstance(case.data, Pool) or super().is_slow(case)
+
+    def memory(self, source: Any, shape: Shape) -> int:
+        return 8 * 3 * USUAL_CLASSES * shape.dim**2 if shape.rows else 0
+
+    def mixture(self, case: Case[Any], at: Point) -> Mixture:
+        if isinstance(case.data, Pool):
+            return _class_mixture(case.data, self.chances(case, at))
+        return super().mixture(case, at)
+
+    def caveat(self, case: Case[Any]) -> str:
+        informative = not LABELS[case.source.labels].are_coin_flips({})
+        return IN_SAMPLE if informative and isinstance(case.data, Pool) else ""
+
+    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
+        coin_flips = LABELS[source.labels].are_coin_flips({})
+        if "size" in facts and not coin_flips and row["mean"] > row["theory"]:
+            shares = f"n/N = {row['n'] / facts['size']:.2g}, p/N = {row['dim'] / facts['size']:.2g}"
+            yield Finding(
+                f"the theory is in-sample, and so optimistic ({shares})", theory="resolved"
+            )
+        yield from evidence.unequal_leverage(facts)
+        if coin_flips:
+            yield from evidence.small_pool(row, facts)
+
+
+def _class_mixture(pool: Pool, plus: Array) -> Mixture:
+    """One Gaussian for each class of the split, with that class's mean and covariance."""
+    assert pool.labels is not None
+    counts = np.bincount(pool.labels, minlength=len(plus))
+    used = np.flatnonzero(~np.isnan(plus) & (counts > 0))
+    # In the pool's eigenbasis, squaring the rows keeps their thin directions.
+    basis = pool.basis * (pool.spectrum > 0)
+    means = np.empty((len(used), pool.dim))
+    covariances = np.empty((len(used), pool.dim, pool.dim))
+    for k, c in enumerate(used):
+        members = np.array(pool.rows[pool.labels == c])
+        first = members[0].copy()
+        members -= first  # so that a constant column comes to exactly 0
+        shift = members.mean(axis=0)
+        members = (members - shift) @ basis
+        means[k], covariances[k] = (first + shift) @ basis, members.T @ members / len(members)
+    return Mixture(counts[used] / counts[used].sum(), covariances, means, plus[used])
+
+
+def _class_without_spread(pool: Pool, plus: Array) -> str | None:
+    assert pool.labels is not None
+    for c in np.flatnonzero(~np.isnan(plus)):
+        first, *others = np.flatnonzero(pool.labels == c)
+        if not any(np.any(pool.rows[other] != pool.rows[first]) for other in others):
+            has = f"{len(others) + 1} equal rows" if others else "one row"
+            name = pool.class_names[c]
+            return f"class {name!r} has {has}, so the mixture theory has no covariance for it"
+    return None

@@ -1,0 +1,82 @@
+"""Theories that put a Gaussian mixture in the place of the data."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+from rl_tui.engine.core.results import Outcome, Point
+from rl_tui.engine.data import Case
+from rl_tui.engine.labels import LABELS
+from rl_tui.engine.predictors.base import Predictor, predicted
+from rl_tui.engine.theory import Mixture, Prediction, solve_curve
+
+JUDGED_METRICS = ("train_loss", "test_error")
+# A sample of size n behaves like one of n ± √n. This many such widths are allowed for.
+ROUNDING_WIDTHS = 1.5
+DROWNED_SCORES = 25
+IMBALANCE = (
+    "at this size a learned bias follows each sample's own class imbalance, and simulated errors"
+    " may miss the theory widely; fix the bias, or raise dim"
+)
+
+
+class StandIn(Predictor):
+    @abstractmethod
+    def mixture(self, case: Case[Any], at: Point) -> Mixture:
+        """It may depend on the labels' axes, and on whether there is a bias."""
+
+    def caveat(self, case: Case[Any]) -> str:
+        """A note for every point."""
+        return ""
+
+    def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
+        labels = LABELS[case.source.labels]
+        built: dict[tuple[Any, ...], Mixture] = {}
+        for curve in curves:
+            first = curve[0]
+            key = (bool(first.get("bias")), *(first[axis] for axis in labels.axes(case.source)))
+            if key not in built:
+                built = {key: self.mixture(case, first)}
+            for at, (point, details) in zip(curve, solve_blurred(built[key], curve), strict=True):
+                noted = _with_imbalance_note(point, at).noted(self.caveat(case))
+                yield predicted(noted, labels.known(case, at), **details)
+
+
+def solve_blurred(
+    model: Mixture, curve: list[Point]
+) -> Iterator[tuple[Prediction, dict[str, Any]]]:
+    """Each point's prediction, with how far finite size may move it if it is simulated."""
+    loss, lam, bias = curve[0]["loss"], curve[0]["lam"], curve[0].get("bias")
+    solved = solve_curve(model, loss, lam, [at["alpha"] for at in curve] + _blurred(curve), bias)
+    for i in range(len(curve)):
+        centre, *neighbours = solved[i :: len(curve)]
+        yield centre, {"rounding": _rounding(centre, *neighbours)} if neighbours else {}
+
+
+def _blurred(curve: list[Point]) -> list[float]:
+    """An α below each simulated point's, then one above."""
+    spreads = [min(ROUNDING_WIDTHS / math.sqrt(at["n"]), 0.5) for at in curve if "n" in at]
+    return [
+        at["alpha"] * (1 + sign * spread)
+        for sign in (-1, 1)
+        for at, spread in zip(curve, spreads, strict=False)
+    ]
+
+
+def _rounding(centre: Prediction, below: Prediction, above: Prediction) -> dict[str, float]:
+    """How far finite size may move a point, by blurring α: O(1/p), but O(1/√p) at a kink."""
+    return {
+        metric: abs((below.values[metric] + above.values[metric]) / 2 - centre.values[metric])
+        for metric in JUDGED_METRICS
+        if all(metric in each.values for each in (centre, below, above))
+    }
+
+
+def _with_imbalance_note(prediction: Prediction, point: Point) -> Prediction:
+    """Class imbalance moves a learned bias by about 1/√n; warn if the scores are as small."""
+    found, n = prediction.values, point["alpha"] * point["dim"]
+    if prediction.note or not {"fitted_bias", "q"} <= found.keys():
+        return prediction
+    drowned = n * (found["q"] + found["fitted_bias"] ** 2) < DROWNED_SCORES
+    return prediction.noted(IMBALANCE) if drowned else prediction
