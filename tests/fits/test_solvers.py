@@ -4,9 +4,10 @@ import cvxpy as cp
 import numpy as np
 import pytest
 import scipy
+from sklearn.svm import LinearSVC
 
 from rl_tui.engine.fits import Request, auto, fit, fit_draw
-from rl_tui.engine.losses import LOSSES, Loss
+from rl_tui.engine.losses import LOSSES
 
 BIASES = [None, 0.3, "learned"]
 
@@ -34,9 +35,9 @@ def route(request, monkeypatch):
         pytest.fail(f"the quick route gave up on {request}")
 
     if request.param == "quick":
-        monkeypatch.setattr(auto.Auto, "_careful", forbidden)
+        monkeypatch.setattr(auto._Fitter, "_careful", forbidden)
     else:
-        monkeypatch.setattr(auto.Auto, "_quick", lambda self, request: None)
+        monkeypatch.setattr(auto._Fitter, "_quick", lambda self, request: None)
 
 
 @pytest.mark.parametrize("bias", BIASES)
@@ -81,7 +82,7 @@ def test_agrees_with_the_reference_protocol(n, lam, loss, bias):
 def test_both_routes_give_one_loss(monkeypatch, n, lam, loss):
     X, y = draw(n, 150)
     first = fit(X, y, loss, lam)
-    monkeypatch.setattr(auto.Auto, "_quick", lambda self, request: None)
+    monkeypatch.setattr(auto._Fitter, "_quick", lambda self, request: None)
     second = fit(X, y, loss, lam)
     assert first.converged and second.converged
     assert first.train_loss == pytest.approx(second.train_loss, abs=1e-8)
@@ -108,39 +109,32 @@ def test_scaling_x_is_scaling_lambda(loss, scale):
     np.testing.assert_allclose(scale * scaled.theta, plain.theta, atol=1e-6)
 
 
-class SquaredHinge(Loss):
-    name, smooth, threshold = "squared-hinge", True, 2.0
-
-    def value(self, h):
-        return np.maximum(1 - h, 0) ** 2 / 2
-
-    def slope(self, h):
-        return -np.maximum(1 - h, 0)
-
-    def curvature(self, h):
-        return (h < 1).astype(float)
-
-    def conjugate(self, a):
-        return np.where(a >= 0, a**2 / 2 - a, np.inf)
-
-    def prox(self, omega, V):
-        return np.maximum(omega, (omega + V) / (1 + V))
-
-
 @pytest.mark.parametrize("bias", BIASES)
 @pytest.mark.parametrize("n", [10, 28, 100])
-def test_a_new_smooth_loss_needs_no_solver(monkeypatch, n, bias):
-    monkeypatch.setitem(LOSSES, "squared-hinge", SquaredHinge())
+def test_the_squared_hinge_at_any_lambda(n, bias):
     X, y = draw(n, 20)
     fits = fit_draw(X, y, [Request("squared-hinge", lam, bias) for lam in (0.5, 1e-6, 1e-15, 0)])
     assert all(result.converged for result in fits)
 
     def total(w):
         b = w[-1] if bias == "learned" else bias or 0.0
-        return SquaredHinge().value(y * (X @ w[:-1] / np.sqrt(20) + b)).sum() + w[:-1] @ w[:-1] / 4
+        return (
+            np.sum(np.maximum(1 - y * (X @ w[:-1] / np.sqrt(20) + b), 0) ** 2) / 2
+            + w[:-1] @ w[:-1] / 4
+        )
 
     best = scipy.optimize.minimize(total, np.zeros(21))
     assert objective(X, y, "squared-hinge", 0.5, fits[0]) == pytest.approx(best.fun, abs=1e-7)
     # On separable data the limit is the hinge's; otherwise a small λ is near it.
     limit = fit(X, y, "hinge", 0, bias) if fits[-1].train_loss < 1e-12 else fits[1]
     np.testing.assert_allclose(fits[-1].theta, limit.theta, atol=1e-4)
+
+
+@pytest.mark.parametrize(("n", "lam"), [(15, 1.0), (100, 0.05), (100, 20.0)])
+def test_the_squared_hinge_agrees_with_linear_svc(route, n, lam):
+    X, y = draw(n, 20)
+    theirs = LinearSVC(C=0.5 / lam, fit_intercept=False, dual=False, tol=1e-12)
+    theirs.fit(X / np.sqrt(20), y)
+    ours = fit(X, y, "squared-hinge", lam)
+    assert ours.converged
+    np.testing.assert_allclose(ours.theta, theirs.coef_[0], atol=1e-6)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rl_tui.engine.fits.admm import admm
+from rl_tui.engine.fits.augmented_lagrangian import augmented_lagrangian
 from rl_tui.engine.fits.base import Solver
 from rl_tui.engine.fits.certificate import GAP, RESIDUAL, certify
 from rl_tui.engine.fits.conjugate_gradient import conjugate_gradient
@@ -14,7 +15,7 @@ from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.interior_point import interior_point
 from rl_tui.engine.fits.least_norm import is_settled, least_norm
 from rl_tui.engine.fits.newton import has_flat_direction, newton, separates
-from rl_tui.engine.fits.problem import Solution, never_flat
+from rl_tui.engine.fits.problem import Problem, Solution
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.working_set import working_set
 from rl_tui.engine.losses import LOSSES, Loss
@@ -22,6 +23,8 @@ from rl_tui.engine.losses import LOSSES, Loss
 # In the draw's units. Below SLIGHT_LAM × n, λ no longer makes up for ill-conditioned data; above
 # HUGE_LAM, products leave the range of single precision.
 SLIGHT_LAM, HUGE_LAM = 1e-9, 1e12
+
+NOT_SHORTEST = "θ minimises the loss, but may not be the minimiser of least norm"
 
 
 class Auto(Solver):
@@ -49,8 +52,11 @@ class _Fitter:
         """Mostly in single precision. Gives up wherever it cannot be sure of θ."""
         draw, loss, lam = self.draw, LOSSES[request.loss], self.draw.lam(request.lam)
         slight = lam < SLIGHT_LAM * draw.n
-        may_fit_exactly = never_flat(loss) or draw.n <= draw.p + 1
-        if lam > HUGE_LAM or (slight and loss.smooth and may_fit_exactly):
+        # Then the loss may leave directions of θ to the penalty alone.
+        may_be_flat = loss.shape.never_flat or loss.shape.kinks or draw.n <= draw.p + 1
+        if lam > HUGE_LAM or (slight and loss.smooth and may_be_flat):
+            return None
+        if not (loss.smooth or loss.shape.is_hinge):
             return None
         try:
             coordinates = self._coordinates(self._cheapest(request), request)
@@ -98,8 +104,8 @@ class _Fitter:
         draw, loss = self.draw, LOSSES[request.loss]
         coordinates = self._coordinates(Whitened, request)
         lam = draw.lam(request.lam)
-        runs_away = lam == 0 and never_flat(loss)
-        if lam == 0 or not never_flat(loss):
+        runs_away = lam == 0 and loss.shape.never_flat
+        if lam == 0 or not loss.shape.never_flat:
             lam = coordinates.stand_in(request)
         problem = coordinates.problem(request, lam)
 
@@ -108,29 +114,36 @@ class _Fitter:
 
         if not problem.penalty.size:  # X = 0
             return judge(Solution(np.zeros(0), -loss.slope(problem.offset)))
-        if not loss.smooth:
+        if loss.shape.is_hinge:
             solution = interior_point(problem)
             fit = judge(solution)
             if is_settled(problem, solution):
                 return fit
             shortest = judge(least_norm(problem, solution))
-            note = "θ minimises the loss, but may not be the minimiser of least norm"
-            return shortest if shortest.converged else replace(fit, note=fit.note or note)
-        solution = newton(problem, stop_if_separated=runs_away)
+            return shortest if shortest.converged else replace(fit, note=fit.note or NOT_SHORTEST)
+        if loss.shape.jumps:
+            solution, smooth = augmented_lagrangian(problem)
+        else:
+            solution, smooth = newton(problem, stop_if_separated=runs_away), problem
         if runs_away and separates(problem, solution.u):
             return self._separated(request)
         fit = judge(solution)
-        if never_flat(loss) and fit.train_error > 0 and has_flat_direction(problem, solution):
+        if loss.shape.never_flat and fit.train_error > 0 and has_flat_direction(smooth, solution):
             fate = "diverges" if runs_away else "is only rough"
             note = f"some samples are separable from the rest, and θ {fate} in their directions"
             return replace(fit, diverges=runs_away, note=fit.note or note)
+        if loss.shape.kinks and _penalty_is_lost(smooth, solution):
+            return replace(fit, note=fit.note or NOT_SHORTEST)
         return fit
 
     def _separated(self, request: Request) -> Fit:
+        loss = LOSSES[request.loss]
+        if not loss.exponential_tail:
+            raise ArithmeticError(f"the data are separable, and {loss.why_no_limit}")
         # A fixed bias is nothing beside a θ that grows without bound.
         widest = self.fit(Request("hinge", 0.0, "learned" if request.learns_bias else None))
         note = "the data are separable, so θ diverges; this is its direction, of maximum margin"
-        return replace(widest, train_loss=0.0, diverges=True, note=widest.note or note)
+        return replace(widest, train_loss=loss.floor, diverges=True, note=widest.note or note)
 
     def _by_bias_alone(self, request: Request) -> Fit | None:
         """θ = 0, if there is one class only and the bias leaves no loss to lower."""
@@ -138,10 +151,17 @@ class _Fitter:
         if abs(draw.y.sum()) < draw.n:
             return None
         theta, label = np.zeros(draw.p), float(draw.y[0])
-        if request.learns_bias and never_flat(loss):
+        if request.learns_bias and loss.shape.never_flat:
             note = "there is one class only, so the learned bias diverges"
-            return Fit(theta, label, 0.0, 0.0, 0.0, 0.0, True, note, diverges=True)
-        bias = label if request.learns_bias else request.fixed_bias
+            return Fit(theta, label, loss.floor, 0.0, 0.0, 0.0, True, note, diverges=True)
+        bias = label * loss.shape.best_from if request.learns_bias else request.fixed_bias
         candidate = Candidate(theta, bias, np.zeros(draw.n), draw.lam(request.lam))
         fit = certify(draw, request, candidate)
         return fit if fit.gap == 0 else None
+
+
+def _penalty_is_lost(problem: Problem, solution: Solution) -> bool:
+    """Whether some direction is left to a penalty that is invisible beside the loss's forces."""
+    forces = float(np.abs(solution.a).sum())
+    invisible = solution.excess * problem.penalty @ solution.u**2 < 1e-9 * forces
+    return bool(invisible) and has_flat_direction(problem, solution)

@@ -50,12 +50,18 @@ def certify(draw: Draw, request: Request, candidate: Candidate) -> Fit:
         theta=draw.theta(theta, request.lam),
         bias=candidate.bias,
         train_loss=float(values.mean()),
-        train_error=float(np.mean(h <= 0)),
+        train_error=float(np.mean(_errors(loss, h, a))),
         gap=gap,
         residual=residual,
         converged=holds,
         note="" if holds else objection,
     )
+
+
+def _errors(loss: Loss, h: Array, a: Array) -> Array:
+    """Which margins are 0 or less. On a jump at 0, h is rounding and the multiplier decides."""
+    jump = loss.shape.jump_at_zero
+    return (h <= 0) | (a > 1e-9 - jump.right) if jump else h <= 0
 
 
 def _balance(a: Array, y: Array) -> Array:
@@ -71,5 +77,7 @@ def _mismatch(loss: Loss, h: Array, a: Array) -> float:
     if loss.smooth:
         # ℓ″ turns the rounding of h into that of ℓ′; a kink of ℓ′ may lie within that rounding.
         stiffness = loss.curvature(h - 1e-9)
+        if loss.shape.kinks:
+            stiffness = np.maximum(stiffness, loss.curvature(h + 1e-9))
         return rms((a + loss.slope(h)) / (largest + stiffness))
     return rms(h - loss.prox(h - a / largest, 1 / largest))

@@ -13,15 +13,17 @@ from rl_tui.engine.fits.problem import Problem, Solution, into_domain, rms
 MAX_STEPS = 300
 
 
-def newton(problem: Problem, *, stop_if_separated: bool = False) -> Solution:
+def newton(
+    problem: Problem, *, start: Array | None = None, stop_if_separated: bool = False
+) -> Solution:
     """Minimise a smooth problem; or stop at a u that classifies every sample, if so asked."""
     loss, rows = problem.loss, problem.rows[:]
-    u = np.zeros(rows.shape[1])
+    u = np.zeros(rows.shape[1]) if start is None else start
     # Near separability, Newton's steps are short unless λ falls gradually.
     typical = float(np.median(problem.penalty))
-    excess = max(1.0, 1e-3 / typical) if typical else 1.0
+    excess = max(1.0, 1e-3 / typical) if typical and start is None else 1.0
     weights = hessian = None
-    polished, turns_flat = 0, not loss.slope(np.array([30.0])).any()
+    polished, turns_flat = 0, loss.shape.turns_flat
     for _ in range(MAX_STEPS):
         stage = replace(problem, penalty=excess * problem.penalty)
         h = problem.margins(u)
@@ -48,7 +50,8 @@ def newton(problem: Problem, *, stop_if_separated: bool = False) -> Solution:
                 return Solution(u + du, a, excess)
             polished += 1
         elif solved or (decrement <= 0.1 * penalty and not turns_flat):
-            negligible = penalty <= 1e-4 * loss.value(h + dh).sum() or (solved and not turns_flat)
+            unfitted = (loss.value(h + dh) - loss.floor).sum()
+            negligible = penalty <= 1e-4 * unfitted or (solved and not turns_flat)
             excess = 1.0 if negligible else max(1.0, excess / 100)
         u = u + line_search(stage, gradient, h, du, dh) * du
     return Solution(u, a)

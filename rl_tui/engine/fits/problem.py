@@ -48,10 +48,4 @@ def rms(values: Array) -> float:
 
 def into_domain(loss: Loss, a: Array) -> Array:
     """Clip multipliers to the values that −ℓ′ takes, where the dual is finite."""
-    highest, lowest = -loss.slope(np.array([-1e100, 1e100]))
-    return np.clip(a, lowest, highest)
-
-
-def never_flat(loss: Loss) -> bool:
-    """Whether every larger margin pays, so that θ runs away on separable data at λ = 0."""
-    return bool(loss.slope(np.array([30.0]))[0] < 0)
+    return np.clip(a, loss.shape.least_pull, loss.shape.greatest_pull)

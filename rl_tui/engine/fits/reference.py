@@ -125,8 +125,12 @@ def with_multipliers(draw: Draw, request: Request, theta: Array, bias: float) ->
     loss, lam = LOSSES[request.loss], draw.lam(request.lam)
     h = draw.rows @ theta + bias * draw.y
     a = -loss.slope(h)
-    # On the hinge's kink, and where ℓ′ is mostly rounding, stationarity has to decide them.
-    free = np.full(draw.n, lam < VANISHING_LAM) if loss.smooth else np.abs(h - 1) < 1e-4
+    # On a jump of ℓ′, and where ℓ′ is mostly rounding, stationarity has to decide them.
+    free = np.full(draw.n, loss.smooth and lam < VANISHING_LAM)
+    if loss.shape.turns_flat:
+        free &= h < loss.shape.best_from + 1e-4
+    for kink in loss.shape.jumps:
+        free |= np.abs(h - kink.at) < 1e-4
     if free.any():
         if not loss.smooth or np.abs(a).max() < 1e-9:
             a[free] = 0.0

@@ -1,8 +1,9 @@
-"""The Gaussian averages that the theory needs of a loss, and the quadrature for smooth ones."""
+"""The Gaussian averages that the theory needs of a loss, and a quick rule for them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Protocol
 
 import numpy as np
 
@@ -80,6 +81,18 @@ def moments(nodes: Nodes) -> Array:
 
 Pointwise = Callable[[Array], Array]
 
+
+class Rule(Protocol):
+    def integrate(
+        self,
+        total: Callable[[Nodes], Array],
+        centre: Array,
+        V: Array,
+        sigma: Array,
+        shift: Array | float = 0.0,
+    ) -> Array: ...
+
+
 # Up to this σ the loss is smooth on the Gaussian's own scale, and Gauss-Hermite is exact.
 NARROW = 0.5
 # Panels end at these quantiles of ξ, and at these distances from the bend of the loss.
@@ -89,7 +102,7 @@ Z_EDGES = np.array([-34.0, -19.0, -10.0, -5.5, -2.8, -0.9, 0.9, 2.8, 5.5, 10.0, 
 
 @dataclass(frozen=True)
 class Quadrature:
-    """Rules for a smooth loss that bends on a scale of 1. Arguments are columns."""
+    """Rules for a loss with one smooth bend, of width 1, and an exponential tail."""
 
     slope: Pointwise
     curvature: Pointwise
@@ -124,10 +137,15 @@ class Quadrature:
         return Nodes(z, xi, f, mass + V * g_weight, g_weight)
 
     def integrate(
-        self, total: Callable[[Nodes], Array], centre: Array, V: Array, sigma: Array
+        self,
+        total: Callable[[Nodes], Array],
+        centre: Array,
+        V: Array,
+        sigma: Array,
+        shift: Array | float = 0.0,
     ) -> Array:
         """Apply `total` to the right rule for each element. Its last axis is the elements'."""
-        centre, V, sigma = np.broadcast_arrays(centre, V, sigma)
+        centre, V, sigma = np.broadcast_arrays(shift + centre, V, sigma)
         columns = [part.reshape(-1, 1) for part in (centre, V, sigma)]
         narrow = sigma.ravel() <= NARROW
         groups = [(np.flatnonzero(narrow), self.narrow), (np.flatnonzero(~narrow), self.wide)]

@@ -1,28 +1,29 @@
-"""What every loss provides, and what a smooth one inherits."""
+"""What every loss provides, and what it inherits."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 import scipy
 
 from rl_tui.engine.core.options import Part
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.losses.averages import Averages, Quadrature, moments
+from rl_tui.engine.losses import piecewise
+from rl_tui.engine.losses.averages import Averages, Rule, moments
+from rl_tui.engine.losses.pieces import Pieces, find_pieces
+from rl_tui.engine.losses.shape import Shape, find_shape
 
 
 class Loss(Part, ABC):
     """A convex loss ℓ of the margin h. Every method works elementwise.
 
-    A smooth loss needs only the four abstract methods. The rest have numerical defaults, which
-    closed forms may replace. In the averages, ω = centre + σξ with ξ standard normal and σ = √q.
+    A loss needs only a name, the four abstract methods, and its kinks if it has any. The rest is
+    derived, and a declaration or a closed form may replace it. In the averages, ω = centre + σξ
+    with ξ standard normal and σ = √q.
     """
 
-    # A loss that is not smooth has its kink at h = 1, and brings its own averages.
-    smooth: bool
-    # The α below which random labels are fitted exactly at λ = 0.
-    threshold: float
-    # True if ℓ only tends to 0, so that on separable data θ diverges towards the maximum margin.
-    exponential_tail: bool = False
+    # The margins at which the slope bends or jumps.
+    kinks: tuple[float, ...] = ()
 
     @abstractmethod
     def value(self, h: Array) -> Array:
@@ -40,25 +41,56 @@ class Loss(Part, ABC):
     def conjugate(self, a: Array) -> Array:
         """ℓ*(−a), the dual term of a sample whose multiplier is a. Infinite outside its domain."""
 
+    @cached_property
+    def smooth(self) -> bool:
+        """Whether the slope is continuous. It may still bend."""
+        return not self.shape.jumps
+
+    @cached_property
+    def exponential_tail(self) -> bool:
+        """Whether ℓ fades so fast that on separable data θ diverges towards the maximum margin."""
+        return self.shape.fast_tail
+
+    @cached_property
+    def threshold(self) -> float | None:
+        """The α below which random labels are fitted exactly at λ = 0, if it is known."""
+        if self.shape.best_to == np.inf:
+            return 2.0
+        return None if self.shape.turns_flat else 1.0
+
+    @cached_property
+    def floor(self) -> float:
+        """The infimum of ℓ: the loss of an exact fit."""
+        return 0.0 - float(self.conjugate(np.zeros(1))[0])
+
+    @cached_property
+    def shape(self) -> Shape:
+        return find_shape(self.slope, self.curvature, self._kink_margins())
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        return find_pieces(self.slope, self.curvature, self._kink_margins())
+
+    @property
+    def why_no_limit(self) -> str:
+        """What to tell a user who asks for λ = 0 where θ diverges down a slow tail."""
+        return f"the tail of the loss {self.name!r} is too slow to take λ to 0; use a λ above 0"
+
+    def forget_derived(self) -> None:
+        """Derive everything anew, since the loss's parameters may have changed."""
+        for name, member in vars(Loss).items():
+            if isinstance(member, cached_property):
+                vars(self).pop(name, None)
+
     def prox(self, omega: Array, V: Array | float) -> Array:
         """The z that minimises (z − ω)²/2V + ℓ(z)."""
-        with np.errstate(over="ignore"):
-            # The root of z + Vℓ′(z) = ω lies between ω and an explicit step from it. Bisecting
-            # asinh(z) covers a bracket of any width.
-            far = np.clip(omega - V * self.slope(omega), -1e150, 1e150)
-            low, high = np.arcsinh(np.minimum(omega, far)), np.arcsinh(np.maximum(omega, far))
-            for _ in range(64):
-                middle = (low + high) / 2
-                z = np.sinh(middle)
-                beyond = z + V * self.slope(z) > omega
-                low, high = np.where(beyond, low, middle), np.where(beyond, middle, high)
-        return z
+        return piecewise.prox(self.slope, self.curvature, self.shape.kinks, omega, V)
 
     def averages(
         self, centre: Array, V: Array, sigma: Array, shift: Array | float = 0.0
     ) -> Averages:
         """The averages at `shift + centre`. Apart, the two can resolve a kink finer than 1e-16."""
-        return Averages(*self._quadrature().integrate(moments, shift + centre, V, sigma))
+        return Averages(*self._quadrature().integrate(moments, centre, V, sigma, shift))
 
     def mean_loss(self, centre: Array, V: Array, sigma: Array) -> Array:
         """E[ℓ(prox(ω))]."""
@@ -68,7 +100,16 @@ class Loss(Part, ABC):
 
     def mean_error(self, centre: Array, V: Array, sigma: Array) -> Array:
         """P(prox(ω) ≤ 0)."""
-        return scipy.special.ndtr((V * self.slope(np.zeros(1)) - centre) / sigma)
+        jump = self.shape.jump_at_zero
+        slope = jump.right if jump else self.slope(np.zeros(1))
+        return scipy.special.ndtr((V * slope - centre) / sigma)
 
-    def _quadrature(self) -> Quadrature:
-        return Quadrature(self.slope, self.curvature, self.prox)
+    def _quadrature(self) -> Rule:
+        return piecewise.PiecewiseQuadrature(
+            self.slope, self.curvature, self.prox, self.shape.kinks, self.pieces.edges
+        )
+
+    def _kink_margins(self) -> Array:
+        # `smooth = False` with no kinks declares one at h = 1.
+        implied = not len(self.kinks) and type(self).smooth is False
+        return np.unique(np.array([1.0] if implied else self.kinks, dtype=float))

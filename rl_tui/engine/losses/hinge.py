@@ -10,8 +10,7 @@ from rl_tui.engine.losses.base import Loss
 
 class Hinge(Loss):
     name = "hinge"
-    smooth = False
-    threshold = 2.0
+    kinks = (1.0,)
 
     def value(self, h: Array) -> Array:
         return np.maximum(0.0, 1 - h)

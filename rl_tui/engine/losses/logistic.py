@@ -4,14 +4,12 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.losses.averages import Quadrature, Rule
 from rl_tui.engine.losses.base import Loss
 
 
 class Logistic(Loss):
     name = "logistic"
-    smooth = True
-    threshold = 2.0
-    exponential_tail = True
 
     def value(self, h: Array) -> Array:
         return np.maximum(-h, 0.0) + np.log1p(np.exp(-np.abs(h)))
@@ -38,3 +36,6 @@ class Logistic(Loss):
             pull = scipy.special.expit(-z)
             z = np.maximum(z - (z - omega - V * pull) / (1 + V * pull * (1 - pull)), 0.0)
         return np.where(flipped, -z, z)
+
+    def _quadrature(self) -> Rule:
+        return Quadrature(self.slope, self.curvature, self.prox)

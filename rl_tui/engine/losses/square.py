@@ -9,8 +9,6 @@ from rl_tui.engine.losses.base import Loss
 
 class Square(Loss):
     name = "square"
-    smooth = True
-    threshold = 1.0
 
     def value(self, h: Array) -> Array:
         return (1 - h) ** 2 / 2

@@ -95,7 +95,8 @@ def _ends(equations: Equations, alphas: Array, lam: float, jitter: float) -> tup
     reach = geometry.diagonals.max() + np.sum(equations.vectors**2, axis=0).max(initial=0.0)
     first_lam = np.maximum(2 * (1 + alphas) * reach * (1 + abs(equations.shift)), lam)
     # A bias can put a whole class on a kink, so such a path starts with the kink blurred.
-    blurred = not equations.loss.smooth and equations.shift != 0
+    shape = equations.loss.shape
+    blurred = shape.jump_at_zero or (shape.jumps and equations.shift != 0)
     first_jitter = np.full_like(alphas, 1.0 if blurred else jitter)
     return np.log(np.column_stack([first_lam, first_jitter])), np.log([lam, jitter])
 

@@ -11,7 +11,7 @@ from rl_tui.engine.losses import LOSSES, Loss
 from rl_tui.engine.theory.continuation import solve
 from rl_tui.engine.theory.equations import Equations
 from rl_tui.engine.theory.mixture import Mixture
-from rl_tui.engine.theory.observables import EXACT_FIT, metrics, predictions
+from rl_tui.engine.theory.observables import EXACT_FIT, PARTIAL_FIT, metrics, predictions
 from rl_tui.engine.theory.prediction import Prediction
 
 Rows = list[int]
@@ -86,18 +86,24 @@ def _as_if_zero(model: Mixture, loss: Loss, alpha: Array, bias: Bias) -> list[Pr
 
 def _unregularised(model: Mixture, loss: Loss, alpha: Array, bias: Bias) -> list[Prediction]:
     lam = model.geometry.vanishing_lam
-    if not loss.exponential_tail:
+    if not loss.shape.never_flat:
         return _predict(model, loss, lam, alpha, bias, limit=True)
     # On separable data θ grows only as log(1/λ), towards the hinge's direction. A fixed bias is
     # negligible beside it.
     free: Bias = "learned" if bias == "learned" else None
     curve = _predict(model, LOSSES["hinge"], lam, alpha, free, limit=True)
+    if not loss.exponential_tail:
+        # Down a slow tail the limit depends on the loss, and no λ that we can solve at is near it.
+        refusal = Prediction.failed(f"θ may diverge here, and {loss.why_no_limit}")
+        own = _predict(model, loss, lam, alpha, bias, limit=True)
+        return [
+            refusal if EXACT_FIT in hinge.note or PARTIAL_FIT in hinge.note else point
+            for hinge, point in zip(curve, own, strict=True)
+        ]
     for i, point in enumerate(curve):
         if EXACT_FIT in point.note:
-            kept = {
-                name: point.values[name] for name in ("train_loss", "train_error", "test_error")
-            }
-            curve[i] = replace(point, values=kept)
+            errors = {name: point.values[name] for name in ("train_error", "test_error")}
+            curve[i] = replace(point, values={"train_loss": loss.floor, **errors})
         else:
             curve[i] = Prediction.failed("not separable")
     return _mended(curve, lambda rows: _predict(model, loss, lam, alpha[rows], bias, limit=True))

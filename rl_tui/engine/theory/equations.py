@@ -70,11 +70,14 @@ class Equations:
         self.weight = self.rho[self.cluster] * shares[label, self.cluster]
         self.by_cluster = self.weight[:, None] * np.eye(self.K)[self.cluster]
 
-        # The bias is `shift` plus its unknown. It puts the larger class on the kink of a hinge
+        # The bias is `shift` plus its unknown. It puts the larger class on a jump of the slope
         # when θ is small, and only its distance from there can be held to full precision.
         self.shift = 0.0 if bias is None or bias == "learned" else float(bias)
-        if self.learned and not (loss.smooth or self.balanced):
-            self.shift = float(np.sign(imbalance))
+        if self.learned and loss.shape.jumps and not self.balanced:
+            biases = np.outer([1, -1], [kink.at for kink in loss.shape.jumps]).ravel()
+            odd_loss = loss.value(biases) - loss.value(-biases)
+            even_loss = loss.value(biases) + loss.value(-biases)
+            self.shift = float(biases[np.argmin(even_loss + imbalance * odd_loss)])
 
         means = self.geometry.means * (not symmetric)
         span = span_means(self.geometry, means, self.rho @ means * self.learned)

@@ -29,7 +29,8 @@ def predictions(
     sigma = np.exp(equations.split(solutions.x)[1])
     overlaps = np.abs(equations.overlaps(solutions.x))
     collapsed = np.hstack([sigma, overlaps / 100]).max(axis=1) < 100 * jitter
-    free_bias = equations.learned & (solutions.extras[:, 2] < 1e-7) & (table["train_loss"] > 0.01)
+    unfitted = table["train_loss"] > equations.loss.floor + 0.01
+    free_bias = equations.learned & (solutions.extras[:, 2] < 1e-7) & unfitted
     curve = []
     for i, error in enumerate(solutions.error):
         if not solutions.converged[i]:
@@ -102,6 +103,6 @@ def _take_limit(
     for name in diverging:
         values.pop(name, None)
     if fitted.all():
-        values.update(train_loss=0.0, train_error=0.0)
+        values.update(train_loss=equations.loss.floor, train_error=0.0)
         return [EXACT_FIT]
     return [PARTIAL_FIT] if diverging else []

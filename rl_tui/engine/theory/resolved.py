@@ -139,7 +139,7 @@ class _Curve:
         # A row of zeros has margin 0, which counts as an error.
         origin, zeros = np.zeros(1), self.count - self.frame.size
         totals = {
-            "train_loss": loss.sum() + zeros * self.loss.value(origin)[0],
+            "train_loss": (loss + self.loss.floor).sum() + zeros * self.loss.value(origin)[0],
             "train_error": self.loss.mean_error(origin, V, sigma).sum() + zeros,
         }
         values = {name: float(total / self.count) for name, total in totals.items()}

@@ -7,13 +7,18 @@ from rl_tui.engine.losses import Loss
 
 # The lattice in log V and log σ. Cubic interpolation on it is good to about 1e-5.
 SPACING, LOWEST, POINTS = 0.2, -20.0, 350
+# A cell is rough if interpolation misses its middle by this share.
+ROUGH = 3e-5
+# The rows of the lattice.
+FORCES, LOSS = slice(2), slice(2, 3)
 
 
 class RowAverages:
-    """a = E[g], e = E[f²] and the mean loss at ω = σξ.
+    """a = E[g], e = E[f²] and the mean loss above its floor, at ω = σξ.
 
     Closed forms are used as they are. Quadrature for each of 10,000 rows would be slow, so it is
-    done on a lattice, filled in where rows fall.
+    done on a lattice, filled in where rows fall. A kink can make the averages too abrupt to
+    interpolate, so each cell is then tested, and the rows in a rough one are integrated after all.
     """
 
     def __init__(self, loss: Loss) -> None:
@@ -21,31 +26,53 @@ class RowAverages:
         self.closed_form = type(loss).averages is not Loss.averages
         self.lattice = np.zeros((3, POINTS * POINTS))
         self.known = np.zeros(POINTS * POINTS, dtype=bool)
+        self.tested, self.rough = np.zeros((2, POINTS * POINTS), dtype=bool)
 
     def forces(self, x: Array) -> Array:
         """a and e, at x = (log V, log σ)."""
-        return self._exact_forces(x) if self.closed_form else self._read(x, slice(2))
+        return self._exact_forces(x) if self.closed_form else self._read(x, FORCES)
 
     def mean_loss(self, x: Array) -> Array:
-        return self._exact_loss(x) if self.closed_form else self._read(x, slice(2, 3))[0]
+        return self._exact_loss(x) if self.closed_form else self._read(x, LOSS)[0]
 
     def _exact_forces(self, x: Array) -> Array:
         mean = self.loss.averages(np.zeros(x.shape[1]), *np.exp(x))
         return np.array([mean.g, mean.f2])
 
     def _exact_loss(self, x: Array) -> Array:
-        return self.loss.mean_loss(np.zeros(x.shape[1]), *np.exp(x))
+        return self.loss.mean_loss(np.zeros(x.shape[1]), *np.exp(x)) - self.loss.floor
+
+    def _exact(self, x: Array) -> Array:
+        return np.vstack([self._exact_forces(x), self._exact_loss(x)])
 
     def _read(self, x: Array, which: slice) -> Array:
         position = np.clip(np.nan_to_num(x - LOWEST) / SPACING, 1, POINTS - 3)
+        values = self._interpolate(position, which)
+        if self.loss.shape.kinks or self.loss.floor:
+            rough = self._is_rough(position.astype(int))
+            if rough.any():
+                exact = self._exact_forces if which == FORCES else self._exact_loss
+                values[:, rough] = exact(x[:, rough])
+        return values
+
+    def _is_rough(self, cell: Array) -> Array:
+        corner = cell[0] * POINTS + cell[1]
+        new = np.unique(corner[~self.tested[corner]])
+        if new.size:
+            middle = np.array(np.divmod(new, POINTS)) + 0.5
+            exact = self._exact(LOWEST + SPACING * middle)
+            error = np.abs(self._interpolate(middle, slice(None)) - exact)
+            self.rough[new], self.tested[new] = np.any(error > ROUGH * exact + 1e-200, axis=0), True
+        return self.rough[corner]
+
+    def _interpolate(self, position: Array, which: slice) -> Array:
         cell = position.astype(int)
         corner = cell[0] * POINTS + cell[1]
         offsets = np.add.outer(np.arange(-1, 3) * POINTS, np.arange(-1, 3))[:, :, None]
         needed = np.unique(np.flatnonzero(np.bincount(corner)) + offsets)
         missing = needed[~self.known[needed]]
         if missing.size:
-            nodes = LOWEST + SPACING * np.array(np.divmod(missing, POINTS))
-            exact = np.vstack([self._exact_forces(nodes), self._exact_loss(nodes)])
+            exact = self._exact(LOWEST + SPACING * np.array(np.divmod(missing, POINTS)))
             self.lattice[:, missing] = np.log(np.maximum(exact, 1e-300))
             self.known[missing] = True
         u = position - cell

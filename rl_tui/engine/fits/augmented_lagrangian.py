@@ -1,0 +1,64 @@
+"""The method of multipliers, for any loss whose slope jumps.
+
+Each round minimises the loss's Moreau envelope, which is smooth, at the margins ω = h − Va. Its
+multipliers are the next a. At the fixed point h = prox(ω), which is the loss's own optimality.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.fits.newton import newton
+from rl_tui.engine.fits.problem import Problem, Solution, rms
+from rl_tui.engine.losses import Loss
+
+ROUNDS, TOLERANCE = 60, 1e-12
+# A smaller V converges in fewer rounds, but leaves a = (prox(ω) − ω)/V fewer digits.
+LEAST_V = 1e-8
+
+
+class Envelope(Loss):
+    """The least (z − ω)²/2V + ℓ(z) over z, as a function of ω."""
+
+    def __init__(self, loss: Loss, V: float) -> None:
+        self.loss, self.V = loss, V
+        self.shape = replace(loss.shape, kinks=())
+
+    def value(self, h: Array) -> Array:
+        z = self.loss.prox(h, self.V)
+        return self.loss.value(z) + (z - h) ** 2 / (2 * self.V)
+
+    def slope(self, h: Array) -> Array:
+        z = self.loss.prox(h, self.V)
+        return np.where(self._on_jump(z), (h - z) / self.V, self.loss.slope(z))
+
+    def curvature(self, h: Array) -> Array:
+        z = self.loss.prox(h, self.V)
+        curvature = self.loss.curvature(z)
+        return np.where(self._on_jump(z), 1 / self.V, curvature / (1 + self.V * curvature))
+
+    def conjugate(self, a: Array) -> Array:
+        return self.loss.conjugate(a) + self.V * a**2 / 2
+
+    def _on_jump(self, z: Array) -> Array:
+        return np.any([z == kink.at for kink in self.loss.shape.jumps], axis=0)
+
+
+def augmented_lagrangian(problem: Problem) -> tuple[Solution, Problem]:
+    """The solution, and the smooth problem that it solves too."""
+    V, before = 1.0, np.inf
+    smooth = replace(problem, loss=Envelope(problem.loss, V))
+    solution = newton(smooth)
+    excess = solution.excess
+    for _ in range(ROUNDS):
+        a, envelope = solution.a, Envelope(problem.loss, V)
+        smooth = Problem(envelope, problem.rows, problem.offset - V * a, excess * problem.penalty)
+        solution = newton(smooth, start=solution.u)
+        off_prox = V * rms(solution.a - a)
+        if not off_prox > TOLERANCE:
+            break
+        if off_prox > before / 10:
+            V = max(V / 5, LEAST_V)
+        before = off_prox
+    return replace(solution, excess=excess), smooth
