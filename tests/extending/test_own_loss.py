@@ -26,7 +26,7 @@ def scaled_square(c, called="Mine"):
     """c (1 − h)²/2, whose fit at λ is the square loss's at λ/c."""
 
     class Mine(rl_tui.Loss):
-        name, smooth, threshold = called, True, 1.0
+        name = called
 
         def value(self, h):
             return c * (1 - h) ** 2 / 2
@@ -72,7 +72,10 @@ def test_a_loss_defined_anew_shares_no_cache_run_or_merge_with_the_old_one(tmp_p
 def test_what_cannot_serve_is_refused_by_name():
     locked = scaled_square(1)
     locked.lock = threading.Lock()
+    wrong = scaled_square(1)
+    wrong.slope = lambda h: 2 * (h - 1)
     for keys, message in [
+        ({"loss": wrong}, "the loss 'Mine'"),
         ({"loss": scaled_square(1, "hinge")}, "Mine needs another name"),
         ({"loss": type(scaled_square(1))}, r"Mine\(\)"),
         ({"loss": scaled_square(1), "solver": "reference"}, "not Mine"),

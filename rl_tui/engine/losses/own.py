@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.losses import LOSSES, Loss
+from rl_tui.engine.losses import LOSSES, Loss, check_loss
 
 # Margins on which two losses of one name are compared.
 _MARGINS = np.sinh(np.linspace(-4, 4, 801))
@@ -22,6 +22,7 @@ def admit(given: object) -> str:
         given = LOSSES.find(name.lower() if name.lower() in LOSSES.built_in else name)
     if any(type(given) is type(ours) for ours in LOSSES.built_in.values()):
         return given.name
+    check_loss(given)
     if given.name in LOSSES.built_in or "," in given.name or given.name != given.name.strip():
         raise InputError(f"{type(given).__name__} needs another name than {given.name!r}", "loss")
     LOSSES[given.name] = given
