@@ -41,7 +41,8 @@ def test_agrees_with_cvxpy(monkeypatch, name, n, lam, bias):
     assert ours.converged
     assert ours.train_loss == pytest.approx(losses.value.mean(), abs=1e-6)
     assert ours.train_error == np.mean(h.value <= 1e-6)
-    assert np.linalg.norm(ours.theta - theta.value) < 1e-4 * np.linalg.norm(theta.value)
+    # The absolute part is cvxpy's own error where θ = 0.
+    assert np.linalg.norm(ours.theta - theta.value) < 1e-4 * np.linalg.norm(theta.value) + 1e-9
 
 
 @pytest.mark.parametrize("name", [name for name in EXAMPLES if name != "reciprocal"])
@@ -51,7 +52,7 @@ def test_an_exact_fit_is_the_interpolator_or_the_widest_separator(monkeypatch, n
     ours = fit(X, y, name, 0, "learned")
     limit = fit(X, y, "square" if loss.threshold == 1 else "hinge", 0, "learned")
     assert ours.converged
-    assert ours.train_loss == pytest.approx(loss.floor, abs=1e-7)
+    assert ours.train_loss == pytest.approx(loss.infimum, abs=1e-7)
     margin = 2 if name == "double-hinge" else 1
     np.testing.assert_allclose(ours.theta, margin * limit.theta, atol=1e-6)
 

@@ -75,7 +75,7 @@ def test_a_rescaled_loss_passes_and_has_rescaled_averages(of, scale, stretch):
 def test_declarations_in_place_of_kinks_still_hold():
     hinge = variant("hinge", kinks=(), smooth=False, threshold=2.0)
     check_loss(hinge)
-    assert hinge.shape.is_hinge
+    assert hinge.anatomy.is_hinge
     check_loss(variant("exponential", smooth=True, threshold=2.0, exponential_tail=True))
 
 

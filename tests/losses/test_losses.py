@@ -162,4 +162,4 @@ def test_the_default_averages_equal_the_special_ones_at_any_scale(name):
 def test_what_is_not_declared_is_derived(name, smooth, exponential_tail, threshold, floor):
     loss = {**LOSSES, **EXAMPLES}[name]
     assert (loss.smooth, loss.exponential_tail) == (smooth, exponential_tail)
-    assert (loss.threshold, loss.floor) == (threshold, floor)
+    assert (loss.threshold, loss.infimum) == (threshold, floor)

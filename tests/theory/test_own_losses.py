@@ -52,7 +52,7 @@ def test_the_loss_leaves_its_floor_at_the_derived_threshold(monkeypatch, name):
     loss = registered(monkeypatch, name)
     alphas = loss.threshold * np.array([0.99, 1.01])
     below, above = solve_curve(Mixture.gaussian([1.0]), name, 0, alphas)
-    assert below.values["train_loss"] == loss.floor < above.values["train_loss"] - 1e-3
+    assert below.values["train_loss"] == loss.infimum < above.values["train_loss"] - 1e-3
 
 
 def test_a_slow_tail_has_no_limit_on_separable_data(monkeypatch):
@@ -68,7 +68,7 @@ def test_the_lattice_follows_the_averages(name):
     lattice, point = RowAverages(loss), (np.zeros(100), *np.exp(x))
     exact = loss.averages(*point)
     assert lattice.forces(x) == pytest.approx(np.array([exact.g, exact.f2]), rel=2e-4)
-    assert lattice.mean_loss(x) + loss.floor == pytest.approx(loss.mean_loss(*point), abs=1e-4)
+    assert lattice.mean_loss(x) + loss.infimum == pytest.approx(loss.mean_loss(*point), rel=2e-4)
 
 
 @pytest.mark.parametrize("name", ["hinge", "squared-hinge"])

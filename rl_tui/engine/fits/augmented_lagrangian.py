@@ -23,7 +23,7 @@ class Envelope(Loss):
 
     def __init__(self, loss: Loss, V: float) -> None:
         self.loss, self.V = loss, V
-        self.shape = replace(loss.shape, kinks=())
+        self.anatomy = replace(loss.anatomy, kinks=())
 
     def value(self, h: Array) -> Array:
         z = self.loss.prox(h, self.V)
@@ -42,7 +42,7 @@ class Envelope(Loss):
         return self.loss.conjugate(a) + self.V * a**2 / 2
 
     def _on_jump(self, z: Array) -> Array:
-        return np.any([z == kink.at for kink in self.loss.shape.jumps], axis=0)
+        return np.any([z == kink.at for kink in self.loss.anatomy.jumps], axis=0)
 
 
 def augmented_lagrangian(problem: Problem) -> tuple[Solution, Problem]:

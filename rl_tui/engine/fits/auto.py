@@ -53,10 +53,10 @@ class _Fitter:
         draw, loss, lam = self.draw, LOSSES[request.loss], self.draw.lam(request.lam)
         slight = lam < SLIGHT_LAM * draw.n
         # Then the loss may leave directions of θ to the penalty alone.
-        may_be_flat = loss.shape.never_flat or loss.shape.kinks or draw.n <= draw.p + 1
+        may_be_flat = loss.anatomy.never_flat or loss.anatomy.kinks or draw.n <= draw.p + 1
         if lam > HUGE_LAM or (slight and loss.smooth and may_be_flat):
             return None
-        if not (loss.smooth or loss.shape.is_hinge):
+        if not (loss.smooth or loss.anatomy.is_hinge):
             return None
         try:
             coordinates = self._coordinates(self._cheapest(request), request)
@@ -104,8 +104,8 @@ class _Fitter:
         draw, loss = self.draw, LOSSES[request.loss]
         coordinates = self._coordinates(Whitened, request)
         lam = draw.lam(request.lam)
-        runs_away = lam == 0 and loss.shape.never_flat
-        if lam == 0 or not loss.shape.never_flat:
+        runs_away = lam == 0 and loss.anatomy.never_flat
+        if lam == 0 or not loss.anatomy.never_flat:
             lam = coordinates.stand_in(request)
         problem = coordinates.problem(request, lam)
 
@@ -114,25 +114,25 @@ class _Fitter:
 
         if not problem.penalty.size:  # X = 0
             return judge(Solution(np.zeros(0), -loss.slope(problem.offset)))
-        if loss.shape.is_hinge:
+        if loss.anatomy.is_hinge:
             solution = interior_point(problem)
             fit = judge(solution)
             if is_settled(problem, solution):
                 return fit
             shortest = judge(least_norm(problem, solution))
             return shortest if shortest.converged else replace(fit, note=fit.note or NOT_SHORTEST)
-        if loss.shape.jumps:
+        if loss.anatomy.jumps:
             solution, smooth = augmented_lagrangian(problem)
         else:
             solution, smooth = newton(problem, stop_if_separated=runs_away), problem
         if runs_away and separates(problem, solution.u):
             return self._separated(request)
         fit = judge(solution)
-        if loss.shape.never_flat and fit.train_error > 0 and has_flat_direction(smooth, solution):
+        if loss.anatomy.never_flat and fit.train_error > 0 and has_flat_direction(smooth, solution):
             fate = "diverges" if runs_away else "is only rough"
             note = f"some samples are separable from the rest, and θ {fate} in their directions"
             return replace(fit, diverges=runs_away, note=fit.note or note)
-        if loss.shape.kinks and _penalty_is_lost(smooth, solution):
+        if loss.anatomy.kinks and _penalty_is_lost(smooth, solution):
             return replace(fit, note=fit.note or NOT_SHORTEST)
         return fit
 
@@ -143,7 +143,7 @@ class _Fitter:
         # A fixed bias is nothing beside a θ that grows without bound.
         widest = self.fit(Request("hinge", 0.0, "learned" if request.learns_bias else None))
         note = "the data are separable, so θ diverges; this is its direction, of maximum margin"
-        return replace(widest, train_loss=loss.floor, diverges=True, note=widest.note or note)
+        return replace(widest, train_loss=loss.infimum, diverges=True, note=widest.note or note)
 
     def _by_bias_alone(self, request: Request) -> Fit | None:
         """θ = 0, if there is one class only and the bias leaves no loss to lower."""
@@ -151,10 +151,10 @@ class _Fitter:
         if abs(draw.y.sum()) < draw.n:
             return None
         theta, label = np.zeros(draw.p), float(draw.y[0])
-        if request.learns_bias and loss.shape.never_flat:
+        if request.learns_bias and loss.anatomy.never_flat:
             note = "there is one class only, so the learned bias diverges"
-            return Fit(theta, label, loss.floor, 0.0, 0.0, 0.0, True, note, diverges=True)
-        bias = label * loss.shape.best_from if request.learns_bias else request.fixed_bias
+            return Fit(theta, label, loss.infimum, 0.0, 0.0, 0.0, True, note, diverges=True)
+        bias = label * loss.anatomy.best_from if request.learns_bias else request.fixed_bias
         candidate = Candidate(theta, bias, np.zeros(draw.n), draw.lam(request.lam))
         fit = certify(draw, request, candidate)
         return fit if fit.gap == 0 else None

@@ -31,7 +31,7 @@ def certify(draw: Draw, request: Request, candidate: Candidate) -> Fit:
         # Then a is exactly stationary for rows that differ from ours by rounding alone. No more
         # can be had at λ = 0, where the dual is finite only if the imbalance is exactly 0.
         excess = min(excess, float(np.abs(unbalanced) @ np.abs(theta)))
-    gap = (values + loss.conjugate(a) + a * h).sum() + excess
+    gap = (values + loss.dual_term(a) + a * h).sum() + excess
     # a = 0 is a dual point too, and the better one where the data are fitted at λ = 0.
     gap_to_zero = (values + loss.conjugate(np.zeros(1))).sum() + lam * (theta @ theta) / 2
 
@@ -60,7 +60,7 @@ def certify(draw: Draw, request: Request, candidate: Candidate) -> Fit:
 
 def _errors(loss: Loss, h: Array, a: Array) -> Array:
     """Which margins are 0 or less. On a jump at 0, h is rounding and the multiplier decides."""
-    jump = loss.shape.jump_at_zero
+    jump = loss.anatomy.jump_at_zero
     return (h <= 0) | (a > 1e-9 - jump.right) if jump else h <= 0
 
 
@@ -77,7 +77,7 @@ def _mismatch(loss: Loss, h: Array, a: Array) -> float:
     if loss.smooth:
         # ℓ″ turns the rounding of h into that of ℓ′; a kink of ℓ′ may lie within that rounding.
         stiffness = loss.curvature(h - 1e-9)
-        if loss.shape.kinks:
+        if loss.anatomy.kinks:
             stiffness = np.maximum(stiffness, loss.curvature(h + 1e-9))
         return rms((a + loss.slope(h)) / (largest + stiffness))
     return rms(h - loss.prox(h - a / largest, 1 / largest))

@@ -60,7 +60,9 @@ class Plain(Coordinates):
     def __init__(self, draw: Draw, learns_bias: bool) -> None:
         super().__init__(draw, learns_bias)
         self.rows = self._make_rows()
-        self.metric = np.append(np.ones(self.rows.shape[1] - learns_bias), [0.0] * learns_bias)
+        self.metric = np.ones(self.rows.shape[1])
+        if learns_bias:
+            self.metric[-1] = 0.0
         self._float32 = Float32Rows(self.rows)
 
     def float32(self) -> Float32Rows:
@@ -103,7 +105,8 @@ class Whitened(Coordinates):
         norms = np.sqrt(np.einsum("ij,ij->j", rows, rows))
         rows /= norms
         self._basis /= norms
-        self.rows, self.metric = rows, np.append(norms[:rank] ** -2, [0.0] * learns_bias)
+        self.rows, self.metric = rows, norms**-2
+        self.metric[rank:] = 0.0
         self.vanishing_lam = 1e-17 / float(self.metric.max(initial=1.0))
 
     def _undo(self, u: Array) -> Array:

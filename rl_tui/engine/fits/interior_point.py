@@ -21,20 +21,20 @@ Solve = Callable[[Array, Array], Solution]
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class PrimalDual:
     u: Array
     # Each has two rows: the slacks (s, ξ), and their multipliers (a, ν).
     slack: Array
     dual: Array
 
-    def moved(self, step: "Point", length: float) -> "Point":
-        return Point(
+    def moved(self, step: "PrimalDual", length: float) -> "PrimalDual":
+        return PrimalDual(
             self.u + length * step.u,
             self.slack + length * step.slack,
             self.dual + length * step.dual,
         )
 
-    def room(self, step: "Point") -> float:
+    def room(self, step: "PrimalDual") -> float:
         """The longest step that keeps every slack and multiplier positive."""
         fastest = min((step.slack / self.slack).min(), (step.dual / self.dual).min())
         return -1 / min(fastest, -1e-9)
@@ -57,7 +57,7 @@ def normal_equations(problem: Problem, weights: Array) -> Solve:
 
 def interior_point(
     problem: Problem,
-    start: Point | None = None,
+    start: PrimalDual | None = None,
     factorise: Callable[[Problem, Array], Solve] = normal_equations,
     max_steps: int = 150,
 ) -> Solution:
@@ -77,7 +77,10 @@ def interior_point(
         # The gap divides the imbalance by λ: where λ is tiny, it must fall to rounding.
         urgent = 1e4 * min(float(relative), float(softness @ imbalance**2) / len(a))
         error = max(undecided, rms(infeasibility) / spread, relative) + min(urgent, 1e-8)
-        stalled = 0 if error < least / 2 else stalled + (undecided <= TOLERANCE)
+        if error < least / 2:
+            stalled = 0
+        elif undecided <= TOLERANCE:
+            stalled += 1
         if error + 1e-3 * urgent < least:
             best, least = point, error + 1e-3 * urgent
         if error <= TOLERANCE or stalled == 3 or not np.isfinite(error):
@@ -88,21 +91,21 @@ def interior_point(
     return Solution(best.u, best.dual[0])
 
 
-def _cold_start(problem: Problem) -> Point:
+def _cold_start(problem: Problem) -> PrimalDual:
     beyond = problem.offset - 1
     slack = max(1.0, np.abs(beyond).max()) + np.maximum([beyond, -beyond], 0)
-    return Point(np.zeros(problem.rows.shape[1]), slack, slack[::-1] / slack.sum(axis=0))
+    return PrimalDual(np.zeros(problem.rows.shape[1]), slack, slack[::-1] / slack.sum(axis=0))
 
 
 def _step(
-    problem: Problem, point: Point, solve: Solve, imbalance: Array, infeasibility: Array
-) -> Point:
-    def direction(change: Array | float, r: Array, excess: Array | float) -> Point:
+    problem: Problem, point: PrimalDual, solve: Solve, imbalance: Array, infeasibility: Array
+) -> PrimalDual:
+    def direction(change: Array | float, r: Array, excess: Array | float) -> PrimalDual:
         """The Newton step that changes the products by `change` and removes the residuals."""
         shift = change / point.dual
         step = solve(r, shift[0] - shift[1] - excess)
         dual = np.array([step.a, -step.a])
-        return Point(step.u, shift - point.slack * dual / point.dual, dual)
+        return PrimalDual(step.u, shift - point.slack * dual / point.dual, dual)
 
     products = point.products
     predictor = direction(-products, imbalance, infeasibility)

@@ -44,13 +44,13 @@ def least_norm(problem: Problem, solution: Solution) -> Solution:
     free, held = directions[:, is_free], directions[:, ~is_free]
     # If the loss slopes along the free directions, the penalty is what holds θ there.
     a = np.where(on_margin, a, beyond < 0)
-    slope = (a * ~on_margin) @ problem.rows @ free
+    slope = np.where(on_margin, 0.0, a) @ problem.rows @ free
     if not free.size or np.linalg.norm(slope) > 1e-9 * np.sqrt(problem.rows.shape[0]):
         return solution
     move = _along_face(problem, u, np.asarray(free, float), np.where(on_margin, 0.0, beyond))
     u, a = u + move.u, a + move.a
     mend = held @ (problem.imbalance(u, a) @ held / stiffness[~is_free])
-    return Solution(u, a + on_margin * (problem.rows @ mend))
+    return Solution(u, np.where(on_margin, a + problem.rows @ mend, a))
 
 
 def _along_face(problem: Problem, u: Array, free: Array, beyond: Array) -> Solution:

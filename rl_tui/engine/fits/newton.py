@@ -23,7 +23,7 @@ def newton(
     typical = float(np.median(problem.penalty))
     excess = max(1.0, 1e-3 / typical) if typical and start is None else 1.0
     weights = hessian = None
-    polished, turns_flat = 0, loss.shape.turns_flat
+    polished, turns_flat = 0, loss.anatomy.turns_flat
     for _ in range(MAX_STEPS):
         stage = replace(problem, penalty=excess * problem.penalty)
         h = problem.margins(u)
@@ -50,7 +50,7 @@ def newton(
                 return Solution(u + du, a, excess)
             polished += 1
         elif solved or (decrement <= 0.1 * penalty and not turns_flat):
-            unfitted = (loss.value(h + dh) - loss.floor).sum()
+            unfitted = (loss.value(h + dh) - loss.infimum).sum()
             negligible = penalty <= 1e-4 * unfitted or (solved and not turns_flat)
             excess = 1.0 if negligible else max(1.0, excess / 100)
         u = u + line_search(stage, gradient, h, du, dh) * du

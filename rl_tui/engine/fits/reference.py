@@ -127,9 +127,9 @@ def with_multipliers(draw: Draw, request: Request, theta: Array, bias: float) ->
     a = -loss.slope(h)
     # On a jump of ℓ′, and where ℓ′ is mostly rounding, stationarity has to decide them.
     free = np.full(draw.n, loss.smooth and lam < VANISHING_LAM)
-    if loss.shape.turns_flat:
-        free &= h < loss.shape.best_from + 1e-4
-    for kink in loss.shape.jumps:
+    if loss.anatomy.turns_flat:
+        free &= h < loss.anatomy.best_from + 1e-4
+    for kink in loss.anatomy.jumps:
         free |= np.abs(h - kink.at) < 1e-4
     if free.any():
         if not loss.smooth or np.abs(a).max() < 1e-9:

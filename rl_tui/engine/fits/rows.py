@@ -32,7 +32,7 @@ class SignedRows:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return len(self.X), self.X.shape[1] + (self.mean is not None)
+        return len(self.X), self.X.shape[1] + (0 if self.mean is None else 1)
 
     def __matmul__(self, u: Array) -> Array:
         product = self.X @ u[: self.X.shape[1]]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.admm import Sketch
-from rl_tui.engine.fits.interior_point import Point, Solve, interior_point, normal_equations
+from rl_tui.engine.fits.interior_point import PrimalDual, Solve, interior_point, normal_equations
 from rl_tui.engine.fits.linear import Cholesky, gram
 from rl_tui.engine.fits.problem import Problem, Solution
 
@@ -40,7 +40,7 @@ def working_set(problem: Problem, sketch: Sketch) -> Solution:
     return Solution(solution.u, a)
 
 
-def _warm_start(sketch: Sketch, working: NDArray[np.bool_]) -> Point:
+def _warm_start(sketch: Sketch, working: NDArray[np.bool_]) -> PrimalDual:
     """A point near the central path: the sketch, with the two kinks of the prox rounded off."""
     omega, V = sketch.omega[working], sketch.V
     past = np.array([omega - 1, 1 - V - omega])
@@ -48,7 +48,7 @@ def _warm_start(sketch: Sketch, working: NDArray[np.bool_]) -> Point:
     slack = (past + np.hypot(past, 2 * width)) / 2
     a, nu = width**2 / slack / V
     small = np.minimum(np.minimum(a, nu), 0.5)
-    return Point(sketch.u, slack, np.where(a < nu, [small, 1 - small], [1 - small, small]))
+    return PrimalDual(sketch.u, slack, np.where(a < nu, [small, 1 - small], [1 - small, small]))
 
 
 def _kernel_equations(part: Problem, V: float) -> Callable[[Problem, Array], Solve]:

@@ -1,7 +1,9 @@
 """What every loss provides, and what it inherits."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import scipy
@@ -9,9 +11,21 @@ import scipy
 from rl_tui.engine.core.options import Part
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import piecewise
+from rl_tui.engine.losses.anatomy import Anatomy, find_anatomy
 from rl_tui.engine.losses.averages import Averages, Rule, moments
 from rl_tui.engine.losses.pieces import Pieces, find_pieces
-from rl_tui.engine.losses.shape import Shape, find_shape
+
+T = TypeVar("T")
+
+
+class Derived(Generic[T]):
+    """A property that a subclass or an instance may replace by a plain value."""
+
+    def __init__(self, derive: Callable[[Any], T]) -> None:
+        self.derive, self.__doc__ = derive, derive.__doc__
+
+    def __get__(self, loss: Any, owner: Any = None) -> T:
+        return self if loss is None else self.derive(loss)  # type: ignore[return-value]
 
 
 class Loss(Part, ABC):
@@ -41,31 +55,31 @@ class Loss(Part, ABC):
     def conjugate(self, a: Array) -> Array:
         """ℓ*(−a), the dual term of a sample whose multiplier is a. Infinite outside its domain."""
 
-    @cached_property
+    @Derived
     def smooth(self) -> bool:
         """Whether the slope is continuous. It may still bend."""
-        return not self.shape.jumps
+        return not self.anatomy.jumps
 
-    @cached_property
+    @Derived
     def exponential_tail(self) -> bool:
         """Whether ℓ fades so fast that on separable data θ diverges towards the maximum margin."""
-        return self.shape.fast_tail
+        return self.anatomy.fast_tail
 
-    @cached_property
+    @Derived
     def threshold(self) -> float | None:
         """The α below which random labels are fitted exactly at λ = 0, if it is known."""
-        if self.shape.best_to == np.inf:
+        if self.anatomy.best_to == np.inf:
             return 2.0
-        return None if self.shape.turns_flat else 1.0
+        return None if self.anatomy.turns_flat else 1.0
 
-    @cached_property
-    def floor(self) -> float:
-        """The infimum of ℓ: the loss of an exact fit."""
+    @property
+    def infimum(self) -> float:
+        """The loss of an exact fit."""
         return 0.0 - float(self.conjugate(np.zeros(1))[0])
 
     @cached_property
-    def shape(self) -> Shape:
-        return find_shape(self.slope, self.curvature, self._kink_margins())
+    def anatomy(self) -> Anatomy:
+        return find_anatomy(self.slope, self.curvature, self._kink_margins())
 
     @cached_property
     def pieces(self) -> Pieces:
@@ -78,13 +92,17 @@ class Loss(Part, ABC):
 
     def forget_derived(self) -> None:
         """Derive everything anew, since the loss's parameters may have changed."""
-        for name, member in vars(Loss).items():
-            if isinstance(member, cached_property):
-                vars(self).pop(name, None)
+        for name in ("anatomy", "pieces"):
+            vars(self).pop(name, None)
+
+    def dual_term(self, a: Array) -> Array:
+        """`conjugate`, even where rounding has put a multiplier just outside its domain."""
+        terms = self.conjugate(a)
+        return terms if np.isfinite(terms).all() else self.conjugate(a * (1 - 1e-15))
 
     def prox(self, omega: Array, V: Array | float) -> Array:
         """The z that minimises (z − ω)²/2V + ℓ(z)."""
-        return piecewise.prox(self.slope, self.curvature, self.shape.kinks, omega, V)
+        return piecewise.prox(self.slope, self.curvature, self.anatomy.kinks, omega, V)
 
     def averages(
         self, centre: Array, V: Array, sigma: Array, shift: Array | float = 0.0
@@ -100,16 +118,16 @@ class Loss(Part, ABC):
 
     def mean_error(self, centre: Array, V: Array, sigma: Array) -> Array:
         """P(prox(ω) ≤ 0)."""
-        jump = self.shape.jump_at_zero
+        jump = self.anatomy.jump_at_zero
         slope = jump.right if jump else self.slope(np.zeros(1))
         return scipy.special.ndtr((V * slope - centre) / sigma)
 
     def _quadrature(self) -> Rule:
         return piecewise.PiecewiseQuadrature(
-            self.slope, self.curvature, self.prox, self.shape.kinks, self.pieces.edges
+            self.slope, self.curvature, self.prox, self.anatomy.kinks, self.pieces.edges
         )
 
     def _kink_margins(self) -> Array:
         # `smooth = False` with no kinks declares one at h = 1.
-        implied = not len(self.kinks) and type(self).smooth is False
+        implied = not len(self.kinks) and getattr(type(self), "smooth", None) is False
         return np.unique(np.array([1.0] if implied else self.kinks, dtype=float))

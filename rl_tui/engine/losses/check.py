@@ -7,8 +7,8 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.losses.anatomy import FAR, beside
 from rl_tui.engine.losses.base import Loss
-from rl_tui.engine.losses.shape import FAR, beside
 
 NEAR = np.sinh(np.linspace(-3.7013, 3.7291, 400))
 REMOTE = np.array([-1e6, -1e3, -100.0, 100.0, 1e3, 1e6])
@@ -91,22 +91,22 @@ def _derivatives(loss: Loss) -> Iterator[str]:
         wrong = (difference < ends.min(axis=0) - slack) | (difference > ends.max(axis=0) + slack)
         if wrong.any():
             yield f"has a {what} that does not match its {of} at h = {_central(NEAR, wrong)}"
-    for h in map(np.array, ([kink.at] for kink in loss.shape.kinks)):
+    for h in map(np.array, ([kink.at] for kink in loss.anatomy.kinks)):
         before, after = loss.value(beside(h, -1))[0], loss.value(beside(h, 1))[0]
         if abs(after - before) > 1e-9 * (1 + abs(before)):
             yield f"is not convex: its value jumps at h = {h[0]:.4g}"
 
 
 def _pieces(loss: Loss) -> Iterator[str]:
-    shape, pieces = loss.shape, loss.pieces
-    if shape.least_pull > 1e-50:
+    anatomy, pieces = loss.anatomy, loss.pieces
+    if anatomy.least_pull > 1e-50:
         yield "is unbounded below: it falls without limit as h grows"
-    for kink in shape.jumps:
+    for kink in anatomy.jumps:
         if kink.right < kink.left:
             yield f"is not convex: its slope falls at h = {kink.at:.4g}"
     if pieces.unresolved.size:
         h = min(pieces.unresolved, key=abs)
-        if all(abs(h - kink.at) > 1e-6 for kink in shape.kinks):
+        if all(abs(h - kink.at) > 1e-6 for kink in anatomy.kinks):
             yield f"has a kink at h = {round(h, 5) + 0.0:g} that is not declared; add it to `kinks`"
     width, h = pieces.narrowest
     if width < FINEST_BEND:
@@ -115,37 +115,37 @@ def _pieces(loss: Loss) -> Iterator[str]:
     if not SLOPES[0] <= pull <= SLOPES[1]:
         limits = "between {:g} and {:g}".format(*SLOPES)
         yield f"has a scale that we cannot resolve: −slope(0) is {pull:.3g}, and must be {limits}"
-    if not (shape.never_flat or BEST_MARGINS[0] <= shape.best_from <= BEST_MARGINS[1]):
-        limits = "between {:g} and {:g}".format(*BEST_MARGINS)
-        yield f"has a scale that we cannot resolve: its best h, {shape.best_from:.3g}, must be {limits}"
+    if not (anatomy.never_flat or BEST_MARGINS[0] <= anatomy.best_from <= BEST_MARGINS[1]):
+        best, limits = anatomy.best_from, "between {:g} and {:g}".format(*BEST_MARGINS)
+        yield f"has a scale that we cannot resolve: its best h is {best:.3g}, and must be {limits}"
 
 
 def _conjugate(loss: Loss) -> Iterator[str]:
     """ℓ(h) + ℓ*(−a) + ah is 0 for each a in −∂ℓ(h), the whole range of a jump included."""
-    if not np.isfinite(loss.floor):
+    if not np.isfinite(loss.infimum):
         yield "is unbounded below, or its conjugate is not finite at a = 0"
     h, a = NEAR, -loss.slope(NEAR)
-    for kink in loss.shape.jumps:
+    for kink in loss.anatomy.jumps:
         h, a = np.append(h, [kink.at] * 9), np.append(a, -np.linspace(kink.left, kink.right, 9))
-    a = np.clip(a, loss.shape.least_pull, loss.shape.greatest_pull)
+    a = np.clip(a, loss.anatomy.least_pull, loss.anatomy.greatest_pull)
     h, a = h[np.abs(a) < 1e100], a[np.abs(a) < 1e100]
     values = loss.value(h)
-    gaps = np.abs(values + loss.conjugate(a) + a * h)
+    gaps = np.abs(values + loss.dual_term(a) + a * h)
     if (wrong := ~(gaps <= 1e-8 * (1 + np.abs(values) + np.abs(a * h)))).any():
         yield (
             f"has a conjugate that does not match its value at h = {_central(h, wrong)}: "
             "conjugate(a) must be the greatest −ah − value(h) over h"
         )
-    least = loss.value(np.array([min(loss.shape.best_from, 1e6)]))[0]
-    slow = loss.shape.never_flat and not loss.shape.fast_tail
-    if loss.floor > least + 1e-9 or (loss.floor < least - 1e-9 and not slow):
+    least = loss.value(np.array([min(loss.anatomy.best_from, 1e6)]))[0]
+    slow = loss.anatomy.never_flat and not loss.anatomy.fast_tail
+    if loss.infimum > least + 1e-9 or (loss.infimum < least - 1e-9 and not slow):
         yield f"has a conjugate that does not match its value: conjugate(0) must be {-least:.6g}"
 
 
 def _declarations(loss: Loss) -> Iterator[str]:
-    if loss.smooth and loss.shape.jumps:
-        yield f"declares smooth = True, but its slope jumps at h = {loss.shape.jumps[0].at:.4g}"
-    if loss.exponential_tail != loss.shape.fast_tail:
+    if loss.smooth and loss.anatomy.jumps:
+        yield f"declares smooth = True, but its slope jumps at h = {loss.anatomy.jumps[0].at:.4g}"
+    if loss.exponential_tail != loss.anatomy.fast_tail:
         yield f"declares exponential_tail = {loss.exponential_tail}, which its slope belies"
     if type(loss).prox is not Loss.prox:
         wrong = ~np.isclose(loss.prox(NEAR, 0.7), Loss.prox(loss, NEAR, 0.7), atol=1e-7)

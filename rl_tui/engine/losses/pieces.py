@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.losses.anatomy import beside
 from rl_tui.engine.losses.averages import Pointwise, legendre
-from rl_tui.engine.losses.shape import beside
 
 # No round number is an edge, so that a kink that was not declared falls inside a piece.
 REACH = 1.0373 * 2.0 ** np.arange(60)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.losses.anatomy import Kink, beside
 from rl_tui.engine.losses.averages import XI_EDGES, Nodes, Pointwise, density, legendre
-from rl_tui.engine.losses.shape import Kink, beside
 
 QUANTILES = np.concatenate([[-12.0], XI_EDGES, [12.0]])
 NODES = 12

@@ -1,4 +1,7 @@
-"""Newton's method, continued from a large λ. Each α follows its own path, in step with the rest."""
+"""Newton's method, continued from a large λ. Each α follows its own path, in step with the rest.
+
+See docs/theory.md: Method.
+"""
 
 from dataclasses import dataclass, fields
 
@@ -95,8 +98,8 @@ def _ends(equations: Equations, alphas: Array, lam: float, jitter: float) -> tup
     reach = geometry.diagonals.max() + np.sum(equations.vectors**2, axis=0).max(initial=0.0)
     first_lam = np.maximum(2 * (1 + alphas) * reach * (1 + abs(equations.shift)), lam)
     # A bias can put a whole class on a kink, so such a path starts with the kink blurred.
-    shape = equations.loss.shape
-    blurred = shape.jump_at_zero or (shape.jumps and equations.shift != 0)
+    anatomy = equations.loss.anatomy
+    blurred = anatomy.jump_at_zero or (anatomy.jumps and equations.shift != 0)
     first_jitter = np.full_like(alphas, 1.0 if blurred else jitter)
     return np.log(np.column_stack([first_lam, first_jitter])), np.log([lam, jitter])
 
@@ -119,7 +122,7 @@ def _follow(
     distance = np.abs(first - last).max(axis=1)
     heading = (last - first) / np.maximum(distance, 1e-300)[:, None]
     x = equations.start(alphas, *np.exp(first.T)) if guess is None else guess.copy()
-    left = distance * (guess is None)
+    left = distance.copy() if guess is None else np.zeros(count)
 
     # The last point found on each path. Before the first, a failure is final.
     anchor, tangent, anchor_left = x.copy(), np.zeros_like(x), np.full(count, np.nan)
@@ -139,7 +142,7 @@ def _follow(
         stalled = length > 0.7 * previous[live]
         exact = (length < FINAL_STEP) | stalled & (length < NOISY_STEP)
         exact &= newton.excess < FINAL_RESIDUAL
-        error = np.maximum(length, np.abs(newton.noise[:, : equations.K]).max(axis=1))
+        error = np.maximum(length, np.abs(newton.noise[:, equations.of_V]).max(axis=1))
         solved = at_end & exact & (error < NOISY_STEP)
         on_path = ~at_end & (exact | (length < pace.near) & (newton.excess < 1))
         # Down an exponential tail the steps stay equal, though the residual falls.
@@ -176,7 +179,7 @@ def _newton(
     try:
         state = equations.linearise(resolvent, x, alphas, *here.T)
         rounding = np.zeros_like(x)
-        rounding[:, : equations.K] = 1e-16
+        rounding[:, equations.of_V] = 1e-16
         sides = np.stack([state.mismatch, state.by_lam, state.by_jitter, rounding], axis=2)
         step, by_lam, by_jitter, noise = -np.linalg.solve(state.jacobian, sides).transpose(2, 0, 1)
         return Newton(step, by_lam, by_jitter, noise, state.residual, state.excess, state.extras)

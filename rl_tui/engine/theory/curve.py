@@ -1,4 +1,7 @@
-"""Learning curves of a Gaussian mixture: which fixed point answers a request, λ = 0 included."""
+"""Learning curves of a Gaussian mixture: which fixed point answers a request, λ = 0 included.
+
+See docs/theory.md: λ = 0.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -49,11 +52,10 @@ def solve_curve(
         return []
     plus = model.plus[model.weights > 0]
     if bias == "learned" and (np.all(plus == 0) or np.all(plus == 1)):
-        return [Prediction.failed("all labels are the same, so a bias alone fits them")] * len(
-            alpha
-        )
+        note = "all labels are the same, so a bias alone fits them"
+        return [Prediction.failed(note) for _ in alpha]
     if not model.geometry.diagonals.any():
-        return [Prediction.failed("the data have no variance")] * len(alpha)
+        return [Prediction.failed("the data have no variance") for _ in alpha]
     with np.errstate(all="ignore"):
         if lam == 0:
             return _unregularised(model, chosen, alpha, bias)
@@ -86,7 +88,7 @@ def _as_if_zero(model: Mixture, loss: Loss, alpha: Array, bias: Bias) -> list[Pr
 
 def _unregularised(model: Mixture, loss: Loss, alpha: Array, bias: Bias) -> list[Prediction]:
     lam = model.geometry.vanishing_lam
-    if not loss.shape.never_flat:
+    if not loss.anatomy.never_flat:
         return _predict(model, loss, lam, alpha, bias, limit=True)
     # On separable data θ grows only as log(1/λ), towards the hinge's direction. A fixed bias is
     # negligible beside it.
@@ -103,7 +105,7 @@ def _unregularised(model: Mixture, loss: Loss, alpha: Array, bias: Bias) -> list
     for i, point in enumerate(curve):
         if EXACT_FIT in point.note:
             errors = {name: point.values[name] for name in ("train_error", "test_error")}
-            curve[i] = replace(point, values={"train_loss": loss.floor, **errors})
+            curve[i] = replace(point, values={"train_loss": loss.infimum, **errors})
         else:
             curve[i] = Prediction.failed("not separable")
     return _mended(curve, lambda rows: _predict(model, loss, lam, alpha[rows], bias, limit=True))
@@ -128,7 +130,8 @@ def _predict(
         return [point.noted(note) for point in points]
 
     curve = attempt(list(range(len(alpha))), lam, JITTER, "")
-    return _mended(curve, lambda rows: attempt(rows, lam * 1e4**limit, COARSE_JITTER, COARSE))
+    coarse_lam = 1e4 * lam if limit else lam
+    return _mended(curve, lambda rows: attempt(rows, coarse_lam, COARSE_JITTER, COARSE))
 
 
 def _mended(curve: list[Prediction], retry: Callable[[Rows], list[Prediction]]) -> list[Prediction]:

@@ -4,6 +4,8 @@ The unknowns are x = (log V_c, log σ_c, z), with σ = √q. The vector z holds 
 some independent means, then the bias if it is learned. Given m, the vector u is the cheapest one
 that has those overlaps, and the equation for z compares its Lagrange multipliers with m̂. Unlike
 iterating on m̂, this stays well conditioned when the means are large.
+
+See docs/theory.md: Gaussian mixtures.
 """
 
 from dataclasses import dataclass
@@ -73,27 +75,30 @@ class Equations:
         # The bias is `shift` plus its unknown. It puts the larger class on a jump of the slope
         # when θ is small, and only its distance from there can be held to full precision.
         self.shift = 0.0 if bias is None or bias == "learned" else float(bias)
-        if self.learned and loss.shape.jumps and not self.balanced:
-            biases = np.outer([1, -1], [kink.at for kink in loss.shape.jumps]).ravel()
-            odd_loss = loss.value(biases) - loss.value(-biases)
-            even_loss = loss.value(biases) + loss.value(-biases)
-            self.shift = float(biases[np.argmin(even_loss + imbalance * odd_loss)])
+        if self.learned and loss.anatomy.jumps and not self.balanced:
+            biases = np.outer([1, -1], [kink.at for kink in loss.anatomy.jumps]).ravel()
+            share = (1 + imbalance) / 2
+            alone = share * loss.value(biases) + (1 - share) * loss.value(-biases)
+            self.shift = float(biases[np.argmin(alone)])
 
-        means = self.geometry.means * (not symmetric)
-        span = span_means(self.geometry, means, self.rho @ means * self.learned)
+        means = np.zeros_like(self.geometry.means) if symmetric else self.geometry.means
+        origin = self.rho @ means if self.learned else np.zeros(means.shape[1])
+        span = span_means(self.geometry, means, origin)
         self.rank = len(span.vectors)
         self.vectors = np.vstack([span.vectors, span.origin]).T if self.rank else means[:0].T
-        self.loadings = np.hstack([span.loadings, np.ones((self.K, int(self.learned)))])
+        self.loadings = np.hstack([span.loadings, np.ones((self.K, 1 if self.learned else 0))])
         self.size = 2 * self.K + self.loadings.shape[1]
+        # The parts of x, and so the Jacobian's rows and columns. z is m, then a learned bias.
+        self.of_V, self.of_sigma = slice(self.K), slice(self.K, 2 * self.K)
+        self.of_m, self.of_z = slice(2 * self.K, 2 * self.K + self.rank), slice(2 * self.K, None)
 
     def split(self, x: Array) -> tuple[Array, Array, Array]:
         """log V, log σ and m + b − shift, for each cluster."""
-        K = self.K
-        return x[..., :K], x[..., K : 2 * K], x[..., 2 * K :] @ self.loadings.T
+        return x[..., self.of_V], x[..., self.of_sigma], x[..., self.of_z] @ self.loadings.T
 
     def overlaps(self, x: Array) -> Array:
         """m for each cluster, measured from the means' origin."""
-        return x[:, 2 * self.K : 2 * self.K + self.rank] @ self.loadings[:, : self.rank].T
+        return x[:, self.of_m] @ self.loadings[:, : self.rank].T
 
     def start(self, alpha: Array, lam: Array, jitter: Array) -> Array:
         """The solution to first order in 1/λ, at one value of the jitter."""
@@ -110,24 +115,24 @@ class Equations:
         u = pull(b) @ self.by_cluster @ self.loadings[:, : self.rank] @ self.vectors.T[: self.rank]
         noise = diagonals @ (pull(b) ** 2 @ self.by_cluster @ diagonals) / self.geometry.dim
         q = gain / lam[:, None] * noise + gain**2 * (diagonals @ u**2)
-        x[:, : self.K] = np.log(diagonals.sum(axis=1) / self.geometry.dim / lam[:, None] + LEAST_V)
-        x[:, self.K : 2 * self.K] = np.log(q + jitter[:, None] ** 2) / 2
-        x[:, 2 * self.K : 2 * self.K + self.rank] = gain * (u @ self.vectors[:, : self.rank])
+        x[:, self.of_V] = np.log(diagonals.sum(axis=1) / self.geometry.dim / lam[:, None] + LEAST_V)
+        x[:, self.of_sigma] = np.log(q + jitter[:, None] ** 2) / 2
+        x[:, self.of_m] = gain * (u @ self.vectors[:, : self.rank])
         return x
 
     def move(self, x: Array, step: Array) -> Array:
         """x + step to first order, along a curve on which z is affine in σ, as it tends to be."""
         moved = x + step
         if self.size > 2 * self.K:
-            growth = step[:, self.K : 2 * self.K] @ self.rho
-            z = slice(2 * self.K, None)
+            growth = step[:, self.of_sigma] @ self.rho
+            z = self.of_z
             moved[:, z] = x[:, z] + step[:, z] * scipy.special.exprel(growth)[:, None]
         return moved
 
     def length(self, x: Array, step: Array) -> Array:
         """The size of a step: relative for V and σ, and for m + b on the scale that matters."""
         log_V, log_sigma, centre = self.split(step)
-        width = np.exp(x[:, self.K : 2 * self.K]) + self.loss.smooth
+        width = np.exp(x[:, self.of_sigma]) + (1.0 if self.loss.smooth else 0.0)
         return np.abs(np.hstack([log_V, log_sigma, centre / width])).max(axis=1)
 
     def linearise(
@@ -135,46 +140,51 @@ class Equations:
     ) -> Linearisation:
         """`jitter` is the deviation of a noise added to every margin; it smooths a kink."""
         K, rank, C = self.K, self.rank, self.loadings
+        of_V, of_sigma, of_m, of_z = self.of_V, self.of_sigma, self.of_m, self.of_z
         log_V, log_sigma, centre = self.split(x)
         V, sigma = np.exp(log_V), np.exp(log_sigma)
         hats = alpha[:, None] * self._channel(V, sigma, centre)
         V_hat, q_hat, m_hat = hats[:, 0]
+        V_hat_slopes, q_hat_slopes, m_hat_slopes = hats[:, 1:, :, None]
+        zeros = np.zeros_like(lam)
         traces = resolvent.traces(
-            np.column_stack([V_hat, lam]), np.column_stack([q_hat, 0 * lam]), self.vectors
+            np.column_stack([V_hat, lam]),
+            np.column_stack([q_hat, zeros]),
+            self.vectors,
         )
 
         # The rows of `by_V_hat` are those of the mismatch, and its last column is for λ.
-        rows_V, rows_q, rows_m = slice(K), slice(K, 2 * K), slice(2 * K, 2 * K + rank)
         mismatch = np.empty_like(x)
-        mismatch[:, 2 * K :] = m_hat @ C
+        mismatch[:, of_z] = m_hat @ C
         jacobian = np.zeros((len(x), self.size, self.size))
         by_V_hat = np.zeros((len(x), self.size, K + 1))
-        by_V_hat[:, rows_V] = -traces.pairs[:, :K]
-        by_V_hat[:, rows_q] = -2 * traces.triples[:, :K]
-        q, origin, pull = traces.q, 0 * lam, x[:, rows_m]
+        by_V_hat[:, of_V] = -traces.pairs[:, :K]
+        by_V_hat[:, of_sigma] = -2 * traces.triples[:, :K]
+        q, origin, pull = traces.q, zeros, x[:, of_m]
         if rank:
-            signal = _signal(traces, x[:, rows_m])
+            signal = _signal(traces, x[:, of_m])
             q, origin = q + signal.q, signal.origin
-            pull = np.vecdot(np.abs(signal.nu_by_m), np.abs(x[:, None, rows_m]))
-            mismatch[:, rows_m] -= signal.nu
-            by_V_hat[:, rows_q] += signal.q_by_V_hat[:, :K]
-            by_V_hat[:, rows_m] = -signal.nu_by_V_hat
-            jacobian[:, rows_q, rows_m] = 2 * signal.nu_by_V_hat.mT[:, :K]
-            jacobian[:, rows_m, rows_m] = -signal.nu_by_m
+            pull = np.vecdot(np.abs(signal.nu_by_m), np.abs(x[:, None, of_m]))
+            mismatch[:, of_m] -= signal.nu
+            by_V_hat[:, of_sigma] += signal.q_by_V_hat[:, :K]
+            by_V_hat[:, of_m] = -signal.nu_by_V_hat
+            jacobian[:, of_sigma, of_m] = 2 * signal.nu_by_V_hat.mT[:, :K]
+            jacobian[:, of_m, of_m] = -signal.nu_by_m
 
         # Chain through the hats, which depend on their own cluster's log V, log σ and m + b.
-        chained = by_V_hat[:, :, :K] * hats[0, 1:, :, None]
-        chained[:, :, rows_q] += traces.pairs[:, :K, :K] * hats[1, 1:, :, None]
-        chained[:, :, 2 * K :] += C.T * hats[2, 1:, :, None]
-        jacobian += np.concatenate([chained[0], chained[1], chained[2] @ C], axis=2)
+        chained = by_V_hat[:, :, :K] * V_hat_slopes
+        chained[:, :, of_sigma] += traces.pairs[:, :K, :K] * q_hat_slopes
+        chained[:, :, of_z] += C.T * m_hat_slopes
+        by_log_V, by_log_sigma, by_centre = chained
+        jacobian += np.concatenate([by_log_V, by_log_sigma, by_centre @ C], axis=2)
 
         new_V, new_q = traces.V[:, :K] + LEAST_V, q[:, :K] + jitter[:, None] ** 2
         force = np.sqrt(alpha[:, None] * self.rho * q_hat) @ np.abs(C) + 1e-300
         force[:, :rank] += pull
         units = np.hstack([new_V, 2 * new_q, force])
-        mismatch[:, rows_V] = np.log(new_V / V)
-        mismatch[:, rows_q] = np.log(new_q / sigma**2) / 2
-        mismatch[:, 2 * K :] /= force
+        mismatch[:, of_V] = np.log(new_V / V)
+        mismatch[:, of_sigma] = np.log(new_q / sigma**2) / 2
+        mismatch[:, of_z] /= force
         jacobian /= units[:, :, None]
         jacobian[:, range(2 * K), range(2 * K)] -= 1
         if self.learned and self.balanced:
@@ -183,8 +193,8 @@ class Equations:
             mismatch[np.abs(mismatch[:, -1]) < 3 * BALANCE, -1] = 0
             jacobian[:, -1, -1] -= BALANCE * V_hat.sum(axis=1) / force[:, -1] + 1e-30
         by_jitter = np.zeros_like(x)
-        by_jitter[:, rows_q] = jitter[:, None] ** 2 / new_q
-        rounding = 1e-15 * np.vecdot(np.abs(jacobian[:, :, 2 * K :]), np.abs(x[:, None, 2 * K :]))
+        by_jitter[:, of_sigma] = jitter[:, None] ** 2 / new_q
+        rounding = 1e-15 * np.vecdot(np.abs(jacobian[:, :, of_z]), np.abs(x[:, None, of_z]))
         return Linearisation(
             mismatch,
             jacobian,

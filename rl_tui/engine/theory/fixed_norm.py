@@ -2,6 +2,8 @@
 
 Everything follows from t = V/(1 + V). A fixed norm has λ as its Lagrange multiplier, which is
 negative where the norm exceeds the unregularised one.
+
+See docs/theory.md: Flat minima.
 """
 
 import math

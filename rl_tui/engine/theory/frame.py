@@ -1,4 +1,7 @@
-"""A pool of samples in a basis where G⁻¹ and B are taken to be diagonal."""
+"""A pool of samples in a basis where G⁻¹ and B are taken to be diagonal.
+
+See docs/theory.md: The sample-resolved theory.
+"""
 
 from dataclasses import dataclass
 
@@ -61,9 +64,9 @@ class Frame:
         data, B = (_float32(np.array([w, t]) / scales) @ self.squares) * scales
         G = 1 / (lam * self.metric + data)
         columns = np.array([G, G * B * G, G * (data * G), G * B * G * (data * G)])
-        apart = slice(None if with_lone else 0)
-        lone = columns[:, self.lone[apart], None] * self.lone_squares[apart]
-        columns[:, self.lone[apart]] = 0
+        count = len(self.lone) if with_lone else 0
+        lone = columns[:, self.lone[:count], None] * self.lone_squares[:count]
+        columns[:, self.lone[:count]] = 0
         scales = columns.max(axis=1, keepdims=True) + 1e-200
         rest = (self.squares @ _float32(columns / scales).T).T * scales
         return Response(*np.concatenate([rest[:, None], lone], axis=1))

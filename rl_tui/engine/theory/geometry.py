@@ -1,4 +1,7 @@
-"""A mixture's covariances and means in a basis that makes them cheap and well conditioned."""
+"""A mixture's covariances and means in a basis that makes them cheap and well conditioned.
+
+See docs/theory.md: Rank.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

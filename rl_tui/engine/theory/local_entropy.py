@@ -8,6 +8,8 @@ a = √(1 − m²):
     Ψ = ½ [s − 1 + (1 + y² − x²) e^(−s)] + α E F(u)        F(u) = log(Φ(u) + e^(−β) Φ(−u))
 
 where u = h/√(Δg) is normal given the class. At β = 0 the solution is x = y = s = 0.
+
+See docs/theory.md: Flat minima.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""The data model of the theory: a mixture of Gaussians with labels."""
+"""The data model of the theory: a mixture of Gaussians with labels.
+
+See docs/theory.md: Gaussian mixtures.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

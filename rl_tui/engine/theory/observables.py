@@ -1,4 +1,7 @@
-"""From solutions of the fixed point to the metrics that a user sees."""
+"""From solutions of the fixed point to the metrics that a user sees.
+
+See docs/theory.md: Gaussian mixtures.
+"""
 
 import numpy as np
 import scipy
@@ -29,7 +32,7 @@ def predictions(
     sigma = np.exp(equations.split(solutions.x)[1])
     overlaps = np.abs(equations.overlaps(solutions.x))
     collapsed = np.hstack([sigma, overlaps / 100]).max(axis=1) < 100 * jitter
-    unfitted = table["train_loss"] > equations.loss.floor + 0.01
+    unfitted = table["train_loss"] > equations.loss.infimum + 0.01
     free_bias = equations.learned & (solutions.extras[:, 2] < 1e-7) & unfitted
     curve = []
     for i, error in enumerate(solutions.error):
@@ -66,7 +69,7 @@ def metrics(equations: Equations, solutions: Solutions, limit: bool) -> dict[str
         _, sigma_rate, centre_rate = equations.split(-solutions.by_lam)
         rate = equations.y * centre_rate[:, cluster] / margin - sigma_rate[:, cluster]
         score[(sigma_rate[:, cluster] > DIVERGING) & (rate < -DIVERGING)] = 0
-    b = solutions.x[:, -1] * equations.learned
+    b = solutions.x[:, -1] if equations.learned else 0.0
     table = {
         "train_loss": equations.loss.mean_loss(*branches) @ equations.weight,
         "train_error": equations.loss.mean_error(*branches) @ equations.weight,
@@ -103,6 +106,6 @@ def _take_limit(
     for name in diverging:
         values.pop(name, None)
     if fitted.all():
-        values.update(train_loss=equations.loss.floor, train_error=0.0)
+        values.update(train_loss=equations.loss.infimum, train_error=0.0)
         return [EXACT_FIT]
     return [PARTIAL_FIT] if diverging else []

@@ -1,4 +1,7 @@
-"""What a theory says about one point."""
+"""What a theory says about one point.
+
+See docs/theory.md: Accuracy and limits.
+"""
 
 from dataclasses import dataclass, replace
 

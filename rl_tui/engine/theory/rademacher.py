@@ -2,6 +2,8 @@
 
 Replica symmetry breaks above α = 2, so this is a lower bound on the least error, and an upper
 bound on the Rademacher complexity 1 − 2 e_min.
+
+See docs/theory.md: The least training error.
 """
 
 import math

@@ -2,6 +2,8 @@
 
 Their offsets from the barycentre lie in the flattest directions, which cost the same wherever it
 is. So the barycentre is the fixed-norm minimiser at its own, smaller, norm.
+
+See docs/theory.md: Flat minima.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""The sample-resolved theory: random labels on a pool whose rows each have their own V and q."""
+"""The sample-resolved theory: random labels on a pool whose rows each have their own V and q.
+
+See docs/theory.md: The sample-resolved theory.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -132,14 +135,14 @@ class _Curve:
 
     def _prediction(self, found: Iterate) -> Prediction:
         V, sigma = np.exp(found.x)
-        loss = self.averages.mean_loss(found.x)
+        loss = self.averages.mean_loss(found.x)  # above its infimum
         if self.raised and np.median(sigma) > GREATEST_SIGMA and loss.mean() > 1e-3:
             note = f"at the separability threshold this theory needs λ ≥ {self.lam:.1e}"
             return Prediction.failed(note, found.residual)
         # A row of zeros has margin 0, which counts as an error.
         origin, zeros = np.zeros(1), self.count - self.frame.size
         totals = {
-            "train_loss": (loss + self.loss.floor).sum() + zeros * self.loss.value(origin)[0],
+            "train_loss": (loss + self.loss.infimum).sum() + zeros * self.loss.value(origin)[0],
             "train_error": self.loss.mean_error(origin, V, sigma).sum() + zeros,
         }
         values = {name: float(total / self.count) for name, total in totals.items()}

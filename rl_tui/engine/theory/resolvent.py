@@ -2,6 +2,8 @@
 
 The identity counts as one more covariance, the last, with V̂ = λ and q̂ = 0. Its q is then
 Q = ‖θ‖²/p, and derivatives in its V̂ are derivatives in λ. Arrays have one row for each α.
+
+See docs/theory.md: Method.
 """
 
 from collections.abc import Callable

@@ -1,9 +1,13 @@
-"""The Gaussian averages of a loss for every row of a pool, under random labels."""
+"""The Gaussian averages of a loss for every row of a pool, under random labels.
+
+See docs/theory.md: The sample-resolved theory.
+"""
 
 import numpy as np
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import Loss
+from rl_tui.engine.losses.logistic import Logistic
 
 # The lattice in log V and log σ. Cubic interpolation on it is good to about 1e-5.
 SPACING, LOWEST, POINTS = 0.2, -20.0, 350
@@ -14,11 +18,11 @@ FORCES, LOSS = slice(2), slice(2, 3)
 
 
 class RowAverages:
-    """a = E[g], e = E[f²] and the mean loss above its floor, at ω = σξ.
+    """a = E[g], e = E[f²] and the mean loss above its infimum, at ω = σξ.
 
     Closed forms are used as they are. Quadrature for each of 10,000 rows would be slow, so it is
-    done on a lattice, filled in where rows fall. A kink can make the averages too abrupt to
-    interpolate, so each cell is then tested, and the rows in a rough one are integrated after all.
+    done on a lattice, filled in where rows fall. The averages may be too abrupt to
+    interpolate, as at a kink, so each cell is tested, and the rows in a rough one are integrated after all.
     """
 
     def __init__(self, loss: Loss) -> None:
@@ -40,7 +44,7 @@ class RowAverages:
         return np.array([mean.g, mean.f2])
 
     def _exact_loss(self, x: Array) -> Array:
-        return self.loss.mean_loss(np.zeros(x.shape[1]), *np.exp(x)) - self.loss.floor
+        return self.loss.mean_loss(np.zeros(x.shape[1]), *np.exp(x)) - self.loss.infimum
 
     def _exact(self, x: Array) -> Array:
         return np.vstack([self._exact_forces(x), self._exact_loss(x)])
@@ -48,7 +52,7 @@ class RowAverages:
     def _read(self, x: Array, which: slice) -> Array:
         position = np.clip(np.nan_to_num(x - LOWEST) / SPACING, 1, POINTS - 3)
         values = self._interpolate(position, which)
-        if self.loss.shape.kinks or self.loss.floor:
+        if type(self.loss) is not Logistic:  # whose averages are known to be gentle
             rough = self._is_rough(position.astype(int))
             if rough.any():
                 exact = self._exact_forces if which == FORCES else self._exact_loss

@@ -1,4 +1,7 @@
-"""The sample-resolved equations at one α. The unknown x has two rows, log V_i and log σ_i."""
+"""The sample-resolved equations at one α. The unknown x has two rows, log V_i and log σ_i.
+
+See docs/theory.md: The sample-resolved theory.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,7 @@
-"""Closed forms for two clouds: x = y v/√p + √Δ z, with y = +1 in a share ρ of the samples."""
+"""Closed forms for two clouds: x = y v/√p + √Δ z, with y = +1 in a share ρ of the samples.
+
+See docs/theory.md: Two clouds.
+"""
 
 import math
 

@@ -22,7 +22,7 @@ class Kink:
 
 
 @dataclass(frozen=True)
-class Shape:
+class Anatomy:
     kinks: tuple[Kink, ...]
     # The loss is least from the first of these margins to the second. Both are infinite if every
     # larger margin pays.
@@ -64,7 +64,7 @@ def beside(kinks: Array, side: float) -> Array:
     return kinks * (1 + side * 1e-13 * np.sign(kinks)) + side * 1e-13
 
 
-def find_shape(slope: Pointwise, curvature: Pointwise, kinks: Array) -> Shape:
+def find_anatomy(slope: Pointwise, curvature: Pointwise, kinks: Array) -> Anatomy:
     with np.errstate(all="ignore"):
         scale = abs(slope(np.zeros(1))[0])
         left, right = (
@@ -77,7 +77,7 @@ def find_shape(slope: Pointwise, curvature: Pointwise, kinks: Array) -> Shape:
         best_to = _first_margin(lambda h: slope(h) > 0)
         fades = best_from == np.inf or abs(slope(np.array([0.9 * best_from]))[0]) < 1e-12 * scale
         greatest_pull, least_pull = map(float, -slope(np.array([-FAR, FAR])))
-    return Shape(
+    return Anatomy(
         kinks=tuple(map(Kink, kinks.tolist(), left.tolist(), right.tolist())),
         best_from=np.inf if fades else best_from,
         best_to=best_to,
