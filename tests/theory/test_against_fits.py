@@ -18,6 +18,8 @@ P, REPETITIONS = 160, 16
         ("hinge", 0.1, 2, "learned"),
         ("hinge", 0, 0.5, -0.3),
         ("hinge", 1e3, 2, "learned"),
+        ("squared-hinge", 0.1, 2, None),
+        ("squared-hinge", 0, 0.5, "learned"),
         ("logistic", 0.1, 2, -0.3),
         ("logistic", 0, 0.5, "learned"),
     ],

@@ -24,22 +24,29 @@ class Envelope(Loss):
     def __init__(self, loss: Loss, V: float) -> None:
         self.loss, self.V = loss, V
         self.anatomy = replace(loss.anatomy, kinks=())
+        self._last = np.zeros(0), np.zeros(0)
 
     def value(self, h: Array) -> Array:
-        z = self.loss.prox(h, self.V)
+        z = self._prox(h)
         return self.loss.value(z) + (z - h) ** 2 / (2 * self.V)
 
     def slope(self, h: Array) -> Array:
-        z = self.loss.prox(h, self.V)
+        z = self._prox(h)
         return np.where(self._on_jump(z), (h - z) / self.V, self.loss.slope(z))
 
     def curvature(self, h: Array) -> Array:
-        z = self.loss.prox(h, self.V)
+        z = self._prox(h)
         curvature = self.loss.curvature(z)
         return np.where(self._on_jump(z), 1 / self.V, curvature / (1 + self.V * curvature))
 
     def conjugate(self, a: Array) -> Array:
         return self.loss.conjugate(a) + self.V * a**2 / 2
+
+    def _prox(self, h: Array) -> Array:
+        """Newton's method asks for the slope and the curvature at the same margins."""
+        if not np.array_equal(h, self._last[0]):
+            self._last = h.copy(), self.loss.prox(h, self.V)
+        return self._last[1]
 
     def _on_jump(self, z: Array) -> Array:
         return np.any([z == kink.at for kink in self.loss.anatomy.jumps], axis=0)

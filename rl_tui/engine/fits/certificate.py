@@ -1,6 +1,7 @@
 """The proof of a fit, taken on the draw's own rows and independent of how it was solved."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.draw import Candidate, Draw
@@ -58,7 +59,7 @@ def certify(draw: Draw, request: Request, candidate: Candidate) -> Fit:
     )
 
 
-def _errors(loss: Loss, h: Array, a: Array) -> Array:
+def _errors(loss: Loss, h: Array, a: Array) -> NDArray[np.bool_]:
     """Which margins are 0 or less. On a jump at 0, h is rounding and the multiplier decides."""
     jump = loss.anatomy.jump_at_zero
     return (h <= 0) | (a > 1e-9 - jump.right) if jump else h <= 0

@@ -1,8 +1,10 @@
 """What the theory and the solvers need to know of a loss, read off its own functions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses.averages import Pointwise
@@ -87,7 +89,7 @@ def find_anatomy(slope: Pointwise, curvature: Pointwise, kinks: Array) -> Anatom
     )
 
 
-def _first_margin(holds: Pointwise) -> float:
+def _first_margin(holds: Callable[[Array], NDArray[np.bool_]]) -> float:
     """The least positive margin from which on a condition holds, to the last bit."""
     grid = np.append(0.0, 2.0 ** np.arange(-20, 60))
     if not holds(grid[-1:])[0]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from numbers import Real
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.types import Array
@@ -33,7 +34,7 @@ def check_loss(loss: Loss) -> None:
                 raise InputError(f"the loss {name!r} {fault}", "loss")
 
 
-def _central(h: Array, wrong: Array) -> str:
+def _central(h: Array, wrong: NDArray[np.bool_]) -> str:
     """The faulty margin nearest to 0."""
     return f"{min(h[wrong], key=abs):.4g}"
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses.anatomy import beside
@@ -42,7 +43,7 @@ def find_pieces(slope: Pointwise, curvature: Pointwise, kinks: Array) -> Pieces:
 
 def _judge(
     slope: Pointwise, curvature: Pointwise, low: Array, high: Array, scale: float
-) -> tuple[Array, Array]:
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Whether each piece is fine enough, and whether the loss is more than a parabola on it."""
     width = high - low
     (few, few_weights), (many, many_weights) = legendre(4), legendre(11)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses.anatomy import Kink, beside
@@ -64,7 +65,7 @@ class Fields:
     sigma: Array
     shift: Array
 
-    def __getitem__(self, rows: Array) -> "Fields":
+    def __getitem__(self, rows: NDArray[np.intp]) -> "Fields":
         return Fields(self.centre[rows], self.V[rows], self.sigma[rows], self.shift[rows])
 
     def offset(self, z: Array | float) -> Array:
@@ -76,7 +77,7 @@ class Fields:
 
 
 # The average that each panel belongs to, and the panels' nodes.
-Panels = tuple[Array, Nodes]
+Panels = tuple[NDArray[np.intp], Nodes]
 
 
 class PiecewiseQuadrature:
