@@ -63,3 +63,10 @@ def test_a_slow_tail_has_no_limit_on_separable_data(monkeypatch):
     assert not refused.converged and np.isnan(refused.train_loss)
     assert "'reciprocal' is too slow" in refused.note
     assert fit(*draw(90), "reciprocal", 0).converged
+
+
+@pytest.mark.parametrize("name", ["absolute", "double-hinge", "huber-hinge"])
+def test_few_samples_on_the_kinks_leave_the_hessian_singular(monkeypatch, name):
+    registered(monkeypatch, name)
+    rng = np.random.default_rng(0)
+    assert fit(rng.standard_normal((500, 5)), rng.choice([-1, 1], 500), name, 0).converged

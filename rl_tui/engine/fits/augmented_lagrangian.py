@@ -23,7 +23,8 @@ class Envelope(Loss):
 
     def __init__(self, loss: Loss, V: float) -> None:
         self.loss, self.V = loss, V
-        self.anatomy = replace(loss.anatomy, kinks=())
+        # Newton's method asks only whether there are kinks, where ℓ is least, and ℓ′'s range.
+        self.anatomy = loss.anatomy
         self._last = np.zeros(0), np.zeros(0)
 
     def value(self, h: Array) -> Array:

@@ -53,7 +53,15 @@ def newton(
             unfitted = (loss.value(h + dh) - loss.infimum).sum()
             negligible = penalty <= 1e-4 * unfitted or (solved and not turns_flat)
             excess = 1.0 if negligible else max(1.0, excess / 100)
-        u = u + line_search(stage, gradient, h, du, dh) * du
+        # Where the loss is linear and λ is tiny, the step can be too long to search along.
+        overshoot = np.abs(dh).max() / (100 * (1 + np.abs(h).max()))
+        if loss.anatomy.kinks and overshoot > 1:
+            du, dh = du / overshoot, dh / overshoot
+        step = line_search(stage, gradient, h, du, dh)
+        # From a warm start, samples can lie on a bend to within rounding, and never settle a side.
+        if start is not None and step * np.abs(dh).max() <= 1e-14 * np.abs(h).max():
+            break
+        u = u + step * du
     return Solution(u, a)
 
 
