@@ -1,19 +1,15 @@
 """What ten times the pool and ten times the fits cost, and how soon a large run opens."""
 
 import json
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 import rl_tui
 from benchmarks.harness import Comparison, cpu_time
+from benchmarks.processes import watched
 from rl_tui.runs.storage.lines import encode
 from rl_tui.views.charts import chart
 from rl_tui.views.terminal.page import render
@@ -50,20 +46,10 @@ def measure() -> list[Comparison]:
 
 
 def _run(folder: Path, pool: Path, seeds: int) -> Usage:
-    """Peak memory counts each shared page once, over the runner and its two workers."""
     flags = ["--loss=square,logistic,hinge", "--alpha=1,2,3", "--workers=2", "--format=csv"]
     flags += [f"--data={pool}", f"--seeds={seeds}", f"--cache-dir={folder}", f"--runs-dir={folder}"]
-    start, peak = time.perf_counter(), 0
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with psutil.Popen([sys.executable, "-m", "rl_tui", "run", *flags], **quiet) as runner:
-        while runner.poll() is None:
-            with suppress(psutil.Error):
-                family = (runner, *runner.children())
-                peak = max(peak, sum(each.memory_full_info().pss for each in family))
-            time.sleep(0.1)
-    if runner.returncode:
-        raise RuntimeError(f"the run ended with exit code {runner.returncode}")
-    return Usage(time.perf_counter() - start, f"peak {peak / 1e6:.0f} MB")
+    seconds, peak = watched(["run", *flags])
+    return Usage(seconds, f"peak {peak / 1e6:.0f} MB")
 
 
 def _large_run(folder: Path) -> Comparison:

@@ -13,7 +13,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import DataSpec, Pool, load
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.theory import Mixture, Prediction, solve_curve, solve_resolved
-from rl_tui.engine.theory.resolved import DIAGONAL_TOLERANCE, FULL_TOLERANCE
+from rl_tui.engine.theory.pools.search import TOLERANCE
 from rl_tui.runs.storage.places import Places
 
 REDRAW_SECONDS = 0.05
@@ -62,9 +62,8 @@ def redraws() -> list[Comparison]:
 def resolved(pool: Pool, full: bool) -> Comparison:
     request = pool.rows, pool.spectrum, pool.basis, "hinge", 1e-3
     alphas = [0.75, 1.0, 1.25] if full else list(np.linspace(0.5, 5, 10))
-    tolerance = FULL_TOLERANCE if full else DIAGONAL_TOLERANCE
     ours = cpu_time(lambda: list(solve_resolved(*request, alphas, full=full)))
-    peer = cpu_time(lambda: [damped_resolved(*request, a, full, tolerance) for a in alphas])
+    peer = cpu_time(lambda: [damped_resolved(*request, a, full, TOLERANCE) for a in alphas])
     return Comparison(
         f"{'resolved' if full else 'resolved-diagonal'}, raw MNIST, hinge, {len(alphas)} α",
         "damped iteration in double precision",

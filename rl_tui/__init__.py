@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from rl_tui.engine.fits import Fit, fit
     from rl_tui.engine.losses import Loss
     from rl_tui.engine.report.summary import Summary
-    from rl_tui.runs.api import open_runs, predict, run
+    from rl_tui.runs.api import open_runs, predict, probe, run
     from rl_tui.runs.errors import RunError
 
 __version__ = "0.2.0"
@@ -23,6 +23,7 @@ __all__ = [
     "fit",
     "open_runs",
     "predict",
+    "probe",
     "run",
 ]
 
@@ -37,6 +38,7 @@ _HOMES = {
     "fit": "engine.fits",
     "open_runs": "runs.api",
     "predict": "runs.api",
+    "probe": "runs.api",
     "run": "runs.api",
 }
 

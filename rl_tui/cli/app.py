@@ -13,6 +13,7 @@ COMMANDS = {
     "tui": ("interactive", "Open the app on a config or preset."),
     "run": ("compute", "Theory and simulation, headless."),
     "theory": ("compute", "The theory alone."),
+    "probe": ("compute", "A linear probe of labelled data: test error against n."),
     "list": ("manage", "List the runs."),
     "show": ("report", "Print runs: shards merged, others overlaid."),
     "export": ("report", "Write runs as CSV, JSON or a figure."),

@@ -12,6 +12,12 @@ def complete_config(incomplete: str) -> list[str]:
     return [*presets(), *complete_path(incomplete, ".toml")]
 
 
+def complete_data(incomplete: str) -> list[str]:
+    from rl_tui.engine.data import DATASETS
+
+    return [*DATASETS, *complete_path(incomplete)]
+
+
 def complete_run(incomplete: str) -> list[str]:
     from rl_tui.runs.storage.places import Places
     from rl_tui.runs.storage.store import RunStore

@@ -1,6 +1,7 @@
-"""`run`, `theory` and `resume`."""
+"""`run`, `theory`, `probe` and `resume`."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from rl_tui.cli import terminal
-from rl_tui.cli.arguments import ConfigName, RunName, View
+from rl_tui.cli.arguments import ConfigName, RunName, View, complete_data
 from rl_tui.cli.flags import DISPLAY, FOLDERS, SESSION, SOURCE, given, with_flags
 from rl_tui.cli.printing import print_plan, print_summary
 from rl_tui.cli.progress import reporting
@@ -17,12 +18,15 @@ from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config.config import Config, session_options
 from rl_tui.engine.config.file import save_config
 from rl_tui.engine.config.session import SessionOptions, Slurm
+from rl_tui.engine.experiments.curve import CurveOptions
 from rl_tui.engine.planning.estimate import estimate
+from rl_tui.engine.report.probe import Probe
 from rl_tui.engine.report.summary import Summary
 from rl_tui.runs import api
 from rl_tui.runs.errors import ResultsLostError, RunCancelledError, RunError
 from rl_tui.runs.interrupts import interrupt_on_signals
 from rl_tui.runs.launch import PendingRun, check_cluster_extra, create_run, reopen_run
+from rl_tui.runs.probing import checked_target, probe_options
 from rl_tui.runs.runner import Listener
 from rl_tui.runs.storage.folder import RunFolder
 from rl_tui.runs.storage.places import Places
@@ -30,6 +34,10 @@ from rl_tui.runs.storage.store import RunStore
 from rl_tui.runs.storage.targets import check_replaceable
 from rl_tui.views.export import check_target, export
 from rl_tui.views.shapes import check_view
+
+Reading = Callable[[Summary], Summary]
+
+PROBE_OPTIONS = {*CurveOptions.model_fields, *SESSION} - {"data", "alpha", "experiment"}
 
 Quick = Annotated[bool, typer.Option("--quick", help="A small version: lower p, fewer points.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan and its cost, and stop.")]
@@ -51,12 +59,7 @@ def run_command(
 ) -> None:
     """A LIST is a,b,c or start:stop:count or start:stop:count:log. Flags override the config."""
     loaded = _configure(config, {**given(flags), "quick": quick}, save_config, to, view)
-    if dry_run:
-        _dry_run(loaded, simulated=True)
-        return
-    if detach and to:
-        raise terminal.fail("to: a detached run exports nothing; use `export` after", 2)
-    _start(create_run(loaded, Places.of(loaded.session)), loaded.session, detach, to, view)
+    _run(loaded, dry_run, detach, to, view)
 
 
 @with_flags([*SOURCE, *(name for name in SESSION if name not in ("out", "shard"))])
@@ -80,6 +83,31 @@ def theory_command(
     except RunError as error:
         raise terminal.fail(str(error), FAILED) from None
     _report(summary, loaded.session, to, view)
+
+
+@with_flags([name for name in (*SOURCE, *SESSION) if name in PROBE_OPTIONS])
+def probe_command(
+    data: Annotated[
+        str, typer.Argument(help="A file, a data set or a model.", autocompletion=complete_data)
+    ],
+    target_error: Annotated[
+        str | None, typer.Option(metavar="E", help="Also say which n reaches this test error.")
+    ] = None,
+    quick: Quick = False,
+    dry_run: DryRun = False,
+    detach: Detach = False,
+    save_config: SaveConfig = None,
+    to: To = None,
+    view: View = "curves",
+    **flags: Any,
+) -> None:
+    """By default: every class, the square loss, a learned bias, the best λ, and ten n."""
+    target = checked_target(target_error)
+    interrupt_on_signals()
+    with reporting() as listener:
+        options = probe_options({**given(flags), "data": data, "quick": quick}, listener)
+    loaded = _configure(None, options, save_config, to, view)
+    _run(loaded, dry_run, detach, to, view, partial(Probe.of, target_error=target))
 
 
 @with_flags([*SOURCE, "workers", "cluster", *DISPLAY, *FOLDERS])
@@ -134,8 +162,29 @@ def _dry_run(config: Config, *, simulated: bool) -> None:
         out.say(batch_script(config.session.cluster))
 
 
+def _run(
+    config: Config,
+    dry_run: bool,
+    detach: bool,
+    to: Path | None,
+    view: str,
+    read: Reading | None = None,
+) -> None:
+    if dry_run:
+        _dry_run(config, simulated=True)
+        return
+    if detach and to:
+        raise terminal.fail("to: a detached run exports nothing; use `export` after", 2)
+    _start(create_run(config, Places.of(config.session)), config.session, detach, to, view, read)
+
+
 def _start(
-    pending: PendingRun, display: SessionOptions, detach: bool, to: Path | None, view: str
+    pending: PendingRun,
+    display: SessionOptions,
+    detach: bool,
+    to: Path | None,
+    view: str,
+    read: Reading | None = None,
 ) -> None:
     for message in pending.notices:
         warn(message)
@@ -157,7 +206,7 @@ def _start(
         raise terminal.fail(str(error), FAILED) from None
     except RunError as error:
         raise terminal.fail(f"{error}. {to_resume}", FAILED) from None
-    _report(summary, display, to, view)
+    _report(read(summary) if read else summary, display, to, view)
 
 
 def command_name(run: RunFolder) -> str:

@@ -10,7 +10,7 @@ from rich.markup import escape
 from rl_tui.cli.arguments import complete_path
 from rl_tui.engine.config.fields import Option, options_of, source_options
 from rl_tui.engine.config.session import SessionOptions
-from rl_tui.engine.experiments.options import SourceOptions
+from rl_tui.engine.experiments.curve import CurveOptions
 
 CommandT = TypeVar("CommandT", bound=Callable[..., Any])
 
@@ -70,7 +70,7 @@ def _panel(name: str) -> str:
     if name in SESSION:
         return "Session"
     return (
-        "Data, model and repetitions" if name in SourceOptions.model_fields else "Other experiments"
+        "Data, model and repetitions" if name in CurveOptions.model_fields else "Other experiments"
     )
 
 

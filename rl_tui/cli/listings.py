@@ -1,5 +1,6 @@
 """`presets`, `data` and `cache`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,11 +14,10 @@ from rl_tui.engine.config.file import presets, read_toml
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.machine import format_bytes
 from rl_tui.runs.interrupts import interrupt_on_signals
+from rl_tui.runs.storage import arrays
 from rl_tui.runs.storage.claim import Progress
 from rl_tui.runs.storage.places import Places
 from rl_tui.runs.storage.theory_cache import TheoryCache
-
-THEORY = "theory"
 
 
 def presets_command(
@@ -96,9 +96,11 @@ def list_cache(context: typer.Context, cache_dir: CacheDir = None) -> None:
     """The prepared features and slow theories, with their sizes."""
     folder = Places.find(cache=cache_dir or context.obj).cache
     entries = [(each.key[:8], each.description, each.bytes) for each in data.list_cache(folder)]
-    if points := TheoryCache(folder).entries():
-        size = sum(path.stat().st_size for path in points)
-        entries.append((THEORY, f"{len(points):,} points of slow theories", size))
+    for key, (what, paths) in _other_entries(folder).items():
+        if paths:
+            entries.append(
+                (key, what.format(len(paths)), sum(each.stat().st_size for each in paths))
+            )
     if entries:
         rows = [[key, what, format_bytes(size)] for key, what, size in entries]
         out.table(["key", "what it holds", "size"], rows, left=2)
@@ -113,9 +115,17 @@ def clear_cache(
 ) -> None:
     """Remove cached entries. Nothing else in the folder is touched."""
     folder = Places.find(cache=cache_dir or context.obj).cache
-    pools = data.clear_cache(folder, [key for key in keys if key != THEORY] if keys else None)
+    others = _other_entries(folder)
+    pools = data.clear_cache(folder, [key for key in keys if key not in others] if keys else None)
     freed = sum(each.bytes for each in pools)
-    for path in TheoryCache(folder).entries() if not keys or THEORY in keys else ():
+    for path in (path for key in others if not keys or key in keys for path in others[key][1]):
         freed += path.stat().st_size
         path.unlink()
     err.say(f"freed {format_bytes(freed)}")
+
+
+def _other_entries(folder: Path) -> dict[str, tuple[str, list[Path]]]:
+    return {
+        "theory": ("{:,} points of slow theories", TheoryCache(folder).entries()),
+        "arrays": ("{:,} sets of arrays from Python; runs keep their own", arrays.saved_in(folder)),
+    }

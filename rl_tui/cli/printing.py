@@ -9,10 +9,12 @@ from rl_tui.cli.terminal import PIPED_WIDTH, out, warn, write_data
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.machine import format_bytes
 from rl_tui.engine.planning.estimate import Estimate
+from rl_tui.engine.report.probe import Probe
 from rl_tui.engine.report.summary import Summary
 from rl_tui.views import tables
 from rl_tui.views.export import VERSION, as_csv, as_json, rows_as_csv
 from rl_tui.views.phrases import duration
+from rl_tui.views.probe import answer_lines
 
 LONGEST_TABLE = 400
 
@@ -40,6 +42,9 @@ def print_summary(summary: Summary, display: SessionOptions, view: str = "curves
     if verdicts := tables.verdict_lines(summary):
         out.say("")
         out.say(Text("\n").join(verdicts[:LONGEST_TABLE]))
+    if isinstance(summary, Probe) and (answers := answer_lines(summary)):
+        out.say("")
+        out.say(Text("\n").join(answers))
 
 
 def plot(summary: Summary, metric: str | None, view: str, height: int | None = None) -> Text:

@@ -40,6 +40,9 @@ def export_command(
     runs: RunNames,
     to: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .json, .png, .pdf or .svg.")],
     raw: Annotated[bool, typer.Option("--raw", help="Each repetition, not the summary.")] = False,
+    per_row: Annotated[
+        bool, typer.Option("--per-row", help="Each row of the pool, with its chance of error.")
+    ] = False,
     view: View = "curves",
     **flags: Any,
 ) -> None:
@@ -47,7 +50,7 @@ def export_command(
     summary = _open(runs, display)
     for message in summary.notices:
         warn(message)
-    export(summary, to, raw=raw, metric=display.metric or None, view=view)
+    export(summary, to, raw=raw, per_row=per_row, metric=display.metric or None, view=view)
     err.say(f"wrote {to}")
 
 

@@ -8,9 +8,12 @@ from typing import Any
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.config.file import ConfigLike, load_config
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.report.probe import Probe
 from rl_tui.engine.report.summary import Summary
 from rl_tui.runs import runner
+from rl_tui.runs.in_memory import with_arrays_saved
 from rl_tui.runs.launch import create_run, idle_notices, make_job
+from rl_tui.runs.probing import checked_target, probe_options
 from rl_tui.runs.runner import Listener
 from rl_tui.runs.storage.places import Places
 from rl_tui.runs.storage.reading import read_runs
@@ -35,6 +38,23 @@ def run(config: ConfigLike = None, *, listener: Listener = WARNINGS, **options: 
     return pending.execute(listener)
 
 
+def probe(
+    X: Any,
+    y: Any = None,
+    target_error: float | None = None,
+    *,
+    listener: Listener = WARNINGS,
+    **options: Any,
+) -> Probe:
+    """The test error of a linear probe against n, at the best λ: a run, with `.answers`.
+
+    X is n×p and y holds its labels; or X names a file or a data set. `options` are those of `run`.
+    """
+    target = checked_target(target_error)
+    given = with_arrays_saved({**options, "data": X if y is None else (X, y)})
+    return Probe.of(run(listener=listener, **probe_options(given, listener)), target)
+
+
 def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Summary:
     """Stored runs, by name or folder. Shards are merged, and other runs overlaid."""
     if not runs or not all(isinstance(each, str | os.PathLike) for each in runs):
@@ -45,7 +65,7 @@ def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Su
 
 def configure(config: ConfigLike, options: dict[str, Any], listener: Listener) -> Config:
     """Load a config, and give notice of options that change nothing."""
-    loaded = load_config(config, **options)
+    loaded = load_config(config, **with_arrays_saved(options))
     for message in idle_notices(loaded, options):
         listener.notice(message)
     return loaded

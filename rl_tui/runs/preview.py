@@ -2,16 +2,16 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.results import Results
 from rl_tui.engine.data import DataSpec, GaussianModel, Pool, is_path, load_prepared
-from rl_tui.engine.experiments.base import Case, content_key
+from rl_tui.engine.experiments.base import Case
 from rl_tui.engine.planning.estimate import estimate
 from rl_tui.engine.planning.plan import Plan
-from rl_tui.engine.planning.tasks import perform
+from rl_tui.engine.planning.tasks import Task, perform
 from rl_tui.engine.report.summary import Summary
 from rl_tui.runs.storage.places import Places
 from rl_tui.runs.storage.theory_cache import TheoryCache
@@ -20,10 +20,18 @@ KEPT_DATA = 8
 
 
 @dataclass(frozen=True)
+class Pending:
+    task: Task
+    data: GaussianModel | Pool
+    quick: bool  # a rougher form of the theory, shown until that is known
+
+
+@dataclass(frozen=True)
 class Preview:
     summary: Summary
     unprepared: list[str]  # sources whose data must first be downloaded or prepared
-    postponed: list[str]  # slow theories that are not cached, and need a run
+    postponed: list[str]  # slow theories that are not cached, and are too slow for the app
+    pending: list[Pending]  # the points that the app computes itself, in the background
 
 
 class Previewer:
@@ -48,21 +56,27 @@ class Previewer:
                 else:
                     cases.append(Case(source, data, simulated=False))
         plan, cache = Plan(config, cases), TheoryCache(self._places.cache)
-        results, postponed = Results(plan.opening_results()), []
+        results, postponed, pending = Results(plan.opening_results()), [], []
         for task in plan.tasks(results):
             if is_stale():
                 return None
-            if task.slow:
-                cached, missing = cache.split(task)
-                results.extend(cached)
-                if missing:
-                    postponed.append(str(task.variant))
-            else:
-                data = next(c.data for c in cases if content_key(c.data) == task.fingerprint)
-                results.extend(perform(task, data))
-        return Preview(
-            Summary(config, results), *(list(dict.fromkeys(x)) for x in (unprepared, postponed))
-        )
+            case = next(each for each in cases if each.at.items() <= task.points[0].items())
+            if not task.slow:
+                results.extend(perform(task, case.data))
+                continue
+            cached, missing = cache.split(task)
+            results.extend(cached)
+            if missing:
+                forms = config.experiment.live_forms(case, str(task.variant), missing.points[0])
+                postponed += [] if forms else [str(task.variant)]
+                pending += [
+                    Pending(replace(missing, variant=form), case.data, form != task.variant)
+                    for form in forms
+                    if form == task.variant or form not in plan.theories(case)
+                ]
+        summary = Summary(config, results, notices=plan.notices())
+        unprepared, postponed = (list(dict.fromkeys(each)) for each in (unprepared, postponed))
+        return Preview(summary, unprepared, postponed, sorted(pending, key=lambda x: not x.quick))
 
     def _load(self, spec: DataSpec) -> GaussianModel | Pool | None:
         key = (spec, Path(spec.data).stat().st_mtime_ns if is_path(spec.data) else 0)

@@ -10,11 +10,12 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from importlib import metadata
+from typing import Any
 
 import rl_tui
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Result, Results
-from rl_tui.engine.data import content_key, why_changed
+from rl_tui.engine.data import Case, content_key, why_changed
 from rl_tui.engine.losses.own import digests
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.report.summary import Summary
@@ -78,6 +79,13 @@ def predict(job: Job, listener: Listener) -> Summary:
     return Summary(job.config, results)
 
 
+def load_cases(job: Job, listener: Listener) -> list[Case[Any]]:
+    """Each source's data, downloaded and prepared if need be."""
+    work, cases = Work(job, listener.notice), list[Case[Any]]()
+    supervise(work, lambda: cases.extend(work.load()), lambda: listener.progress(work.progress))
+    return cases
+
+
 class Runner:
     """The one writer of a run folder, for as long as it holds the claim."""
 
@@ -119,6 +127,7 @@ class Runner:
         plan = self._work.prepare()
         journal = JournalWriter(self._run.results_path)
         stored = journal.stored
+        plan.continue_from(stored)
         opening = plan.opening_results()
         results = Results(filter(plan.still_stands, stored))
         fingerprints = self._fingerprints(plan)

@@ -59,10 +59,16 @@ class Work:
 
     def prepare(self) -> Plan:
         """Load every source, so that bad data shows before any result is stored."""
-        job, loaded, cases = self._job, {}, []
-        if job.simulated and not job.config.session.cluster:
-            for _ in range(job.workers):
+        if self._job.simulated and not self._job.config.session.cluster:
+            for _ in range(self._job.workers):
                 self._local.submit(warm_up)
+        plan = Plan(self._job.config, self.load())
+        for message in plan.notices():
+            self._notice(message)
+        return plan
+
+    def load(self) -> list[Case[Any]]:
+        job, loaded, cases = self._job, {}, []
         for source in job.config.sources:
             for spec in map(source.data_spec, source.dim):
                 if spec not in loaded:
@@ -71,7 +77,7 @@ class Work:
                     with job.config.naming(source):
                         loaded[spec] = load(spec, job.places.folders, bench)
                 cases.append(Case(source, loaded[spec], job.simulated))
-        return Plan(job.config, cases)
+        return cases
 
     def run(self, plan: Plan, results: Results, store: Callable[[list[Result]], None]) -> None:
         """Compute what `results` lacks, passing each new batch to `store` and adding it there."""
@@ -85,7 +91,7 @@ class Work:
 
         data = {content_key(case.data): case.data for case in plan.cases}
         started = False
-        while tally.expect(plan.tasks(results)):
+        while tally.expect(plan.tasks(results, waiting=True)):
             self.progress = tally.progress([])
             for_workers = self._do_at_once(plan.tasks(results), data, record)
             if (first := next(for_workers, None)) is not None:

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Heatmap
 from rl_tui.engine.experiments.base import Layout
-from rl_tui.engine.report.summary import FINDINGS, Row, Summary
+from rl_tui.engine.report.summary import FINDINGS, POOL_SEM, Row, Summary
 from rl_tui.views.naming import differing, name_of
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
 
 T = TypeVar("T")
 
-NOT_AXES = frozenset({*FINDINGS, "note", "n", "data", "features", "labels"})
+NOT_AXES = frozenset({*FINDINGS, "note", POOL_SEM, "data", "features", "labels"})
 # Beyond this many series, each row of panels starts its colours afresh.
 DISTINCT_STYLES = 8
 NOTHING_TO_DRAW = {
@@ -54,7 +54,9 @@ def chart(summary: Summary, metric: str | None = None, view: str = "curves") -> 
     varying = differing([curve.point for curve in curves], axes)
     kinds = list(dict.fromkeys(r["theory_kind"] for c in curves for r in c.rows if _predicted(r)))
     if all(source.theory == ("auto",) for source in summary.config.sources):
-        kinds = []  # each source has its one usual theory, so there is nothing to tell apart
+        # One usual theory for each source needs no name, unlike a quick form beside it.
+        several = (each["theories"] for each in summary.facts.values() if len(each["theories"]) > 1)
+        kinds = list(dict.fromkeys(kind for theories in several for kind in theories))
     groups = _grouped(curves, lambda curve: curve.point["panel"])
     names = [_series_names(group, axes) for group in groups]
     everywhere = list(dict.fromkeys(label for each in names for label in each.values()))
@@ -94,17 +96,19 @@ def _curves(
     summary: Summary, metric: str, view: str, axes: list[str]
 ) -> tuple[list[_Curve], list[_Curve]]:
     """The curves of the metric, and those of the metrics that are drawn beside it."""
-    layouts = {name: summary.config.experiment.layout(s) for name, s in summary.sources.items()}
     main: dict[Any, _Curve] = {}
     others: dict[Any, _Curve] = {}
     for row in (*summary.rows, *(summary.lines if view == "curves" else ())):
-        source, layout = summary.sources[row["source"]], layouts[row["source"]]
+        source, layout = summary.sources[row["source"]], summary.layouts[row["source"]]
         wanted = metric or layout.metric
         beside = view == "curves" and wanted == layout.metric and row["metric"] in layout.beside
         if layout.x is None or not (beside or row["metric"] == wanted) or not _shows(row, view):
             continue
         point = {key: row.get(key) for key in (*axes, "data", "features", "labels", "metric")}
         point["panel"] = source.panel
+        # Of α and n, the one that follows the other names no curve.
+        follower = "n" if layout.size == "alpha" else "alpha"
+        point[layout.size if layout.x == follower and view != "finite-size" else follower] = None
         if view == "finite-size":
             del point["dim"]
             if point["alpha"] is not None:  # each p rounds α in its own way

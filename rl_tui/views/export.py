@@ -11,6 +11,7 @@ from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import write_atomically
 from rl_tui.engine.core.results import plain
+from rl_tui.engine.report.per_row import COLUMNS
 from rl_tui.engine.report.summary import Row, Summary
 from rl_tui.runs.storage.targets import check_replaceable
 
@@ -20,13 +21,16 @@ TABLES, FIGURES = (".csv", ".json"), (".png", ".pdf", ".svg")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def check_target(path: Path, config: Config, *, raw: bool = False) -> None:
+def check_target(path: Path, config: Config, *, raw: bool = False, per_row: bool = False) -> None:
     check_replaceable(path, config, "to")
     ending = path.suffix.lower()
     if ending not in TABLES + FIGURES:
         raise InputError(unknown("file ending", ending, TABLES + FIGURES), "to")
-    if raw and ending in FIGURES:
-        raise InputError("applies to .csv and .json, not to a figure", "raw")
+    if (raw or per_row) and ending in FIGURES:
+        field = "raw" if raw else "per_row"
+        raise InputError("applies to .csv and .json, not to a figure", field)
+    if raw and per_row:
+        raise InputError("is another table than raw, so give only one of the two", "per_row")
 
 
 def export(
@@ -34,15 +38,21 @@ def export(
     path: Path,
     *,
     raw: bool = False,
+    per_row: bool = False,
     metric: str | None = None,
     view: str = "curves",
 ) -> None:
-    """Write the summary in the format of `path`'s ending; with `raw`, each repetition."""
-    check_target(path, summary.config, raw=raw)
+    """Write the summary in the format of `path`'s ending.
+
+    With `raw`, each repetition instead; with `per_row`, each of the pool's rows.
+    """
+    check_target(path, summary.config, raw=raw, per_row=per_row)
     ending = path.suffix.lower()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        if ending in TABLES:
+        if per_row:
+            write_atomically(path, _per_row_text(summary, ending))
+        elif ending in TABLES:
             write_atomically(path, (as_csv if ending == ".csv" else as_json)(summary, raw=raw))
         else:
             from rl_tui.views.charts import chart
@@ -73,10 +83,30 @@ def as_json(summary: Summary, *, raw: bool = False) -> str:
         "rows": list(summary.raw_rows()) if raw else summary.rows,
         "verdicts": summary.verdicts,
         "data": [
-            {"source": name, "dim": dim, **facts} for (name, dim), facts in summary.facts.items()
+            {"source": name, "dim": dim, **{key: facts[key] for key in facts if key != "rows"}}
+            for (name, dim), facts in summary.facts.items()
         ],
     }
     return json.dumps(plain(document), allow_nan=False) + "\n"
+
+
+def _per_row_text(summary: Summary, ending: str) -> str:
+    """Columns beyond the usual ones are there only if they tell points apart."""
+    if not (rows := list(summary.per_row())):
+        raise InputError(
+            "no row has an error chance: that takes a pool, its classes and the resolved theory",
+            "per_row",
+        )
+    varying = [
+        key
+        for key in dict.fromkeys(key for row in rows for key in row if key not in COLUMNS)
+        if len({(row["source"], row.get(key)) for row in rows}) > len(summary.sources)
+    ]
+    columns = (*COLUMNS, *varying)
+    table = ({column: row.get(column) for column in columns} for row in rows)
+    if ending == ".csv":
+        return rows_as_csv(columns, table)
+    return json.dumps({"version": VERSION, "rows": list(table)}) + "\n"
 
 
 def _inert(value: Any) -> Any:

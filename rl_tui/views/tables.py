@@ -2,16 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from rich.text import Text
 
 from rl_tui.engine.core import quantities
-from rl_tui.engine.report.summary import FINDINGS, Row, Summary
+from rl_tui.engine.report.summary import FINDINGS, POOL_SEM, Row, Summary
 from rl_tui.engine.report.verdict import AGREES, DEVIATES
 
 VERDICT_STYLES = {AGREES: "green", DEVIATES: "bold red"}
-NEVER_SHOWN = ("data", "features", "labels", "note", *FINDINGS)
+NEVER_SHOWN = ("data", "features", "labels", "note", POOL_SEM, *FINDINGS)
 
 
 @dataclass(frozen=True)
@@ -30,18 +31,28 @@ def shown_rows(summary: Summary, metric: str | None = None) -> list[Row]:
     return [row for row in summary.rows if row["metric"] == own[row["source"]]]
 
 
+def with_best_lam(summary: Summary, rows: list[Row]) -> list[Row]:
+    """Each row with the λ that `best` chose there, or None."""
+    place = itemgetter(*_axes(summary))
+    chosen = {place(row): row["theory"] for row in summary.rows if row["metric"] == "best_lam"}
+    return [
+        row | {"best_lam": None if row["metric"] == "best_lam" else chosen.get(place(row))}
+        for row in rows
+    ]
+
+
 def summary_table(
     summary: Summary, metric: str | None = None, most: int | None = None
 ) -> TextTable:
     """One line for each point and theory. Columns that never change are left to `table_title`."""
-    rows = shown_rows(summary, metric)
+    rows = with_best_lam(summary, shown_rows(summary, metric))
     varying = _varying(summary, rows)
     words = [column for column in varying if all(isinstance(row[column], str) for row in rows)]
-    numbers = ["theory", "mean", "sem", "seeds"]
+    numbers = ["best_lam", "theory", POOL_SEM, "mean", "sem", "seeds"]
     if summary.config.experiment.judged:
         numbers.append("z")
     columns = words + [column for column in varying if column not in words]
-    columns += [column for column in numbers if any(row[column] is not None for row in rows)]
+    columns += [column for column in numbers if any(row.get(column) is not None for row in rows)]
     headers = [heading(column) for column in columns]
     lines = [[cell(column, row[column]) for column in columns] for row in rows[:most]]
     layout = summary.config.experiment.layout(summary.config.sources[0])
@@ -71,6 +82,8 @@ def table_title(summary: Summary, metric: str | None = None) -> str:
         return "no results for this metric" if summary.rows else "no results yet"
     varying = _varying(summary, rows)
     shared = {column: rows[0][column] for column in _axes(summary) if column not in varying}
+    if any(row["alpha"] != shared.get("alpha") for row in rows):
+        shared.pop("alpha", None)
     names = dict.fromkeys(quantities.label(row["metric"]) for row in rows)
     return f"{' and '.join(names)}: {_in_words(shared)}".removesuffix(": ")
 
@@ -140,7 +153,8 @@ def _in_words(point: dict[str, Any]) -> str:
 
 
 def heading(column: str) -> str:
-    return {"theory_kind": "kind", "mean": "simulation"}.get(column) or quantities.label(column)
+    own = {"theory_kind": "kind", "mean": "simulation", POOL_SEM: "± pool"}
+    return own.get(column) or quantities.label(column)
 
 
 def cell(column: str, value: Any) -> str:
@@ -150,7 +164,7 @@ def cell(column: str, value: Any) -> str:
         return str(value)
     if column == "z":
         return f"{value:+.1f}"
-    if column in ("theory", "mean", "sem"):
+    if column in ("theory", POOL_SEM, "mean", "sem"):
         return f"{value:.5f}" if value == 0 or 1e-4 <= abs(value) < 1e3 else f"{value:.1e}"
     return f"{value:.4g}"
 
@@ -163,4 +177,6 @@ def _varying(summary: Summary, rows: list[Row]) -> list[str]:
     layout = summary.config.experiment.layout
     along = {layout(source).x for source in summary.config.sources}
     values = {column: {row[column] for row in rows} for column in (*_axes(summary), "metric")}
+    if all(each.size == "n" and each.x != "alpha" for each in summary.layouts.values()):
+        del values["alpha"]
     return [c for c, found in values.items() if len(found) > 1 or (c in along and found != {None})]

@@ -33,9 +33,12 @@ def test_a_models_draws_meet_its_theory(model):
 @pytest.mark.parametrize("data", ["mixture", "digits"])
 def test_each_theory_gives_a_number_near_the_simulation_or_a_reason(data, labels):
     keys = {"features": "random:erf"} if data == "digits" else {}
-    config = Config(
-        data=data, labels=labels, dim=60, alpha=3, lam=0.01, theory=list(PREDICTORS), **keys
-    )
+    keys |= {"data": data, "labels": labels, "dim": 60, "alpha": 3, "lam": 0.01}
+    if (data, labels) == ("mixture", "target"):
+        with pytest.raises(InputError, match="no column of targets"):
+            Config(**keys)
+        return
+    config = Config(theory=list(PREDICTORS), **keys)
     summary = run_inline(config)
     assert {row["metric"] for row in summary.rows} <= METRICS.keys()
     for row in rows_of(summary, "train_loss"):

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_files_and_the_sections_name_each_other():
     in_code = set()
-    for path in (ROOT / "rl_tui/engine/theory").glob("[!_]*.py"):
+    for path in (ROOT / "rl_tui/engine/theory").rglob("[!_]*.py"):
         docstring = ast.get_docstring(ast.parse(path.read_text(encoding="utf-8")))
         titles = re.findall(r"See docs/theory\.md: (.+)\.$", docstring, re.MULTILINE)
         assert titles, f"{path.name} names no section"

@@ -101,7 +101,10 @@ async def test_history_overlays_exports_loads_and_deletes_runs_from_elsewhere(
         assert not (tmp_path / "[bold]one[").exists()
 
 
-async def test_a_slow_theory_is_prepared_only_when_asked(config_file, store):
+async def test_a_theory_too_slow_for_the_app_is_prepared_only_when_asked(
+    config_file, store, monkeypatch
+):
+    monkeypatch.setattr("rl_tui.engine.predictors.resolved.LIVE_PRODUCTS", 1000)
     session = (
         'data = "digits"\nalpha = [1, 2]\ntheory = "gaussian,resolved-diagonal"\nworkers = 1\n'
     )

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from rl_tui.engine.config.fields import options_of, source_options
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError, unknown
@@ -175,12 +176,20 @@ def override(table: Mapping[str, Any], flags: Mapping[str, Any]) -> Table:
     if "data" in given or "source" in given:
         for key in ("source", "data", "name", "title", "description"):
             merged.pop(key, None)
+    replaced = given.keys() | rivals_of(given)
     if "source" in merged:
-        merged["source"] = [
-            {key: value for key, value in own.items() if key not in given}
-            for own in merged["source"]
-        ]
-    return merged | given
+        merged["source"] = [_without(own, replaced) for own in merged["source"]]
+    return _without(merged, rivals_of(given)) | given
+
+
+def rivals_of(keys: Iterable[str]) -> set[str]:
+    """The options that these take the place of, as `n` does of `alpha`."""
+    pairs = [{key, its.traits.rival} for key, its in source_options().items() if its.traits.rival]
+    return {rival for key in keys for pair in pairs if key in pair for rival in pair - {key}}
+
+
+def _without(table: Table, keys: set[str]) -> Table:
+    return {key: value for key, value in table.items() if key not in keys}
 
 
 def quickened(config: Config, keep: Iterable[str] = ()) -> Config:
@@ -288,7 +297,11 @@ def _given_name(keys: Table) -> str:
 
 def _source(experiment: Experiment[Any], shared: Table, own: Table) -> SourceOptions:
     fields = experiment.Options.model_fields
-    given = _validate(experiment.Options, {k: v for k, v in (shared | own).items() if k in fields})
+    keys = _without(shared, rivals_of(own)) | own
+    given = _validate(experiment.Options, {k: v for k, v in keys.items() if k in fields})
+    for key, option in options_of(experiment.Options).items():
+        if key in keys and (rival := option.traits.rival) in keys:
+            raise InputError(f"takes the place of {rival}, so give only one of the two", key)
     check_data(given.data)
     check_features(given.features)
     if own.get("features", "none") != "none" and is_model(given.data):
@@ -314,7 +327,8 @@ def _named(sources: list[SourceOptions]) -> tuple[SourceOptions, ...]:
         marks = [
             f"{key}={values.as_text(getattr(source, key))}"
             for key in _naming_keys(source)
-            if getattr(source, key) != "" and len({getattr(twin, key) for twin in twins}) > 1
+            if getattr(source, key) not in ("", None)
+            and len({getattr(twin, key) for twin in twins}) > 1
         ]
         name = base = source.name or " ".join([stem, *marks])
         count = 1

@@ -39,6 +39,7 @@ class Traits:
     per_source: bool = False  # it tells sources apart, so the form never sets it for all
     per_experiment: bool = False  # it does not carry over when the form changes experiment
     stored: bool = True  # in a run's own config; unlike how one call prints, and where
+    rival: str = ""  # an option that this one takes the place of, and the other way round
     when_empty: str = ""  # what no value means, where that needs saying
 
 

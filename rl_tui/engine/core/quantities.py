@@ -21,6 +21,8 @@ METRICS = {
     "train_loss": Quantity("training loss", "The mean of ℓ(h) over the samples, with no penalty."),
     "train_error": Quantity("training error", "The share of samples with margin h ≤ 0."),
     "test_error": Quantity("test error", "The chance of misclassifying a fresh sample."),
+    "test_mse": Quantity("test MSE", "The mean squared error on a fresh sample."),
+    "best_lam": Quantity("best λ", "The λ of least predicted test error, or test MSE."),
     "bayes_error": Quantity("Bayes error", "The least test error of any learner on n samples."),
     "fitted_bias": Quantity("fitted bias", "The learned bias b."),
     "M": Quantity("overlap M", "The overlap of θ with the direction that parts the classes."),
@@ -69,6 +71,7 @@ METRICS = {
 AXES = {
     "alpha": Quantity("α", "n/p, the samples for each dimension."),
     "lam": Quantity("λ", "The ridge penalty (λ/2)‖θ‖², added to the summed loss."),
+    "n": Quantity("n", "The number of training samples."),
     "dim": Quantity("p", "The dimension of the features."),
     "bias": Quantity("b", "The bias, which is never penalised.", "{} bias", absent="no"),
     "norm": Quantity("squared norm", "‖θ‖²/p, held fixed."),

@@ -47,7 +47,7 @@ def numbers(
             return [word]
         if isinstance(item, str) and ":" in item:
             return (parse_number(round(x) if whole else x) for x in _expand(item))
-        if words and isinstance(item, str) and math.isnan(_to_float(item)):
+        if words and isinstance(item, str) and word != "nan" and math.isnan(_to_float(item)):
             raise ValueError(f"{unknown('value', item, words)} Or numbers: {LIST_FORMS}.")
         return [parse_number(item)]
 

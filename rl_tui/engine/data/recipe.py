@@ -128,7 +128,7 @@ class Recipe:
     def in_memory(self, decoded: Decoded, origin: str) -> Pool:
         rows = np.concatenate(list(self._features(decoded, UNATTENDED)))
         rows.flags.writeable = False
-        spectrum, basis = eigen_decompose(rows, lambda done, total: None)
+        spectrum, basis = eigen_decompose(rows)
         facts = self._facts(decoded)
         return Pool(rows, decoded.labels, spectrum=spectrum, basis=basis, origin=origin, **facts)
 

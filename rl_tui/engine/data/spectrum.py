@@ -12,8 +12,12 @@ from rl_tui.engine.data.digests import blocks
 Recast = Callable[[Array], Array]
 
 
+def _unwatched(done: int, total: int) -> None:
+    pass
+
+
 def eigen_decompose(
-    rows: Array, progress: Callable[[int, int], None], recast: Recast = np.asarray
+    rows: Array, progress: Callable[[int, int], None] = _unwatched, recast: Recast = np.asarray
 ) -> tuple[Array, Array]:
     """The ascending spectrum of the recast rows, and its basis. Null directions get exactly 0.
 
@@ -55,10 +59,6 @@ def centred_spectrum(rows: Array) -> tuple[Array, Array, Array]:
     first = np.array(rows[0])
     shift = sum((rows[block] - first).sum(axis=0) for block in blocks(*rows.shape)) / len(rows)
     return first + shift, *eigen_decompose(rows, _unwatched, lambda block: block - first - shift)
-
-
-def _unwatched(done: int, total: int) -> None:
-    pass
 
 
 def _second_moment(

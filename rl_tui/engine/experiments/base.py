@@ -21,6 +21,7 @@ __all__ = ["Case", "Cost", "Experiment", "Layout", "content_key", "grid", "group
 
 OptionsT = TypeVar("OptionsT", bound=SourceOptions)
 
+SIZES = ("alpha", "n")
 LINE_POINTS = 50
 BESIDE_A_KINK = (0.999, 1.001, 1.006, 1.02)
 # A mean below this many samples' worth comes from events that few repetitions see.
@@ -39,6 +40,18 @@ class Layout:
     beside: tuple[str, ...] = ()  # other metrics drawn with `metric`, such as the Bayes error
     theory_label: str = "theory"
     simulation_label: str = "simulation"
+    size: str = "alpha"  # or "n": which of the two was asked for, so that the other follows it
+
+    @property
+    def moving(self) -> set[str | None]:
+        """The coordinates that may change along a curve."""
+        if self.x in SIZES:
+            return {*SIZES}
+        return {self.x, *SIZES} - {self.size}
+
+    def curve_of(self, at: Mapping[str, Any]) -> Point:
+        """What a point shares with the others of its curve."""
+        return {axis: value for axis, value in at.items() if axis not in self.moving}
 
 
 @dataclass(frozen=True)
@@ -129,20 +142,22 @@ class Experiment(Part, Generic[OptionsT]):
     def line_points(self, case: Case[OptionsT], theory: str) -> list[Point]:
         """The finer grid on which plots draw a theory."""
         layout, axes = self.layout(case.source), self.axes(case.source)
-        span = [x for x in axes.get(layout.x or "", ()) if not isinstance(x, str)]
+        swept = layout.size if layout.x in SIZES else layout.x
+        span = [x for x in axes.get(swept or "", ()) if not isinstance(x, str)]
         span = [x for x in span if x > 0] if layout.log_x else span
-        if layout.x is None or self.is_slow(case, theory) or not 1 < len(span) < LINE_POINTS:
+        if swept is None or self.is_slow(case, theory) or not 1 < len(span) < LINE_POINTS:
             return []
         # A whole curve in α is solved at once; along another axis each point is a solve.
-        count = LINE_POINTS if layout.x == "alpha" else LINE_POINTS // 2
+        count = LINE_POINTS if swept in SIZES else LINE_POINTS // 2
         finer = values.spaced(min(span), max(span), count, layout.log_x)
-        if layout.x == "alpha":
+        if swept == "n":
+            finer = sorted({round(n) for n in finer})
+        if swept == "alpha":
             # An onset is so steep that an even grid would draw it in the wrong place.
             near = {kink * step for kink in self.kinks(case.source) for step in BESIDE_A_KINK}
             finer = sorted({*finer, *(x for x in near if min(span) < x < max(span))})
-        realise = case.simulated and layout.x != "alpha"
-        points = grid(case.at, {**axes, layout.x: finer}, realise=realise)
-        return [{axis: x for axis, x in at.items() if axis != "n"} for at in points]
+        points = grid(case.at, {**axes, swept: finer}, realise=case.simulated and swept != "alpha")
+        return [{axis: x for axis, x in at.items() if axis != "n" or "n" in axes} for at in points]
 
     # Theory
 
@@ -150,9 +165,25 @@ class Experiment(Part, Generic[OptionsT]):
         """The names that rows carry as `theory_kind`."""
         return ("exact",)
 
+    def continued_theories(self, case: Case[OptionsT], stored: Sequence[str]) -> tuple[str, ...]:
+        """Those of a run that began with the `stored` ones."""
+        return self.theories(case)
+
     def is_slow(self, case: Case[OptionsT], theory: str) -> bool:
-        """A slow theory runs in the workers, is cached, and is left out of live previews."""
+        """A slow theory runs in the workers, and is cached."""
         return False
+
+    def slow_batch(self, case: Case[OptionsT], theory: str) -> int:
+        """The points of a slow task: enough to share work, and few enough to show progress."""
+        return 5
+
+    def live_forms(self, case: Case[OptionsT], theory: str, at: Point) -> tuple[str, ...]:
+        """What the app computes unasked for a slow theory: perhaps a quick form, then itself."""
+        return ()
+
+    def notices(self, case: Case[OptionsT]) -> Iterable[str]:
+        """What the user should know before any task starts."""
+        return ()
 
     def predict(
         self, case: Case[OptionsT], theory: str, points: Sequence[Point]
@@ -176,6 +207,10 @@ class Experiment(Part, Generic[OptionsT]):
         """The gap that finite size explains, on the side where the simulation lies."""
         return (abs(row["theory"]) + RARE_EVENTS) / min(row["n"] or row["dim"], row["dim"])
 
+    def allowance_for(self, source: OptionsT, row: Row, facts: Row) -> float:
+        """The same, where it depends on more than the row."""
+        return self.allowance(row)
+
     def findings(self, source: OptionsT, row: Row, facts: Row) -> Iterator[Finding]:
         """The causes of a row's deviation for which there is evidence."""
         if "class imbalance" in (row["note"] or ""):
@@ -198,6 +233,14 @@ class Experiment(Part, Generic[OptionsT]):
     def draws(self, points: Sequence[Point]) -> list[list[Point]]:
         """Group the points that one task simulates together, on one draw of the data."""
         return group(points, ("n",))
+
+    def needs_theory(self, at: Point) -> bool:
+        """Whether this point can be simulated only once its theory is known."""
+        return False
+
+    def settled(self, at: Point, predicted: Mapping[str, float]) -> Point:
+        """Such a point as `simulate` gets it. `predicted` is empty if the theory failed."""
+        return at
 
     def why_impossible(self, point: Point) -> str | None:
         """Why a point cannot be simulated on any data, if it cannot."""
@@ -224,8 +267,9 @@ def grid(at: Point, axes: Mapping[str, Sequence[Any]], *, realise: bool) -> list
     """The product of the axes. With `realise`, each α becomes n/p for a whole n of at least 1."""
     choices: list[list[Point]] = []
     for axis, along in axes.items():
-        if axis == "alpha" and realise:
-            sizes = sorted({max(1, round(alpha * at["dim"])) for alpha in along})
+        if axis == "n" or (axis == "alpha" and realise):
+            per_unit = 1 if axis == "n" else at["dim"]
+            sizes = sorted({max(1, round(value * per_unit)) for value in along})
             choices.append([{"alpha": n / at["dim"], "n": n} for n in sizes])
         else:
             choices.append([{} if value == "none" else {axis: value} for value in along])

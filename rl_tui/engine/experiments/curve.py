@@ -1,77 +1,102 @@
 """Learning curves: ERM fits against the replica theory, along α, λ, the bias or label noise."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, Literal
 
-import numpy as np
+from pydantic import BeforeValidator
 
+from rl_tui.engine.core import values
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Choices, one_of, option
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result, group
-from rl_tui.engine.data import Case, GaussianModel, Shape, is_model
-from rl_tui.engine.experiments.base import RARE_EVENTS, Cost, Experiment, Layout, scale_doubt
-from rl_tui.engine.experiments.options import SourceOptions
-from rl_tui.engine.fits import SOLVERS, Fit, Request, check_solver, fit_draw
-from rl_tui.engine.fits.base import Solver
-from rl_tui.engine.labels import LABELS, TrainingSet, draw
+from rl_tui.engine.data import Case, Shape, is_model
+from rl_tui.engine.experiments import curve_fits
+from rl_tui.engine.experiments.base import RARE_EVENTS, SIZES, Cost, Experiment, Layout, scale_doubt
+from rl_tui.engine.experiments.options import SHARED_AXES, SourceOptions
+from rl_tui.engine.labels import LABELS
 from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.predictors import PREDICTORS, chosen_predictors
-from rl_tui.engine.predictors.base import Finding, Row
+from rl_tui.engine.predictors import chosen_predictors, predictor_for
+from rl_tui.engine.predictors.base import Finding, Predictor, Row
+from rl_tui.engine.predictors.best_lam import BEST, predict_at_best
 
-CurveCase = Case[SourceOptions]
-
-# Seconds for a fit on one core: (overhead, for each n·p, for each n·p·min(n, p)).
-FIT_SECONDS = {"square": (5e-4, 5e-9, 2e-11), "hinge": (1e-2, 1e-7, 2.5e-10)}
-SMOOTH_FIT_SECONDS = (4e-3, 4e-8, 3e-11)
-# These grow without bound where the logistic loss separates the data at λ = 0.
-SCALE_DEPENDENT = ("q", "Q", "M", "fitted_bias")
+AXES = (*SHARED_AXES, "n")
 
 
-class Curve(Experiment[SourceOptions]):
+class CurveOptions(SourceOptions):
+    lam: Annotated[
+        tuple[float | Literal["best"], ...], BeforeValidator(values.numbers(0, words=(BEST,)))
+    ] = option(  # type: ignore[assignment]
+        0.1, "LIST of ridge penalties λ; 0 is the limit λ → 0⁺, and best the theory's choice.", "λ"
+    )
+    against: Annotated[str, one_of("axis", AXES), Choices(AXES)] = option(
+        "auto", "The horizontal axis of the curves."
+    )
+    n: Annotated[tuple[int, ...], BeforeValidator(values.numbers(1, 1e9, whole=True))] | None = (
+        option(None, "LIST of sample counts, in place of alpha.", rival="alpha", when_empty="by α")
+    )
+
+
+CurveCase = Case[CurveOptions]
+
+
+class Curve(Experiment[CurveOptions]):
     name = "curve"
     about = "Learning curves: ERM fits against the replica theory."
-    Options = SourceOptions
+    Options = CurveOptions
     columns = ("bias", "label_noise")
 
-    def check(self, source: SourceOptions) -> None:
-        LABELS[source.labels].check(source)
-        for loss in source.loss:
-            check_solver(source.solver, loss)
+    def applies(self, option: str, source: CurveOptions) -> bool:
+        return super().applies(option, source) and not (option == "alpha" and source.n)
 
-    def axes(self, source: SourceOptions) -> dict[str, Sequence[Any]]:
+    def check(self, source: CurveOptions) -> None:
+        labels = LABELS[source.labels]
+        labels.check(source)
+        curve_fits.check_fits(source)
+        if BEST in source.lam and labels.metric == "train_loss":
+            raise InputError(f"{labels.name} labels have no test error for best to lower", "lam")
+        if BEST in source.lam and len(chosen_predictors(source)) > 1:
+            raise InputError("best is the choice of one theory, so give only one", "theory")
+
+    def axes(self, source: CurveOptions) -> dict[str, Sequence[Any]]:
         return {
             "loss": source.loss,
             "lam": source.lam,
             "bias": source.bias,
             **LABELS[source.labels].axes(source),
-            "alpha": source.alpha,
+            **({"n": source.n} if source.n else {"alpha": source.alpha}),
         }
 
-    def layout(self, source: SourceOptions) -> Layout:
+    def layout(self, source: CurveOptions) -> Layout:
         labels, axes = LABELS[source.labels], self.axes(source)
+        size = "n" if source.n else "alpha"
         numeric = {
             axis: [x for x in axes[axis] if not isinstance(x, str)]
-            for axis in ("alpha", *labels.axes(source), "lam", "bias")
+            for axis in (size, *labels.axes(source), "lam", "bias")
         }
-        x = source.against if numeric.get(source.against) else _natural_axis(numeric)
+        x = source.against if numeric.get(source.against) else _natural_axis(numeric, size)
         positive = [value for value in numeric[x] if value > 0] or [1]
-        log_x = x in ("lam", "alpha") and max(positive) / min(positive) > 50
-        return Layout(x, labels.metric, log_x, panels=("loss",), beside=labels.beside)
+        log_x = x in ("lam", size) and max(positive) / min(positive) > (20 if x == "n" else 50)
+        if source.against == "alpha":
+            x = "alpha"
+        return Layout(x, labels.metric, log_x, ("loss",), labels.beside, size=size)
 
-    def kinks(self, source: SourceOptions) -> Iterable[float]:
+    def kinks(self, source: CurveOptions) -> Iterable[float]:
         return _exact_fit_limits(source, source.loss)
 
-    def thresholds(self, source: SourceOptions, curve: Point) -> Iterable[float]:
+    def thresholds(self, source: CurveOptions, curve: Point) -> Iterable[float]:
         return (
             _exact_fit_limits(source, [curve["loss"]]) if self.layout(source).x == "alpha" else ()
         )
 
     def metrics(self, case: CurveCase) -> tuple[str, ...]:
-        metrics = ["train_loss", "train_error", *LABELS[case.source.labels].metrics(case)]
-        if "learned" in case.source.bias:
-            metrics.append("fitted_bias")
-        return (*metrics, "Q", "q", "V")
+        metrics = curve_fits.fit_metrics(case)
+        return (*metrics, "best_lam") if BEST in case.source.lam else tuple(metrics)
+
+    def reports(self, metric: str, at: Point) -> bool:
+        return at["lam"] == BEST if metric == "best_lam" else super().reports(metric, at)
 
     def facts(self, case: CurveCase) -> dict[str, Any]:
         return LABELS[case.source.labels].facts(case)
@@ -79,24 +104,59 @@ class Curve(Experiment[SourceOptions]):
     def theories(self, case: CurveCase) -> tuple[str, ...]:
         return tuple(each.name for each in chosen_predictors(case.source))
 
-    def is_slow(self, case: CurveCase, theory: str) -> bool:
-        return PREDICTORS[theory].is_slow(case)
+    def continued_theories(self, case: CurveCase, stored: Sequence[str]) -> tuple[str, ...]:
+        """In a run of version 0.1, `auto` meant `mixture` for a pool's classes, and still does."""
+        began_so = "mixture" in stored and "mixture" not in case.source.theory
+        chosen = chosen_predictors(case.source, auto="mixture" if began_so else None)
+        return tuple(each.name for each in chosen)
 
-    def theory_memory(self, source: SourceOptions, shape: Shape) -> int:
+    def is_slow(self, case: CurveCase, theory: str) -> bool:
+        return predictor_for(theory, case.source).is_slow(case)
+
+    def slow_batch(self, case: CurveCase, theory: str) -> int:
+        return predictor_for(theory, case.source).batch
+
+    def live_forms(self, case: CurveCase, theory: str, at: Point) -> tuple[str, ...]:
+        predictor = predictor_for(theory, case.source)
+        if not (predictor.is_live(case, at) or _why_no_theory(predictor, case, at)):
+            return ()
+        return (predictor.quick_form, theory) if predictor.quick_form else (theory,)
+
+    def notices(self, case: CurveCase) -> Iterable[str]:
+        reasons = (
+            predictor.why_too_large(case, {"loss": loss})
+            for predictor in chosen_predictors(case.source)
+            for loss in case.source.loss
+        )
+        simulated = case.simulated and case.source.lam != (BEST,)
+        rest = " It is simulated all the same." if simulated else ""
+        return [f"{case.source.name}: {reason}.{rest}" for reason in reasons if reason]
+
+    def theory_memory(self, source: CurveOptions, shape: Shape) -> int:
         own = sum(each.memory(source, shape) for each in chosen_predictors(source))
         return super().theory_memory(source, shape) + own
 
     def predict(self, case: CurveCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
-        predictor, found, covered = PREDICTORS[theory], {}, []
+        predictor, found, covered = predictor_for(theory, case.source), {}, []
         for at in points:
-            if reason := predictor.why_not_for(case.source, at) or predictor.why_not_on(case, at):
+            if reason := _why_no_theory(predictor, case, at):
                 found[id(at)] = Outcome(status="no-theory", note=reason)
             else:
                 covered.append(at)
-        curves = group(covered, [axis for axis in self.axes(case.source) if axis != "alpha"])
-        in_turn = [id(at) for curve in curves for at in curve]
-        found.update(zip(in_turn, predictor.predict(case, curves) if curves else (), strict=True))
+        curves = group(covered, [axis for axis in self.axes(case.source) if axis not in SIZES])
+        for curve in (each for each in curves if each[0]["lam"] == BEST):
+            found.update(zip(map(id, curve), predict_at_best(predictor, case, curve), strict=True))
+        if curves := [each for each in curves if each[0]["lam"] != BEST]:
+            in_turn = [id(at) for curve in curves for at in curve]
+            found.update(zip(in_turn, predictor.predict(case, curves), strict=True))
         return [found[id(at)] for at in points]
+
+    def allowance_for(self, source: CurveOptions, row: Row, facts: Row) -> float:
+        """In the unit of the labels, where they have one."""
+        unit = facts.get("unit", 1.0)
+        scaled = {**row, "theory": row["theory"] / unit, "mean": row["mean"] / unit}
+        own = predictor_for(row["theory_kind"], source).allowance(scaled, facts)
+        return unit * (self.allowance(scaled) + own)
 
     def allowance(self, row: Row) -> float:
         allowance = super().allowance(row)
@@ -110,22 +170,23 @@ class Curve(Experiment[SourceOptions]):
             return allowance + 1 / math.sqrt(row["n"])
         return allowance
 
-    def findings(self, source: SourceOptions, row: Row, facts: Row) -> Iterator[Finding]:
+    def findings(self, source: CurveOptions, row: Row, facts: Row) -> Iterator[Finding]:
         if row["status"] == "uncertified":
             yield Finding(
                 f"the {source.solver} solver stopped short of the optimum", "use --solver auto"
             )
             return
         yield from super().findings(source, row, facts)
-        for found in PREDICTORS[row["theory_kind"]].findings(source, row, facts):
-            if found.theory and not PREDICTORS[found.theory].why_not_for(source, dict(row)):
+        at = _with_a_number(row)
+        for found in predictor_for(row["theory_kind"], source).findings(source, at, facts):
+            if found.theory and not predictor_for(found.theory, source).why_not_for(source, at):
                 found = replace(found, advice=f"try --theory {found.theory}")
             yield found
 
     def revision(self, kind: Kind, at: Point) -> int:
         return 2 if kind in ("theory", "line") else 1
 
-    def doubt(self, source: SourceOptions, outdated: Result) -> str | None:
+    def doubt(self, source: CurveOptions, outdated: Result) -> str | None:
         pool_classes = outdated["variant"] == "mixture" and "label_noise" in outdated["at"]
         if pool_classes and not is_model(source.data):
             return "the mixture theory does not say that it is in-sample, and so optimistic"
@@ -134,72 +195,49 @@ class Curve(Experiment[SourceOptions]):
     def draws(self, points: Sequence[Point]) -> list[list[Point]]:
         return group(points, sorted(points[0].keys() - {"loss", "lam", "bias"})) if points else []
 
+    def needs_theory(self, at: Point) -> bool:
+        return bool(at["lam"] == BEST)
+
+    def settled(self, at: Point, predicted: Mapping[str, float]) -> Point:
+        return at | {"lam": predicted.get("best_lam")}
+
     def why_skipped(self, case: CurveCase, point: Point) -> str | None:
-        lost = case.data.loses_directions(point["lam"])
-        return FAR_SCALES if lost else super().why_skipped(case, point)
+        if reason := super().why_skipped(case, point) or curve_fits.why_no_fit(case, point):
+            return reason
+        if point["lam"] == BEST:
+            reason = _why_no_theory(chosen_predictors(case.source)[0], case, point)
+            return reason and "with no theory to choose λ, give it a value"
+        return FAR_SCALES if case.data.loses_directions(point["lam"]) else None
 
     def simulate(
         self, case: CurveCase, points: Sequence[Point], repetition: int
     ) -> Iterable[Outcome]:
-        training = draw(case, points[0]["n"], repetition, points[0])
-        requests = [Request(point["loss"], point["lam"], point.get("bias")) for point in points]
-        fits = fit_draw(training.X, training.y, requests, solver=case.source.solver)
-        columns, wanted = _measure(case, points[0], training, fits), self.metrics(case)
-        for i, (point, fit) in enumerate(zip(points, fits, strict=True)):
-            values = {
-                metric: columns[metric][i]
-                for metric in wanted
-                if metric in columns
-                and self.reports(metric, point)
-                and not (fit.diverges and metric in SCALE_DEPENDENT)
-            }
-            outcome = _fitted(fit, values, SOLVERS[case.source.solver])
-            if outcome.status == "ok" and LABELS[case.source.labels].metric not in values:
-                outcome = replace(outcome, note="the draw leaves no rows to test on")
-            yield outcome
+        return curve_fits.simulate(case, points, repetition)
 
-    def cost(self, source: SourceOptions, points: Sequence[Point]) -> Cost:
-        n, p = points[0]["n"], points[0]["dim"]
-        seconds = 1e-8 * n * p
-        for point in points:
-            fixed, passes, products = FIT_SECONDS.get(point["loss"], SMOOTH_FIT_SECONDS)
-            seconds += fixed + n * p * (passes + products * min(n, p))
-        return Cost(SOLVERS[source.solver].slowness * seconds, super().cost(source, points).memory)
+    def cost(self, source: CurveOptions, points: Sequence[Point]) -> Cost:
+        return curve_fits.cost(source, points)
 
 
-def _measure(case: CurveCase, at: Point, training: TrainingSet, fits: list[Fit]) -> dict[str, Any]:
-    """Every metric, as a column with one entry for each fit."""
-    thetas = np.stack([fit.theta for fit in fits], axis=1) / math.sqrt(case.dim)
-    biases = np.array([fit.bias for fit in fits])
-    columns = {
-        "train_loss": [fit.train_loss for fit in fits],
-        "train_error": [fit.train_error for fit in fits],
-        "Q": (thetas**2).sum(axis=0),
-        "fitted_bias": biases,
-    }
-    # Not on a pool: each of its theories takes that variance about another mean.
-    if isinstance(case.data, GaussianModel):
-        columns["q"] = case.data.weights @ case.data.score_moments(thetas)[1]
-    return columns | LABELS[case.source.labels].measure(case, at, training, thetas, biases)
+def _why_no_theory(predictor: Predictor, case: CurveCase, at: Point) -> str | None:
+    return (
+        predictor.why_not_for(case.source, at)
+        or predictor.why_not_on(case, _with_a_number(at))
+        or predictor.why_too_large(case, at)
+    )
 
 
-def _fitted(fit: Fit, values: dict[str, float], solver: Solver) -> Outcome:
-    """A fit as an outcome, with its certificate."""
-    certificate = {"gap": fit.gap, "residual": fit.residual, "seconds": round(fit.seconds, 4)}
-    if fit.converged:
-        return Outcome(values, details=certificate)
-    if solver.counts_uncertified and math.isfinite(fit.train_loss):
-        return Outcome(values, "uncertified", fit.note, certificate)
-    return Outcome({}, "failed", fit.note, certificate)
+def _with_a_number(at: Row) -> Point:
+    """For tests of whether λ is too small: the best one never is."""
+    return {**at, "lam": math.inf if at["lam"] == BEST else at["lam"]}
 
 
-def _exact_fit_limits(source: SourceOptions, losses: Iterable[str]) -> list[float]:
+def _exact_fit_limits(source: CurveOptions, losses: Iterable[str]) -> list[float]:
     """The α up to which each loss fits random labels exactly. A stored run's loss may be absent."""
     known = LOSSES.usable() if LABELS[source.labels].are_coin_flips({}) else {}
     return [limit for name in losses if name in known and (limit := known[name].threshold)]
 
 
-def _natural_axis(numeric: dict[str, list[float]]) -> str:
-    """α, unless it has one value, or two beside a real sweep of something else."""
-    longest, alphas = max(numeric, key=lambda axis: len(numeric[axis])), len(numeric["alpha"])
-    return longest if alphas == 1 or (alphas == 2 and len(numeric[longest]) > 3) else "alpha"
+def _natural_axis(numeric: dict[str, list[float]], size: str) -> str:
+    """α or n, unless it has one value, or two beside a real sweep of something else."""
+    longest, sizes = max(numeric, key=lambda axis: len(numeric[axis])), len(numeric[size])
+    return longest if sizes == 1 or (sizes == 2 and len(numeric[longest]) > 3) else size

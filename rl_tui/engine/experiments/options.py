@@ -59,7 +59,7 @@ PART_FIELDS = {
 _LABEL_AXES = [
     name for name, its in PART_FIELDS["labels"].items() if get_origin(its.annotation) is tuple
 ]
-_AXES = ("auto", "alpha", "lam", *_LABEL_AXES, "bias")
+SHARED_AXES = ("auto", "alpha", "lam", *_LABEL_AXES, "bias")
 _THEORIES = ChainMap[str, Any](PREDICTORS, {AUTO: "the usual one for the data and labels"})
 _DATA = ChainMap[str, Any](DATASETS, MODELS)
 
@@ -137,7 +137,9 @@ class _SharedOptions(OptionModel):
         applies=lambda source: takes_dim(source.data, source.features),
     )
     labels: Annotated[str, *chosen_from(LABELS)] = option(
-        "random", "Coin flips, or the data's classes (the default for two-clouds).", section="Data"
+        "random",
+        "What is learnt. A model with classes of its own takes those by default.",
+        section="Data",
     )
     label_column: Text = option(
         "", "A table's column of classes, where no header tells.", **_COLUMN
@@ -157,7 +159,8 @@ class _SharedOptions(OptionModel):
         Choices(_THEORIES, many=True, meanings=_THEORIES),
     ] = option(
         AUTO,
-        "A comma list; auto is exact for a model, the matching Gaussian for a pool.",
+        "A comma list; auto is exact for a model; for a pool, gaussian if the labels are random,"
+        " else resolved.",
         effect=Effect.POINTS,
         section="Run",
     )
@@ -186,7 +189,7 @@ class _SharedOptions(OptionModel):
         section="More",
         applies=lambda source: source.target_sem is not None,
     )
-    against: Annotated[str, one_of("axis", _AXES), Choices(_AXES)] = option(
+    against: Annotated[str, one_of("axis", SHARED_AXES), Choices(SHARED_AXES)] = option(
         "auto", "The horizontal axis of the curves.", effect=Effect.DISPLAY, section="More"
     )
     panel: Text = option(

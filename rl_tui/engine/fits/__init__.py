@@ -1,7 +1,16 @@
 """Certified fits of Σ ℓ(h_i) + (λ/2)‖θ‖². docs/solvers.md describes the methods."""
 
-from rl_tui.engine.fits.api import fit, fit_draw
+from rl_tui.engine.fits.api import fit, fit_classes, fit_draw, fit_numbers
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.solvers import SOLVERS, check_solver
 
-__all__ = ["SOLVERS", "Fit", "Request", "check_solver", "fit", "fit_draw"]
+__all__ = [
+    "SOLVERS",
+    "Fit",
+    "Request",
+    "check_solver",
+    "fit",
+    "fit_classes",
+    "fit_draw",
+    "fit_numbers",
+]

@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 
 import numpy as np
@@ -13,6 +14,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.types import Array, Bias
 from rl_tui.engine.fits.draw import Draw
+from rl_tui.engine.fits.outputs.fitter import OutputFitter
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.solvers import SOLVERS, check_solver
 from rl_tui.engine.losses import Loss
@@ -42,21 +44,46 @@ def fit_draw(
     """Fit each request to the same samples, sharing work among them."""
     chosen = SOLVERS.find(solver)
     checked = [_request(request, solver) for request in requests]
-    fits = []
-    # An overflow on the way is harmless: the certificate judges the result.
     with np.errstate(all="ignore"):
         draw = _draw(X, y)
-        fitter = chosen.fitter(draw)
-        for request in checked:
-            start = time.perf_counter()
-            try:
+    return _each(draw, chosen.fitter(draw), checked)
+
+
+def fit_classes(X: Array, Y: Array, requests: Iterable[Request]) -> list[Fit]:
+    """For n×K one-hot labels, with the square loss or the softmax ("logistic")."""
+    draw = Draw(X, np.ones(len(X)))
+    return _each(draw, partial(OutputFitter(draw).classes, Y), requests, Y.shape[1:])
+
+
+def fit_numbers(X: Array, y: Array, requests: Iterable[Request]) -> list[Fit]:
+    """For real targets, with the square loss."""
+    draw = Draw(X, np.ones(len(X)))
+    return _each(draw, partial(OutputFitter(draw).numbers, y), requests)
+
+
+def _each(
+    draw: Draw,
+    fitter: Callable[[Request], Fit],
+    requests: Iterable[Request],
+    outputs: tuple[int, ...] = (),
+) -> list[Fit]:
+    fits = []
+    for request in requests:
+        start = time.perf_counter()
+        try:
+            # An overflow on the way is harmless: the certificate judges the result.
+            with np.errstate(all="ignore"):
                 if draw.loses_directions(request.lam):
                     raise ArithmeticError(FAR_SCALES)
                 result = fitter(request)
-            except (ArithmeticError, ValueError) as error:  # LinAlgError is a ValueError
-                nan, note = math.nan, f"the solver failed: {error}"
-                result = Fit(np.full(draw.p, nan), nan, nan, nan, nan, nan, False, note)
-            fits.append(replace(result, seconds=time.perf_counter() - start))
+        except (ArithmeticError, ValueError) as error:  # LinAlgError is a ValueError
+            nan, note = math.nan, f"the solver failed: {error}"
+            theta, bias = (
+                np.full((draw.p, *outputs), nan),
+                np.full(outputs, nan) if outputs else nan,
+            )
+            result = Fit(theta, bias, nan, nan, nan, nan, False, note)
+        fits.append(replace(result, seconds=time.perf_counter() - start))
     return fits
 
 

@@ -30,6 +30,7 @@ NOT_SHORTEST = "θ minimises the loss, but may not be the minimiser of least nor
 class Auto(Solver):
     name = "auto"
     summary = "our certified solvers"
+    fits_any_labels = True
 
     def why_not(self, loss: Loss) -> str | None:
         return None

@@ -42,11 +42,7 @@ def certify(draw: Draw, request: Request, candidate: Candidate) -> Fit:
     stationarity = np.linalg.norm(candidate.lam * theta - force) / max(size, TINY)
     gap = float(np.maximum(np.minimum(gap, gap_to_zero), 0.0)) / draw.n
     residual = float(np.maximum(stationarity, _mismatch(loss, h, a)))
-    holds = gap <= GAP and residual <= RESIDUAL
-    objection = (
-        f"not certified: gap {gap:.1e} a sample (limit {GAP:g}), "
-        f"residual {residual:.1e} (limit {RESIDUAL:g})"
-    )
+    note = objection(gap, residual)
     return Fit(
         theta=draw.theta(theta, request.lam),
         bias=candidate.bias,
@@ -54,8 +50,18 @@ def certify(draw: Draw, request: Request, candidate: Candidate) -> Fit:
         train_error=float(np.mean(_errors(loss, h, a))),
         gap=gap,
         residual=residual,
-        converged=holds,
-        note="" if holds else objection,
+        converged=not note,
+        note=note,
+    )
+
+
+def objection(gap: float, residual: float) -> str:
+    """Empty if the certificate holds."""
+    if gap <= GAP and residual <= RESIDUAL:
+        return ""
+    return (
+        f"not certified: gap {gap:.1e} a sample (limit {GAP:g}), "
+        f"residual {residual:.1e} (limit {RESIDUAL:g})"
     )
 
 

@@ -43,9 +43,14 @@ class Coordinates(ABC):
         return Problem(LOSSES[request.loss], self.rows, offset, lam * self.metric)
 
     def candidate(self, request: Request, lam: float, solution: Solution) -> Candidate:
-        u = self._undo(solution.u)
-        bias = float(self._original.bias(u)) if self.learns_bias else request.fixed_bias
-        return Candidate(u[: self.draw.p], bias, solution.a, lam * solution.excess)
+        theta, learned = self.weights(solution.u)
+        bias = float(learned) + request.fixed_bias
+        return Candidate(theta, bias, solution.a, lam * solution.excess)
+
+    def weights(self, u: Array) -> tuple[Array, Array | float]:
+        """θ and the learned bias, or 0. With K outputs, u and both of these have K columns."""
+        u = self._undo(u) if u.ndim == 1 else np.column_stack([self._undo(each) for each in u.T])
+        return u[: self.draw.p], self._original.bias(u) if self.learns_bias else 0.0
 
     @abstractmethod
     def _undo(self, u: Array) -> Array:

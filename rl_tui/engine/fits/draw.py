@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Candidate:
     """A claimed minimiser in the draw's units, and the multipliers that are to prove it."""
 
     theta: Array
-    bias: float
+    bias: Any  # a number, or one for each output
     a: Array
     # The λ that was solved for. It stands in for a smaller one where both have one minimiser.
     lam: float

@@ -1,6 +1,7 @@
 """What is asked of a fit, and what comes back."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from rl_tui.engine.core.types import Array, Bias
 
@@ -27,7 +28,7 @@ class Fit:
     """The classifier sign(θ·x/√p + bias), with the proof that it is the minimiser."""
 
     theta: Array = field(repr=False)
-    bias: float
+    bias: Any  # a float; with K classes, θ is p×K and the bias has K entries
     train_loss: float
     train_error: float
     # The certificate: the duality gap a sample, and the relative residual of optimality.

@@ -10,11 +10,15 @@ from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Case, GaussianModel, Sample, too_few_rows
 from rl_tui.engine.labels.base import Labels, TrainingSet
 from rl_tui.engine.labels.classes import ClassLabels
+from rl_tui.engine.labels.multiclass import ManyClasses
 from rl_tui.engine.labels.random import RandomLabels
+from rl_tui.engine.labels.target import Targets
 
-LABELS = Registry[Labels]("labels", "labels", Labels, by_name(RandomLabels(), ClassLabels()))
+LABELS = Registry[Labels](
+    "labels", "labels", Labels, by_name(RandomLabels(), ClassLabels(), ManyClasses(), Targets())
+)
 
-__all__ = ["LABELS", "Labels", "TrainingSet", "draw", "why_too_many"]
+__all__ = ["LABELS", "Labels", "TrainingSet", "draw", "usable_count", "why_too_many"]
 
 
 def draw(case: Case[Any], n: int, repetition: int, at: Point | None = None) -> TrainingSet:
@@ -32,12 +36,13 @@ def draw(case: Case[Any], n: int, repetition: int, at: Point | None = None) -> T
 
 def why_too_many(case: Case[Any], n: float) -> str | None:
     """Why n samples cannot be drawn, if they cannot."""
-    rows = _usable_count(case)
+    rows = usable_count(case)
     return too_few_rows(rows, case.dim) if rows is not None and n > rows else None
 
 
 @lru_cache(maxsize=1)  # asked for each point in turn
-def _usable_count(case: Case[Any]) -> int | None:
+def usable_count(case: Case[Any]) -> int | None:
+    """The rows that a draw may take; None for a model, which never runs out."""
     if isinstance(case.data, GaussianModel):
         return None
     return len(LABELS[case.source.labels].usable_rows(case, case.data))

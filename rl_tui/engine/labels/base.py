@@ -9,9 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.options import Part
+from rl_tui.engine.core.packing import pack_integers
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Sample
+
+NO_LABELS = (
+    "this data has no labels; name a table's column with --label-column, or save an .npz with"
+    " arrays X and y"
+)
 
 
 @dataclass(frozen=True)
@@ -24,11 +30,13 @@ class TrainingSet:
 class Labels(Part, ABC):
     """Subclass it in a file of its own, and add an instance to `LABELS`.
 
-    A theory learns of the labels only through the last two methods. By default they tell it
-    nothing, so no theory gives a number for labels that it was not made for.
+    A theory learns of the labels only through `are_coin_flips` and the methods after it. By
+    default they tell it nothing, so no theory gives a number for labels that it was not made for.
     """
 
+    output = "sign"  # what a fit predicts: a sign, one of many "classes", or a "number"
     metric = "train_loss"  # shown first, and judged by the verdict
+    losses: tuple[str, ...] = ()  # the only ones that it takes, if not all
     beside: tuple[str, ...] = ()  # metrics drawn with it
 
     def is_implied(self, given: Mapping[str, Any]) -> bool:
@@ -48,6 +56,11 @@ class Labels(Part, ABC):
 
     def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
         return np.arange(pool.size)
+
+    def unseen_rows(self, case: Case[Any], training: TrainingSet) -> NDArray[np.intp]:
+        """The rows of a pool that a draw leaves to test on."""
+        assert isinstance(case.data, Pool) and training.rows is not None
+        return np.setdiff1d(self.usable_rows(case, case.data), training.rows)
 
     @abstractmethod
     def label(self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator) -> Array:
@@ -73,3 +86,32 @@ class Labels(Part, ABC):
     def class_chances(self, case: Case[Any], at: Point) -> Array | None:
         """π_c, if a label depends on its sample's class alone. NaN for a class that is left out."""
         return None
+
+    def row_chances(self, case: Case[Any], at: Point) -> Array | None:
+        """π_i, for each of a pool's usable rows."""
+        pool, plus = case.data, self.class_chances(case, at)
+        assert isinstance(pool, Pool)
+        if plus is None:
+            return None
+        classes = np.zeros(pool.size, int) if pool.labels is None else pool.labels
+        return plus[classes[self.usable_rows(case, pool)]]
+
+    def class_codes(self, case: Case[Any]) -> NDArray[np.int64] | None:
+        """For each of the data's classes, its place among the K that are predicted, or −1."""
+        return None
+
+    def row_targets(self, case: Case[Any], at: Point) -> Array | None:
+        """The mean target of each of a pool's usable rows."""
+        return None
+
+    def target_noise(self, at: Point) -> float:
+        """The variance of a target about that mean."""
+        return 0.0
+
+
+def describe_rows(pool: Pool, usable: NDArray[np.intp]) -> dict[str, Any]:
+    """The facts that let a stored run name each row, with no need of the data."""
+    classes = np.full(pool.size, -1)
+    classes[usable] = np.asarray(pool.labels)[usable]
+    rows = {"classes": pack_integers(classes), "names": list(pool.class_names)}
+    return {"usable": len(usable), "rows": rows}

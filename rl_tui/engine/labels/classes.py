@@ -14,7 +14,7 @@ from rl_tui.engine.core.options import OptionModel, Text, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import MODELS, Case, GaussianModel, Pool, Sample
-from rl_tui.engine.labels.base import Labels, TrainingSet
+from rl_tui.engine.labels.base import Labels, TrainingSet, describe_rows
 from rl_tui.engine.labels.splits import split_classes, split_sides
 
 
@@ -22,13 +22,16 @@ def _has_own_labels(source: Any) -> bool:
     return source.data in MODELS and MODELS[source.data].own_labels is not None
 
 
-class ClassOptions(OptionModel):
+class SplitOptions(OptionModel):
     classes: Text = option(
         "",
-        "Classes labelled +1 / −1: even/odd, 3/8, 0,1,2/rest, cat/dog.",
+        "Classes labelled +1 / −1: even/odd, 3/8, 0,1,2/rest, cat/dog. For multiclass, a list.",
         section="Data",
         applies=lambda source: not _has_own_labels(source),
     )
+
+
+class ClassOptions(SplitOptions):
     label_noise: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, 0.5))] = option(
         0, "LIST of chances that a class label is flipped; 0.5 gives random labels.", section="Data"
     )
@@ -56,7 +59,10 @@ class ClassLabels(Labels):
         if any(0 < plus < 1 for _, plus in pairs):
             return {"split": "the model's label probabilities"}
         first, second = (", ".join(name for name, plus in pairs if plus == side) for side in (1, 0))
-        return {"split": f"+1 for {first} and −1 for {second}"}
+        about = {"split": f"+1 for {first} and −1 for {second}"}
+        if isinstance(case.data, Pool):
+            about |= describe_rows(case.data, self.usable_rows(case, case.data))
+        return about
 
     def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
         return np.flatnonzero(~np.isnan(_clean_chances(case)[pool.labels]))
@@ -80,8 +86,7 @@ class ClassLabels(Labels):
         data, plus = case.data, self.class_chances(case, at)
         if isinstance(data, GaussianModel):
             return _on_model(data, thetas, biases, plus)
-        rows = np.setdiff1d(self.usable_rows(case, data), np.asarray(training.rows))
-        if len(rows) == 0:
+        if not len(rows := self.unseen_rows(case, training)):
             return {}
         # One pass over the shared pool, rather than a private copy of the held-out rows.
         scores = np.asarray(data.rows @ thetas)[rows] + biases

@@ -7,6 +7,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.labels.base import NO_LABELS
 
 SPLIT_FORMS = "even/odd, 3/8, 0,1,2/rest or cat/dog"
 
@@ -18,7 +19,11 @@ def split_classes(split: str, names: Sequence[str]) -> Array:
     if not split:
         if not all(name.isdigit() for name in names):
             known = ", ".join(names[:20])
-            raise InputError(f"say which of {known} to tell apart, as in {SPLIT_FORMS}", "classes")
+            raise InputError(
+                f"the data has {len(names)} classes ({known}): use --labels multiclass for all,"
+                f" or choose two sides with --classes, as in {names[0]}/rest",
+                "classes",
+            )
         split = "even/odd"
     sides = split_sides(split)
     first, second = ({c for word in side for c in find_classes(word, names)} for side in sides)
@@ -34,6 +39,17 @@ def split_classes(split: str, names: Sequence[str]) -> Array:
     )
 
 
+def listed_classes(listed: str, names: Sequence[str]) -> list[int]:
+    """The classes of a comma list, in the data's order; or all of them."""
+    if not names:
+        raise InputError(NO_LABELS, "labels")
+    words = filter(None, (word.strip() for word in listed.split(",")))
+    chosen = sorted({c for word in words for c in find_classes(word, names)})
+    if len(chosen or names) < 2:
+        raise InputError("there must be two classes or more", "classes" if listed else "labels")
+    return chosen or list(range(len(names)))
+
+
 def split_sides(split: str) -> list[list[str]]:
     """The words on the two sides of a split. Two words with no divider are one a side."""
     sides = re.split(r"[/:]|[\s-](?:vs\.?|against)[\s-]|(?<=even)-(?=odd)|(?<=odd)-(?=even)", split)
@@ -41,7 +57,8 @@ def split_sides(split: str) -> list[list[str]]:
     if len(words) == 1 and len(words[0]) == 2:
         words = [[word] for word in words[0]]
     if len(words) != 2 or not all(words):
-        raise InputError(f"{split!r} is no split in two; write {SPLIT_FORMS}", "classes")
+        many = "; or, for more classes, use --labels multiclass" if len(words) == 1 else ""
+        raise InputError(f"{split!r} is no split in two; write {SPLIT_FORMS}{many}", "classes")
     return words
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Protocol
 
 import numpy as np
@@ -93,8 +93,6 @@ class Rule(Protocol):
     ) -> Array: ...
 
 
-# Up to this σ the loss is smooth on the Gaussian's own scale, and Gauss-Hermite is exact.
-NARROW = 0.5
 # Panels end at these quantiles of ξ, and at these distances from the bend of the loss.
 XI_EDGES = np.array([-8.6, -5.6, -3.4, -1.6, 0.0, 1.6, 3.4, 5.6, 8.6])
 Z_EDGES = np.array([-34.0, -19.0, -10.0, -5.5, -2.8, -0.9, 0.9, 2.8, 5.5, 10.0, 19.0, 34.0])
@@ -107,10 +105,13 @@ class Quadrature:
     slope: Pointwise
     curvature: Pointwise
     prox: Callable[[Array, Array], Array]
+    # Up to each σ, the loss is smooth enough on the Gaussian's scale for that many nodes.
+    hermite_nodes: tuple[tuple[float, int], ...] = ((0.5, 20),)
+    panel_nodes: int = 11
 
-    def narrow(self, centre: Array, V: Array, sigma: Array) -> Nodes:
+    def narrow(self, count: int, centre: Array, V: Array, sigma: Array) -> Nodes:
         """Gauss-Hermite in ω."""
-        xi, weight = hermite(20)
+        xi, weight = hermite(count)
         z = self.prox(centre + sigma * xi, V)
         curvature = self.curvature(z)
         return Nodes(z, xi, -self.slope(z), weight, weight * curvature / (1 + V * curvature))
@@ -127,7 +128,7 @@ class Quadrature:
         around = np.clip(bend + Z_EDGES, quantiles[:, :1], quantiles[:, -1:])
         edges = np.sort(np.hstack([quantiles, around]), axis=1)[:, :, None]
         widths = np.diff(edges, axis=1)
-        unit_nodes, unit_weights = legendre(11)
+        unit_nodes, unit_weights = legendre(self.panel_nodes)
         z = (edges[:, :-1] + widths * unit_nodes).reshape(len(V), -1)
         f = -self.slope(z)
         xi = (z - V * f - centre) / sigma
@@ -147,8 +148,10 @@ class Quadrature:
         """Apply `total` to the right rule for each element. Its last axis is the elements'."""
         centre, V, sigma = np.broadcast_arrays(shift + centre, V, sigma)
         columns = [part.reshape(-1, 1) for part in (centre, V, sigma)]
-        narrow = sigma.ravel() <= NARROW
-        groups = [(np.flatnonzero(narrow), self.narrow), (np.flatnonzero(~narrow), self.wide)]
+        rules: list[Callable[..., Nodes]] = [partial(self.narrow, n) for _, n in self.hermite_nodes]
+        rules.append(self.wide)
+        tiers = np.searchsorted([most for most, _ in self.hermite_nodes], sigma.ravel())
+        groups = [(np.flatnonzero(tiers == tier), rule) for tier, rule in enumerate(rules)]
         totals = [
             total(rule(*(column[rows] for column in columns))) for rows, rule in groups if rows.size
         ]

@@ -90,6 +90,11 @@ class Loss(Part, ABC):
         """What to tell a user who asks for λ = 0 where θ diverges down a slow tail."""
         return f"the tail of the loss {self.name!r} is too slow to take λ to 0; use a λ above 0"
 
+    @property
+    def rough(self) -> "Loss":
+        """The same loss for a pool's many rows. Its averages need be good only to about 1e-5."""
+        return self
+
     def forget_derived(self) -> None:
         """Derive everything anew, since the loss's parameters may have changed."""
         for name in ("anatomy", "pieces"):

@@ -10,6 +10,7 @@ from rl_tui.engine.losses.base import Loss
 
 class Logistic(Loss):
     name = "logistic"
+    _newton_steps = 5
 
     def value(self, h: Array) -> Array:
         return np.maximum(-h, 0.0) + np.log1p(np.exp(-np.abs(h)))
@@ -24,18 +25,42 @@ class Logistic(Loss):
     def conjugate(self, a: Array) -> Array:
         return -scipy.special.entr(a) - scipy.special.entr(1 - a)
 
+    @property
+    def rough(self) -> Loss:
+        return _RoughLogistic()
+
     def prox(self, omega: Array, V: Array | float) -> Array:
         # (z, ω) -> (−z, −ω − V) is a symmetry, so only z ≥ 0 need be solved. There the equation is
-        # concave, and its large-z form has a closed solution that starts Newton's method.
+        # concave, and its large-z form is solved by Lambert's W, which starts Newton's method.
         flipped = omega < -V / 2
         omega = np.where(flipped, -omega - V, omega)
         log_V = np.log(np.maximum(V, 1e-300))
-        shift = scipy.special.wrightomega(log_V - omega)
+        shift = _lambert_of_exp(log_V - omega)
         z = np.where(shift > 1, log_V - np.log(np.maximum(shift, 1.0)), omega + shift)
-        for _ in range(5):
-            pull = scipy.special.expit(-z)
-            z = np.maximum(z - (z - omega - V * pull) / (1 + V * pull * (1 - pull)), 0.0)
+        z = np.maximum(z, 0.0)
+        for _ in range(self._newton_steps):
+            tail = np.exp(-z)
+            rest = 1 / (1 + tail)
+            pull = V * tail * rest
+            z = np.maximum(z - (z - omega - pull) / (1 + pull * rest), 0.0)
         return np.where(flipped, -z, z)
 
     def _quadrature(self) -> Rule:
         return Quadrature(self.slope, self.curvature, self.prox)
+
+
+class _RoughLogistic(Logistic):
+    _newton_steps = 3
+
+    def slope(self, h: Array) -> Array:
+        return -1 / (1 + np.exp(np.minimum(h, 700.0)))  # numpy's exp is several times as fast
+
+    def _quadrature(self) -> Rule:
+        hermite_nodes = ((0.5, 4), (0.8, 6), (1.2, 10), (1.8, 18), (2.6, 32))
+        return Quadrature(self.slope, self.curvature, self.prox, hermite_nodes, panel_nodes=4)
+
+
+def _lambert_of_exp(t: Array) -> Array:
+    """W(eᵗ) to 2%, by Winitzki's formula."""
+    soft = np.maximum(t, 0.0) + np.log1p(np.exp(-np.abs(t)))
+    return soft * (1 - np.log1p(soft) / (2 + soft))

@@ -2,20 +2,17 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.quantities import check_metric
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result, Results, plain, revision_of
 from rl_tui.engine.data import data_facts
-from rl_tui.engine.experiments.base import Case, content_key, group
+from rl_tui.engine.experiments.base import Case, Layout, content_key, group
 from rl_tui.engine.losses import own as own_losses
 from rl_tui.engine.planning.repetitions import due
 from rl_tui.engine.planning.tasks import Task
-
-# Long enough to gain from continuation along α, short enough to spread and to show progress.
-SLOW_THEORY_POINTS = 5
 
 
 @dataclass
@@ -39,6 +36,7 @@ class Plan:
                 self._points.append(self.experiment.points(case))
         shard, self._shards = config.session.part
         self._shard = shard - 1
+        self._stored_theories: dict[str, list[str]] = {}
         self._skipped: list[Result] = []
         self._draws: list[_Draw] = []
         for case, points in zip(cases, self._points, strict=True):
@@ -63,6 +61,18 @@ class Plan:
             if kept:
                 self._draws.append(_Draw(case, kept, metric))
 
+    def continue_from(self, stored: Results) -> None:
+        """Keep to the theories that a stored run began with."""
+        for facts in stored.of("source"):
+            self._stored_theories[facts["at"]["source"]] = facts["details"]["theories"]
+
+    def theories(self, case: Case[Any]) -> tuple[str, ...]:
+        stored = self._stored_theories.get(case.source.name, ())
+        return self.experiment.continued_theories(case, stored)
+
+    def notices(self) -> list[str]:
+        return list(dict.fromkeys(x for case in self.cases for x in self.experiment.notices(case)))
+
     def opening_results(self) -> list[Result]:
         """What is known before any task: each case's facts, and the points that are skipped."""
         opening = []
@@ -73,7 +83,7 @@ class Plan:
                     facts["losses"] = losses
                 facts["simulated"] = case.simulated
                 facts["metrics"] = self.experiment.metrics(case)
-                facts["theories"] = self.experiment.theories(case)
+                facts["theories"] = self.theories(case)
             opening.append(Outcome(details=facts).as_result("source", case.at, ""))
         if opening:
             check_metric(self._metric, (each["details"] for each in opening))
@@ -90,13 +100,20 @@ class Plan:
             plain(self.experiment.axes(each)) == stored["details"]["axes"] for each in sources
         )
 
-    def tasks(self, results: Results) -> Iterator[Task]:
+    def tasks(self, results: Results, *, waiting: bool = False) -> Iterator[Task]:
         """What is missing: fast theory, one repetition of everything, slow theory, then the rest.
 
-        Once these are done, ask again: a target for the standard error may call for more.
+        Once these are done, ask again: a target for the standard error may call for more, and so
+        may fits that waited for their theory. With `waiting`, those fits are listed already.
         """
         theory = list(self._theory_tasks())
-        slow = [task for task in theory if task.slow][self._shard :: self._shards]
+        # Every shard needs the theory that its fits wait for.
+        slow = [
+            task
+            for i, task in enumerate(task for task in theory if task.slow)
+            if i % self._shards == self._shard
+            or any(map(self.experiment.needs_theory, task.points))
+        ]
         for draw in self._draws:
             source = draw.case.source
             draw.due = [due(source, draw.metric, results.at("fit", at)) for at in draw.points]
@@ -111,19 +128,35 @@ class Plan:
             task.points[:] = [
                 at for at in task.points if task.variant not in results.at(task.kind, at)
             ]
+            if task.kind == "fit" and not waiting:
+                task = self._settled(task, results)
             if task.points:
                 yield task
 
+    def _settled(self, task: Task, results: Results) -> Task:
+        """The task without the points that still wait, and with what the theory chose."""
+        points, settled = [], []
+        for at in task.points:
+            if not self.experiment.needs_theory(at):
+                settled.append(at)
+            elif predictions := list(results.at("theory", at).values()):
+                settled.append(self.experiment.settled(at, predictions[0]["values"]))
+            else:
+                continue
+            points.append(at)
+        share = len(points) / max(len(task.points), 1)
+        return replace(task, points=points, settled=settled, seconds=share * task.seconds)
+
     def _theory_tasks(self) -> Iterator[Task]:
         for case, points in zip(self.cases, self._points, strict=True):
-            x = self.experiment.layout(case.source).x
-            for theory in self.experiment.theories(case):
+            layout = self.experiment.layout(case.source)
+            for theory in self.theories(case):
                 slow = self.experiment.is_slow(case, theory)
                 lines = self.experiment.line_points(case, theory)
                 grids: dict[Kind, list[Point]] = {"theory": points, "line": lines}
                 for kind, grid in grids.items():
-                    for curve in _curves(grid, x):
-                        step = SLOW_THEORY_POINTS if slow else len(curve)
+                    for curve in _curves(grid, layout):
+                        step = self.experiment.slow_batch(case, theory) if slow else len(curve)
                         for start in range(0, len(curve), step):
                             part = curve[start : start + step]
                             yield self._task(
@@ -157,7 +190,7 @@ class Plan:
         return Task(*about, kind, variant, points, slow, seconds, self._losses[case.source.name])
 
 
-def _curves(points: list[Point], x: str | None) -> list[list[Point]]:
+def _curves(points: list[Point], layout: Layout) -> list[list[Point]]:
     """The points of each curve, ascending in α."""
-    axes = {axis for point in points for axis in point} - {x, "n"}
+    axes = {axis for point in points for axis in point} - layout.moving
     return [sorted(curve, key=lambda at: at.get("alpha", 0)) for curve in group(points, list(axes))]

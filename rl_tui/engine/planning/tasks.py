@@ -26,6 +26,7 @@ class Task:
     slow: bool = False  # worth a worker, and a place in the progress count
     seconds: float = 0.0  # a rough estimate
     losses: bytes = b""  # the user's own, which a worker would lack
+    settled: list[Point] | None = None  # the points, with what the theory has chosen for them
 
     @property
     def label(self) -> str:
@@ -53,7 +54,8 @@ def perform(task: Task, data: GaussianModel | Pool) -> list[Result]:
     try:
         unpack(task.losses)
         if task.kind == "fit":
-            return task.results(experiment.simulate(case, task.points, int(task.variant)))
+            points = task.settled or task.points
+            return task.results(experiment.simulate(case, points, int(task.variant)))
         if task.kind == "map":
             maps = [asdict(heatmap) for heatmap in experiment.maps(case)]
             return task.results(

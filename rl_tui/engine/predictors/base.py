@@ -1,17 +1,22 @@
 """What a theory of learning curves declares: when it applies, its cost, and its advice."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from rl_tui.engine.core.options import Part
+from rl_tui.engine.core.packing import pack_chances
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, Shape
+from rl_tui.engine.labels import LABELS, Labels
 from rl_tui.engine.theory import Prediction
 
 Row = Mapping[str, Any]
+
+LIVE_DIM = 1_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,13 @@ class Finding:
 class Predictor(Part, ABC):
     """Subclass it in a file of its own, and add an instance to `PREDICTORS`."""
 
+    batch = 5  # the points of one task, if it is slow: enough to repay what they share
+    quick_form = ""  # a rougher theory, good enough for the app to show first
+
+    def is_for(self, labels: Labels) -> bool:
+        """Whether it is the form of its theory that these labels need."""
+        return labels.output == "sign"
+
     def is_default(self, source: Any) -> bool:
         """Whether `auto` means this theory. The first in the registry that says so is taken."""
         return False
@@ -38,9 +50,17 @@ class Predictor(Part, ABC):
         """Why it says nothing of this data."""
         return FAR_SCALES if case.data.loses_directions(at["lam"]) else None
 
+    def why_too_large(self, case: Case[Any], at: Point) -> str | None:
+        """Why it would take too long or too much memory. The user is told before any work."""
+        return None
+
     def is_slow(self, case: Case[Any]) -> bool:
-        """A slow theory runs in the workers, is cached, and is left out of live previews."""
+        """A slow theory runs in the workers, and is cached."""
         return False
+
+    def is_live(self, case: Case[Any], at: Point) -> bool:
+        """Whether the app may compute this slow point unasked."""
+        return case.dim <= LIVE_DIM
 
     def memory(self, source: Any, shape: Shape) -> int:
         """The bytes that it needs beyond the data."""
@@ -50,15 +70,33 @@ class Predictor(Part, ABC):
     def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
         """An outcome for each point in turn. A curve's points differ only in α."""
 
+    def scores(self, case: Case[Any], curve: list[Point]) -> list[float]:
+        """What the best λ minimises, at each point. It may be rougher than `predict`."""
+        metric = LABELS[case.source.labels].metric
+        return [each.values.get(metric, math.inf) for each in self.predict(case, [curve])]
+
+    def allowance(self, row: Row, facts: Row) -> float:
+        """How far finite size may put the simulation from it, beyond what any theory is allowed."""
+        return 0.0
+
     def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
         """What in these facts of the data explains that the row misses this theory."""
         yield from ()
+
+
+def sample_count(at: Point) -> float:
+    """n, which need not be whole where nothing is simulated."""
+    return float(at.get("n") or at["alpha"] * at["dim"])
 
 
 def predicted(
     prediction: Prediction, known: dict[str, float] | None = None, **details: Any
 ) -> Outcome:
     """A fixed point as an outcome, with its residual."""
+    if prediction.row_errors is not None:
+        details["row_errors"] = pack_chances(prediction.row_errors)
+    if prediction.pool_sem:
+        details["pool_sem"] = prediction.pool_sem
     return Outcome(
         {**prediction.values, **(known or {})},
         "ok" if prediction.converged else "failed",

@@ -26,7 +26,7 @@ class MatchingGaussian(StandIn):
     def why_not_for(self, source: Any, at: Point) -> str | None:
         if LABELS[source.labels].are_coin_flips(at):
             return None
-        return f"the {self.name} theory needs random labels; mixture takes classes"
+        return f"the {self.name} theory needs random labels; auto takes others"
 
     def mixture(self, case: Case[Any], at: Point) -> Mixture:
         return _matching_gaussian(case.data, biased=bool(at.get("bias")))

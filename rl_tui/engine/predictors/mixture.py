@@ -7,7 +7,7 @@ import numpy as np
 
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import Case, GaussianModel, Pool, Shape
+from rl_tui.engine.data import Case, GaussianModel, Pool, Shape, is_model
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Row
@@ -26,7 +26,12 @@ class ClassMixture(ExactTheory):
     summary = "one Gaussian for each class"
 
     def is_default(self, source: Any) -> bool:
-        return True
+        return False
+
+    def why_not_for(self, source: Any, at: Point) -> str | None:
+        if at.get("lam") == "best" and not is_model(source.data):
+            return "the mixture theory is in-sample, so it cannot choose λ; resolved can"
+        return None
 
     def why_no_clusters(self, case: Case[Any], at: Point) -> str | None:
         if isinstance(case.data, GaussianModel):

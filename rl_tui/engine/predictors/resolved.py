@@ -1,32 +1,48 @@
-"""The sample-resolved theory, which gives each row of a pool its own V and q."""
+"""The sample-resolved theory, which gives each row of a pool its own V, q and m."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rl_tui.engine.core.results import Outcome, Point
-from rl_tui.engine.data import Case, Pool, Shape, too_few_rows
-from rl_tui.engine.labels import LABELS
+from rl_tui.engine.data import Case, Pool, Shape
+from rl_tui.engine.data.spectrum import centred_spectrum, eigen_decompose
+from rl_tui.engine.labels import LABELS, Labels, usable_count
+from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.predictors import evidence
-from rl_tui.engine.predictors.base import Finding, Predictor, Row, predicted
+from rl_tui.engine.predictors.base import Finding, Predictor, Row, predicted, sample_count
 from rl_tui.engine.predictors.stand_in import solve_blurred
-from rl_tui.engine.theory import Mixture, solve_resolved
+from rl_tui.engine.theory import Mixture, Prediction
+from rl_tui.engine.theory.pools.outputs import Numbers, Signs
+from rl_tui.engine.theory.pools.scalar import predict_numbers, predict_signs
+from rl_tui.engine.theory.pools.white_rows import WhiteRows
+
+# With few samples a class, the test error runs low by up to this many K/n.
+FEW_SAMPLES = 0.15
+SMOOTH_SHARE = 0.7
+# Of N·p²: some seconds for a point.
+LIVE_PRODUCTS = 5e10
 
 
-class Resolved(Predictor):
+class RowTheory(Predictor):
+    """What its forms share, whatever the labels."""
+
     name = "resolved"
     summary = "the pool's own rows, each with its own V and q"
-    full = True
+    batch = 1
 
     def why_not_for(self, source: Any, at: Point) -> str | None:
-        if at.get("bias") or not LABELS[source.labels].are_coin_flips({}):
-            return "the resolved theory needs random labels and no bias"
         return None
 
     def why_not_on(self, case: Case[Any], at: Point) -> str | None:
-        if not isinstance(case.data, Pool):
+        if (rows := usable_count(case)) is None:
             return "the resolved theory needs a pool of samples"
-        if round(at["alpha"] * case.dim) > case.data.size:
-            return too_few_rows(case.data.size, case.dim)
+        if round(sample_count(at)) > rows:
+            return f"the resolved theory knows only this pool, and it has only {rows:,} rows"
         return super().why_not_on(case, at)
 
     def is_slow(self, case: Case[Any]) -> bool:
@@ -35,24 +51,118 @@ class Resolved(Predictor):
     def memory(self, source: Any, shape: Shape) -> int:
         return 8 * 2 * (shape.rows or 0) * shape.dim
 
+    @abstractmethod
+    def point(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction: ...
+
     def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
-        pool = case.data
-        assert isinstance(pool, Pool)
         for curve in curves:
-            loss, lam, alphas = curve[0]["loss"], curve[0]["lam"], [at["alpha"] for at in curve]
-            points = solve_resolved(
-                pool.rows, pool.spectrum, pool.basis, loss, lam, alphas, full=self.full
-            )
+            rows = white_rows(case, curve[0])
+            for at in curve:
+                yield predicted(self.point(case, rows, at))
+
+    def is_live(self, case: Case[Any], at: Point) -> bool:
+        return (usable_count(case) or 0) * case.dim**2 <= LIVE_PRODUCTS
+
+    def scores(self, case: Case[Any], curve: list[Point]) -> list[float]:
+        rows, metric = white_rows(case, curve[0]), LABELS[case.source.labels].metric
+        # Near the whole pool, the error is a count that jumps with λ, and its least is luck.
+        most = SMOOTH_SHARE * rows.size if metric == "test_error" else rows.size
+        found = (self.rough(case, rows, at | {"n": min(sample_count(at), most)}) for at in curve)
+        return [each.values.get(metric, np.inf) for each in found]
+
+    def rough(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction:
+        """Good enough to compare one λ with another."""
+        return self.point(case, rows, at)
+
+    def allowance(self, row: Row, facts: Row) -> float:
+        runs_low = row["metric"] == "test_error" and row["mean"] > row["theory"]
+        return FEW_SAMPLES * facts.get("classes", 2) / row["n"] if runs_low else 0.0
+
+
+class Resolved(RowTheory):
+    full = True
+    quick_form = "resolved-diagonal"
+
+    def is_default(self, source: Any) -> bool:
+        return self.full
+
+    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+        labels = LABELS[case.source.labels]
+        if isinstance(case.data, Pool) and labels.row_chances(case, at) is None:
+            return f"the {self.name} theory does not cover {labels.name} labels"
+        return super().why_not_on(case, at)
+
+    def point(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction:
+        labels = LABELS[case.source.labels]
+        plus = labels.row_chances(case, at)
+        assert plus is not None  # else the theory does not apply
+        signs = Signs(LOSSES[at["loss"]], plus, _fixed_bias(at))
+        found = predict_signs(rows, signs, at["lam"], sample_count(at), self.full)
+        return found.only("train_loss", "train_error", labels.metric)
+
+    def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
+        if not LABELS[case.source.labels].are_coin_flips({}):
+            yield from super().predict(case, curves)
+            return
+        assert isinstance(case.data, Pool)
+        for curve in curves:
             # Finite size rounds its thresholds as it does those of the matching Gaussian.
-            gaussian = solve_blurred(Mixture.gaussian(pool.spectrum), curve)
-            for point, (_, details) in zip(points, gaussian, strict=True):
-                yield predicted(point, **details)
+            gaussian = solve_blurred(Mixture.gaussian(case.data.spectrum), curve)
+            for at, (_, details) in zip(curve, gaussian, strict=True):
+                yield predicted(self.point(case, white_rows(case, at), at), **details)
 
 
 class ResolvedDiagonal(Resolved):
     name = "resolved-diagonal"
     summary = "the same, quicker and rougher"
     full = False
+    quick_form = ""
 
     def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
         return evidence.unequal_leverage(facts)
+
+
+class ResolvedNumbers(RowTheory):
+    full = True
+    quick_form = "resolved-diagonal"
+
+    def is_for(self, labels: Labels) -> bool:
+        return labels.output == "number"
+
+    def point(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction:
+        labels = LABELS[case.source.labels]
+        targets = labels.row_targets(case, at)
+        assert targets is not None
+        numbers = Numbers(targets - _fixed_bias(at), labels.target_noise(at))
+        return predict_numbers(rows, numbers, at["lam"], sample_count(at), self.full)
+
+
+class DiagonalNumbers(ResolvedNumbers):
+    name = "resolved-diagonal"
+    full = False
+    quick_form = ""
+
+    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
+        return evidence.unequal_leverage(facts)
+
+
+def white_rows(case: Case[Any], at: Point) -> WhiteRows:
+    """The rows that the labels use. With a learned bias they are centred."""
+    assert isinstance(case.data, Pool)
+    usable = LABELS[case.source.labels].usable_rows(case, case.data)
+    return _white_rows(case.data, usable.tobytes(), at.get("bias") == "learned")
+
+
+@lru_cache(maxsize=1)
+def _white_rows(pool: Pool, usable: bytes, learns_bias: bool) -> WhiteRows:
+    chosen: NDArray[np.intp] = np.frombuffer(usable, np.intp)
+    whole = len(chosen) == pool.size
+    rows = pool.rows if whole else pool.rows[chosen]
+    if learns_bias:
+        mean, spectrum, basis = pool.centred if whole else centred_spectrum(rows)
+        return WhiteRows.of(rows, spectrum, basis, mean)
+    return WhiteRows.of(rows, *((pool.spectrum, pool.basis) if whole else eigen_decompose(rows)))
+
+
+def _fixed_bias(at: Point) -> float:
+    return at["bias"] if isinstance(at.get("bias"), float | int) else 0.0

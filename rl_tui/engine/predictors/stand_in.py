@@ -8,13 +8,16 @@ from typing import Any
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case
 from rl_tui.engine.labels import LABELS
-from rl_tui.engine.predictors.base import Predictor, predicted
+from rl_tui.engine.predictors.base import Predictor, predicted, sample_count
 from rl_tui.engine.theory import Mixture, Prediction, solve_curve
+from rl_tui.engine.theory.observables import FREE_BIAS
 
 JUDGED_METRICS = ("train_loss", "test_error")
 # A sample of size n behaves like one of n ± √n. This many such widths are allowed for.
 ROUNDING_WIDTHS = 1.5
 DROWNED_SCORES = 25
+# A noise of variance v on scores of variance q adds at most this many v/q to a test error.
+BIAS_NOISE_COST = 0.12
 IMBALANCE = (
     "at this size a learned bias follows each sample's own class imbalance, and simulated errors"
     " may miss the theory widely; fix the bias, or raise dim"
@@ -38,9 +41,22 @@ class StandIn(Predictor):
             key = (bool(first.get("bias")), *(first[axis] for axis in labels.axes(case.source)))
             if key not in built:
                 built = {key: self.mixture(case, first)}
-            for at, (point, details) in zip(curve, solve_blurred(built[key], curve), strict=True):
+            solved = solve_blurred(built[key], curve)
+            for at, (point, details) in zip(curve, solved, strict=True):
                 noted = _with_imbalance_note(point, at).noted(self.caveat(case))
                 yield predicted(noted, labels.known(case, at), **details)
+
+    def scores(self, case: Case[Any], curve: list[Point]) -> list[float]:
+        """At a large λ the scores are small, and a learned bias's own noise drowns them."""
+        scores, unblurred = [], [{axis: at[axis] for axis in at.keys() - {"n"}} for at in curve]
+        for at, found in zip(curve, self.predict(case, [unblurred]), strict=True):
+            error = found.values.get("test_error", math.inf)
+            if at.get("bias") == "learned" and "q" in found.values:
+                size = found.values["q"] + found.values.get("fitted_bias", 0.0) ** 2
+                noise = (1 if at["loss"].startswith("square") else 4) / sample_count(at)
+                error += BIAS_NOISE_COST * noise / max(size, 1e-300)
+            scores.append(math.inf if FREE_BIAS in found.note else error)
+        return scores
 
 
 def solve_blurred(
@@ -48,7 +64,8 @@ def solve_blurred(
 ) -> Iterator[tuple[Prediction, dict[str, Any]]]:
     """Each point's prediction, with how far finite size may move it if it is simulated."""
     loss, lam, bias = curve[0]["loss"], curve[0]["lam"], curve[0].get("bias")
-    solved = solve_curve(model, loss, lam, [at["alpha"] for at in curve] + _blurred(curve), bias)
+    alphas = [at["alpha"] for at in curve] + _blurred(curve)
+    solved = solve_curve(model, loss, lam, alphas, bias)
     for i in range(len(curve)):
         centre, *neighbours = solved[i :: len(curve)]
         yield centre, {"rounding": _rounding(centre, *neighbours)} if neighbours else {}

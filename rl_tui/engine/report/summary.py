@@ -10,8 +10,10 @@ from typing import Any
 
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.results import AVERAGED, Heatmap, Point, Result, Results, revision_of
+from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.planning.repetitions import due, mean_and_std
+from rl_tui.engine.report.per_row import rows_with_chances
 from rl_tui.engine.report.verdict import judge
 
 Row = dict[str, Any]
@@ -19,6 +21,8 @@ Variants = Mapping[int | str, Result]
 
 PLACE = ("source", "data", "features", "dim", "labels", "loss", "lam", "alpha", "n")
 FINDINGS = ("metric", "theory_kind", "theory", "mean", "std", "sem", "seeds", "z", "status")
+# The standard error that a theory has for fresh data, since the pool is a sample. The last column.
+POOL_SEM = "pool_sem"
 
 # Below this, a standard error is the solvers' noise, and z would mean nothing.
 SOLVER_ACCURACY = 1e-6
@@ -53,9 +57,13 @@ class Summary:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         axes = (axis for at in self._points for axis in at)
-        return tuple(
-            dict.fromkeys((*PLACE, *FINDINGS, "note", *self.config.experiment.columns, *axes))
-        )
+        columns = dict.fromkeys((*PLACE, *FINDINGS, "note", *self.config.experiment.columns, *axes))
+        pooled = any("pool_sem" in each.get("details", ()) for each in self.results.of("theory"))
+        return (*columns, POOL_SEM) if pooled else tuple(columns)
+
+    @cached_property
+    def layouts(self) -> dict[str, Layout]:
+        return {name: self.config.experiment.layout(each) for name, each in self.sources.items()}
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -65,12 +73,11 @@ class Summary:
     def lines(self) -> list[Row]:
         """The theory on the plots' finer grid, as rows with no simulation."""
         asked = {(at["source"], *pair) for at in self._points for pair in at.items()}
-        x = {name: self.config.experiment.layout(each).x for name, each in self.sources.items()}
 
         def on_a_curve(at: Point) -> bool:
             # An extended or merged run may hold the lines of another horizontal axis.
             name = at["source"]
-            return all((name, axis, at[axis]) in asked for axis in at if axis != x[name])
+            return all((name, axis, at[axis]) in asked for axis in self.layouts[name].curve_of(at))
 
         return [
             self._blank(line["at"])
@@ -111,7 +118,7 @@ class Summary:
 
     def raw_rows(self) -> Iterator[Row]:
         """One row for each repetition and metric, with the fit's certificate."""
-        findings = {*FINDINGS, "note"}
+        findings = {*FINDINGS, "note", POOL_SEM}
         for at in self._points:
             place = {key: value for key, value in self._blank(at).items() if key not in findings}
             for repetition, fit in sorted(self.results.at("fit", at).items()):
@@ -128,21 +135,30 @@ class Summary:
                         "note": fit.get("note"),
                     }
 
+    def per_row(self) -> Iterator[Row]:
+        """Each of a pool's rows with its own chance of error, at each point that has them."""
+        for at in self._points:
+            for theory, found in self.results.at("theory", at).items():
+                if packed := found.get("details", {}).get("row_errors"):
+                    yield from rows_with_chances(
+                        at | {"theory_kind": theory}, self._facts_at(at), packed
+                    )
+
     @cached_property
     def _points(self) -> list[Point]:
         """In an order that the config fixes, whichever worker or shard finished first."""
         found = self.results.by_kind["theory"] | self.results.by_kind["fit"]
         points = [next(iter(variants.values()))["at"] for variants in found.values()]
         position = {name: i for i, name in enumerate(self.sources)}
-        x = {name: self.config.experiment.layout(each).x for name, each in self.sources.items()}
-        axes = sorted({axis for at in points for axis in at} - {"source", "dim", "loss", "n"})
+        axes = sorted({axis for at in points for axis in at} - {"source", "dim", "loss"})
 
         def order(at: Point) -> tuple[Any, ...]:
             name = at["source"]
             losses = self.sources[name].loss
             loss = losses.index(at["loss"]) if at.get("loss") in losses else len(losses)
-            others = [_sortable(at.get(axis)) for axis in axes if axis != x[name]]
-            return position[name], at["dim"], loss, others, _sortable(at.get(x[name] or ""))
+            x, curve = self.layouts[name].x, self.layouts[name].curve_of(at)
+            others = [_sortable(curve.get(axis)) for axis in axes]
+            return position[name], curve.get("dim", 0), loss, others, _sortable(at.get(x or ""))
 
         return sorted(points, key=order)
 
@@ -173,7 +189,7 @@ class Summary:
                 row = {**blank, "metric": metric, "theory_kind": theory, **measured}
                 row["status"], row["note"] = status, note
                 if theory is not None:
-                    _add_theory(row, predictions.get(theory))
+                    _add_theory(row, predictions.get(theory), facts.get("unit", 1.0))
                 yield row
 
     def _simulation_status(
@@ -220,12 +236,14 @@ def _statistics(samples: list[float]) -> Row:
     return {"mean": mean, "std": std, "sem": sem, "seeds": len(samples)}
 
 
-def _add_theory(row: Row, prediction: Result | None) -> None:
+def _add_theory(row: Row, prediction: Result | None, unit: float) -> None:
     if prediction is None or prediction["status"] != "ok":
         row["status"] = "no-theory" if row["status"] == "ok" else row["status"]
     else:
         row["theory"] = theory = prediction["values"].get(row["metric"])
-        if theory is not None and (row["sem"] or 0) >= SOLVER_ACCURACY:
+        if POOL_SEM in row:
+            row[POOL_SEM] = prediction.get("details", {}).get(POOL_SEM, {}).get(row["metric"])
+        if theory is not None and (row["sem"] or 0) >= SOLVER_ACCURACY * unit:
             row["z"] = (row["mean"] - theory) / row["sem"]
     why = "the theory is not computed yet" if prediction is None else prediction.get("note")
     if why:

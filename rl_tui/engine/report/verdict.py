@@ -60,25 +60,26 @@ def judge(
     for row in rows:
         layout = layouts[row["source"]]
         if row["metric"] == layout.metric and row["theory"] is not None and row["seeds"]:
-            fixed = [axis for axis in (*axes, "theory_kind") if axis not in (layout.x, "n")]
+            fixed = [axis for axis in (*axes, "theory_kind") if axis not in layout.moving]
             curves.setdefault(tuple((axis, row[axis]) for axis in fixed), []).append(row)
 
     verdicts = []
     for identity, curve in curves.items():
-        allowances = []
+        first, allowances = curve[0], []
+        source = next(each for each in config.sources if each.name == first["source"])
+        unit = facts[first["source"], first["dim"]].get("unit", 1.0)
         for row in curve:
             at = {axis: row[axis] for axis in axes if row[axis] is not None}
             details = results.at("theory", at)[row["theory_kind"]].get("details", {})
             rounding = details.get("rounding", {}).get(row["metric"]) or 0.0
-            allowances.append(GAP + rounding + experiment.allowance(row))
-        first = curve[0]
+            finite_size = experiment.allowance_for(source, row, facts[row["source"], row["dim"]])
+            allowances.append(GAP * unit + rounding + finite_size)
         x = layouts[first["source"]].x or "dim"
         verdict = dict(identity) | {"metric": first["metric"], "axis": x}
-        verdict |= _compare(curve, allowances, x)
+        verdict |= _compare(curve, allowances, x, unit)
         if verdict["verdict"] == DEVIATES:
             worst = next(row for row in curve if row[x] == verdict["at"])
-            source = next(each for each in config.sources if each.name == first["source"])
-            verdict |= _explain(experiment, source, worst, facts[first["source"], first["dim"]])
+            verdict |= _explain(experiment, source, worst, facts[worst["source"], worst["dim"]])
         verdicts.append(verdict)
     return verdicts
 
@@ -114,7 +115,7 @@ def _outside(compared: list[_Comparison], points: int, independent: bool) -> lis
     return [each for each, deviates in zip(compared, found, strict=True) if deviates]
 
 
-def _compare(curve: list[Row], allowances: list[float], x: str) -> Row:
+def _compare(curve: list[Row], allowances: list[float], x: str, unit: float) -> Row:
     """Student's t at each point, with the false alarms shared among the points (Bonferroni)."""
     compared = []
     for row, allowance in zip(curve, allowances, strict=True):
@@ -127,8 +128,8 @@ def _compare(curve: list[Row], allowances: list[float], x: str) -> Row:
     if compared:
         found["resolution"] = statistics.median(each.tolerance for each in compared)
 
-    # Only points of different n come from different draws.
-    if outside := _outside(compared, len(curve), independent=x == "alpha"):
+    # Only points of different n or p come from different draws.
+    if outside := _outside(compared, len(curve), independent=x in ("alpha", "n", "dim")):
         worst = max(outside, key=lambda each: abs(each.gap))
         at, z = worst.row[x], worst.row["z"]
         size = f"{worst.gap:+.2g}" + ("" if z is None else f" ({abs(z):.0f} standard errors)")
@@ -143,7 +144,7 @@ def _compare(curve: list[Row], allowances: list[float], x: str) -> Row:
         }
     if min(row["seeds"] for row in curve) < FEWEST_TO_AGREE:
         return found | {"message": f"to tell, each point needs {FEWEST_TO_AGREE} or more"}
-    height = max(LOWEST_HEIGHT, *(abs(row["theory"]) for row in curve))
+    height = max(LOWEST_HEIGHT * unit, *(abs(row["theory"]) for row in curve))
     if statistics.median(each.noise for each in compared) > COARSEST_RESOLUTION * height:
         return found | {"message": f"a gap of {found['resolution']:.2g} would go unseen"}
     return found | {"verdict": AGREES, "message": f"within about ±{found['resolution']:.2g}"}

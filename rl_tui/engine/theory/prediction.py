@@ -3,7 +3,9 @@
 See docs/theory.md: Accuracy and limits.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+from rl_tui.engine.core.types import Array
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,18 @@ class Prediction:
     residual: float
     converged: bool
     note: str = ""
+    # Of a theory that resolves a pool's rows: each row's chance of error, and the standard error
+    # that a metric has as an estimate for fresh data, since the pool is itself a sample.
+    row_errors: Array | None = field(default=None, compare=False, repr=False)
+    pool_sem: dict[str, float] = field(default_factory=dict)
+
+    def only(self, *metrics: str) -> "Prediction":
+        """With these of its metrics."""
+        values, sem = (
+            {k: v for k, v in each.items() if k in metrics} for each in (self.values, self.pool_sem)
+        )
+        errors = self.row_errors if "test_error" in values else None
+        return replace(self, values=values, pool_sem=sem, row_errors=errors)
 
     def noted(self, note: str) -> "Prediction":
         """With one more note, unless it failed."""

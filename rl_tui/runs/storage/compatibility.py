@@ -21,8 +21,10 @@ def differences(
     """The options that make two sources different models, each with the change in words."""
     for key, value in old:
         other = getattr(new, key)
-        if value == other or experiment.effect(key, old) in FREE:
+        if value == other or all(experiment.effect(key, each) in FREE for each in (old, new)):
             continue
+        if not all(experiment.applies(key, each) for each in (old, new)) and key == "alpha":
+            continue  # `n` has taken its place, and says so
         # A file may move; its fingerprint tells whether it is the same.
         if key != "data" or not (is_path(value) and is_path(other)):
             yield key, _change(value, other)

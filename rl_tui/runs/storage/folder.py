@@ -12,6 +12,7 @@ from rl_tui.engine.config.config import Config
 from rl_tui.engine.config.file import read_toml
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.files import write_atomically
+from rl_tui.runs.storage import arrays
 from rl_tui.runs.storage.claim import Progress, read_heartbeat
 
 FORMAT, VERSION = "rl-tui run", 1
@@ -93,11 +94,12 @@ class RunFolder:
 
     def config(self) -> Config:
         self.manifest()
-        return Config.stored(read_toml(self.config_path))
+        return Config.stored(arrays.found_in_run(read_toml(self.config_path), self.path))
 
     def store_config(self, config: Config) -> None:
         import tomlkit
 
+        arrays.keep_with_run(config, self.path)
         write_atomically(self.config_path, tomlkit.dumps(config.resolved()))
 
     def status(self) -> RunStatus:
@@ -171,7 +173,8 @@ class RunFolder:
             runners.unlink()
         elif runners.exists():
             shutil.rmtree(runners)
-        for name in OUR_FILES:
+        kept = [path.name for path in self.path.glob("arrays-*") if arrays.is_ours(path)]
+        for name in (*kept, *OUR_FILES):
             for path in (*self.path.glob(f".{name}.*.tmp"), self.path / name):
                 path.unlink(missing_ok=True)
 

@@ -15,6 +15,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.report.summary import Summary
 from rl_tui.runs.launch import create_run, start_preparing
 from rl_tui.runs.preview import Preview, Previewer
+from rl_tui.runs.refining import Refiner
 from rl_tui.runs.storage.folder import RunStatus
 from rl_tui.runs.storage.places import Places
 from rl_tui.tui.explore.checking import Checked, check_draft, problems_of
@@ -24,9 +25,9 @@ from rl_tui.tui.plot.captions import run_state
 from rl_tui.tui.plot.pane import PlotPane
 from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.monitor import Follower, Monitor
-from rl_tui.tui.toolkit.background import Lane, errand, explain, flow
+from rl_tui.tui.toolkit.background import Lane, deliver, errand, explain, flow
 from rl_tui.tui.toolkit.keys import key
-from rl_tui.tui.toolkit.text import KEY, MUTED, clickable, say, tell
+from rl_tui.tui.toolkit.text import KEY, MUTED, clickable, count, say, tell
 
 TYPING_PAUSE = 0.06
 
@@ -74,6 +75,8 @@ class Explore(Horizontal):
         self._preparing: set[str] = set()
         self._checks = Lane(self, self._failed, TYPING_PAUSE)
         self._previews, self._reads = Lane(self, self._failed), Lane(self, self._failed)
+        self._refinements, self._refiner = Lane(self, self._failed), Refiner()
+        self._last_whole: Summary | None = None  # drawn dimmed while its successor is computed
         self._previewer: tuple[Places, Previewer] | None = None
         self._previewed: Shown | None = None
         self._follower = Follower()
@@ -86,11 +89,14 @@ class Explore(Horizontal):
         self._caption()
         self.form.refill()
 
+    def on_unmount(self) -> None:
+        self._refiner.close()
+
     def take_focus(self) -> None:
         self.screen.set_focus(self.plot)
 
     def on_session_files_replaced(self) -> None:
-        self.shown = self._previewed = self._checked = None
+        self.shown = self._previewed = self._checked = self._last_whole = None
         self.plot.reset()
         self._caption()
         self.form.refill()
@@ -119,7 +125,7 @@ class Explore(Horizontal):
         self.refresh_bindings()
         if checked.places and checked.places.runs != self._monitor.store.root:
             self._monitor.look_now(checked.places.runs)
-        self._previews.submit(partial(self._preview, checked), self._follow)
+        self._previews.submit(partial(self._preview, checked), self._refine)
         self._caption()
 
     def _preview(self, checked: Checked) -> Shown | None:
@@ -129,6 +135,26 @@ class Explore(Horizontal):
             self._previewer = (checked.places, Previewer(checked.places))
         preview = self._previewer[1].preview(checked.config, self._previews.is_stale)
         return Shown(checked, preview) if preview else None
+
+    def _refine(self, previewed: Shown) -> None:
+        self._follow(previewed)
+        self._refinements.submit(partial(self._refine_points, previewed), self._follow)
+
+    def _refine_points(self, first: Shown) -> None:
+        checked = first.checked
+
+        def is_stale() -> bool:
+            shown = self.shown
+            by_its_run = shown is not None and shown.checked is checked and _is_active(shown)
+            return self._refinements.is_stale() or self._checked is not checked or by_its_run
+
+        def follow(preview: Preview) -> None:
+            if self._checked is checked:
+                self._follow(Shown(checked, preview))
+
+        assert checked.places is not None
+        for preview in self._refiner.refine(first.preview, checked.places, is_stale):
+            deliver(self, follow, preview)
 
     def _follow(self, previewed: Shown) -> None:
         self._previewed = previewed
@@ -156,8 +182,13 @@ class Explore(Horizontal):
             return
         self.shown = shown
         summary = shown.summary or shown.preview.summary
+        growing = bool(shown.preview.pending) and shown.summary is None
         if summary is not self.plot.summary:
-            self.plot.show(summary if summary.facts else None)
+            self.plot.show(
+                summary if summary.facts else None, self._last_whole if growing else None
+            )
+        if not growing and summary.facts:
+            self._last_whole = summary
         self._caption()
 
     def _failed(self, error: Exception) -> None:
@@ -176,7 +207,8 @@ class Explore(Horizontal):
         self._preparing -= {run.name for run in ended}
         if self._previewed is None:
             return
-        if ended and (self._previewed.preview.unprepared or self._previewed.preview.postponed):
+        preview = self._previewed.preview
+        if ended and (preview.unprepared or preview.postponed or preview.pending):
             self.on_configure_pane_changed()
         if self.display:
             self._follow(self._previewed)
@@ -189,6 +221,13 @@ class Explore(Horizontal):
             state = say(self, "computing the theory…")
         elif shown.run:
             state = run_state(self, shown.run)
+        elif pending := shown.preview.pending:
+            quick = pending[0].quick
+            left = count(
+                sum(len(each.task.points) for each in pending if each.quick == quick), "point"
+            )
+            form = "quick form first" if quick else f"{pending[0].task.variant} theory"
+            state = say(self, (f"{form}: {left} to go…", "$warning"))
         else:
             state = say(self, "theory alone · r simulates")
         name = f" · {shown.run.name}" if shown and shown.run else ""
@@ -197,7 +236,8 @@ class Explore(Horizontal):
 
     def _banner(self, shown: Shown) -> Content:
         preview, estimate = shown.preview, shown.checked.estimate
-        lines = [say(self, notice) for notice in (estimate.notices if estimate else ())]
+        notices = [*(estimate.notices if estimate else ()), *preview.summary.notices]
+        lines = [say(self, notice) for notice in notices]
         if shown.run and shown.run.error:
             lines.insert(0, say(self, (shown.run.error, "$error")))
         if preparing := [run for run in self._runs if run.name in self._preparing]:

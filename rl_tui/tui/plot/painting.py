@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -12,9 +13,11 @@ from rl_tui.engine.report.summary import Summary
 from rl_tui.views import tables
 from rl_tui.views.charts import available_metrics, chart
 from rl_tui.views.scales import drawable
-from rl_tui.views.shapes import Chart, Panel, Series, legend_entries
+from rl_tui.views.shapes import Chart, Line, Panel, Series, legend_entries
 from rl_tui.views.terminal.canvas import Pen
 from rl_tui.views.terminal.page import Drawing, draw_chart, has_room
+
+EARLIER = "before the change"
 
 
 @dataclass(frozen=True)
@@ -92,12 +95,21 @@ class Painter:
         self._sheet: Sheet | None = None
         self._asked: tuple[str | None, str] | None = None
 
-    def paint(self, summary: Summary, viewing: Viewing, width: int, height: int) -> Painting:
+    def paint(
+        self,
+        summary: Summary,
+        viewing: Viewing,
+        width: int,
+        height: int,
+        behind: Summary | None = None,
+    ) -> Painting:
         sheet, asked = self._sheet, (viewing.metric, viewing.view)
         if sheet is None or sheet.summary is not summary or asked != self._asked:
             sheet = self._sheet = Sheet(summary, *asked)
             self._asked = asked
         whole = sheet.adjusted(viewing)
+        if behind is not None:
+            whole = _over(whole, Sheet(behind, *asked).adjusted(viewing))
         pages = _pages(whole, width, height)
         page = viewing.page % len(pages)
         shown = _part(whole, pages[page])
@@ -123,6 +135,22 @@ class Painter:
             for row in rows
         ]
         return [spell(tables.table_title(sheet.summary, sheet.metric)), *lines]
+
+
+def _over(new: Chart, old: Chart) -> Chart:
+    """The new chart over the old one's lines in grey; those alone, until it has a panel."""
+
+    def dimmed(panel: Panel) -> list[Series]:
+        lines = [Line(line.x, line.y) for series in panel.series for line in series.lines]
+        return [Series(EARLIER, None, lines=lines)] if lines else []
+
+    if not new.curves:
+        return replace(old, panels=[replace(each, series=dimmed(each)) for each in old.curves])
+    panels: list[Any] = list(new.curves)
+    for i, (panel, earlier) in enumerate(zip(new.curves, old.curves, strict=False)):
+        if (panel.x_label, panel.y_label) == (earlier.x_label, earlier.y_label):
+            panels[i] = replace(panel, series=dimmed(earlier) + panel.series)
+    return replace(new, panels=panels)
 
 
 def nearest(stops: list[float], x: float) -> float:

@@ -60,6 +60,7 @@ class PlotPane(Vertical, can_focus=True):
     def __init__(self) -> None:
         super().__init__(classes="pane")
         self.summary: Summary | None = None
+        self._behind: Summary | None = None
         self.viewing = Viewing()
         self.painting: Painting | None = None
         self._lane = Lane(self, self._failed)
@@ -72,8 +73,9 @@ class PlotPane(Vertical, can_focus=True):
     def compose(self) -> ComposeResult:
         yield from (self._toolbar, self._banner, self._chart, self._table, self._findings)
 
-    def show(self, summary: Summary | None) -> None:
-        self.summary = summary
+    def show(self, summary: Summary | None, behind: Summary | None = None) -> None:
+        """The theory of `behind` is drawn too, dimmed, but is never exported."""
+        self.summary, self._behind = summary, behind
         self._repaint()
 
     def caption(self, title: Content, subtitle: Content | None = None) -> None:
@@ -102,7 +104,8 @@ class PlotPane(Vertical, can_focus=True):
         elif self.size.width:
             size = self._chart.size if self._chart.size.width else self.size
             self._lane.submit(
-                partial(self._painter.paint, self.summary, self.viewing, *size), self._hang
+                partial(self._painter.paint, self.summary, self.viewing, *size, self._behind),
+                self._hang,
             )
 
     def _hang(self, painting: Painting) -> None:

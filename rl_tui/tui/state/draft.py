@@ -5,7 +5,7 @@ import math
 from contextlib import suppress
 from typing import Any
 
-from rl_tui.engine.config.config import SESSION_KEYS, Table
+from rl_tui.engine.config.config import SESSION_KEYS, Table, rivals_of
 from rl_tui.engine.config.fields import Option
 from rl_tui.engine.core import values
 from rl_tui.tui.state.form_options import (
@@ -60,6 +60,8 @@ class Draft:
         for table in tables:
             if text.strip():
                 table[key] = _typed(self.options[key], text)
+                for rival in rivals_of([key]):
+                    table.pop(rival, None)
             else:
                 table.pop(key, None)
 

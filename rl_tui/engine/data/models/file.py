@@ -10,10 +10,9 @@ from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.rank import EPS, correlation_spectrum
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.limits import require_memory
-from rl_tui.engine.data.models.gaussian_model import GaussianModel
+from rl_tui.engine.data.models.gaussian_model import MAX_CLUSTERS, GaussianModel
 from rl_tui.engine.data.readers.npz import Archive
 
-MAX_CLUSTERS = 50
 _NAMES = ("covariances", "weights", "means", "plus")
 
 

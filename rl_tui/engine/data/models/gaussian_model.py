@@ -18,6 +18,8 @@ from rl_tui.engine.core.rank import (
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.digests import digest, digest_numbers
 
+MAX_CLUSTERS = 50
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:

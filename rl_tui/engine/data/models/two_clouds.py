@@ -11,8 +11,11 @@ from rl_tui.engine.data.spec import DataSpec
 from rl_tui.engine.theory import bayes_error
 
 
-class TwoCloudsOptions(OptionModel):
-    delta: Positive = option(1, "Δ, the noise variance of two-clouds.", "Δ", section="Data")
+class NoiseOptions(OptionModel):
+    delta: Positive = option(1, "Δ, the variance of two-clouds and clusters.", "Δ", section="Data")
+
+
+class TwoCloudsOptions(NoiseOptions):
     rho: Share = option(0.5, "ρ, the share of +1 labels in two-clouds.", "ρ", section="Data")
 
 

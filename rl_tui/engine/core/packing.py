@@ -1,0 +1,37 @@
+"""A number for each of a pool's rows, as short text that a result can hold."""
+
+import base64
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_tui.engine.core.types import Array
+
+_STEPS = 2**16 - 1
+
+
+def pack_chances(chances: Array) -> str:
+    """To within 1e-5."""
+    return _pack(np.rint(np.clip(chances, 0, 1) * _STEPS).astype("<u2"))
+
+
+def unpack_chances(text: str) -> Array:
+    return _unpack(text, "<u2") / _STEPS
+
+
+def pack_integers(integers: NDArray[Any]) -> str:
+    return _pack(integers.astype("<i4"))
+
+
+def unpack_integers(text: str) -> NDArray[Any]:
+    return _unpack(text, "<i4")
+
+
+def _pack(array: NDArray[Any]) -> str:
+    return base64.b64encode(zlib.compress(array.tobytes())).decode()
+
+
+def _unpack(text: str, dtype: str) -> NDArray[Any]:
+    return np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype)

@@ -1,0 +1,129 @@
+"""The simulation of a learning curve: one draw, fitted and measured at each of its points."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.results import Outcome, Point
+from rl_tui.engine.data import Case, GaussianModel
+from rl_tui.engine.experiments.base import Cost
+from rl_tui.engine.fits import (
+    SOLVERS,
+    Fit,
+    Request,
+    check_solver,
+    fit_classes,
+    fit_draw,
+    fit_numbers,
+)
+from rl_tui.engine.fits.base import Solver
+from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
+from rl_tui.engine.labels import LABELS, TrainingSet, draw
+
+# Seconds for a fit on one core: (overhead, for each n·p, for each n·p·min(n, p)).
+FIT_SECONDS = {"square": (5e-4, 5e-9, 2e-11), "hinge": (1e-2, 1e-7, 2.5e-10)}
+SMOOTH_FIT_SECONDS = (4e-3, 4e-8, 3e-11)
+SOFTMAX_SECONDS = 6e-7  # more, for each n·p
+# These grow without bound where the logistic loss separates the data at λ = 0.
+SCALE_DEPENDENT = ("q", "Q", "M", "fitted_bias")
+NO_CHOICE = "the theory failed here, so it chose no λ"
+
+
+def check_fits(source: Any) -> None:
+    """Refuse, before any work, what no solver fits."""
+    labels = LABELS[source.labels]
+    for loss in source.loss:
+        if labels.losses and loss not in labels.losses:
+            takes = " or ".join(labels.losses)
+            raise InputError(f"{labels.name} labels take the {takes} loss, not {loss}", "loss")
+        check_solver(source.solver, loss)
+    if labels.output != "sign" and not SOLVERS[source.solver].fits_any_labels:
+        raise InputError(f"the {source.solver} solver fits only two classes; use auto", "solver")
+
+
+def why_no_fit(case: Case[Any], at: Point) -> str | None:
+    softmax = LABELS[case.source.labels].output == "classes" and at["loss"] == "logistic"
+    return NO_LIMIT if softmax and at["lam"] == 0 else None
+
+
+def fit_metrics(case: Case[Any]) -> list[str]:
+    labels = LABELS[case.source.labels]
+    metrics = ["train_loss"] if labels.output == "number" else ["train_loss", "train_error"]
+    metrics += labels.metrics(case)
+    if labels.output == "classes":
+        return metrics
+    if "learned" in case.source.bias:
+        metrics.append("fitted_bias")
+    return [*metrics, "Q", "q", "V"]
+
+
+def simulate(case: Case[Any], points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
+    """A point's λ is None if the theory that was to choose it failed."""
+    settled = [point for point in points if point["lam"] is not None]
+    outcomes = _outcomes(case, settled, repetition)
+    for point in points:
+        yield Outcome({}, "failed", NO_CHOICE) if point["lam"] is None else next(outcomes)
+
+
+def _outcomes(case: Case[Any], points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
+    training = draw(case, points[0]["n"], repetition, points[0])
+    requests = [Request(point["loss"], point["lam"], point.get("bias")) for point in points]
+    fitters: dict[str, Callable[..., list[Fit]]] = {
+        "sign": partial(fit_draw, solver=case.source.solver),
+        "classes": fit_classes,
+        "number": fit_numbers,
+    }
+    labels = LABELS[case.source.labels]
+    fits = fitters[labels.output](training.X, training.y, requests)
+    columns, wanted = _measure(case, points[0], training, fits), fit_metrics(case)
+    for i, (request, fit) in enumerate(zip(requests, fits, strict=True)):
+        left_out = set(SCALE_DEPENDENT if fit.diverges else ())
+        if not request.learns_bias:
+            left_out.add("fitted_bias")
+        values = {name: columns[name][i] for name in wanted if name in columns.keys() - left_out}
+        outcome = _fitted(fit, values, SOLVERS[case.source.solver])
+        if outcome.status == "ok" and labels.metric not in values:
+            outcome = replace(outcome, note="the draw leaves no rows to test on")
+        yield outcome
+
+
+def cost(source: Any, points: Sequence[Point]) -> Cost:
+    n, p = points[0]["n"], points[0]["dim"]
+    seconds = 1e-8 * n * p
+    for point in points:
+        fixed, passes, products = FIT_SECONDS.get(point["loss"], SMOOTH_FIT_SECONDS)
+        seconds += fixed + n * p * (passes + products * min(n, p))
+        if LABELS[source.labels].output == "classes" and point["loss"] == "logistic":
+            seconds += SOFTMAX_SECONDS * n * p
+    return Cost(SOLVERS[source.solver].slowness * seconds, 8 * (4 * n * p + 2 * p * p))
+
+
+def _measure(case: Case[Any], at: Point, training: TrainingSet, fits: list[Fit]) -> dict[str, Any]:
+    """Every metric, as a column with one entry for each fit."""
+    thetas = np.stack([fit.theta for fit in fits], axis=-1) / math.sqrt(case.dim)
+    biases = np.stack([fit.bias for fit in fits], axis=-1)
+    columns = {
+        "train_loss": [fit.train_loss for fit in fits],
+        "train_error": [fit.train_error for fit in fits],
+        "Q": (thetas**2).sum(axis=0),
+        "fitted_bias": biases,
+    }
+    # Not on a pool: each of its theories takes that variance about another mean.
+    if isinstance(case.data, GaussianModel) and thetas.ndim == 2:
+        columns["q"] = case.data.weights @ case.data.score_moments(thetas)[1]
+    return columns | LABELS[case.source.labels].measure(case, at, training, thetas, biases)
+
+
+def _fitted(fit: Fit, values: dict[str, float], solver: Solver) -> Outcome:
+    """A fit as an outcome, with its certificate."""
+    certificate = {"gap": fit.gap, "residual": fit.residual, "seconds": round(fit.seconds, 4)}
+    if fit.converged:
+        return Outcome(values, details=certificate)
+    if solver.counts_uncertified and math.isfinite(fit.train_loss):
+        return Outcome(values, "uncertified", fit.note, certificate)
+    return Outcome({}, "failed", fit.note, certificate)

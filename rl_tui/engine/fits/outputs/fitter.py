@@ -1,0 +1,82 @@
+"""The fits of one draw to one-hot classes or to real targets."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.fits.auto import SLIGHT_LAM
+from rl_tui.engine.fits.coordinates import Coordinates, Plain, Spanned, Whitened
+from rl_tui.engine.fits.draw import Candidate, Draw
+from rl_tui.engine.fits.linear import Matrix, gram
+from rl_tui.engine.fits.outputs.certificate import certify_outputs
+from rl_tui.engine.fits.outputs.losses import CrossEntropy, Squares
+from rl_tui.engine.fits.outputs.ridge import ridge
+from rl_tui.engine.fits.outputs.softmax import softmax
+from rl_tui.engine.fits.result import Fit, Request
+
+METHODS = {"square": (Squares(), ridge), "logistic": (CrossEntropy(), softmax)}
+
+NO_LIMIT = "the softmax needs a λ above 0"
+
+
+class OutputFitter:
+    """The draw's own labels are all +1, so that its rows are the samples themselves."""
+
+    def __init__(self, draw: Draw) -> None:
+        self.draw = draw
+        self._held: tuple[Coordinates, Array, Matrix] | None = None
+
+    def classes(self, Y: Array, request: Request) -> Fit:
+        if request.loss == "logistic" and request.lam == 0:
+            raise ArithmeticError(NO_LIMIT)
+        present = Y.any(axis=0)
+        if request.loss != "logistic" or not request.learns_bias or present.all():
+            return self._fit(Y, request)
+        # The bias of a class with no sample falls without bound, and takes the class away.
+        fit, K = self._fit(Y[:, present], request), Y.shape[1]
+        theta, bias = np.zeros((self.draw.p, K)), np.full(K, -np.inf)
+        theta[:, present], bias[present] = fit.theta, fit.bias
+        return replace(fit, theta=theta, bias=bias, train_error=np.nan_to_num(fit.train_error))
+
+    def numbers(self, y: Array, request: Request) -> Fit:
+        """The certificate is for the targets in units of their own spread."""
+        centre = float(y.mean()) if request.learns_bias else request.fixed_bias
+        unit = float(np.sqrt(np.mean((y - centre) ** 2))) or 1.0
+        fit = self._fit((y - centre)[:, None] / unit, request)
+        bias = centre + unit * float(np.ravel(fit.bias)[0])
+        theta, loss = unit * fit.theta[:, 0], unit**2 * fit.train_loss
+        return replace(fit, theta=theta, bias=bias, train_loss=loss)
+
+    def _fit(self, Y: Array, request: Request) -> Fit:
+        draw = self.draw
+        if draw.lam(request.lam) >= SLIGHT_LAM * draw.n:
+            fit = self._solve(Plain if draw.n >= draw.p else Spanned, Y, request)
+            if fit.converged:
+                return fit
+        return self._solve(Whitened, Y, request)
+
+    def _solve(self, kind: type[Coordinates], Y: Array, request: Request) -> Fit:
+        coordinates, rows, rows_gram = self._coordinates(kind, request.learns_bias)
+        loss, solve = METHODS[request.loss]
+        lam = max(self.draw.lam(request.lam), coordinates.vanishing_lam)
+        if not rows.size:  # X = 0
+            zeros = np.zeros((self.draw.p, Y.shape[1]))
+            candidate = Candidate(zeros, 0.0, loss.forces(0 * Y, Y), lam)
+        else:
+            solution = solve(rows, rows_gram, lam * coordinates.metric, Y)
+            theta, bias = coordinates.weights(solution.u)
+            candidate = Candidate(theta, bias, solution.a, lam)
+        fit = certify_outputs(self.draw, Y, loss, request, candidate)
+        return replace(fit, bias=fit.bias + np.zeros(Y.shape[1]))
+
+    def _coordinates(
+        self, kind: type[Coordinates], learns_bias: bool
+    ) -> tuple[Coordinates, Array, Matrix]:
+        held = self._held
+        if held is None or (type(held[0]), held[0].learns_bias) != (kind, learns_bias):
+            held = self._held = None  # or two would be held at once
+            coordinates = kind(self.draw, learns_bias)
+            rows = coordinates.rows[:]
+            held = self._held = coordinates, rows, gram(rows) if rows.size else rows
+        return held

@@ -1,0 +1,71 @@
+"""Losses of n×K predictions against n×K targets, as the certificate needs them."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from rl_tui.engine.core.types import Array
+
+
+class OutputLoss(ABC):
+    @abstractmethod
+    def values(self, scores: Array, Y: Array) -> Array:
+        """Each sample's loss."""
+
+    @abstractmethod
+    def forces(self, scores: Array, Y: Array) -> Array:
+        """Minus the gradient in the scores."""
+
+    @abstractmethod
+    def balanced(self, A: Array, Y: Array) -> Array:
+        """Multipliers near A that sum to 0 over the samples, as a learned bias demands."""
+
+    @abstractmethod
+    def fenchel_gap(self, scores: Array, Y: Array, A: Array) -> float:
+        """Σ ℓ(ŷ) + ℓ*(−a) + a·ŷ, which is 0 if A holds the forces."""
+
+
+class Squares(OutputLoss):
+    def values(self, scores: Array, Y: Array) -> Array:
+        return np.sum((Y - scores) ** 2, axis=1) / 2
+
+    def forces(self, scores: Array, Y: Array) -> Array:
+        return Y - scores
+
+    def balanced(self, A: Array, Y: Array) -> Array:
+        return A - A.mean(axis=0)
+
+    def fenchel_gap(self, scores: Array, Y: Array, A: Array) -> float:
+        return float(np.sum((Y - scores - A) ** 2) / 2)
+
+
+class CrossEntropy(OutputLoss):
+    """The targets are one-hot. Chances near 1 are handled through their small complements."""
+
+    def values(self, scores: Array, Y: Array) -> Array:
+        leads = scores - np.sum(scores * Y, axis=1, keepdims=True)
+        top = leads.max(axis=1)
+        return top + np.log1p(np.sum(np.exp(leads - top[:, None]) * (1 - Y), 1) + np.expm1(-top))
+
+    def forces(self, scores: Array, Y: Array) -> Array:
+        wrong = chances(scores) * (1 - Y)
+        return Y * wrong.sum(axis=1, keepdims=True) - wrong
+
+    def balanced(self, A: Array, Y: Array) -> Array:
+        """Shrink each class's rows, so that the chance that flows into a class flows out too."""
+        flows = Y.T @ A
+        system = np.vstack([flows.T, np.abs(flows).max() * np.ones(len(flows))])
+        change = np.linalg.lstsq(system, np.append(-flows.sum(axis=0), 0.0))[0]
+        shrink = np.maximum(1 + change, 0) / (1 + change.max())
+        return A * (Y @ shrink)[:, None]
+
+    def fenchel_gap(self, scores: Array, Y: Array, A: Array) -> float:
+        """The divergence of the chances that A implies from those of the scores."""
+        implied = np.maximum(Y - A, 1e-300)
+        logs = scores - np.sum(scores * Y, axis=1, keepdims=True) - self.values(scores, Y)[:, None]
+        return float(np.sum(implied * (np.log(implied) - logs)))
+
+
+def chances(scores: Array) -> Array:
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)

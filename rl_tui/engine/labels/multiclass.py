@@ -1,0 +1,96 @@
+"""Every class of the data, or those that `classes` lists."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.data import Case, GaussianModel, Pool, Sample, is_model
+from rl_tui.engine.labels.base import Labels, TrainingSet, describe_rows
+from rl_tui.engine.labels.classes import SplitOptions
+from rl_tui.engine.labels.splits import listed_classes
+from rl_tui.engine.theory.classes.largest import error_chances
+
+MOST_CLASSES = 2_000
+POINTS = 4096
+
+
+class ManyClasses(Labels):
+    name = "multiclass"
+    summary = "every class of the data, or those listed"
+    Options = SplitOptions
+    output = "classes"
+    metric = "test_error"
+    losses = ("square", "logistic")
+
+    def check(self, source: Any) -> None:
+        if any(isinstance(bias, float) for bias in source.bias):
+            raise InputError("a fixed bias moves all classes alike; use none or learned", "bias")
+        if "/" in source.classes:
+            raise InputError("list the classes with commas; a split needs class labels", "classes")
+        if source.classes and is_model(source.data):
+            raise InputError("each of a model's clusters is a class, so none is chosen", "classes")
+
+    def facts(self, case: Case[Any]) -> dict[str, Any]:
+        codes, data = self.class_codes(case), case.data
+        K = int(codes.max()) + 1
+        if isinstance(data, GaussianModel):
+            return {"classes": K, "split": f"in {K} classes"}
+        counts = np.bincount(np.asarray(data.labels))[codes >= 0]
+        sizes = "–".join(dict.fromkeys(f"{count:,}" for count in (counts.min(), counts.max())))
+        about = {"classes": K, "split": f"in {K} classes of {sizes} rows"}
+        return about | describe_rows(data, self.usable_rows(case, data))
+
+    def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
+        return np.flatnonzero(self.class_codes(case)[pool.labels] >= 0)
+
+    def label(self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator) -> Array:
+        """One-hot rows."""
+        codes = self.class_codes(case)
+        return (codes[sample.classes, None] == np.arange(codes.max() + 1)).astype(float)
+
+    def metrics(self, case: Case[Any]) -> list[str]:
+        return ["test_error"]
+
+    def measure(
+        self, case: Case[Any], at: Point, training: TrainingSet, thetas: Array, biases: Array
+    ) -> dict[str, Array]:
+        """`thetas` is p×K×fits, and `biases` K×fits."""
+        data, fits = case.data, list(zip(np.moveaxis(thetas, 2, 0), biases.T, strict=True))
+        if isinstance(data, GaussianModel):
+            return {"test_error": np.array([_on_model(data, *fit) for fit in fits])}
+        if not len(rows := self.unseen_rows(case, training)):
+            return {}
+        own = np.arange(len(rows)), self.class_codes(case)[data.labels][rows]
+        errors = []
+        for theta, bias in fits:
+            scores = np.asarray(data.rows @ theta)[rows] + bias
+            errors.append(np.mean(np.sum(scores < scores[own][:, None], axis=1) < len(bias) - 1))
+        return {"test_error": np.array(errors)}
+
+    def class_codes(self, case: Case[Any]) -> NDArray[np.int64]:
+        names = case.data.class_names
+        chosen = listed_classes(case.source.classes, names)
+        if len(chosen) > MOST_CLASSES or (
+            isinstance(case.data, Pool) and len(chosen) > max(case.data.size / 2, 10)
+        ):
+            message = f"the labels take {len(chosen):,} values, too many for classes"
+            raise InputError(f"{message}; for real numbers, use target", "labels")
+        codes = np.full(len(names), -1)
+        codes[chosen] = np.arange(len(chosen))
+        return codes
+
+
+def _on_model(model: GaussianModel, theta: Array, bias: Array) -> float:
+    """In each cluster the K scores are Gaussian."""
+    if not np.isfinite(theta).all():
+        return np.nan
+    diagonal = model.covariances.ndim == 2
+    q = theta.T @ (model.covariances[:, :, None] * theta if diagonal else model.covariances @ theta)
+    m = model.means @ theta + bias
+    # A class that the fit never predicts has a bias of −∞.
+    m = np.maximum(m, m[np.isfinite(m)].min() - 1 - 40 * np.sqrt(q.max()))
+    return float(model.weights @ error_chances(m, q, np.arange(len(m)), POINTS))

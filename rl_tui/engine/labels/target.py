@@ -1,0 +1,64 @@
+"""A file's labels as real numbers, for regression."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.data import Case, Pool, Sample, is_model
+from rl_tui.engine.labels.base import NO_LABELS, Labels, TrainingSet
+
+
+class Targets(Labels):
+    name = "target"
+    summary = "the file's labels, as real numbers"
+    output = "number"
+    metric = "test_mse"
+    losses = ("square",)
+
+    def check(self, source: Any) -> None:
+        if is_model(source.data):
+            raise InputError("a Gaussian model has no column of targets", "labels")
+
+    def facts(self, case: Case[Any]) -> dict[str, Any]:
+        targets = self.row_targets(case, {})
+        mean, variance = targets.mean(), float(targets.var())
+        if not 0 < variance < np.inf:
+            raise InputError(f"every row has the target {targets[0]:g}", "labels")
+        return {"unit": variance, "split": f"of mean {mean:.4g} and variance {variance:.4g}"}
+
+    def label(self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator) -> Array:
+        return _as_numbers(case.data)[sample.classes]
+
+    def metrics(self, case: Case[Any]) -> list[str]:
+        return ["test_mse"]
+
+    def measure(
+        self, case: Case[Any], at: Point, training: TrainingSet, thetas: Array, biases: Array
+    ) -> dict[str, Array]:
+        assert isinstance(case.data, Pool)
+        if not len(rows := self.unseen_rows(case, training)):
+            return {}
+        misses = np.asarray(case.data.rows @ thetas) + biases - self.row_targets(case, at)[:, None]
+        return {"test_mse": np.mean(misses[rows] ** 2, axis=0)}
+
+    def row_targets(self, case: Case[Any], at: Point) -> Array:
+        assert isinstance(case.data, Pool)
+        return _as_numbers(case.data)[case.data.labels]
+
+
+@lru_cache(maxsize=2)
+def _as_numbers(pool: Pool) -> Array:
+    if pool.labels is None:
+        raise InputError(NO_LABELS, "labels")
+    try:
+        numbers = np.array(pool.class_names, dtype=float)
+    except ValueError as error:
+        problem = f"targets must be numbers ({str(error)[:80]}); for classes, use multiclass"
+        raise InputError(problem, "labels") from None
+    if not np.isfinite(numbers).all():
+        raise InputError(f"a target is {numbers[~np.isfinite(numbers)][0]}", "labels")
+    return numbers

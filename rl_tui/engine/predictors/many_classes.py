@@ -1,0 +1,167 @@
+"""The theories for many classes: a model's exact one, and a pool's sample-resolved one."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.core.results import Outcome, Point
+from rl_tui.engine.data import Case, GaussianModel, Pool, Shape
+from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
+from rl_tui.engine.labels import LABELS, Labels, usable_count
+from rl_tui.engine.predictors.base import Predictor, Row, predicted, sample_count
+from rl_tui.engine.predictors.exact import ExactTheory
+from rl_tui.engine.predictors.resolved import FEW_SAMPLES, LIVE_PRODUCTS, RowTheory
+from rl_tui.engine.predictors.stand_in import BIAS_NOISE_COST, DROWNED_SCORES, IMBALANCE
+from rl_tui.engine.theory import Mixture, Prediction
+from rl_tui.engine.theory.classes.clusters import solve_one_hot
+from rl_tui.engine.theory.classes.softmax import MOST_CLASSES
+from rl_tui.engine.theory.classes.softmax_clusters import solve_softmax
+from rl_tui.engine.theory.pools.one_hot import ROUGH, predict_one_hot
+from rl_tui.engine.theory.pools.softmax_rows import predict_softmax
+from rl_tui.engine.theory.pools.white_rows import WhiteRows
+
+# The softmax's G has (K − 1)p rows. The limits hold a point to minutes and to about 2 GB.
+MOST_WEIGHTS, MOST_PRODUCTS, MOST_DENSE_WEIGHTS = 5_000, 2.5e11, 2_000
+# Of N·K under the square loss, and of N·K² under the softmax.
+MOST_ENTRIES = 1e7
+
+
+def _class_count(case: Case[Any]) -> int:
+    codes = LABELS[case.source.labels].class_codes(case)
+    assert codes is not None
+    return int(codes.max()) + 1
+
+
+def _is_softmax(at: Point) -> bool:
+    return bool(at["loss"] == "logistic")
+
+
+def _why_no_limit(at: Point) -> str | None:
+    return NO_LIMIT if _is_softmax(at) and at["lam"] == 0 else None
+
+
+def _bias_noise(case: Case[Any], at: Point, values: Mapping[str, float]) -> float:
+    """The variance that a draw's class counts give a learned bias, over that of the scores."""
+    if at.get("bias") != "learned" or "q" not in values:
+        return 0.0
+    K = _class_count(case)
+    return (K if _is_softmax(at) else 1 / K) / sample_count(at) / max(values["q"], 1e-300)
+
+
+class ExactClasses(Predictor):
+    name = "exact"
+    batch = 1
+
+    def is_for(self, labels: Labels) -> bool:
+        return labels.output == "classes"
+
+    def why_not_for(self, source: Any, at: Point) -> str | None:
+        return _why_no_limit(at)
+
+    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+        if isinstance(case.data, Pool):
+            return "the exact theory needs a Gaussian model"
+        return super().why_not_on(case, at)
+
+    def why_too_large(self, case: Case[Any], at: Point) -> str | None:
+        if not (_is_softmax(at) and isinstance(case.data, GaussianModel)):
+            return None
+        K = _class_count(case)
+        if K > MOST_CLASSES:
+            return f"the softmax's theory takes up to {MOST_CLASSES} classes, not {K}"
+        if case.data.covariances.ndim == 3 and (K - 1) * case.dim > MOST_DENSE_WEIGHTS:
+            limit = f"(K − 1)p ≤ {MOST_DENSE_WEIGHTS:,}"
+            return f"with dense covariances, the softmax's theory needs {limit}"
+        return None
+
+    def is_slow(self, case: Case[Any]) -> bool:
+        if isinstance(case.data, Pool):
+            return False
+        many = _class_count(case) > MOST_CLASSES
+        return many or "logistic" in case.source.loss or ExactTheory().is_slow(case)
+
+    def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
+        data = case.data
+        assert isinstance(data, GaussianModel)
+        model = Mixture(data.weights, data.covariances, data.means, np.full(len(data.means), 0.5))
+        for curve in curves:
+            lam, learned = curve[0]["lam"], curve[0].get("bias") == "learned"
+            alphas = [at["alpha"] for at in curve]
+            if _is_softmax(curve[0]):
+                found = [solve_softmax(model, lam, alpha, learned) for alpha in alphas]
+            else:
+                found = solve_one_hot(model, lam, alphas, learned)
+            for at, point in zip(curve, found, strict=True):
+                drowned = _bias_noise(case, at, point.values) > 1 / DROWNED_SCORES
+                yield predicted(point.noted(IMBALANCE if drowned else ""))
+
+    def scores(self, case: Case[Any], curve: list[Point]) -> list[float]:
+        return [
+            found.values.get("test_error", np.inf)
+            + 2 * BIAS_NOISE_COST * _bias_noise(case, at, found.values)
+            for at, found in zip(curve, self.predict(case, [curve]), strict=True)
+        ]
+
+    def allowance(self, row: Row, facts: Row) -> float:
+        return FEW_SAMPLES * facts["classes"] / row["n"] if row["metric"] == "test_error" else 0.0
+
+
+class ResolvedClasses(RowTheory):
+    def is_for(self, labels: Labels) -> bool:
+        return labels.output == "classes"
+
+    def why_not_for(self, source: Any, at: Point) -> str | None:
+        return _why_no_limit(at)
+
+    def why_too_large(self, case: Case[Any], at: Point) -> str | None:
+        N, K = usable_count(case) or 0, _class_count(case)
+        sizes = f"at N = {N:,}, p = {case.dim:,} and K = {K:,}"
+        if not _is_softmax(at):
+            return f"the theory is too large {sizes}" if N * K > MOST_ENTRIES else None
+        weights = (K - 1) * case.dim
+        large = K > MOST_CLASSES or weights > MOST_WEIGHTS or N * K * K > MOST_ENTRIES
+        if N and (large or N * weights**2 > MOST_PRODUCTS):
+            return f"the softmax's theory is too large {sizes}; the square loss has a lighter one"
+        return None
+
+    def is_live(self, case: Case[Any], at: Point) -> bool:
+        products = (usable_count(case) or 0) * (_class_count(case) * case.dim) ** 2
+        return products <= LIVE_PRODUCTS if _is_softmax(at) else super().is_live(case, at)
+
+    def memory(self, source: Any, shape: Shape) -> int:
+        """For ten classes, since their number is not known before the data is read."""
+        weights = min(9 * shape.dim, MOST_WEIGHTS) if "logistic" in source.loss else 0
+        return super().memory(source, shape) + 4_000 * (shape.rows or 0) + 40 * weights**2
+
+    def point(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction:
+        predict = predict_softmax if _is_softmax(at) else predict_one_hot
+        with np.errstate(all="ignore"):  # a step that overflows is taken back
+            return predict(rows, _row_classes(case), at["lam"], sample_count(at))
+
+    def rough(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction:
+        if _is_softmax(at):
+            return self.point(case, rows, at)
+        with np.errstate(all="ignore"):
+            return predict_one_hot(rows, _row_classes(case), at["lam"], sample_count(at), ROUGH)
+
+
+class NoDiagonalClasses(Predictor):
+    name = "resolved-diagonal"
+
+    def is_for(self, labels: Labels) -> bool:
+        return labels.output == "classes"
+
+    def why_not_for(self, source: Any, at: Point) -> str | None:
+        return "the diagonal form is too rough for many classes; resolved takes them"
+
+    def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
+        raise AssertionError("it covers no point")
+
+
+def _row_classes(case: Case[Any]) -> Any:
+    assert isinstance(case.data, Pool)
+    codes = LABELS[case.source.labels].class_codes(case)
+    assert codes is not None
+    codes = codes[case.data.labels]
+    return codes[codes >= 0]

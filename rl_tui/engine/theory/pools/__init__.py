@@ -1,0 +1,1 @@
+"""The sample-resolved theory of a pool. See docs/theory.md."""

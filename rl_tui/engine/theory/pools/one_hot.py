@@ -1,0 +1,156 @@
+"""The sample-resolved theory for many classes under the square loss.
+
+G does not depend on the labels. Each row's K×K matrix q is held as seeded samples d of ω − m.
+
+See docs/theory.md: Many classes on a pool.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.theory.mixing import Change, fixed_point
+from rl_tui.engine.theory.pools.outputs import LEAST_V
+from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
+from rl_tui.engine.theory.pools.white_rows import Frame, Matrix, WhiteRows, times
+from rl_tui.engine.theory.prediction import Prediction
+
+# The samples of a row are as many as this number of products allows, within these bounds.
+PRODUCTS, FEWEST_SAMPLES, MOST_SAMPLES = 1.6e9, 16, 128
+# Entries of a block of predictions.
+BLOCK_ENTRIES = 250_000
+
+
+@dataclass(frozen=True)
+class Effort:
+    tolerance: float  # of log V
+    thinning: int  # of the samples
+    steps: int  # of their equation; the last two are kept
+    blends: int  # the Gaussian points that are made of them
+
+
+FINE, ROUGH = Effort(2e-3, 1, 5, 256), Effort(2e-2, 4, 3, 48)
+
+
+def predict_one_hot(
+    rows: WhiteRows, labels: NDArray[np.int64], lam: float, n: float, effort: Effort = FINE
+) -> Prediction:
+    """`labels` counts the classes from 0."""
+    at = partial(_predict, rows, labels, share_drawn(rows, n), effort)
+    return at(lam) if lam >= rows.vanishing_lam else at_vanishing_lam(at, rows.vanishing_lam)
+
+
+def _predict(
+    rows: WhiteRows, labels: NDArray[np.int64], s: float, effort: Effort, lam: float
+) -> Prediction:
+    response = _Response(rows, s, lam)
+    residual = response.solve(effort.tolerance)
+    if not residual < effort.tolerance:
+        return Prediction.failed(NOT_FOUND, residual)
+    Y, U, w = response.frame.Y, response.U[:, None], response.w[:, None]
+    targets = np.eye(labels.max() + 1)[labels]
+    m = (times(Y, times(Y.T, w * targets)) - U * w * targets) / (1 - w * U)
+    d = _samples(response, targets - m, effort)
+    squares = np.sum((targets - m) ** 2, axis=1) + _traces(d)
+    by_row = {"train_loss": squares / (1 + response.V) ** 2 / 2}
+    by_row["test_error"], by_row["train_error"] = _errors(m, d, labels, response.V, effort.blends)
+    return pooled(by_row, residual)
+
+
+class _Response:
+    """Each row's V, and a frame aligned with the w that goes with it."""
+
+    def __init__(self, rows: WhiteRows, s: float, lam: float) -> None:
+        self.rows, self.s, self.precision = rows, s, lam * rows.metric
+        self.frame = Frame(rows)
+        n = s * rows.size
+        G = 1 / (self.precision + n / (1 + rows.ridge_response(lam, n)))
+        self.V = self.U = self.w = times(rows.squares, G) + LEAST_V
+
+    def solve(self, tolerance: float) -> float:
+        x = np.log(self.V)
+        if self.s < 0.5:
+            x = fixed_point(self._diagonal, x, tolerance, 20).x
+        found = fixed_point(self._full, x, tolerance, 15)
+        if found.residual >= tolerance:
+            found = fixed_point(self._full, found.x, tolerance, 100, 0.5)
+        return found.residual
+
+    def _weights(self, x: Array) -> Array:
+        return self.s / (1 + (1 - self.s) * np.exp(x))
+
+    def _diagonal(self, x: Array) -> Change:
+        squares, w = self.rows.squares, self._weights(x)
+        U = times(squares, 1 / (self.precision + times(squares.T, w)))
+        return Change(np.log(U * (1 + w * np.exp(x)) + LEAST_V) - x)
+
+    def _full(self, x: Array) -> Change:
+        self.w = self._weights(x)
+        self.U = self.frame.align(self.precision, self.w)
+        self.U = np.minimum(self.U, (1 - 0.01 * (1 - self.s)) / self.w)
+        self.V = self.U / (1 - self.w * self.U) + LEAST_V
+        return Change(np.log(self.V) - x)
+
+
+def _samples(response: _Response, misses: Array, effort: Effort) -> Matrix:
+    """N×K×R samples of ω − m. Each step's scale is set by a sum that the solution conserves.
+
+    Without that, the steps would need to be as many as 1/|1 − n/p|.
+    """
+    Y, U, V, w, s = response.frame.Y, response.U, response.V, response.w, response.s
+    (N, K), k = misses.shape, 1 - w * U
+    count = int(np.clip(PRODUCTS / (Y.size * K), FEWEST_SAMPLES, MOST_SAMPLES)) // effort.thinning
+    gain = s * (1 - s) / ((1 + V) * k) ** 2  # t_i = gain_i (miss missᵀ + q_i)
+    prior = response.frame.to_rows * np.sqrt(response.precision)[:, None]
+    held_by_lam = np.minimum(response.frame.spread(prior.T @ prior), U * k)
+    source = gain * np.sum(misses**2, axis=1) @ (U * k - held_by_lam)
+    sink = s / (1 + V) ** 2 + gain * held_by_lam
+
+    def column(values: Array) -> Matrix:
+        return values.astype(Y.dtype)[:, None, None]
+
+    rng = np.random.default_rng(0)
+    roots, scaled = column(np.sqrt(gain)), misses.astype(Y.dtype)[:, :, None]
+    kept: list[Matrix] = []
+    for _ in range(effort.steps):
+        signs = rng.integers(0, 2, (2, N, 1, count), dtype=np.int8) * 2 - 1
+        eta = scaled * (roots * signs[0])
+        if kept:
+            eta += kept[-1] * (roots * signs[1])
+        d = (Y @ (Y.T @ eta.reshape(N, -1))).reshape(eta.shape)
+        eta *= column(U)
+        d -= eta
+        scale = np.sqrt(source / (sink @ (_traces(d) / k**2) + 1e-300))
+        d *= column(scale / k)
+        kept = [*kept[-1:], d]
+    return np.concatenate(kept, axis=2)
+
+
+def _traces(d: Matrix) -> Array:
+    flat = d.reshape(len(d), -1)
+    return np.vecdot(flat, flat).astype(float) / d.shape[2]
+
+
+def _errors(m: Array, d: Matrix, labels: NDArray[np.int64], V: Array, blends: int) -> Array:
+    """Each row's chance of error unseen, and in training, where its own class gains V.
+
+    A blend of the samples with weights of norm 1 is another sample, and costs little.
+    """
+    N, K, count = d.shape
+    weights = np.random.default_rng(1).standard_normal((count, blends))
+    weights = (weights / np.linalg.norm(weights, axis=0)).astype(d.dtype)
+    weights = np.hstack([weights, -weights])
+    errors, step = np.empty((2, N)), max(1, BLOCK_ENTRIES // (K * 2 * blends))
+    for first in range(0, N, step):
+        rows = slice(first, first + step)
+        omega = (d[rows].reshape(-1, count) @ weights).reshape(-1, K, 2 * blends)
+        omega += m[rows, :, None].astype(d.dtype)
+        own = np.arange(len(omega)), labels[rows]
+        right = omega[own]
+        omega[own] = -np.inf
+        lead = omega.max(axis=1) - right
+        errors[:, rows] = np.mean(lead >= 0, axis=1), np.mean(lead >= V[rows, None], axis=1)
+    return errors

@@ -1,0 +1,113 @@
+"""The sample-resolved theory's metrics, for labels that are signs or numbers.
+
+See docs/theory.md: The sample-resolved theory.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.losses import LOSSES
+from rl_tui.engine.theory.observables import EXACT_FIT
+from rl_tui.engine.theory.pools.outputs import Numbers, Output, Signs
+from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
+from rl_tui.engine.theory.pools.search import Solved, solve_rows
+from rl_tui.engine.theory.pools.steps import Setting
+from rl_tui.engine.theory.pools.white_rows import WhiteRows
+from rl_tui.engine.theory.prediction import Prediction
+
+# A hinge loss below this is an exact fit, up to the λ that stands in for 0.
+SEPARATED = 1e-4
+
+NO_DIAGONAL = "the diagonal form has no solution here, so this is the full one"
+ONE_CLASS = "most draws of this size hold one class only, which the learned bias fits alone"
+
+
+def predict_signs(rows: WhiteRows, signs: Signs, lam: float, n: float, full: bool) -> Prediction:
+    if rows.learns_bias and (np.all(signs.plus == 1) or np.all(signs.plus == 0)):
+        return Prediction.failed("all labels are the same, so a bias alone fits them")
+    if lam == 0 and signs.loss.anatomy.never_flat:
+        # On separable draws θ grows only as log(1/λ), towards the hinge's direction.
+        widest = predict_signs(rows, Signs(LOSSES["hinge"], signs.plus), 0.0, n, full)
+        if widest.values.get("train_loss", 1.0) < SEPARATED:
+            if not signs.loss.exponential_tail:
+                return Prediction.failed(f"θ diverges here, and {signs.loss.why_no_limit}")
+            values = widest.values | {"train_loss": signs.loss.infimum}
+            return replace(widest, values=values).noted(EXACT_FIT)
+    rare = min(np.mean(signs.plus), 1 - np.mean(signs.plus))
+    if rows.learns_bias and (1 - rare) ** n > 0.5:
+        return _with_a_rare_class(rows, signs, lam, n, full)
+    return _Point(rows, signs, share_drawn(rows, n), full).predict(lam)
+
+
+def predict_numbers(
+    rows: WhiteRows, numbers: Numbers, lam: float, n: float, full: bool
+) -> Prediction:
+    """A fixed bias is taken off the targets beforehand."""
+    targets = numbers.targets - (numbers.targets.mean() if rows.learns_bias else 0.0)
+    variance = float(np.mean(targets**2) + numbers.noise) or 1.0
+    standard = Numbers(targets / np.sqrt(variance), numbers.noise / variance)
+    found = _Point(rows, standard, share_drawn(rows, n), full).predict(lam)
+    return replace(
+        found,
+        values={name: variance * value for name, value in found.values.items()},
+        pool_sem={name: variance * value for name, value in found.pool_sem.items()},
+    )
+
+
+class _Point:
+    """One n of one pool, at any λ. Each solution starts the next."""
+
+    def __init__(self, rows: WhiteRows, output: Output, s: Array | float, full: bool) -> None:
+        self.rows, self.output, self.s, self.full = rows, output, s, full
+        self._last: Solved | None = None
+
+    def predict(self, lam: float) -> Prediction:
+        least = self.rows.vanishing_lam
+        return self._at(lam) if lam >= least else at_vanishing_lam(self._at, least)
+
+    def row_metrics(self, x: Array) -> dict[str, Array]:
+        return self.output.metrics(x[2], np.exp(x[0]), np.exp(x[1]))
+
+    def _at(self, lam: float) -> Prediction:
+        guess, full = (self._last.x, self._last.full) if self._last else (None, self.full)
+        with np.errstate(all="ignore"):  # a step that overflows is taken back
+            solved = solve_rows(self.rows, self.output, Setting(lam, self.s), full, guess)
+        if not solved.converged:
+            return Prediction.failed(NOT_FOUND, solved.residual)
+        self._last, found = solved, pooled(self.row_metrics(solved.x), solved.residual)
+        if solved.reach < 0.995:
+            found = found.noted(
+                f"this is for {solved.reach:.0%} of n: nearer to the whole pool, the equations"
+                " have no stable solution"
+            )
+        return found.noted(NO_DIAGONAL) if solved.full and not self.full else found
+
+
+def _with_a_rare_class(
+    rows: WhiteRows, signs: Signs, lam: float, n: float, full: bool
+) -> Prediction:
+    """The bias diverges on a draw of one class, so solve for the other draws, and blend."""
+    plus = signs.plus if np.mean(signs.plus) < 0.5 else 1 - signs.plus
+    rare, alone = float(np.mean(plus)), float((1 - np.mean(plus)) ** n)
+    if n < 2:
+        return Prediction.failed("one sample is one class, which a learned bias fits alone")
+    share = rare / (1 - alone)  # of the rare label, in the draws that hold it
+    boosted = plus * share / rare
+    weights = boosted + (1 - plus) * (1 - share) / (1 - rare)
+
+    class Blended(_Point):
+        def row_metrics(self, x: Array) -> dict[str, Array]:
+            drawn, fresh = super().row_metrics(x), Signs(signs.loss, plus)
+            errors = fresh.metrics(x[2], np.exp(x[0]), np.exp(x[1]))["test_error"]
+            return {
+                "train_loss": alone * signs.loss.infimum
+                + (1 - alone) * weights * drawn["train_loss"],
+                "train_error": (1 - alone) * weights * drawn["train_error"],
+                "test_error": alone * plus + (1 - alone) * errors,
+            }
+
+    s = np.minimum(weights * share_drawn(rows, n), share_drawn(rows, rows.size))
+    point = Blended(rows, Signs(signs.loss, boosted / weights), s, full)
+    return point.predict(lam).noted(ONE_CLASS)

@@ -1,0 +1,93 @@
+"""The sample-resolved theory for many classes under the softmax. G has (K − 1)p rows.
+
+See docs/theory.md: Many classes on a pool.
+"""
+
+from functools import partial
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.theory.classes.softmax import Fields, Softmax
+from rl_tui.engine.theory.mixing import Change, from_larger_lam
+from rl_tui.engine.theory.pools.outputs import LEAST_V
+from rl_tui.engine.theory.pools.report import NOT_FOUND, pooled, share_drawn
+from rl_tui.engine.theory.pools.white_rows import Matrix, WhiteRows, root, shares, times
+from rl_tui.engine.theory.prediction import Prediction
+
+TOLERANCE = 2e-3
+# A row has at least this many pairs of points, and the pool at least this many in all.
+ROW_PAIRS, POOL_PAIRS = 6, 8_000
+ERROR_POINTS = 256
+
+
+def predict_softmax(rows: WhiteRows, labels: NDArray[np.int64], lam: float, n: float) -> Prediction:
+    """`labels` counts the classes from 0, and λ is above 0."""
+    K = int(labels.max()) + 1
+    softmax = Softmax(labels, _points(rows.size, K - 1))
+
+    def start(lam: float) -> Array:
+        # At ω = 0 the softmax curves by 1/K.
+        V = rows.ridge_response(lam * K, n)
+        U = K * times(rows.squares, 1 / (lam * K * rows.metric + n / (1 + V))) + LEAST_V
+        return Fields.isotropic(U, 0.3 * U * min(V, 1) / (1 + V), K - 1).x
+
+    change_at = partial(_change, rows, softmax, share_drawn(rows, n))
+    found = from_larger_lam(change_at, start, lam, rows.moderate_lam / K, TOLERANCE)
+    if not found.residual < TOLERANCE:
+        return Prediction.failed(NOT_FOUND, found.residual)
+    fields = Fields.of(found.x)
+    means, errors = softmax.means(fields), fields.test_errors(labels, ERROR_POINTS)
+    by_row = {"train_loss": means.loss, "train_error": means.error, "test_error": errors}
+    return pooled(by_row, found.residual)
+
+
+def _points(N: int, D: int) -> Array:
+    """Each row's own random axes, with opposite points on each at a normal vector's distance."""
+    rng = np.random.default_rng(0)
+    turns = -(-max(ROW_PAIRS, POOL_PAIRS // N) // D)
+    axes = np.linalg.qr(rng.standard_normal((N, turns, D, D)))[0].mT.reshape(N, -1, D)
+    half = axes * np.sqrt(rng.chisquare(D, (N, turns * D, 1)))
+    return np.concatenate([half, -half], axis=1)
+
+
+def _change(rows: WhiteRows, softmax: Softmax, s: float, lam: float, x: Array) -> Change:
+    fields, Z = Fields.of(x), rows.Z
+    mean, (D, p) = softmax.means(fields), (x.shape[2], Z.shape[1])
+    back = np.linalg.inv(np.eye(D) - s * mean.a @ fields.V)  # k⁻ᵀ
+    w = s * back @ mean.a
+    gamma = s * np.vecdot(back, (mean.f + np.vecdot(mean.a, fields.m[:, None]))[:, None])
+    taken = mean.f[:, :, None] * mean.f[:, None] + mean.a @ fields.q @ mean.a
+    t = s * back @ (mean.e - s * taken) @ back.mT
+
+    G = _weighted_gram(Z, w)
+    G[np.diag_indices_from(G)] += np.tile(lam * rows.metric, D)
+    G = scipy.linalg.lapack.dpotri(root(G), overwrite_c=True)[0]
+    G += np.triu(G, 1).T
+    theta = (G @ times(Z.T, gamma).T.ravel()).reshape(D, p).T
+    U, W = _contracted(Z, G, D), _contracted(Z, G @ _weighted_gram(Z, t) @ G, D)
+    forth = np.linalg.inv(np.eye(D) - U @ w)  # k⁻¹
+    m = np.vecdot(forth, (times(Z, theta) - np.vecdot(U, gamma[:, None]))[:, None])
+    return fields.change(m, forth @ U, forth @ (W - U @ t @ U) @ forth.mT)
+
+
+def _weighted_gram(Z: Matrix, weights: Array) -> Array:
+    """Σ_i weights_i ⊗ z_i z_iᵀ, for symmetric weights."""
+    D, p = weights.shape[1], Z.shape[1]
+    scaled, scale = shares(weights, Z)
+    total = np.empty((D, p, D, p))
+    for a, b in zip(*np.triu_indices(D), strict=True):
+        total[a, :, b] = total[b, :, a] = (Z * scaled[:, a, b, None]).T @ Z
+    total *= scale
+    return total.reshape(D * p, D * p)
+
+
+def _contracted(Z: Matrix, matrix: Array, D: int) -> Array:
+    """Each row's D×D matrix (I ⊗ z_i)ᵀ matrix (I ⊗ z_i)."""
+    blocks, result = matrix.reshape(D, Z.shape[1], D, -1), np.empty((len(Z), D, D))
+    for a, b in zip(*np.triu_indices(D), strict=True):
+        block, scale = shares(blocks[a, :, b], Z)
+        result[:, a, b] = result[:, b, a] = scale * np.vecdot(Z @ block, Z).astype(float)
+    return result

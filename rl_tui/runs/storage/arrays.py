@@ -1,0 +1,65 @@
+"""Data that a Python caller holds in memory, as files that a run keeps, so that it resumes.
+
+The files are named by their content, so the same arrays are the same source.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.config.config import Config, Table
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.data import cache
+
+_OURS = re.compile(r"arrays-[0-9a-f]{16}\.npz")
+
+
+def is_ours(path: str | Path) -> bool:
+    return _OURS.fullmatch(Path(path).name) is not None
+
+
+def saved_in(cache_folder: Path) -> list[Path]:
+    folder = cache_folder / "arrays"
+    return [] if folder.is_symlink() else sorted(filter(is_ours, folder.glob("*")))
+
+
+def save_arrays(arrays: dict[str, np.ndarray], cache_folder: Path) -> Path:
+    state, folder = hashlib.sha256(), cache_folder / "arrays"
+    for name, each in arrays.items():
+        state.update(f"{name} {each.dtype} {each.shape}".encode())
+        state.update(np.ascontiguousarray(each).data)
+    path = folder / f"arrays-{state.hexdigest()[:16]}.npz"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            with cache.atomically(path) as part, part.open("wb") as file:
+                np.savez(file, **arrays)  # type: ignore[arg-type]
+    except OSError as error:
+        raise InputError(f"cannot keep the arrays in {folder}: {error.strerror}", "data") from None
+    return path
+
+
+def keep_with_run(config: Config, run: Path) -> None:
+    for source in config.sources:
+        kept = run / Path(source.data).name
+        if is_ours(source.data) and not kept.exists():
+            with cache.atomically(kept) as part:
+                shutil.copyfile(source.data, part)
+
+
+def found_in_run(table: Table, run: Path) -> Table:
+    """A stored config, with its arrays where the run folder now is."""
+
+    def moved(own: Any) -> Any:
+        data = own.get("data") if isinstance(own, dict) else None
+        if isinstance(data, str) and is_ours(data) and (kept := run / Path(data).name).exists():
+            return own | {"data": os.fspath(kept.absolute())}
+        return own
+
+    sources = table.get("source")
+    return table | {"source": list(map(moved, sources))} if isinstance(sources, list) else table
