@@ -28,8 +28,8 @@ def source(seed: int, pool: dict, task: str, lam: float, bias: str) -> dict:
     keys |= pool | {"lam": lam, "bias": bias}
     if task == "four classes":
         return keys | {"labels": "multiclass", "classes": ",".join(classes[:4])}
-    if task == "regression":  # on the number of the class
-        return keys | {"labels": "target", "data": "fashion-mnist"}
+    if task == "regression":  # on the digit's value
+        return keys | {"labels": "target", "data": "mnist"}
     return keys | {"classes": "/".join(classes[:2]), "loss": task, "theory": "auto,mixture"}
 
 

@@ -56,10 +56,3 @@ DataDir = Annotated[Path | None, typer.Option(help="The folder of data sets; els
 CacheDir = Annotated[Path | None, typer.Option(help="The feature cache; else RL_TUI_CACHE.")]
 RunsDir = Annotated[Path | None, typer.Option(help="The folder of runs; else RL_TUI_RUNS.")]
 Ascii = Annotated[bool, typer.Option("--ascii", help="Draw with plain ASCII.")]
-View = Annotated[
-    str,
-    typer.Option(
-        help="The plot: curves, residuals, or finite-size (the gap to theory against 1/p).",
-        autocompletion=lambda: ["curves", "residuals", "finite-size"],
-    ),
-]

@@ -10,15 +10,15 @@ from typing import Annotated, Any
 import typer
 
 from rl_tui.cli import terminal
-from rl_tui.cli.arguments import ConfigName, RunName, View, complete_data
+from rl_tui.cli.arguments import ConfigName, RunName, complete_data
 from rl_tui.cli.flags import DISPLAY, FOLDERS, SESSION, SOURCE, given, with_flags
-from rl_tui.cli.printing import print_plan, print_summary
+from rl_tui.cli.printing import chosen_view, print_plan, print_summary
 from rl_tui.cli.progress import reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config.config import Config, session_options
 from rl_tui.engine.config.file import save_config
 from rl_tui.engine.config.session import SessionOptions, Slurm
-from rl_tui.engine.experiments.curve import CurveOptions
+from rl_tui.engine.experiments.curve_options import CurveOptions
 from rl_tui.engine.planning.estimate import estimate
 from rl_tui.engine.report.probe import Probe
 from rl_tui.engine.report.summary import Summary
@@ -33,7 +33,6 @@ from rl_tui.runs.storage.places import Places
 from rl_tui.runs.storage.store import RunStore
 from rl_tui.runs.storage.targets import check_replaceable
 from rl_tui.views.export import check_target, export
-from rl_tui.views.shapes import check_view
 
 Reading = Callable[[Summary], Summary]
 
@@ -54,12 +53,11 @@ def run_command(
     detach: Detach = False,
     save_config: SaveConfig = None,
     to: To = None,
-    view: View = "curves",
     **flags: Any,
 ) -> None:
     """A LIST is a,b,c or start:stop:count or start:stop:count:log. Flags override the config."""
-    loaded = _configure(config, {**given(flags), "quick": quick}, save_config, to, view)
-    _run(loaded, dry_run, detach, to, view)
+    loaded = _configure(config, {**given(flags), "quick": quick}, save_config, to)
+    _run(loaded, dry_run, detach, to)
 
 
 @with_flags([*SOURCE, *(name for name in SESSION if name not in ("out", "shard"))])
@@ -69,11 +67,10 @@ def theory_command(
     dry_run: DryRun = False,
     save_config: SaveConfig = None,
     to: To = None,
-    view: View = "curves",
     **flags: Any,
 ) -> None:
     """It takes the options of `run`, and stores no run."""
-    loaded = _configure(config, {**given(flags), "quick": quick}, save_config, to, view)
+    loaded = _configure(config, {**given(flags), "quick": quick}, save_config, to)
     if dry_run:
         _dry_run(loaded, simulated=False)
         return
@@ -82,7 +79,7 @@ def theory_command(
             summary = api.predict(loaded, listener=listener)
     except RunError as error:
         raise terminal.fail(str(error), FAILED) from None
-    _report(summary, loaded.session, to, view)
+    _report(summary, loaded.session, to)
 
 
 @with_flags([name for name in (*SOURCE, *SESSION) if name in PROBE_OPTIONS])
@@ -98,7 +95,6 @@ def probe_command(
     detach: Detach = False,
     save_config: SaveConfig = None,
     to: To = None,
-    view: View = "curves",
     **flags: Any,
 ) -> None:
     """By default: every class, the square loss, a learned bias, the best λ, and ten n."""
@@ -106,30 +102,28 @@ def probe_command(
     interrupt_on_signals()
     with reporting() as listener:
         options = probe_options({**given(flags), "data": data, "quick": quick}, listener)
-    loaded = _configure(None, options, save_config, to, view)
-    _run(loaded, dry_run, detach, to, view, partial(Probe.of, target_error=target))
+    loaded = _configure(None, options, save_config, to)
+    _run(loaded, dry_run, detach, to, partial(Probe.of, target_error=target))
 
 
 @with_flags([*SOURCE, "workers", "cluster", *DISPLAY, *FOLDERS])
-def resume_command(
-    run: RunName, detach: Detach = False, to: To = None, view: View = "curves", **flags: Any
-) -> None:
+def resume_command(run: RunName, detach: Detach = False, to: To = None, **flags: Any) -> None:
     """Computes only what is missing or failed. --seeds and the lists add to what is there."""
     changes = given(flags)
     session = session_options(changes)
     places = Places.of(session)
     folder = RunStore(places.runs).find(run)
-    _check_output(session, folder.config(), to, view)
+    _check_output(session, folder.config(), to)
     pending = reopen_run(folder, places, **{k: v for k, v in changes.items() if k not in DISPLAY})
-    _start(pending, session, detach, to, view)
+    _start(pending, session, detach, to)
 
 
 def _configure(
-    config: str | None, flags: dict[str, Any], save_to: Path | None, to: Path | None, view: str
+    config: str | None, flags: dict[str, Any], save_to: Path | None, to: Path | None
 ) -> Config:
     terminal.choose_charset(bool(flags.get("ascii")))
     loaded = api.configure(config, flags, Listener(notice=warn))
-    _check_output(loaded.session, loaded, to, view)
+    _check_output(loaded.session, loaded, to)
     if save_to:
         check_replaceable(save_to, loaded, "save_config")
         # How this one call prints, and where it writes, are no part of the session.
@@ -141,10 +135,9 @@ def _configure(
     return loaded
 
 
-def _check_output(session: SessionOptions, config: Config, to: Path | None, view: str) -> None:
+def _check_output(session: SessionOptions, config: Config, to: Path | None) -> None:
     terminal.choose_charset(session.ascii)
     interrupt_on_signals()
-    check_view(view)
     if to:
         check_target(to, config)
 
@@ -167,7 +160,6 @@ def _run(
     dry_run: bool,
     detach: bool,
     to: Path | None,
-    view: str,
     read: Reading | None = None,
 ) -> None:
     if dry_run:
@@ -175,7 +167,7 @@ def _run(
         return
     if detach and to:
         raise terminal.fail("to: a detached run exports nothing; use `export` after", 2)
-    _start(create_run(config, Places.of(config.session)), config.session, detach, to, view, read)
+    _start(create_run(config, Places.of(config.session)), config.session, detach, to, read)
 
 
 def _start(
@@ -183,7 +175,6 @@ def _start(
     display: SessionOptions,
     detach: bool,
     to: Path | None,
-    view: str,
     read: Reading | None = None,
 ) -> None:
     for message in pending.notices:
@@ -206,7 +197,7 @@ def _start(
         raise terminal.fail(str(error), FAILED) from None
     except RunError as error:
         raise terminal.fail(f"{error}. {to_resume}", FAILED) from None
-    _report(read(summary) if read else summary, display, to, view)
+    _report(read(summary) if read else summary, display, to)
 
 
 def command_name(run: RunFolder) -> str:
@@ -215,10 +206,10 @@ def command_name(run: RunFolder) -> str:
     return shlex.quote(run.name if usual else str(run.path))
 
 
-def _report(summary: Summary, display: SessionOptions, to: Path | None, view: str) -> None:
-    print_summary(summary, display, view)
+def _report(summary: Summary, display: SessionOptions, to: Path | None) -> None:
+    print_summary(summary, display)
     if to:
-        export(summary, to, metric=display.metric or None, view=view)
+        export(summary, to, metric=display.metric or None, view=chosen_view(display))
         err.say(f"wrote {to}")
     if failures := summary.failures:
         first = failures[0].get("note", "no cause given")

@@ -10,12 +10,12 @@ from rich.markup import escape
 from rl_tui.cli.arguments import complete_path
 from rl_tui.engine.config.fields import Option, options_of, source_options
 from rl_tui.engine.config.session import SessionOptions
-from rl_tui.engine.experiments.curve import CurveOptions
+from rl_tui.engine.experiments.curve_options import CurveOptions
 
 CommandT = TypeVar("CommandT", bound=Callable[..., Any])
 
 SOURCE, SESSION = source_options(), options_of(SessionOptions)
-DISPLAY = ("metric", "format", "ascii")
+DISPLAY = ("metric", "view", "format", "ascii")
 FOLDERS = ("data_dir", "cache_dir", "runs_dir")
 
 

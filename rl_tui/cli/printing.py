@@ -19,7 +19,7 @@ from rl_tui.views.probe import answer_lines
 LONGEST_TABLE = 400
 
 
-def print_summary(summary: Summary, display: SessionOptions, view: str = "curves") -> None:
+def print_summary(summary: Summary, display: SessionOptions) -> None:
     for message in summary.notices:
         warn(message)
     if display.format != "table":
@@ -27,7 +27,7 @@ def print_summary(summary: Summary, display: SessionOptions, view: str = "curves
         return
     metric = display.metric or None
     if summary.rows:
-        out.say(plot(summary, metric, view))
+        out.say(plot(summary, metric, chosen_view(display)))
         out.say("")
     for line in tables.data_lines(summary):
         out.say(line, "dim")
@@ -47,7 +47,12 @@ def print_summary(summary: Summary, display: SessionOptions, view: str = "curves
         out.say(Text("\n").join(answers))
 
 
-def plot(summary: Summary, metric: str | None, view: str, height: int | None = None) -> Text:
+def chosen_view(display: SessionOptions) -> str | None:
+    """None leaves it to the run's own config."""
+    return display.view if "view" in display.model_fields_set else None
+
+
+def plot(summary: Summary, metric: str | None, view: str | None, height: int | None = None) -> Text:
     from rl_tui.views.charts import chart
     from rl_tui.views.terminal.page import natural_height, render
 

@@ -9,9 +9,9 @@ from rich.console import Group
 from rich.live import Live
 
 from rl_tui.cli import terminal
-from rl_tui.cli.arguments import RunName, RunNames, View
+from rl_tui.cli.arguments import RunName, RunNames
 from rl_tui.cli.flags import DISPLAY, FOLDERS, given, with_flags
-from rl_tui.cli.printing import plot, print_summary
+from rl_tui.cli.printing import chosen_view, plot, print_summary
 from rl_tui.cli.progress import bar, reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config.config import session_options
@@ -23,19 +23,18 @@ from rl_tui.runs.storage.places import Places
 from rl_tui.runs.storage.reading import RunReader, read_runs
 from rl_tui.runs.storage.store import RunStore
 from rl_tui.views.export import export
-from rl_tui.views.shapes import check_view
 
 WATCH_SECONDS = 0.5
 
 
 @with_flags([*DISPLAY, *FOLDERS])
-def show_command(runs: RunNames, view: View = "curves", **flags: Any) -> None:
+def show_command(runs: RunNames, **flags: Any) -> None:
     """A folder that holds run folders, such as a job array's, stands for them all."""
-    display = _display(flags, view)
-    print_summary(_open(runs, display), display, view)
+    display = _display(flags)
+    print_summary(_open(runs, display), display)
 
 
-@with_flags(["metric", *FOLDERS])
+@with_flags(["metric", "view", *FOLDERS])
 def export_command(
     runs: RunNames,
     to: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .json, .png, .pdf or .svg.")],
@@ -43,42 +42,50 @@ def export_command(
     per_row: Annotated[
         bool, typer.Option("--per-row", help="Each row of the pool, with its chance of error.")
     ] = False,
-    view: View = "curves",
     **flags: Any,
 ) -> None:
-    display = _display(flags, view)
+    display = _display(flags)
     summary = _open(runs, display)
     for message in summary.notices:
         warn(message)
-    export(summary, to, raw=raw, per_row=per_row, metric=display.metric or None, view=view)
+    export(
+        summary,
+        to,
+        raw=raw,
+        per_row=per_row,
+        metric=display.metric or None,
+        view=chosen_view(display),
+    )
     err.say(f"wrote {to}")
 
 
 @with_flags([*DISPLAY, *FOLDERS])
-def watch_command(run: RunName, view: View = "curves", **flags: Any) -> None:
+def watch_command(run: RunName, **flags: Any) -> None:
     """Prints the summary when the run ends. Ctrl-C leaves it running."""
-    display = _display(flags, view)
+    display = _display(flags)
     folder = RunStore(Places.of(display).runs).find(run)
     reader = RunReader(folder)
     if out.is_interactive and display.format == "table":
-        _watch_plot(reader, display, view)
+        _watch_plot(reader, display)
     else:
         with reporting() as listener:
             while (status := folder.status()).active:
                 listener.progress(status.progress)
                 time.sleep(WATCH_SECONDS)
-    print_summary(reader.summary(), display, view)
+    print_summary(reader.summary(), display)
     if (state := _warn_if_unfinished(folder)) != "done":
         raise typer.Exit(FAILED if state == "failed" else INTERRUPTED)
 
 
-def _watch_plot(reader: RunReader, display: SessionOptions, view: str) -> None:
+def _watch_plot(reader: RunReader, display: SessionOptions) -> None:
     picture, drawn_at = out.plain(""), None
     with Live(console=out, screen=True, auto_refresh=False) as live:
         while (status := reader.run.status()).active:
             began = time.monotonic()
             if (reader.poll() or drawn_at != out.size) and (summary := reader.summary()).rows:
-                picture = plot(summary, display.metric or None, view, max(out.height - 3, 5))
+                picture = plot(
+                    summary, display.metric or None, chosen_view(display), max(out.height - 3, 5)
+                )
                 drawn_at = out.size
             heading = out.plain(f"{status.name}: {status.state}. Ctrl-C leaves it running.")
             live.update(Group(heading, bar(status.progress), picture), refresh=True)
@@ -86,10 +93,9 @@ def _watch_plot(reader: RunReader, display: SessionOptions, view: str) -> None:
             time.sleep(max(WATCH_SECONDS, 4 * (time.monotonic() - began)))
 
 
-def _display(flags: dict[str, Any], view: str) -> SessionOptions:
+def _display(flags: dict[str, Any]) -> SessionOptions:
     display = session_options(given(flags))
     terminal.choose_charset(display.ascii)
-    check_view(view)
     return display
 
 

@@ -9,6 +9,7 @@ from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Heatmap
 from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.report.summary import FINDINGS, POOL_SEM, Row, Summary
+from rl_tui.views.maps import heatmaps
 from rl_tui.views.naming import differing, name_of
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
 
@@ -21,6 +22,7 @@ NOTHING_TO_DRAW = {
     "curves": "Nothing to draw yet.",
     "residuals": "Residuals need a theory and two or more repetitions of a point.",
     "finite-size": "The finite-size view needs a simulation at several p: give dim a list.",
+    "map": "A map needs two swept axes: give two options a list of numbers each.",
 }
 
 
@@ -40,10 +42,13 @@ def available_metrics(summary: Summary) -> list[str]:
     return list(dict.fromkeys([*filter(None, first), *(row["metric"] for row in valued)]))
 
 
-def chart(summary: Summary, metric: str | None = None, view: str = "curves") -> Chart:
+def chart(summary: Summary, metric: str | None = None, view: str | None = None) -> Chart:
+    view = view or summary.config.session.view
     check_view(view)
     metric = metric or summary.config.session.metric
     axes = [column for column in summary.columns if column not in NOT_AXES]
+    if view == "map":
+        return _map_chart(summary, metric, axes)
     if view != "curves":
         axes.append("theory_kind")
     curves, references = _curves(summary, metric, view, axes)
@@ -92,6 +97,18 @@ def chart(summary: Summary, metric: str | None = None, view: str = "curves") -> 
     return Chart(title, panels, sizes.pop() if regular else 0, curves[0].layout.simulation_label)
 
 
+def _map_chart(summary: Summary, metric: str, axes: list[str]) -> Chart:
+    rows = summary.rows
+    same = [
+        a
+        for a in axes
+        if len(found := {row[a] for row in rows}) == 1 and found - {None, quantities.of(a).usual}
+    ]
+    parts = summary.config.session.title, name_of(rows[0], same, " · ") if rows else ""
+    panels: list[Panel | Heatmap] = [*heatmaps(summary, metric, axes)]
+    return Chart(" · ".join(filter(None, parts)), panels, note=NOTHING_TO_DRAW["map"])
+
+
 def _curves(
     summary: Summary, metric: str, view: str, axes: list[str]
 ) -> tuple[list[_Curve], list[_Curve]]:
@@ -105,7 +122,7 @@ def _curves(
         if layout.x is None or not (beside or row["metric"] == wanted) or not _shows(row, view):
             continue
         point = {key: row.get(key) for key in (*axes, "data", "features", "labels", "metric")}
-        point["panel"] = source.panel
+        point |= layout.rounded(row) | {"panel": source.panel}
         # Of α and n, the one that follows the other names no curve.
         follower = "n" if layout.size == "alpha" else "alpha"
         point[layout.size if layout.x == follower and view != "finite-size" else follower] = None
@@ -159,7 +176,7 @@ def _panel(title: str, curves: list[_Curve], series: list[Series], view: str) ->
     panel = Panel(title, x_label, name, series, layout.log_x, thresholds=tuple(sorted(thresholds)))
     if view == "residuals":
         return replace(panel, y_label=f"z of {name}", levels=(-2.0, 0.0, 2.0))
-    return panel
+    return replace(panel, log_y=layout.log_y and curves[0].point["metric"] == layout.metric)
 
 
 def _series(curve: _Curve, label: str, style: int | None, view: str, kinds: list[str]) -> Series:

@@ -40,7 +40,7 @@ def export(
     raw: bool = False,
     per_row: bool = False,
     metric: str | None = None,
-    view: str = "curves",
+    view: str | None = None,
 ) -> None:
     """Write the summary in the format of `path`'s ending.
 

@@ -15,7 +15,7 @@ def differing(points: Sequence[Point], axes: Iterable[str]) -> list[str]:
     """The axes on which the points differ. p counts only where it differs for the same data."""
     found = [axis for axis in axes if len({point.get(axis) for point in points}) > 1]
     if "dim" in found:
-        data = {(point["data"], point["features"], point["dim"]) for point in points}
+        data = {(point["data"], point["features"], point.get("dim")) for point in points}
         if len(data) == len({each[:2] for each in data}):
             found.remove("dim")
     return found

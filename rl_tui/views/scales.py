@@ -95,7 +95,7 @@ def thresholds_in_view(panel: Panel) -> list[float]:
 
 
 def colour_scale(heatmap: Heatmap) -> Scale:
-    scale = Scale.around(value for row in heatmap.z for value in row)
+    scale = Scale.around(heatmap.limits or (value for row in heatmap.z for value in row))
     reach = max(-scale.low, scale.high)
     return Scale(-reach, reach) if heatmap.matrix else scale
 

@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass, field
 
+from rl_tui.engine.config.session import VIEWS
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.results import Heatmap
-
-VIEWS = ("curves", "residuals", "finite-size")
 
 
 def check_view(view: str) -> None:

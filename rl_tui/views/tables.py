@@ -12,6 +12,7 @@ from rl_tui.engine.report.summary import FINDINGS, POOL_SEM, Row, Summary
 from rl_tui.engine.report.verdict import AGREES, DEVIATES
 
 VERDICT_STYLES = {AGREES: "green", DEVIATES: "bold red"}
+MOST_DATA_LINES = 4  # of one source
 NEVER_SHOWN = ("data", "features", "labels", "note", POOL_SEM, *FINDINGS)
 
 
@@ -82,6 +83,7 @@ def table_title(summary: Summary, metric: str | None = None) -> str:
         return "no results for this metric" if summary.rows else "no results yet"
     varying = _varying(summary, rows)
     shared = {column: rows[0][column] for column in _axes(summary) if column not in varying}
+    shared = {column: its for column, its in shared.items() if its != quantities.of(column).usual}
     if any(row["alpha"] != shared.get("alpha") for row in rows):
         shared.pop("alpha", None)
     names = dict.fromkeys(quantities.label(row["metric"]) for row in rows)
@@ -105,11 +107,17 @@ def data_lines(summary: Summary) -> list[str]:
     """What each source's data was. Its scale decides what λ means."""
     lines = []
     for (name, dim), facts in summary.facts.items():
+        dims = [p for source, p in summary.facts if source == name]
+        if (swept := len(dims) > MOST_DATA_LINES) and dim != max(dims):
+            continue
         parts = [facts["origin"], f"preprocess {facts['preprocess']}"] if "origin" in facts else []
-        parts.append(f"p = {dim:,}")
+        parts.append(
+            f"p from {min(dims):,} to {dim:,}, and at the last" if swept else f"p = {dim:,}"
+        )
         if "rank" in facts:
             parts.append(f"rank {facts['rank']:,}")
-        parts.append(f"tr Σ/p = {cell('trace', facts['trace'])}")
+        if facts["trace"] is not None:
+            parts.append(f"tr Σ/p = {cell('trace', facts['trace'])}")
         if "split" in facts:
             parts.append(f"labels {facts['split']}")
         lines.append(f"{name}: {', '.join(parts)}")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rl_tui.engine.fits import fit
+from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.theory import Mixture, solve_curve, solve_resolved, two_clouds_test_error
-from rl_tui.engine.theory.row_averages import RowAverages
 from tests.support.losses import EXAMPLES, registered
 
 P, REPETITIONS = 120, 12
@@ -62,13 +62,12 @@ def test_a_slow_tail_has_no_limit_on_separable_data(monkeypatch):
     assert above.converged
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_the_lattice_follows_the_averages(name):
-    loss, x = EXAMPLES[name], np.random.default_rng(0).uniform(-4, 4, (2, 100))
-    lattice, point = RowAverages(loss), (np.zeros(100), *np.exp(x))
-    exact = loss.averages(*point)
-    assert lattice.forces(x) == pytest.approx(np.array([exact.g, exact.f2]), rel=2e-4)
-    assert lattice.mean_loss(x) + loss.infimum == pytest.approx(loss.mean_loss(*point), rel=2e-4)
+def test_the_rough_logistic_averages_follow_the_exact_ones():
+    rng, loss = np.random.default_rng(0), LOSSES["logistic"]
+    point = rng.normal(0, 3, 500), *np.exp(rng.uniform(-4, 4, (2, 500)))
+    exact, rough = loss.averages(*point), loss.rough.averages(*point)
+    for name in ("f", "f2", "g"):
+        assert getattr(rough, name) == pytest.approx(getattr(exact, name), rel=2e-4, abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["hinge", "squared-hinge"])

@@ -310,6 +310,8 @@ def _source(experiment: Experiment[Any], shared: Table, own: Table) -> SourceOpt
     if is_path(given.data):
         applicable["data"] = str(Path(given.data).expanduser().absolute())
     source = _validate(experiment.Options, applicable)
+    for key in source.model_axes().keys() - experiment.axes(source).keys():
+        raise InputError(f"{experiment.name} takes one value, not a list", key)
     experiment.check(source)
     return source
 

@@ -12,6 +12,7 @@ from rl_tui.engine.core.options import Choices, Effect, OptionModel, Text, one_o
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.options import chosen_from
 
+VIEWS = ("curves", "residuals", "finite-size", "map")
 FORMATS = ("table", "csv", "json")
 Count = Annotated[int, BeforeValidator(values.number(1, 10_000, whole=True))]
 
@@ -85,6 +86,14 @@ class SessionOptions(OptionModel):
     )
     metric: Text = option(
         "", "The metric to plot and tabulate; the experiment's own if empty.", **_OF_THE_FIGURE
+    )
+    view: Annotated[str, one_of("view", VIEWS), Choices(VIEWS)] = option(
+        "curves",
+        "The plot: curves, residuals, finite-size (the gap to theory against 1/p), or a map over"
+        " two swept axes.",
+        effect=Effect.DISPLAY,
+        section=None,
+        per_experiment=True,
     )
     workers: Count | None = option(
         None,

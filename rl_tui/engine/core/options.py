@@ -4,6 +4,7 @@ Flags, TOML keys, the app's form, made-up source names, the theory cache's key a
 may change are all derived from these declarations.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -89,6 +90,16 @@ def traits_of(model: type[BaseModel], name: str) -> Traits:
 
 def one_of(what: str, allowed: Iterable[str]) -> BeforeValidator:
     return BeforeValidator(values.name(what, allowed))
+
+
+def one_or_more(low: float, high: float = math.inf, *, exclusive: bool = False) -> Any:
+    """A LIST that is an axis only if it has several values. A single value stays a number."""
+    parse = values.numbers(low, high, exclusive=exclusive)
+
+    def read(given: Any) -> float | tuple[float, ...]:
+        return found[0] if len(found := parse(given)) == 1 else found
+
+    return Annotated[float | tuple[float, ...], BeforeValidator(read)]
 
 
 Text = Annotated[str, BeforeValidator(values.text)]

@@ -1,4 +1,4 @@
-"""A number for each of a pool's rows, as short text that a result can hold."""
+"""Arrays as short text that a result can hold."""
 
 import base64
 import zlib
@@ -27,6 +27,15 @@ def pack_integers(integers: NDArray[Any]) -> str:
 
 def unpack_integers(text: str) -> NDArray[Any]:
     return _unpack(text, "<i4")
+
+
+def pack_array(array: Array) -> dict[str, Any]:
+    """Exactly."""
+    return {"shape": list(array.shape), "data": _pack(array.astype("<f8"))}
+
+
+def unpack_array(packed: dict[str, Any]) -> Array:
+    return _unpack(packed["data"], "<f8").reshape(packed["shape"]).copy()
 
 
 def _pack(array: NDArray[Any]) -> str:

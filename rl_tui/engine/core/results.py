@@ -77,6 +77,7 @@ class Heatmap:
     log_y: bool = False
     matrix: bool = False  # row 0 at the top, and a colour scale centred on 0
     traces: list[Trace] = field(default_factory=list)
+    limits: tuple[float, float] | None = None  # of the colour scale, if it is shared
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> "Heatmap":

@@ -40,7 +40,9 @@ class Layout:
     beside: tuple[str, ...] = ()  # other metrics drawn with `metric`, such as the Bayes error
     theory_label: str = "theory"
     simulation_label: str = "simulation"
+    log_y: bool = False  # for `metric`
     size: str = "alpha"  # or "n": which of the two was asked for, so that the other follows it
+    nominal: tuple[float, ...] = ()  # the α asked for, where each p rounds them in its own way
 
     @property
     def moving(self) -> set[str | None]:
@@ -51,7 +53,14 @@ class Layout:
 
     def curve_of(self, at: Mapping[str, Any]) -> Point:
         """What a point shares with the others of its curve."""
-        return {axis: value for axis, value in at.items() if axis not in self.moving}
+        shared = {**at, **self.rounded(at)}
+        return {axis: value for axis, value in shared.items() if axis not in self.moving}
+
+    def rounded(self, at: Mapping[str, Any]) -> Point:
+        """The α that this point's was rounded from, where that matters."""
+        if not self.nominal or at.get("alpha") is None:
+            return {}
+        return {"alpha": min(self.nominal, key=lambda alpha: abs(alpha - at["alpha"]))}
 
 
 @dataclass(frozen=True)
@@ -119,6 +128,10 @@ class Experiment(Part, Generic[OptionsT]):
     def metrics(self, case: Case[OptionsT]) -> tuple[str, ...]:
         """The metrics that get a row, whether theory or simulation gives them."""
         raise NotImplementedError
+
+    def continued_metrics(self, case: Case[OptionsT], stored: Sequence[str]) -> tuple[str, ...]:
+        """Those of a run that began with the `stored` ones."""
+        return self.metrics(case)
 
     def facts(self, case: Case[OptionsT]) -> dict[str, Any]:
         """What to report of the data beyond the usual. Raise InputError if it does not suit."""

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.packing import pack_array
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, GaussianModel
 from rl_tui.engine.experiments.base import Cost
+from rl_tui.engine.experiments.clouds import INFINITE_BIAS
 from rl_tui.engine.fits import (
     SOLVERS,
     Fit,
@@ -28,10 +30,11 @@ from rl_tui.engine.labels import LABELS, TrainingSet, draw
 # Seconds for a fit on one core: (overhead, for each n·p, for each n·p·min(n, p)).
 FIT_SECONDS = {"square": (5e-4, 5e-9, 2e-11), "hinge": (1e-2, 1e-7, 2.5e-10)}
 SMOOTH_FIT_SECONDS = (4e-3, 4e-8, 3e-11)
+SPARSE_SLOWNESS = 3
 SOFTMAX_SECONDS = 6e-7  # more, for each n·p
 # These grow without bound where the logistic loss separates the data at λ = 0.
 SCALE_DEPENDENT = ("q", "Q", "M", "fitted_bias")
-NO_CHOICE = "the theory failed here, so it chose no λ"
+NO_CHOICE = "the theory failed here, so it chose no λ or bias"
 
 
 def check_fits(source: Any) -> None:
@@ -42,7 +45,9 @@ def check_fits(source: Any) -> None:
             takes = " or ".join(labels.losses)
             raise InputError(f"{labels.name} labels take the {takes} loss, not {loss}", "loss")
         check_solver(source.solver, loss)
-    if labels.output != "sign" and not SOLVERS[source.solver].fits_any_labels:
+    if any(source.l1) and not SOLVERS[source.solver].fits_everything:
+        raise InputError(f"the {source.solver} solver has no L1 penalty; use auto", "solver")
+    if labels.output != "sign" and not SOLVERS[source.solver].fits_everything:
         raise InputError(f"the {source.solver} solver fits only two classes; use auto", "solver")
 
 
@@ -56,23 +61,35 @@ def fit_metrics(case: Case[Any]) -> list[str]:
     metrics = ["train_loss"] if labels.output == "number" else ["train_loss", "train_error"]
     metrics += labels.metrics(case)
     if labels.output == "classes":
-        return metrics
-    if "learned" in case.source.bias:
+        return [*metrics, "risk"]
+    if {"learned", "tuned"} & set(case.source.bias):
         metrics.append("fitted_bias")
-    return [*metrics, "Q", "q", "V"]
+    metrics += ["Q", "q", "V"]
+    if any(case.source.l1) or labels.has_teacher:
+        metrics.append("nonzero")
+    return [*metrics, "risk"]
 
 
 def simulate(case: Case[Any], points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
-    """A point's λ is None if the theory that was to choose it failed."""
-    settled = [point for point in points if point["lam"] is not None]
-    outcomes = _outcomes(case, settled, repetition)
-    for point in points:
-        yield Outcome({}, "failed", NO_CHOICE) if point["lam"] is None else next(outcomes)
+    unfit = [_without_a_fit(point) for point in points]
+    rest = [point for point, its in zip(points, unfit, strict=True) if its is None]
+    outcomes = _outcomes(case, rest, repetition)
+    return (its or next(outcomes) for its in unfit)
+
+
+def _without_a_fit(point: Point) -> Outcome | None:
+    """Where the theory was to choose λ or the bias, and failed, or chose infinity."""
+    if point["lam"] is None:
+        return Outcome({}, "failed", NO_CHOICE)
+    return Outcome({}, "skipped", INFINITE_BIAS) if point.get("bias") == math.inf else None
 
 
 def _outcomes(case: Case[Any], points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
     training = draw(case, points[0]["n"], repetition, points[0])
-    requests = [Request(point["loss"], point["lam"], point.get("bias")) for point in points]
+    requests = [
+        Request(point["loss"], point["lam"], point.get("bias"), point.get("l1", 0.0))
+        for point in points
+    ]
     fitters: dict[str, Callable[..., list[Fit]]] = {
         "sign": partial(fit_draw, solver=case.source.solver),
         "classes": fit_classes,
@@ -81,15 +98,25 @@ def _outcomes(case: Case[Any], points: Sequence[Point], repetition: int) -> Iter
     labels = LABELS[case.source.labels]
     fits = fitters[labels.output](training.X, training.y, requests)
     columns, wanted = _measure(case, points[0], training, fits), fit_metrics(case)
+    columns["risk"] = [_risk(*pair, len(training.X)) for pair in zip(requests, fits, strict=True)]
     for i, (request, fit) in enumerate(zip(requests, fits, strict=True)):
         left_out = set(SCALE_DEPENDENT if fit.diverges else ())
-        if not request.learns_bias:
+        if not (request.learns_bias or "tuned" in points[i]):
             left_out.add("fitted_bias")
         values = {name: columns[name][i] for name in wanted if name in columns.keys() - left_out}
         outcome = _fitted(fit, values, SOLVERS[case.source.solver])
         if outcome.status == "ok" and labels.metric not in values:
             outcome = replace(outcome, note="the draw leaves no rows to test on")
+        if case.source.save_weights and outcome.values:
+            weights = {"theta": pack_array(fit.theta), "bias": pack_array(np.asarray(fit.bias))}
+            outcome = replace(outcome, details={**outcome.details, **weights})
         yield outcome
+
+
+def _risk(request: Request, fit: Fit, n: int) -> float:
+    """With a λ above 0, only a bias can diverge."""
+    ridge = request.lam and request.lam / 2 * float(np.sum(fit.theta**2))
+    return fit.train_loss + (ridge + request.l1 * float(np.abs(fit.theta).sum())) / n
 
 
 def cost(source: Any, points: Sequence[Point]) -> Cost:
@@ -98,6 +125,8 @@ def cost(source: Any, points: Sequence[Point]) -> Cost:
     for point in points:
         fixed, passes, products = FIT_SECONDS.get(point["loss"], SMOOTH_FIT_SECONDS)
         seconds += fixed + n * p * (passes + products * min(n, p))
+        if point.get("l1"):
+            seconds += SPARSE_SLOWNESS * (fixed + n * p * (passes + products * min(n, p)))
         if LABELS[source.labels].output == "classes" and point["loss"] == "logistic":
             seconds += SOFTMAX_SECONDS * n * p
     return Cost(SOLVERS[source.solver].slowness * seconds, 8 * (4 * n * p + 2 * p * p))
@@ -112,6 +141,7 @@ def _measure(case: Case[Any], at: Point, training: TrainingSet, fits: list[Fit])
         "train_error": [fit.train_error for fit in fits],
         "Q": (thetas**2).sum(axis=0),
         "fitted_bias": biases,
+        "nonzero": (thetas != 0).mean(axis=0),
     }
     # Not on a pool: each of its theories takes that variance about another mean.
     if isinstance(case.data, GaussianModel) and thetas.ndim == 2:

@@ -225,7 +225,8 @@ class SourceOptions(_AllOptions):
     def _imply_labels(cls, given: dict[str, Any]) -> dict[str, Any]:
         model = MODELS.get(str(given.get("data", cls.model_fields["data"].default)))
         implied = [model.own_labels] if model and model.own_labels else []
-        implied += [name for name, labels in LABELS.items() if labels.is_implied(given)]
+        # The later kinds are the more particular: label_noise alone means class labels.
+        implied += [name for name, labels in LABELS.items() if labels.is_implied(given)][::-1]
         return {"labels": implied[0], **given} if implied else given
 
     def uses(self, option: str) -> bool:
@@ -241,7 +242,17 @@ class SourceOptions(_AllOptions):
         """The options that were set, as TOML and JSON hold them."""
         return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
 
+    def model_axes(self) -> dict[str, tuple[float, ...]]:
+        """The options of its synthetic model that have several values."""
+        declared = MODELS[self.data].Options.model_fields if self.data in MODELS else ()
+        return {name: its for name in declared if isinstance(its := getattr(self, name), tuple)}
+
     def data_spec(self, dim: int) -> DataSpec:
+        """Of a swept model, its first."""
+        if axes := self.model_axes():
+            return self.model_copy(update={name: its[0] for name, its in axes.items()}).data_spec(
+                dim
+            )
         usual = {each.name for each in fields(DataSpec)}
         declared = [name for part in self._data_parts() for name in part.Options.model_fields]
         given: dict[str, Any] = {

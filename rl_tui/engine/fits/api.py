@@ -27,15 +27,16 @@ def fit(
     loss: str | Loss = "hinge",
     lam: float = 0.1,
     bias: float | str | None = None,
+    l1: float = 0.0,
     *,
     solver: str = "auto",
 ) -> Fit:
-    """Minimise Σ ℓ(y_i (θ·x_i/√p + b)) + (λ/2)‖θ‖², and certify the result.
+    """Minimise Σ ℓ(y_i (θ·x_i/√p + b)) + (λ/2)‖θ‖² + λ₁‖θ‖₁, and certify the result.
 
     X is n×p and unscaled, and y holds ±1. `lam=0` is the limit λ → 0⁺. `bias` is None, a number,
     or "learned". Check `.converged`: numerical trouble is reported there and in `.note`.
     """
-    return fit_draw(X, y, [Request(admit(loss), lam, _bias(bias))], solver=solver)[0]
+    return fit_draw(X, y, [Request(admit(loss), lam, _bias(bias), l1)], solver=solver)[0]
 
 
 def fit_draw(
@@ -73,7 +74,7 @@ def _each(
         try:
             # An overflow on the way is harmless: the certificate judges the result.
             with np.errstate(all="ignore"):
-                if draw.loses_directions(request.lam):
+                if not request.l1 and draw.loses_directions(request.lam):
                     raise ArithmeticError(FAR_SCALES)
                 result = fitter(request)
         except (ArithmeticError, ValueError) as error:  # LinAlgError is a ValueError
@@ -119,9 +120,12 @@ def _numbers(values: ArrayLike, field: str) -> Array:
 def _request(request: Request, solver: str) -> Request:
     loss, lam = request.loss, request.lam
     check_solver(solver, loss)
-    if not _is_number(lam) or lam < 0:
-        raise InputError(f"must be a finite number, 0 or more, not {lam!r}", "lam")
-    return Request(loss, float(lam), _bias(request.bias))
+    for field, penalty in (("lam", lam), ("l1", request.l1)):
+        if not _is_number(penalty) or penalty < 0:
+            raise InputError(f"must be a finite number, 0 or more, not {penalty!r}", field)
+    if request.l1 and not SOLVERS.find(solver).fits_everything:
+        raise InputError(f"the {solver} solver has no L1 penalty; use auto", "solver")
+    return Request(loss, float(lam), _bias(request.bias), float(request.l1))
 
 
 def _bias(bias: float | str | None) -> Bias:

@@ -17,6 +17,7 @@ from rl_tui.engine.fits.least_norm import is_settled, least_norm
 from rl_tui.engine.fits.newton import has_flat_direction, newton, separates
 from rl_tui.engine.fits.problem import Problem, Solution
 from rl_tui.engine.fits.result import Fit, Request
+from rl_tui.engine.fits.sparse.fitter import SparseFitter
 from rl_tui.engine.fits.working_set import working_set
 from rl_tui.engine.losses import LOSSES, Loss
 
@@ -30,7 +31,7 @@ NOT_SHORTEST = "θ minimises the loss, but may not be the minimiser of least nor
 class Auto(Solver):
     name = "auto"
     summary = "our certified solvers"
-    fits_any_labels = True
+    fits_everything = True
 
     def why_not(self, loss: Loss) -> str | None:
         return None
@@ -43,10 +44,12 @@ class _Fitter:
     """Fits one draw. Each fit depends on its request alone, never on the fits before it."""
 
     def __init__(self, draw: Draw) -> None:
-        self.draw = draw
+        self.draw, self._sparse = draw, SparseFitter(draw)
         self._built: dict[tuple[type[Coordinates], bool], Coordinates] = {}
 
     def fit(self, request: Request) -> Fit:
+        if request.l1:
+            return self._by_bias_alone(request) or self._sparse.fit(request)
         return self._by_bias_alone(request) or self._quick(request) or self._careful(request)
 
     def _quick(self, request: Request) -> Fit | None:

@@ -15,8 +15,8 @@ class Solver(Part, ABC):
     slowness = 1.0  # its time, as a multiple of our own solvers'
     # Whether a fit that fails its certificate is still averaged, and marked as uncertified.
     counts_uncertified = False
-    # Whether it is our solvers that fit many classes and real targets under its name.
-    fits_any_labels = False
+    # Whether it is our solvers that fit many classes, real targets and L1 under its name.
+    fits_everything = False
 
     @abstractmethod
     def why_not(self, loss: Loss) -> str | None:

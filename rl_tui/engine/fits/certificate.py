@@ -21,7 +21,7 @@ def certify(draw: Draw, request: Request, candidate: Candidate) -> Fit:
     values = loss.value(h)
     a = into_domain(loss, candidate.a)
     if request.learns_bias:
-        a = _balance(a, draw.y)
+        a = balance(a, draw.y)
     force = a @ draw.rows
 
     # Primal minus dual objective, as a sum of terms that are each positive, so nothing cancels.
@@ -41,13 +41,13 @@ def certify(draw: Draw, request: Request, candidate: Candidate) -> Fit:
     size = candidate.lam * np.linalg.norm(theta) + np.sqrt(a**2 @ squared_norms)
     stationarity = np.linalg.norm(candidate.lam * theta - force) / max(size, TINY)
     gap = float(np.maximum(np.minimum(gap, gap_to_zero), 0.0)) / draw.n
-    residual = float(np.maximum(stationarity, _mismatch(loss, h, a)))
+    residual = float(np.maximum(stationarity, mismatch(loss, h, a)))
     note = objection(gap, residual)
     return Fit(
         theta=draw.theta(theta, request.lam),
         bias=candidate.bias,
         train_loss=float(values.mean()),
-        train_error=float(np.mean(_errors(loss, h, a))),
+        train_error=float(np.mean(errors(loss, h, a))),
         gap=gap,
         residual=residual,
         converged=not note,
@@ -65,20 +65,20 @@ def objection(gap: float, residual: float) -> str:
     )
 
 
-def _errors(loss: Loss, h: Array, a: Array) -> NDArray[np.bool_]:
+def errors(loss: Loss, h: Array, a: Array) -> NDArray[np.bool_]:
     """Which margins are 0 or less. On a jump at 0, h is rounding and the multiplier decides."""
     jump = loss.anatomy.jump_at_zero
     return (h <= 0) | (a > 1e-9 - jump.right) if jump else h <= 0
 
 
-def _balance(a: Array, y: Array) -> Array:
+def balance(a: Array, y: Array) -> Array:
     """Shrink the heavier side until Σ y_i a_i = 0, which the dual of a learned bias demands."""
     signed = y * a
     up, down = signed[signed > 0].sum(), -signed[signed < 0].sum()
     return a * np.where(signed * (up - down) > 0, min(up, down) / max(up, down, TINY), 1)
 
 
-def _mismatch(loss: Loss, h: Array, a: Array) -> float:
+def mismatch(loss: Loss, h: Array, a: Array) -> float:
     """How far a is from −ℓ′(h), relative to the largest multiplier, however small that is."""
     largest = max(float(np.abs(a).max()), 1e-200)
     if loss.smooth:

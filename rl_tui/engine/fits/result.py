@@ -13,6 +13,7 @@ class Request:
     loss: str
     lam: float
     bias: Bias = None
+    l1: float = 0.0
 
     @property
     def learns_bias(self) -> bool:

@@ -13,9 +13,15 @@ from rl_tui.engine.labels.classes import ClassLabels
 from rl_tui.engine.labels.multiclass import ManyClasses
 from rl_tui.engine.labels.random import RandomLabels
 from rl_tui.engine.labels.target import Targets
+from rl_tui.engine.labels.teacher import LinearTeacher, SignTeacher
 
 LABELS = Registry[Labels](
-    "labels", "labels", Labels, by_name(RandomLabels(), ClassLabels(), ManyClasses(), Targets())
+    "labels",
+    "labels",
+    Labels,
+    by_name(
+        RandomLabels(), ClassLabels(), ManyClasses(), Targets(), SignTeacher(), LinearTeacher()
+    ),
 )
 
 __all__ = ["LABELS", "Labels", "TrainingSet", "draw", "usable_count", "why_too_many"]

@@ -104,14 +104,26 @@ class Labels(Part, ABC):
         """The mean target of each of a pool's usable rows."""
         return None
 
+    def teacher(self, case: Case[Any], at: Point) -> Array | None:
+        """θ*, if the labels depend on x only through θ*·x."""
+        return None
+
+    @property
+    def has_teacher(self) -> bool:
+        return type(self).teacher is not Labels.teacher
+
     def target_noise(self, at: Point) -> float:
         """The variance of a target about that mean."""
         return 0.0
 
 
-def describe_rows(pool: Pool, usable: NDArray[np.intp]) -> dict[str, Any]:
-    """The facts that let a stored run name each row, with no need of the data."""
+def describe_rows(classes: NDArray[np.int64], names: Sequence[str]) -> dict[str, Any]:
+    """The facts that let a stored run name each row, with no need of the data. −1 is no class."""
+    rows = {"classes": pack_integers(classes), "names": list(names)}
+    return {"usable": int(np.sum(classes >= 0)), "rows": rows}
+
+
+def describe_classes(pool: Pool, usable: NDArray[np.intp]) -> dict[str, Any]:
     classes = np.full(pool.size, -1)
     classes[usable] = np.asarray(pool.labels)[usable]
-    rows = {"classes": pack_integers(classes), "names": list(pool.class_names)}
-    return {"usable": len(usable), "rows": rows}
+    return describe_rows(classes, pool.class_names)

@@ -14,7 +14,7 @@ from rl_tui.engine.core.options import OptionModel, Text, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import MODELS, Case, GaussianModel, Pool, Sample
-from rl_tui.engine.labels.base import Labels, TrainingSet, describe_rows
+from rl_tui.engine.labels.base import Labels, TrainingSet, describe_classes
 from rl_tui.engine.labels.splits import split_classes, split_sides
 
 
@@ -31,10 +31,14 @@ class SplitOptions(OptionModel):
     )
 
 
-class ClassOptions(SplitOptions):
+class FlipOptions(OptionModel):
     label_noise: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, 0.5))] = option(
-        0, "LIST of chances that a class label is flipped; 0.5 gives random labels.", section="Data"
+        0, "LIST of chances that a label is flipped; 0.5 gives random labels.", section="Data"
     )
+
+
+class ClassOptions(FlipOptions, SplitOptions):
+    pass
 
 
 class ClassLabels(Labels):
@@ -61,7 +65,7 @@ class ClassLabels(Labels):
         first, second = (", ".join(name for name, plus in pairs if plus == side) for side in (1, 0))
         about = {"split": f"+1 for {first} and −1 for {second}"}
         if isinstance(case.data, Pool):
-            about |= describe_rows(case.data, self.usable_rows(case, case.data))
+            about |= describe_classes(case.data, self.usable_rows(case, case.data))
         return about
 
     def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
@@ -71,7 +75,7 @@ class ClassLabels(Labels):
         """Levels of noise share the samples, and their flips are nested."""
         n = len(sample.X)
         y = np.where(rng.random(n) < _clean_chances(case)[sample.classes], 1.0, -1.0)
-        return np.where(rng.random(n) < at.get("label_noise", 0.0), -y, y)
+        return flipped(y, at, rng)
 
     def metrics(self, case: Case[Any]) -> list[str]:
         metrics = ["test_error", *self.known(case, {"alpha": 1.0})]
@@ -86,12 +90,9 @@ class ClassLabels(Labels):
         data, plus = case.data, self.class_chances(case, at)
         if isinstance(data, GaussianModel):
             return _on_model(data, thetas, biases, plus)
-        if not len(rows := self.unseen_rows(case, training)):
-            return {}
-        # One pass over the shared pool, rather than a private copy of the held-out rows.
-        scores = np.asarray(data.rows @ thetas)[rows] + biases
-        chance = plus[data.labels][rows, None]
-        return {"test_error": (chance * (scores <= 0) + (1 - chance) * (scores >= 0)).mean(axis=0)}
+        return unseen_error(
+            data, self.unseen_rows(case, training), plus[data.labels], thetas, biases
+        )
 
     def known(self, case: Case[Any], at: Point) -> dict[str, float]:
         model, noise = MODELS.get(case.source.data), at.get("label_noise", 0.0)
@@ -104,6 +105,21 @@ class ClassLabels(Labels):
     def class_chances(self, case: Case[Any], at: Point) -> Array:
         plus, noise = _clean_chances(case), at.get("label_noise", 0.0)
         return plus * (1 - noise) + (1 - plus) * noise
+
+
+def flipped(y: Array, at: Point, rng: np.random.Generator) -> Array:
+    return np.where(rng.random(len(y)) < at.get("label_noise", 0.0), -y, y)
+
+
+def unseen_error(
+    pool: Pool, rows: NDArray[np.intp], plus: Array, thetas: Array, biases: Array
+) -> dict[str, Array]:
+    """The test error on these rows, if there are any. `plus` is π_i for all the pool's rows."""
+    if not len(rows):
+        return {}
+    # One pass over the shared pool, rather than a private copy of the held-out rows.
+    scores, chance = np.asarray(pool.rows @ thetas)[rows] + biases, plus[rows, None]
+    return {"test_error": (chance * (scores <= 0) + (1 - chance) * (scores >= 0)).mean(axis=0)}
 
 
 def _clean_chances(case: Case[Any]) -> Array:

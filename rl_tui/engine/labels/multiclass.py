@@ -9,7 +9,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, GaussianModel, Pool, Sample, is_model
-from rl_tui.engine.labels.base import Labels, TrainingSet, describe_rows
+from rl_tui.engine.labels.base import Labels, TrainingSet, describe_classes
 from rl_tui.engine.labels.classes import SplitOptions
 from rl_tui.engine.labels.splits import listed_classes
 from rl_tui.engine.theory.classes.largest import error_chances
@@ -42,7 +42,7 @@ class ManyClasses(Labels):
         counts = np.bincount(np.asarray(data.labels))[codes >= 0]
         sizes = "–".join(dict.fromkeys(f"{count:,}" for count in (counts.min(), counts.max())))
         about = {"classes": K, "split": f"in {K} classes of {sizes} rows"}
-        return about | describe_rows(data, self.usable_rows(case, data))
+        return about | describe_classes(data, self.usable_rows(case, data))
 
     def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
         return np.flatnonzero(self.class_codes(case)[pool.labels] >= 0)

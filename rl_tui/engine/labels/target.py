@@ -21,7 +21,9 @@ class Targets(Labels):
 
     def check(self, source: Any) -> None:
         if is_model(source.data):
-            raise InputError("a Gaussian model has no column of targets", "labels")
+            raise InputError(
+                "a Gaussian model has no column of targets; teacher-linear gives it some", "labels"
+            )
 
     def facts(self, case: Case[Any]) -> dict[str, Any]:
         targets = self.row_targets(case, {})

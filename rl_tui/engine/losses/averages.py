@@ -39,6 +39,28 @@ class Nodes:
     g_weight: Array  # weight × g
 
 
+@dataclass(frozen=True)
+class Panels:
+    """A rule for ∫ dω, with the prox and f at its nodes: one row an integral."""
+
+    omega: Array
+    widths: Array
+    z: Array
+    f: Array
+
+
+def with_edges(marks: Array, more: Array) -> Array:
+    """Each row's sorted marks, and those of `more`, moved into their range."""
+    return np.sort(np.hstack([marks, np.clip(more, marks[:, :1], marks[:, -1:])]), axis=1)
+
+
+def nodes_between(edges: Array) -> tuple[Array, Array]:
+    """Gauss-Legendre nodes and weights on each row's panels."""
+    (nodes, weights), widths = legendre(8), np.diff(edges, axis=1)[:, :, None]
+    shape = len(edges), -1
+    return (edges[:, :-1, None] + widths * nodes).reshape(shape), (widths * weights).reshape(shape)
+
+
 def density(t: Array) -> Array:
     """The standard normal density φ."""
     return np.exp(-0.5 * t * t) / np.sqrt(2 * np.pi)

@@ -12,7 +12,7 @@ from rl_tui.engine.core.options import Part
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import piecewise
 from rl_tui.engine.losses.anatomy import Anatomy, find_anatomy
-from rl_tui.engine.losses.averages import Averages, Rule, moments
+from rl_tui.engine.losses.averages import Averages, Panels, Rule, moments, nodes_between, with_edges
 from rl_tui.engine.losses.pieces import Pieces, find_pieces
 
 T = TypeVar("T")
@@ -97,7 +97,7 @@ class Loss(Part, ABC):
 
     def forget_derived(self) -> None:
         """Derive everything anew, since the loss's parameters may have changed."""
-        for name in ("anatomy", "pieces"):
+        for name in ("anatomy", "pieces", "_bends"):
             vars(self).pop(name, None)
 
     def dual_term(self, a: Array) -> Array:
@@ -126,6 +126,29 @@ class Loss(Part, ABC):
         jump = self.anatomy.jump_at_zero
         slope = jump.right if jump else self.slope(np.zeros(1))
         return scipy.special.ndtr((V * slope - centre) / sigma)
+
+    def panels(self, marks: Array, V: Array) -> Panels:
+        """A rule over ω for each row of `marks`, on panels that end there and where f bends."""
+        if (bends := self._bends) is not None:
+            marks = with_edges(marks, bends[0] + V * bends[1])
+        omega, widths = nodes_between(marks)
+        z = self.prox(omega, V)
+        f = (z - omega) / V
+        if (rows := V[:, 0] < 1e-4).any():  # z − ω has lost its digits
+            on_jump = np.isin(z[rows], [kink.at for kink in self.anatomy.jumps])
+            f[rows] = np.where(on_jump, f[rows], -self.slope(z[rows]))
+        return Panels(omega, widths, z, f)
+
+    @cached_property
+    def _bends(self) -> Array | None:
+        """The margin and the slope at each place where f bends: on both sides of a jump."""
+        sides = {
+            (kink.at, slope) for kink in self.anatomy.kinks for slope in (kink.left, kink.right)
+        }
+        smooth = np.setdiff1d(self.pieces.edges, [kink.at for kink in self.anatomy.kinks])
+        if type(self).averages is Loss.averages:  # else it is quadratic between its kinks
+            sides |= set(zip(smooth, self.slope(smooth), strict=True))
+        return np.array(sorted(sides)).T if sides else None
 
     def _quadrature(self) -> Rule:
         return piecewise.PiecewiseQuadrature(

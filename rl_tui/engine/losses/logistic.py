@@ -4,7 +4,14 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.losses.averages import Quadrature, Rule
+from rl_tui.engine.losses.averages import (
+    Z_EDGES,
+    Panels,
+    Quadrature,
+    Rule,
+    nodes_between,
+    with_edges,
+)
 from rl_tui.engine.losses.base import Loss
 
 
@@ -44,6 +51,14 @@ class Logistic(Loss):
             pull = V * tail * rest
             z = np.maximum(z - (z - omega - pull) / (1 + pull * rest), 0.0)
         return np.where(flipped, -z, z)
+
+    def panels(self, marks: Array, V: Array) -> Panels:
+        """Over z, which needs no root. The bend lies where Vℓ′ falls to the marks' own spread."""
+        spread = (marks[:, -1:] - marks[:, :1]) / 17
+        ends = self.prox(np.hstack([marks, 0 * V]), np.hstack([V + 0 * marks, V / spread]))
+        z, widths = nodes_between(with_edges(ends[:, :-1], ends[:, -1:] + Z_EDGES))
+        f = 1 / (1 + np.exp(np.minimum(z, 700.0)))
+        return Panels(z - V * f, widths * (1 + V * f * (1 - f)), z, f)
 
     def _quadrature(self) -> Rule:
         return Quadrature(self.slope, self.curvature, self.prox)

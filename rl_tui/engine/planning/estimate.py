@@ -21,7 +21,7 @@ from rl_tui.engine.experiments.options import SourceOptions
 MOST_POINTS = 100_000
 MOST_FITS = 1_000_000
 PROCESS_BYTES = 150_000_000
-RESULT_BYTES = 1_500
+RESULT_BYTES, WEIGHT_BYTES = 1_500, 22
 USABLE_MEMORY = 0.9
 
 
@@ -71,7 +71,8 @@ def estimate(config: Config, folders: Folders, *, simulated: bool = True) -> Est
     held, task = sum(pools.values()), max(case.memory for case in cases)
     if isinstance(config.session.cluster, Slurm):
         _check_job_memory(config.session.cluster, held, task)
-    shared = PROCESS_BYTES + held + RESULT_BYTES * sum(case.fits for case in cases)
+    stored = sum(case.fits * _result_bytes(case) for case in cases)
+    shared = PROCESS_BYTES + held + stored
     # On a cluster the fits use the nodes' memory, not ours.
     remote = config.session.cluster not in ("", "local")
     largest = max(cases, key=lambda case: max(case.memory, case.shape.prepare_bytes))
@@ -97,6 +98,11 @@ def estimate(config: Config, folders: Folders, *, simulated: bool = True) -> Est
             f" at {format_bytes(each)} each"
         )
     return Estimate(cases, workers, max(shared + workers * each, preparing), notices)
+
+
+def _result_bytes(case: CaseEstimate) -> int:
+    saved = getattr(case.source, "save_weights", False)
+    return RESULT_BYTES + (WEIGHT_BYTES * case.shape.dim if saved else 0)
 
 
 def _check_job_memory(slurm: Slurm, held: int, task: int) -> None:

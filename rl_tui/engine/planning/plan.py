@@ -36,7 +36,7 @@ class Plan:
                 self._points.append(self.experiment.points(case))
         shard, self._shards = config.session.part
         self._shard = shard - 1
-        self._stored_theories: dict[str, list[str]] = {}
+        self._stored_facts: dict[str, dict[str, Any]] = {}
         self._skipped: list[Result] = []
         self._draws: list[_Draw] = []
         for case, points in zip(cases, self._points, strict=True):
@@ -62,12 +62,12 @@ class Plan:
                 self._draws.append(_Draw(case, kept, metric))
 
     def continue_from(self, stored: Results) -> None:
-        """Keep to the theories that a stored run began with."""
+        """Keep to the theories and metrics that a stored run began with."""
         for facts in stored.of("source"):
-            self._stored_theories[facts["at"]["source"]] = facts["details"]["theories"]
+            self._stored_facts[facts["at"]["source"]] = facts["details"]
 
     def theories(self, case: Case[Any]) -> tuple[str, ...]:
-        stored = self._stored_theories.get(case.source.name, ())
+        stored = self._stored_facts.get(case.source.name, {}).get("theories", ())
         return self.experiment.continued_theories(case, stored)
 
     def notices(self) -> list[str]:
@@ -83,6 +83,8 @@ class Plan:
                     facts["losses"] = losses
                 facts["simulated"] = case.simulated
                 facts["metrics"] = self.experiment.metrics(case)
+                if stored := self._stored_facts.get(case.source.name):
+                    facts["metrics"] = self.experiment.continued_metrics(case, stored["metrics"])
                 facts["theories"] = self.theories(case)
             opening.append(Outcome(details=facts).as_result("source", case.at, ""))
         if opening:

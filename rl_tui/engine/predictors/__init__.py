@@ -16,14 +16,17 @@ from rl_tui.engine.predictors.resolved import (
     ResolvedDiagonal,
     ResolvedNumbers,
 )
+from rl_tui.engine.predictors.teacher import ExactTeacher, GaussianTeacher
 
 _ALL = by_name(
     ExactTheory(), Iid(), MatchingGaussian(), ClassMixture(), Resolved(), ResolvedDiagonal()
 )
 PREDICTORS = Registry[Predictor]("theory", "theory", Predictor, _ALL)
 AUTO = "auto"
-# For other labels than signs, a theory is a class of its own under the same name.
+# For labels that need other equations, a theory is a class of its own under the same name.
 SIBLINGS = (
+    ExactTeacher(),
+    GaussianTeacher(),
     ExactClasses(),
     ResolvedClasses(),
     NoDiagonalClasses(),

@@ -101,7 +101,7 @@ def _search(start: int, thorough: bool) -> Search:
             errors[next_place] = yield next_place
     if min(errors.values()) == math.inf:
         return None
-    for spacing in (1, 0.5, 0.25) if thorough else (1, 0.5):
+    for spacing in (1, 0.5, 0.25, 0.125, 0.0625) if thorough else (1, 0.5):
         best = _best(errors, start)
         if side := _flat_side(errors, best):
             return Choice(best, FLAT.format(side=side))

@@ -37,10 +37,14 @@ class ExactTheory(StandIn):
         covariances = case.data.covariances if isinstance(case.data, GaussianModel) else np.empty(0)
         return covariances.ndim == 3 and covariances.size > SLOW_ENTRIES and len(covariances) > 1
 
+    def keeps_the_basis(self, case: Case[Any]) -> bool:
+        return isinstance(case.data, GaussianModel) and case.data.diagonals is not None
+
     def mixture(self, case: Case[Any], at: Point) -> Mixture:
         model = case.data
         assert isinstance(model, GaussianModel)
-        return Mixture(model.weights, model.covariances, model.means, self.chances(case, at))
+        covariances = model.covariances if model.diagonals is None else model.diagonals
+        return Mixture(model.weights, covariances, model.means, self.chances(case, at))
 
     def chances(self, case: Case[Any], at: Point) -> Array:
         plus = LABELS[case.source.labels].class_chances(case, at)

@@ -21,12 +21,18 @@ class MatchingGaussian(StandIn):
     summary = "one Gaussian with the data's second moment"
 
     def is_default(self, source: Any) -> bool:
-        return LABELS[source.labels].are_coin_flips({})
+        return LABELS[source.labels].are_coin_flips({}) and not any(getattr(source, "l1", ()))
 
     def why_not_for(self, source: Any, at: Point) -> str | None:
         if LABELS[source.labels].are_coin_flips(at):
             return None
         return f"the {self.name} theory needs random labels; auto takes others"
+
+    def keeps_the_basis(self, case: Case[Any]) -> bool:
+        data = case.data
+        return (
+            isinstance(data, GaussianModel) and data.covariances.ndim == 2 and not data.means.any()
+        )
 
     def mixture(self, case: Case[Any], at: Point) -> Mixture:
         return _matching_gaussian(case.data, biased=bool(at.get("bias")))

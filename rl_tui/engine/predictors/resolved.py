@@ -34,9 +34,10 @@ class RowTheory(Predictor):
     name = "resolved"
     summary = "the pool's own rows, each with its own V and q"
     batch = 1
+    full = True
 
     def why_not_for(self, source: Any, at: Point) -> str | None:
-        return None
+        return None if self.full or not at.get("l1") else "with L1, only the full form applies"
 
     def why_not_on(self, case: Case[Any], at: Point) -> str | None:
         if (rows := usable_count(case)) is None:
@@ -80,7 +81,6 @@ class RowTheory(Predictor):
 
 
 class Resolved(RowTheory):
-    full = True
     quick_form = "resolved-diagonal"
 
     def is_default(self, source: Any) -> bool:
@@ -97,8 +97,10 @@ class Resolved(RowTheory):
         plus = labels.row_chances(case, at)
         assert plus is not None  # else the theory does not apply
         signs = Signs(LOSSES[at["loss"]], plus, _fixed_bias(at))
-        found = predict_signs(rows, signs, at["lam"], sample_count(at), self.full)
-        return found.only("train_loss", "train_error", labels.metric)
+        found = predict_signs(
+            rows, signs, at["lam"], sample_count(at), self.full, at.get("l1", 0.0)
+        )
+        return found.only(*found.values.keys() - {"test_error"}, labels.metric)
 
     def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
         if not LABELS[case.source.labels].are_coin_flips({}):
@@ -107,7 +109,8 @@ class Resolved(RowTheory):
         assert isinstance(case.data, Pool)
         for curve in curves:
             # Finite size rounds its thresholds as it does those of the matching Gaussian.
-            gaussian = solve_blurred(Mixture.gaussian(case.data.spectrum), curve)
+            ridge = [at | {"l1": 0.0} for at in curve]
+            gaussian = solve_blurred(Mixture.gaussian(case.data.spectrum), ridge)
             for at, (_, details) in zip(curve, gaussian, strict=True):
                 yield predicted(self.point(case, white_rows(case, at), at), **details)
 
@@ -123,7 +126,6 @@ class ResolvedDiagonal(Resolved):
 
 
 class ResolvedNumbers(RowTheory):
-    full = True
     quick_form = "resolved-diagonal"
 
     def is_for(self, labels: Labels) -> bool:
@@ -134,7 +136,9 @@ class ResolvedNumbers(RowTheory):
         targets = labels.row_targets(case, at)
         assert targets is not None
         numbers = Numbers(targets - _fixed_bias(at), labels.target_noise(at))
-        return predict_numbers(rows, numbers, at["lam"], sample_count(at), self.full)
+        return predict_numbers(
+            rows, numbers, at["lam"], sample_count(at), self.full, at.get("l1", 0.0)
+        )
 
 
 class DiagonalNumbers(ResolvedNumbers):
@@ -150,14 +154,18 @@ def white_rows(case: Case[Any], at: Point) -> WhiteRows:
     """The rows that the labels use. With a learned bias they are centred."""
     assert isinstance(case.data, Pool)
     usable = LABELS[case.source.labels].usable_rows(case, case.data)
-    return _white_rows(case.data, usable.tobytes(), at.get("bias") == "learned")
+    return _white_rows(case.data, usable.tobytes(), at.get("bias") == "learned", bool(at.get("l1")))
 
 
 @lru_cache(maxsize=1)
-def _white_rows(pool: Pool, usable: bytes, learns_bias: bool) -> WhiteRows:
+def _white_rows(pool: Pool, usable: bytes, learns_bias: bool, own_basis: bool) -> WhiteRows:
     chosen: NDArray[np.intp] = np.frombuffer(usable, np.intp)
     whole = len(chosen) == pool.size
     rows = pool.rows if whole else pool.rows[chosen]
+    if own_basis:
+        centre = rows[0] + (rows - rows[0]).mean(axis=0) if learns_bias else None
+        variances = np.mean((rows if centre is None else rows - centre) ** 2, axis=0)
+        return WhiteRows.of(rows, variances, np.eye(pool.dim), centre)
     if learns_bias:
         mean, spectrum, basis = pool.centred if whole else centred_spectrum(rows)
         return WhiteRows.of(rows, spectrum, basis, mean)

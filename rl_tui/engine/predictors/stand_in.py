@@ -2,7 +2,8 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from rl_tui.engine.core.results import Outcome, Point
@@ -11,8 +12,10 @@ from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors.base import Predictor, predicted, sample_count
 from rl_tui.engine.theory import Mixture, Prediction, solve_curve
 from rl_tui.engine.theory.observables import FREE_BIAS
+from rl_tui.engine.theory.sparse import solve_sparse
 
-JUDGED_METRICS = ("train_loss", "test_error")
+JUDGED_METRICS = ("train_loss", "test_error", "test_mse")
+NOT_DIAGONAL = "with L1, this theory needs a Gaussian model whose covariances are diagonal"
 # A sample of size n behaves like one of n ± √n. This many such widths are allowed for.
 ROUNDING_WIDTHS = 1.5
 DROWNED_SCORES = 25
@@ -28,6 +31,15 @@ class StandIn(Predictor):
     @abstractmethod
     def mixture(self, case: Case[Any], at: Point) -> Mixture:
         """It may depend on the labels' axes, and on whether there is a bias."""
+
+    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+        if at.get("l1") and not self.keeps_the_basis(case):
+            return NOT_DIAGONAL
+        return super().why_not_on(case, at)
+
+    def keeps_the_basis(self, case: Case[Any]) -> bool:
+        """Whether its mixture is diagonal in the data's own coordinates, as L1 needs."""
+        return False
 
     def caveat(self, case: Case[Any]) -> str:
         """A note for every point."""
@@ -63,9 +75,17 @@ def solve_blurred(
     model: Mixture, curve: list[Point]
 ) -> Iterator[tuple[Prediction, dict[str, Any]]]:
     """Each point's prediction, with how far finite size may move it if it is simulated."""
-    loss, lam, bias = curve[0]["loss"], curve[0]["lam"], curve[0].get("bias")
-    alphas = [at["alpha"] for at in curve] + _blurred(curve)
-    solved = solve_curve(model, loss, lam, alphas, bias)
+    loss, lam, bias, l1 = (curve[0].get(axis) for axis in ("loss", "lam", "bias", "l1"))
+    assert loss and lam is not None
+    if l1:
+        return with_blur(partial(solve_sparse, model, loss, lam, l1, bias=bias), curve)
+    return with_blur(partial(solve_curve, model, loss, lam, bias=bias), curve)
+
+
+def with_blur(
+    solve: Callable[[list[float]], list[Prediction]], curve: list[Point]
+) -> Iterator[tuple[Prediction, dict[str, Any]]]:
+    solved = solve([at["alpha"] for at in curve] + _blurred(curve))
     for i in range(len(curve)):
         centre, *neighbours = solved[i :: len(curve)]
         yield centre, {"rounding": _rounding(centre, *neighbours)} if neighbours else {}

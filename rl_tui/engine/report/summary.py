@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from rl_tui.engine.config.config import Config
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.packing import unpack_array
 from rl_tui.engine.core.results import AVERAGED, Heatmap, Point, Result, Results, revision_of
 from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.experiments.options import SourceOptions
@@ -133,6 +135,20 @@ class Summary:
                         "status": fit["status"],
                         **{key: certificate.get(key) for key in ("gap", "residual", "seconds")},
                         "note": fit.get("note"),
+                    }
+
+    def weights(self) -> Iterator[Row]:
+        """Each fit's point, `repetition`, `theta` and `bias`, from a run with `save_weights`."""
+        if not any(getattr(each, "save_weights", False) for each in self.sources.values()):
+            raise InputError("this run kept no weights; run it with save_weights", "save_weights")
+        for at in self._points:
+            for repetition, fit in sorted(self.results.at("fit", at).items()):
+                if "theta" in (details := fit.get("details", {})):
+                    theta, bias = unpack_array(details["theta"]), unpack_array(details["bias"])
+                    yield at | {
+                        "repetition": repetition,
+                        "theta": theta,
+                        "bias": bias if bias.ndim else float(bias),
                     }
 
     def per_row(self) -> Iterator[Row]:

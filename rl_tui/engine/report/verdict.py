@@ -61,7 +61,8 @@ def judge(
         layout = layouts[row["source"]]
         if row["metric"] == layout.metric and row["theory"] is not None and row["seeds"]:
             fixed = [axis for axis in (*axes, "theory_kind") if axis not in layout.moving]
-            curves.setdefault(tuple((axis, row[axis]) for axis in fixed), []).append(row)
+            place = row | layout.rounded(row)
+            curves.setdefault(tuple((axis, place[axis]) for axis in fixed), []).append(row)
 
     verdicts = []
     for identity, curve in curves.items():
@@ -93,7 +94,7 @@ def _explain(
     if abs(row["mean"] - row["theory"]) < FINITE_SIZE_REACH / size * abs(row["theory"]):
         findings.append(Finding(f"finite size (the gap is of order 1/{size})"))
     advice = [each.advice for each in findings if each.advice]
-    if not advice and "dim" in source.model_fields_set:
+    if not advice and "dim" in source.model_fields_set and len(source.dim) == 1:
         advice = ["give --dim a list, and see whether the gap falls as 1/p"]
     causes = "; ".join(each.cause for each in findings)
     return {"cause": causes or None, "advice": "; ".join(dict.fromkeys(advice)) or None}
@@ -133,7 +134,7 @@ def _compare(curve: list[Row], allowances: list[float], x: str, unit: float) -> 
         worst = max(outside, key=lambda each: abs(each.gap))
         at, z = worst.row[x], worst.row["z"]
         size = f"{worst.gap:+.2g}" + ("" if z is None else f" ({abs(z):.0f} standard errors)")
-        place = f"{quantities.label(x)} = {at:.3g}" if isinstance(at, float) else f"{x} = {at}"
+        place = f"{quantities.label(x)} = " + (f"{at:.3g}" if isinstance(at, float) else str(at))
         return found | {
             "verdict": DEVIATES,
             "where": [each.row[x] for each in outside],

@@ -3,13 +3,16 @@
 See docs/theory.md: Method.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.theory.equations import Equations
+from rl_tui.engine.theory.equations import Equations, Linearisation
 from rl_tui.engine.theory.resolvent import Diagonal, Factored, Resolvent, Sketched
 
 # A point is solved when Newton's step is this short. Beside a threshold the equations are so flat
@@ -17,6 +20,22 @@ from rl_tui.engine.theory.resolvent import Diagonal, Factored, Resolvent, Sketch
 FINAL_STEP = 1e-10
 NOISY_STEP = 1e-3
 FINAL_RESIDUAL = 1e-9
+
+
+# From x, α, λ and the jitter.
+Linearise = Callable[[Array, Array, Array, Array], Linearisation]
+
+
+class System(Protocol):
+    """Equations that can be followed. `Equations` documents each part."""
+
+    size: int
+    of_V: slice
+
+    def first(self, alpha: Array, lam: float, jitter: float) -> tuple[Array, Array]: ...
+    def start(self, alpha: Array, lam: Array, jitter: Array) -> Array: ...
+    def move(self, x: Array, step: Array) -> Array: ...
+    def length(self, x: Array, step: Array) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -73,10 +92,11 @@ def solve(equations: Equations, alphas: Array, lam: float, jitter: float) -> Sol
 
     def attempt(into: Solutions, resolvent: Resolvent, pace: Pace, guess: Solutions | None) -> None:
         pending = np.flatnonzero(~into.converged & (guess is None or guess.converged))
+        linearise = partial(equations.linearise, resolvent)
         for first in range(0, len(pending), resolvent.batch):
             rows = pending[first : first + resolvent.batch]
             start = None if guess is None else guess.x[rows]
-            into.fill(rows, _follow(equations, resolvent, alphas[rows], (lam, jitter), pace, start))
+            into.fill(rows, _follow(equations, linearise, alphas[rows], (lam, jitter), pace, start))
 
     commuting = Solutions.empty(len(alphas), equations.size)
     for pace in (BOLD, CAREFUL):
@@ -92,21 +112,22 @@ def solve(equations: Equations, alphas: Array, lam: float, jitter: float) -> Sol
     return dense
 
 
-def _ends(equations: Equations, alphas: Array, lam: float, jitter: float) -> tuple[Array, Array]:
-    """(log λ, log jitter) at the start of each path, where θ is small, and at their common end."""
-    geometry = equations.geometry
-    reach = geometry.diagonals.max() + np.sum(equations.vectors**2, axis=0).max(initial=0.0)
-    first_lam = np.maximum(2 * (1 + alphas) * reach * (1 + abs(equations.shift)), lam)
-    # A bias can put a whole class on a kink, so such a path starts with the kink blurred.
-    anatomy = equations.loss.anatomy
-    blurred = anatomy.jump_at_zero or (anatomy.jumps and equations.shift != 0)
-    first_jitter = np.full_like(alphas, 1.0 if blurred else jitter)
-    return np.log(np.column_stack([first_lam, first_jitter])), np.log([lam, jitter])
+def solve_system(
+    system: System, linearise: Linearise, alphas: Array, lam: float, jitter: float
+) -> Solutions:
+    """Boldly, and then with care for the points that remain."""
+    solutions = Solutions.empty(len(alphas), system.size)
+    for pace in (BOLD, CAREFUL):
+        if (rows := np.flatnonzero(~solutions.converged)).size:
+            solutions.fill(
+                rows, _follow(system, linearise, alphas[rows], (lam, jitter), pace, None)
+            )
+    return solutions
 
 
 def _follow(
-    equations: Equations,
-    resolvent: Resolvent,
+    equations: System,
+    linearise: Linearise,
     alphas: Array,
     end: tuple[float, float],
     pace: Pace,
@@ -118,7 +139,7 @@ def _follow(
     """
     count = len(alphas)
     solutions = Solutions.empty(count, equations.size)
-    first, last = _ends(equations, alphas, *end)
+    first, last = np.log(np.column_stack(equations.first(alphas, *end))), np.log(end)
     distance = np.abs(first - last).max(axis=1)
     heading = (last - first) / np.maximum(distance, 1e-300)[:, None]
     x = equations.start(alphas, *np.exp(first.T)) if guess is None else guess.copy()
@@ -134,7 +155,7 @@ def _follow(
             break
         here = np.exp(last - left[live, None] * heading[live])
         here[left[live] == 0] = end
-        newton = _newton(equations, resolvent, x[live], alphas[live], here)
+        newton = _newton(equations, linearise, x[live], alphas[live], here)
         step, by_lam, by_jitter = newton.step, newton.by_lam, newton.by_jitter
         length = np.nan_to_num(equations.length(x[live], step), nan=np.inf)
         opening[live] = np.where(tries[live] == 0, length, opening[live])
@@ -173,11 +194,11 @@ def _follow(
 
 
 def _newton(
-    equations: Equations, resolvent: Resolvent, x: Array, alphas: Array, here: Array
+    equations: System, linearise: Linearise, x: Array, alphas: Array, here: Array
 ) -> Newton:
     """`here` holds λ and the jitter. A point whose equations are singular gets NaN."""
     try:
-        state = equations.linearise(resolvent, x, alphas, *here.T)
+        state = linearise(x, alphas, *here.T)
         rounding = np.zeros_like(x)
         rounding[:, equations.of_V] = 1e-16
         sides = np.stack([state.mismatch, state.by_lam, state.by_jitter, rounding], axis=2)
@@ -187,7 +208,7 @@ def _newton(
         if len(x) == 1:
             blank = np.full_like(x, np.nan)
             return Newton(blank, blank, blank, blank, blank[:, 0], blank[:, 0], np.zeros((1, 3)))
-    singles = [_newton(equations, resolvent, x[[i]], alphas[[i]], here[[i]]) for i in range(len(x))]
+    singles = [_newton(equations, linearise, x[[i]], alphas[[i]], here[[i]]) for i in range(len(x))]
     return Newton(
         *(np.concatenate([getattr(one, field.name) for one in singles]) for field in fields(Newton))
     )

@@ -100,6 +100,15 @@ class Equations:
         """m for each cluster, measured from the means' origin."""
         return x[:, self.of_m] @ self.loadings[:, : self.rank].T
 
+    def first(self, alpha: Array, lam: float, jitter: float) -> tuple[Array, Array]:
+        """λ and the jitter at the start of each path, where θ is small."""
+        reach = self.geometry.diagonals.max() + np.sum(self.vectors**2, axis=0).max(initial=0.0)
+        first_lam = np.maximum(2 * (1 + alpha) * reach * (1 + abs(self.shift)), lam)
+        # A bias can put a whole class on a kink, so such a path starts with the kink blurred.
+        anatomy = self.loss.anatomy
+        blurred = anatomy.jump_at_zero or (anatomy.jumps and self.shift != 0)
+        return first_lam, np.full_like(alpha, 1.0 if blurred else jitter)
+
     def start(self, alpha: Array, lam: Array, jitter: Array) -> Array:
         """The solution to first order in 1/λ, at one value of the jitter."""
         V, sigma = np.full(1, 1e-9), np.full(1, jitter[0])

@@ -18,6 +18,7 @@ DIVERGING = 0.1
 EXACT_FIT = "the data are fitted exactly at λ = 0; metrics that diverge are left out"
 PARTIAL_FIT = "part of the data is fitted exactly at λ = 0; metrics that diverge are left out"
 COLLAPSED = "θ = 0: the bias alone is the best classifier under this loss"
+ALL_ZERO = "θ = 0, so every score is a tie, which counts as an error"
 FREE_BIAS = (
     "every sample lies inside the margin, so the loss barely fixes the bias; "
     "a finite sample's bias follows its own class imbalance"

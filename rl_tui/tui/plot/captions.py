@@ -30,7 +30,7 @@ def toolbar(node: DOMNode, painting: Painting, width: int) -> Content:
         ("[ ]", f"{span}/{total}", "page(1)", total > 1 and not viewing.table),
         ("m", quantities.label(sheet.metric or sheet.metrics[0]), "metric(1)", True),
         ("h", f"{hidden} hidden", "hide", hidden),
-        ("v", viewing.view, "view", not viewing.table),
+        ("v", sheet.view, "view", not viewing.table),
         ("t", "plot" if viewing.table else "table", "flip('table')", True),
     ]
     if panels and not viewing.table:

@@ -25,7 +25,7 @@ class Viewing:
     """What the keys of the Plot pane have chosen."""
 
     metric: str | None = None
-    view: str = "curves"
+    view: str | None = None  # None is the config's own
     flip_x: bool = False  # between linear and logarithmic
     flip_y: bool = False
     hidden: frozenset[str] = frozenset()
@@ -60,8 +60,8 @@ class Painting:
 class Sheet:
     """One summary under one metric and view. It keeps what a redraw need not work out again."""
 
-    def __init__(self, summary: Summary, metric: str | None, view: str) -> None:
-        self.summary, self.view = summary, view
+    def __init__(self, summary: Summary, metric: str | None, view: str | None) -> None:
+        self.summary, self.view = summary, view or summary.config.session.view
         self.metrics = available_metrics(summary)
         self.metric = metric if metric in self.metrics else None
         self.chart = chart(summary, self.metric, view)
@@ -93,7 +93,7 @@ class Painter:
     def __init__(self, pen: Pen) -> None:
         self._pen = pen
         self._sheet: Sheet | None = None
-        self._asked: tuple[str | None, str] | None = None
+        self._asked: tuple[str | None, str | None] | None = None
 
     def paint(
         self,

@@ -11,6 +11,9 @@ from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
+from rl_tui.engine.config.config import Config
+from rl_tui.engine.config.session import VIEWS
+from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.report.summary import Summary
 from rl_tui.tui.plot import captions
 from rl_tui.tui.plot.painting import Painter, Painting, Sheet, Viewing, nearest
@@ -21,7 +24,6 @@ from rl_tui.tui.toolkit.keys import key
 from rl_tui.tui.toolkit.text import clickable_text, pen_of, rewrite, say, tell
 from rl_tui.views.export import FIGURES, TABLES, export
 from rl_tui.views.figure.page import save_figure
-from rl_tui.views.shapes import VIEWS
 
 
 class PlotPane(Vertical, can_focus=True):
@@ -39,7 +41,7 @@ class PlotPane(Vertical, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("m", "metric(1)", "Next metric"),
         key("M", "metric(-1)", "Previous metric"),
-        key("v", "view", "Next view: curves, residuals, finite size"),
+        key("v", "view", "Next view: curves, residuals, finite size, map"),
         key("x", "flip('flip_x')", "Logarithmic or linear x axis"),
         key("y", "flip('flip_y')", "Logarithmic or linear y axis"),
         key("t", "flip('table')", "Table or plot"),
@@ -152,11 +154,15 @@ class PlotPane(Vertical, can_focus=True):
         self._change(**{switch: not getattr(self.viewing, switch)})
 
     def action_view(self) -> None:
-        sources = self.summary.config.sources if self.summary else ()
-        views = list(VIEWS)
-        if self.viewing.view != "finite-size" and all(len(each.dim) == 1 for each in sources):
+        if self.summary is None:
+            return
+        config, views = self.summary.config, list(VIEWS)
+        now = self.viewing.view or config.session.view
+        if now != "finite-size" and all(len(each.dim) == 1 for each in config.sources):
             views.remove("finite-size")
-        view = views[(views.index(self.viewing.view) + 1) % len(views)]
+        if now != "map" and not any(_sweeps(config, each) > 1 for each in config.sources):
+            views.remove("map")
+        view = views[(views.index(now) + 1) % len(views)]
         self._change(view=view, cursor=None, flip_y=False, table=False)
 
     def action_metric(self, step: int) -> None:
@@ -217,6 +223,11 @@ class PlotPane(Vertical, can_focus=True):
             raw = chosen == ["raw"]
         await errand(_write, summary, self.viewing, path, raw)
         tell(self, f"Wrote {path}")
+
+
+def _sweeps(config: Config, source: SourceOptions) -> int:
+    lists = (*config.experiment.axes(source).values(), source.dim)
+    return sum(sum(not isinstance(x, str) for x in each) > 1 for each in lists)
 
 
 def _write(summary: Summary, viewing: Viewing, path: Path, raw: bool) -> None:

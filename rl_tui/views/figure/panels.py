@@ -1,6 +1,7 @@
 """One panel of a figure: curves, or a heatmap."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 from rl_tui.engine.core.results import Heatmap
@@ -71,10 +72,10 @@ def draw_heatmap(axes: Any, heatmap: Heatmap) -> None:
         return
     _set_scales(axes, heatmap)
     mesh = axes.pcolormesh(
-        heatmap.x,
-        heatmap.y,
+        _edges(heatmap.x, heatmap.log_x),
+        _edges(heatmap.y, heatmap.log_y),
         z,
-        shading="nearest",
+        shading="flat",
         cmap="RdBu_r" if heatmap.matrix else "viridis",
         vmin=scale.low,
         vmax=scale.high,
@@ -84,8 +85,7 @@ def draw_heatmap(axes: Any, heatmap: Heatmap) -> None:
     corners = mesh.get_coordinates()
     edges = [(corners[..., k].min(), corners[..., k].max()) for k in (0, 1)]
     across, up = Scale.around(heatmap.x, heatmap.log_x), Scale.around(heatmap.y, heatmap.log_y)
-    axes.set_xlim((across.low, across.high) if heatmap.log_x else edges[0])
-    axes.set_ylim((up.low, up.high) if heatmap.log_y else edges[1])
+    axes.set(xlim=edges[0], ylim=edges[1])
     if heatmap.matrix:
         axes.invert_yaxis()
         axes.set_aspect("equal")
@@ -101,6 +101,15 @@ def draw_heatmap(axes: Any, heatmap: Heatmap) -> None:
         axes.plot(trace.x, trace.y, **look)
         keys.append((trace.label, look))
     add_legend(axes, keys, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
+
+
+def _edges(centres: list[float], log: bool) -> list[float]:
+    """Halfway between neighbours, on the axis's own scale."""
+    places = [math.log(x) for x in centres] if log else centres
+    reach = (places[1] - places[0], places[-1] - places[-2]) if len(places) > 1 else (1, 1)
+    padded = [places[0] - reach[0], *places, places[-1] + reach[1]]
+    edges = [(before + after) / 2 for before, after in pairwise(padded)]
+    return [math.exp(edge) for edge in edges] if log else edges
 
 
 def _set_scales(axes: Any, panel: Panel | Heatmap) -> None:

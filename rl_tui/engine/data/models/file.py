@@ -13,7 +13,7 @@ from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.models.gaussian_model import MAX_CLUSTERS, GaussianModel
 from rl_tui.engine.data.readers.npz import Archive
 
-_NAMES = ("covariances", "weights", "means", "plus")
+_NAMES = ("covariances", "weights", "means", "plus", "teacher")
 
 
 def holds_model(path: Path) -> bool:
@@ -45,9 +45,10 @@ class ModelFile:
         self._maybe_one_matrix = shape == (K, K) and K > 1 and len(headers) == 1
         if K > MAX_CLUSTERS:
             self._refuse(f"covariances holds {K} clusters; the limit is {MAX_CLUSTERS}.", True)
-        for name, wanted in (("weights", (K,)), ("means", (K, self.dim)), ("plus", (K,))):
+        shapes = {"weights": (K,), "means": (K, self.dim), "plus": (K,), "teacher": (self.dim,)}
+        for name, wanted in shapes.items():
             given = headers[name].shape if name in headers else wanted
-            if given != wanted and (1, *given) != wanted:
+            if wanted not in (given, (1, *given)) and (name, given) != ("teacher", (*wanted, 1)):
                 self._refuse(f"{name} has shape {given}, but covariances calls for {wanted}.", True)
         self.bytes = 8 * int(np.prod(shape, dtype=object))
         self.peak_bytes = 3 * self.bytes + 5 * self.bytes // K
@@ -74,7 +75,13 @@ class ModelFile:
         given = GaussianModel(weights / weights.sum(), means, covariances, plus)
         # The fingerprint stays that of the numbers given: mending them depends on the BLAS.
         mended = [self._mended(c, covariance, eps) for c, covariance in enumerate(covariances)]
-        return replace(given, covariances=np.stack(mended))
+        model = replace(given, covariances=np.stack(mended))
+        if "teacher" not in self.archive.names:
+            return model
+        teacher = self._values("teacher", np.empty(self.dim))
+        if not model.score_moments(teacher[:, None])[1].any():
+            self._refuse("teacher is 0 wherever the samples vary.")
+        return replace(model, teacher=teacher)
 
     def _values(self, name: str, default: Array) -> Array:
         if name not in self.archive.names:

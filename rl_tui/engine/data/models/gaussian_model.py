@@ -36,6 +36,7 @@ class GaussianModel:
     covariances: Array  # (K, p) diagonals, or (K, p, p)
     plus: Array | None = None  # (K,): each cluster's probability of the label +1
     fingerprint: str = ""  # of the distribution of x; computed if left out
+    teacher: Array | None = None  # (p,): θ*, for a teacher's labels
 
     def __post_init__(self) -> None:
         if not self.fingerprint:
@@ -52,7 +53,18 @@ class GaussianModel:
 
     @property
     def label_fingerprint(self) -> str:
-        return "" if self.plus is None else digest_numbers(self.plus)
+        plus = "" if self.plus is None else digest_numbers(self.plus)
+        return plus if self.teacher is None else digest(plus, digest_numbers(self.teacher[None]))
+
+    @cached_property
+    def diagonals(self) -> Array | None:
+        """K×p, if every covariance is diagonal."""
+        if self.covariances.ndim == 2:
+            return self.covariances
+        diagonals = np.einsum("cii->ci", self.covariances)
+        return (
+            diagonals if np.count_nonzero(diagonals) == np.count_nonzero(self.covariances) else None
+        )
 
     @cached_property
     def rank(self) -> int:

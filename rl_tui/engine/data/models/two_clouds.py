@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rl_tui.engine.core.options import OptionModel, Positive, Share, option
+from rl_tui.engine.core.options import OptionModel, one_or_more, option
 from rl_tui.engine.data.models.base import SyntheticModel, two_clusters
 from rl_tui.engine.data.models.gaussian_model import GaussianModel
 from rl_tui.engine.data.spec import DataSpec
@@ -12,11 +12,15 @@ from rl_tui.engine.theory import bayes_error
 
 
 class NoiseOptions(OptionModel):
-    delta: Positive = option(1, "Δ, the variance of two-clouds and clusters.", "Δ", section="Data")
+    delta: one_or_more(0, exclusive=True) = option(  # type: ignore[valid-type]
+        1, "LIST of Δ, the variance of two-clouds and clusters.", "Δ", section="Data"
+    )
 
 
 class TwoCloudsOptions(NoiseOptions):
-    rho: Share = option(0.5, "ρ, the share of +1 labels in two-clouds.", "ρ", section="Data")
+    rho: one_or_more(0, 1, exclusive=True) = option(  # type: ignore[valid-type]
+        0.5, "LIST of ρ, the share of +1 labels in two-clouds.", "ρ", section="Data"
+    )
 
 
 class TwoClouds(SyntheticModel):

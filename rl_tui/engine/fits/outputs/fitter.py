@@ -14,6 +14,7 @@ from rl_tui.engine.fits.outputs.losses import CrossEntropy, Squares
 from rl_tui.engine.fits.outputs.ridge import ridge
 from rl_tui.engine.fits.outputs.softmax import softmax
 from rl_tui.engine.fits.result import Fit, Request
+from rl_tui.engine.fits.sparse.fitter import SparseFitter
 
 METHODS = {"square": (Squares(), ridge), "logistic": (CrossEntropy(), softmax)}
 
@@ -24,7 +25,7 @@ class OutputFitter:
     """The draw's own labels are all +1, so that its rows are the samples themselves."""
 
     def __init__(self, draw: Draw) -> None:
-        self.draw = draw
+        self.draw, self._sparse = draw, SparseFitter(draw)
         self._held: tuple[Coordinates, Array, Matrix] | None = None
 
     def classes(self, Y: Array, request: Request) -> Fit:
@@ -43,9 +44,15 @@ class OutputFitter:
         """The certificate is for the targets in units of their own spread."""
         centre = float(y.mean()) if request.learns_bias else request.fixed_bias
         unit = float(np.sqrt(np.mean((y - centre) ** 2))) or 1.0
-        fit = self._fit((y - centre)[:, None] / unit, request)
+        if request.l1:  # (y − ŷ)²/2 is the square loss of the margin ŷ + 1 − y
+            scaled = Request(
+                "square", request.lam, "learned" if request.learns_bias else None, request.l1 / unit
+            )
+            fit = self._sparse.fit(scaled, 1 - (y - centre) / unit)
+        else:
+            fit = self._fit((y - centre)[:, None] / unit, request)
         bias = centre + unit * float(np.ravel(fit.bias)[0])
-        theta, loss = unit * fit.theta[:, 0], unit**2 * fit.train_loss
+        theta, loss = unit * fit.theta.ravel(), unit**2 * fit.train_loss
         return replace(fit, theta=theta, bias=bias, train_loss=loss)
 
     def _fit(self, Y: Array, request: Request) -> Fit:

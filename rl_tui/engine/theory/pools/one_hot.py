@@ -6,7 +6,7 @@ See docs/theory.md: Many classes on a pool.
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,12 +52,15 @@ def _predict(
         return Prediction.failed(NOT_FOUND, residual)
     Y, U, w = response.frame.Y, response.U[:, None], response.w[:, None]
     targets = np.eye(labels.max() + 1)[labels]
-    m = (times(Y, times(Y.T, w * targets)) - U * w * targets) / (1 - w * U)
+    mean = times(Y.T, w * targets)
+    m = (times(Y, mean) - U * w * targets) / (1 - w * U)
     d = _samples(response, targets - m, effort)
     squares = np.sum((targets - m) ** 2, axis=1) + _traces(d)
     by_row = {"train_loss": squares / (1 + response.V) ** 2 / 2}
     by_row["test_error"], by_row["train_error"] = _errors(m, d, labels, response.V, effort.blends)
-    return pooled(by_row, residual)
+    held = response.gain * squares @ response.held_by_lam / lam
+    Q = rows.metric @ np.sum((response.frame.to_rows @ mean) ** 2, axis=1) + held
+    return pooled(by_row, residual, {"Q": float(Q) / rows.dim})
 
 
 class _Response:
@@ -78,6 +81,17 @@ class _Response:
         if found.residual >= tolerance:
             found = fixed_point(self._full, found.x, tolerance, 100, 0.5)
         return found.residual
+
+    @cached_property
+    def gain(self) -> Array:
+        """t_i = gain_i (miss missᵀ + q_i)."""
+        return self.s * (1 - self.s) / ((1 + self.V) * (1 - self.w * self.U)) ** 2
+
+    @cached_property
+    def held_by_lam(self) -> Array:
+        """λ z_iᵀG²z_i."""
+        prior = self.frame.to_rows * np.sqrt(self.precision)[:, None]
+        return np.minimum(self.frame.spread(prior.T @ prior), self.U * (1 - self.w * self.U))
 
     def _weights(self, x: Array) -> Array:
         return self.s / (1 + (1 - self.s) * np.exp(x))
@@ -103,9 +117,7 @@ def _samples(response: _Response, misses: Array, effort: Effort) -> Matrix:
     Y, U, V, w, s = response.frame.Y, response.U, response.V, response.w, response.s
     (N, K), k = misses.shape, 1 - w * U
     count = int(np.clip(PRODUCTS / (Y.size * K), FEWEST_SAMPLES, MOST_SAMPLES)) // effort.thinning
-    gain = s * (1 - s) / ((1 + V) * k) ** 2  # t_i = gain_i (miss missᵀ + q_i)
-    prior = response.frame.to_rows * np.sqrt(response.precision)[:, None]
-    held_by_lam = np.minimum(response.frame.spread(prior.T @ prior), U * k)
+    gain, held_by_lam = response.gain, response.held_by_lam
     source = gain * np.sum(misses**2, axis=1) @ (U * k - held_by_lam)
     sink = s / (1 + V) ** 2 + gain * held_by_lam
 

@@ -22,7 +22,7 @@ def share_drawn(rows: WhiteRows, n: float) -> float:
     return min(n / rows.size, GREATEST_SHARE)
 
 
-def pooled(by_row: dict[str, Array], residual: float) -> Prediction:
+def pooled(by_row: dict[str, Array], residual: float, of_weights: dict[str, float]) -> Prediction:
     """The means over the rows, with the error that they have because the pool is a sample."""
     values = {name: float(each.mean()) for name, each in by_row.items()}
     count, errors = len(by_row["train_loss"]), by_row.get("test_error")
@@ -31,7 +31,7 @@ def pooled(by_row: dict[str, Array], residual: float) -> Prediction:
     else:
         error = values["test_error"]
         sem = {"test_error": float(np.sqrt(max(error * (1 - error), 0.0) / count))}
-    return Prediction(values, residual, True, row_errors=errors, pool_sem=sem)
+    return Prediction(values | of_weights, residual, True, row_errors=errors, pool_sem=sem)
 
 
 def at_vanishing_lam(predict: Callable[[float], Prediction], least: float) -> Prediction:
@@ -46,6 +46,6 @@ def at_vanishing_lam(predict: Callable[[float], Prediction], least: float) -> Pr
     note = f"so near a threshold, this theory needs λ ≥ {least:.1e}"
     if "train_loss" in moving:
         return Prediction.failed(note, found.residual)
-    if moving:
-        return found.only(*found.values.keys() - moving).noted(f"{note} for {' and '.join(moving)}")
-    return found
+    found = found.only(*found.values.keys() - moving)
+    errors = " and ".join(name for name in moving if name != "Q")
+    return found.noted(f"{note} for {errors}") if errors else found

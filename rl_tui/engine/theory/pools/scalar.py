@@ -12,7 +12,7 @@ from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.theory.observables import EXACT_FIT
 from rl_tui.engine.theory.pools.outputs import Numbers, Output, Signs
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
-from rl_tui.engine.theory.pools.search import Solved, solve_rows
+from rl_tui.engine.theory.pools.search import Solved, solve_rows, solve_sparse_rows
 from rl_tui.engine.theory.pools.steps import Setting
 from rl_tui.engine.theory.pools.white_rows import WhiteRows
 from rl_tui.engine.theory.prediction import Prediction
@@ -24,34 +24,38 @@ NO_DIAGONAL = "the diagonal form has no solution here, so this is the full one"
 ONE_CLASS = "most draws of this size hold one class only, which the learned bias fits alone"
 
 
-def predict_signs(rows: WhiteRows, signs: Signs, lam: float, n: float, full: bool) -> Prediction:
+def predict_signs(
+    rows: WhiteRows, signs: Signs, lam: float, n: float, full: bool, l1: float = 0.0
+) -> Prediction:
     if rows.learns_bias and (np.all(signs.plus == 1) or np.all(signs.plus == 0)):
         return Prediction.failed("all labels are the same, so a bias alone fits them")
-    if lam == 0 and signs.loss.anatomy.never_flat:
+    if lam == 0 and not l1 and signs.loss.anatomy.never_flat:
         # On separable draws θ grows only as log(1/λ), towards the hinge's direction.
         widest = predict_signs(rows, Signs(LOSSES["hinge"], signs.plus), 0.0, n, full)
         if widest.values.get("train_loss", 1.0) < SEPARATED:
             if not signs.loss.exponential_tail:
                 return Prediction.failed(f"θ diverges here, and {signs.loss.why_no_limit}")
-            values = widest.values | {"train_loss": signs.loss.infimum}
-            return replace(widest, values=values).noted(EXACT_FIT)
+            errors = widest.only("train_error", "test_error")
+            values = {"train_loss": signs.loss.infimum, **errors.values}
+            return replace(errors, values=values).noted(EXACT_FIT)
     rare = min(np.mean(signs.plus), 1 - np.mean(signs.plus))
     if rows.learns_bias and (1 - rare) ** n > 0.5:
-        return _with_a_rare_class(rows, signs, lam, n, full)
-    return _Point(rows, signs, share_drawn(rows, n), full).predict(lam)
+        return _with_a_rare_class(rows, signs, lam, n, full, l1)
+    return _Point(rows, signs, share_drawn(rows, n), full, l1).predict(lam)
 
 
 def predict_numbers(
-    rows: WhiteRows, numbers: Numbers, lam: float, n: float, full: bool
+    rows: WhiteRows, numbers: Numbers, lam: float, n: float, full: bool, l1: float = 0.0
 ) -> Prediction:
     """A fixed bias is taken off the targets beforehand."""
     targets = numbers.targets - (numbers.targets.mean() if rows.learns_bias else 0.0)
     variance = float(np.mean(targets**2) + numbers.noise) or 1.0
     standard = Numbers(targets / np.sqrt(variance), numbers.noise / variance)
-    found = _Point(rows, standard, share_drawn(rows, n), full).predict(lam)
+    found = _Point(rows, standard, share_drawn(rows, n), full, l1 / np.sqrt(variance)).predict(lam)
+    units = {"nonzero": 1.0, "L1": np.sqrt(variance)}
     return replace(
         found,
-        values={name: variance * value for name, value in found.values.items()},
+        values={name: units.get(name, variance) * value for name, value in found.values.items()},
         pool_sem={name: variance * value for name, value in found.pool_sem.items()},
     )
 
@@ -59,12 +63,18 @@ def predict_numbers(
 class _Point:
     """One n of one pool, at any λ. Each solution starts the next."""
 
-    def __init__(self, rows: WhiteRows, output: Output, s: Array | float, full: bool) -> None:
-        self.rows, self.output, self.s, self.full = rows, output, s, full
+    def __init__(
+        self, rows: WhiteRows, output: Output, s: Array | float, full: bool, l1: float
+    ) -> None:
+        self.rows, self.output, self.s, self.full, self.l1 = rows, output, s, full, l1
         self._last: Solved | None = None
 
     def predict(self, lam: float) -> Prediction:
         least = self.rows.vanishing_lam
+        if self.l1:  # it holds θ, so the limit is plain
+            return self._at(
+                max(lam, 100 * least * min(1.0, self.l1 / np.sqrt(self.rows.moderate_lam)))
+            )
         return self._at(lam) if lam >= least else at_vanishing_lam(self._at, least)
 
     def row_metrics(self, x: Array) -> dict[str, Array]:
@@ -73,10 +83,14 @@ class _Point:
     def _at(self, lam: float) -> Prediction:
         guess, full = (self._last.x, self._last.full) if self._last else (None, self.full)
         with np.errstate(all="ignore"):  # a step that overflows is taken back
-            solved = solve_rows(self.rows, self.output, Setting(lam, self.s), full, guess)
+            if self.l1:
+                solved = solve_sparse_rows(self.rows, self.output, Setting(lam, self.s), self.l1)
+            else:
+                solved = solve_rows(self.rows, self.output, Setting(lam, self.s), full, guess)
         if not solved.converged:
             return Prediction.failed(NOT_FOUND, solved.residual)
-        self._last, found = solved, pooled(self.row_metrics(solved.x), solved.residual)
+        means = {name: total / self.rows.dim for name, total in solved.totals.items()}
+        self._last, found = solved, pooled(self.row_metrics(solved.x), solved.residual, means)
         if solved.reach < 0.995:
             found = found.noted(
                 f"this is for {solved.reach:.0%} of n: nearer to the whole pool, the equations"
@@ -86,7 +100,7 @@ class _Point:
 
 
 def _with_a_rare_class(
-    rows: WhiteRows, signs: Signs, lam: float, n: float, full: bool
+    rows: WhiteRows, signs: Signs, lam: float, n: float, full: bool, l1: float
 ) -> Prediction:
     """The bias diverges on a draw of one class, so solve for the other draws, and blend."""
     plus = signs.plus if np.mean(signs.plus) < 0.5 else 1 - signs.plus
@@ -109,5 +123,9 @@ def _with_a_rare_class(
             }
 
     s = np.minimum(weights * share_drawn(rows, n), share_drawn(rows, rows.size))
-    point = Blended(rows, Signs(signs.loss, boosted / weights), s, full)
-    return point.predict(lam).noted(ONE_CLASS)
+    point = Blended(rows, Signs(signs.loss, boosted / weights), s, full, l1)
+    found = point.predict(lam).noted(ONE_CLASS)
+    of_weights = {
+        k: (1 - alone) * found.values[k] for k in found.values.keys() & {"Q", "L1", "nonzero"}
+    }
+    return replace(found, values=found.values | of_weights)

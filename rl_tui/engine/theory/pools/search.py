@@ -20,6 +20,7 @@ from rl_tui.engine.theory.mixing import (
     polished,
 )
 from rl_tui.engine.theory.pools.outputs import LEAST_V, Output
+from rl_tui.engine.theory.pools.sparse_step import SparseStep
 from rl_tui.engine.theory.pools.steps import DiagonalStep, FullStep, Setting
 from rl_tui.engine.theory.pools.white_rows import WhiteRows, times
 
@@ -38,6 +39,7 @@ class Solved:
     x: Array
     residual: float
     full: bool
+    totals: dict[str, float]  # sums over the weights
     reach: float = 1.0  # the share of n that it is for
 
     @property
@@ -49,26 +51,38 @@ def solve_rows(
     rows: WhiteRows, output: Output, setting: Setting, full: bool, guess: Array | None = None
 ) -> Solved:
     """Where the diagonal form has no solution, this gives the full one."""
-    x = _start(rows, setting) if guess is None else guess
+    start = partial(_start, rows)
+    x = start(setting) if guess is None else guess
     easy = np.mean(setting.s) <= EASY_SHARE
     if not full or (easy and guess is None):
-        step = DiagonalStep(rows, output)
+        diagonal = DiagonalStep(rows, output)
         tolerance = STAGE_TOLERANCE if full else TOLERANCE
-        found = fixed_point(partial(step, setting), x, tolerance, 15 if full else 30)
+        found = fixed_point(partial(diagonal, setting), x, tolerance, 15 if full else 30)
         if easy and found.residual > (0.1 if full else tolerance):
-            found = _by_path(rows, step, setting, tolerance)[0]
+            found = _by_path(rows, diagonal, start, setting, tolerance)[0]
         if not full and found.residual < tolerance:
-            return Solved(found.x, found.residual, full=False)
+            return Solved(found.x, found.residual, False, diagonal.totals)
         x = found.x if found.residual < 0.1 else x
-    found = fixed_point(partial(FullStep(rows, output), setting), x, TOLERANCE, 10)
+    step, reach = FullStep(rows, output), 1.0
+    found = fixed_point(partial(step, setting), x, TOLERANCE, 10)
     if TOLERANCE <= found.residual < 0.1:
-        found = fixed_point(
-            partial(FullStep(rows, output), setting), found.x, TOLERANCE, 40, DAMPING
-        )
-    reach = 1.0
+        found = fixed_point(partial(step, setting), found.x, TOLERANCE, 40, DAMPING)
     if found.residual >= TOLERANCE:
-        found, reach = _by_path(rows, FullStep(rows, output), setting, TOLERANCE)
-    return Solved(found.x, found.residual, True, reach)
+        step = FullStep(rows, output)  # a wild step may have spoilt the frame
+        found, reach = _by_path(rows, step, start, setting, TOLERANCE)
+    totals = step.totals if found.residual < TOLERANCE else {}
+    return Solved(found.x, found.residual, True, totals, reach)
+
+
+def solve_sparse_rows(rows: WhiteRows, output: Output, setting: Setting, l1: float) -> Solved:
+    """From a λ that holds the weights which λ₁ does not yet."""
+    step = SparseStep(rows, output, l1)
+
+    def start(first: Setting) -> Array:
+        return step.start(first, _start(rows, first))
+
+    found, reach = _by_path(rows, step, start, setting, TOLERANCE)
+    return Solved(found.x[:, : rows.size], found.residual, True, step.totals, reach)
 
 
 def _start(rows: WhiteRows, setting: Setting) -> Array:
@@ -80,7 +94,9 @@ def _start(rows: WhiteRows, setting: Setting) -> Array:
     return np.array([np.log(U), np.log(q + setting.jitter**2) / 2, np.zeros_like(U)])
 
 
-def _by_path(rows: WhiteRows, step: Step, goal: Setting, tolerance: float) -> tuple[Found, float]:
+def _by_path(
+    rows: WhiteRows, step: Step, start: Callable[[Setting], Array], goal: Setting, tolerance: float
+) -> tuple[Found, float]:
     """From a blurred loss, a moderate λ and a moderate share of the pool; and the reach."""
     share = float(np.mean(goal.s))
     first_s = goal.s * min(1.0, EASY_SHARE / share)
@@ -95,7 +111,7 @@ def _by_path(rows: WhiteRows, step: Step, goal: Setting, tolerance: float) -> tu
     def fuller(place: float) -> Setting:
         return replace(goal, s=goal.s * (1 - (1 - EASY_SHARE) * np.exp(-place)) / share)
 
-    x = _start(rows, sharper(0))
+    x = start(sharper(0))
     found = fixed_point(partial(step, sharper(0)), x, STAGE_TOLERANCE, 40, DAMPING)
     x, _ = follow(lambda place, x: step(sharper(place), x), found.x, length)
     found = polished(partial(step, sharper(length)), x, tolerance)

@@ -28,20 +28,22 @@ def predict_softmax(rows: WhiteRows, labels: NDArray[np.int64], lam: float, n: f
     K = int(labels.max()) + 1
     softmax = Softmax(labels, _points(rows.size, K - 1))
 
+    totals: dict[str, float] = {}
+
     def start(lam: float) -> Array:
         # At ω = 0 the softmax curves by 1/K.
         V = rows.ridge_response(lam * K, n)
         U = K * times(rows.squares, 1 / (lam * K * rows.metric + n / (1 + V))) + LEAST_V
         return Fields.isotropic(U, 0.3 * U * min(V, 1) / (1 + V), K - 1).x
 
-    change_at = partial(_change, rows, softmax, share_drawn(rows, n))
+    change_at = partial(_change, rows, softmax, share_drawn(rows, n), totals)
     found = from_larger_lam(change_at, start, lam, rows.moderate_lam / K, TOLERANCE)
     if not found.residual < TOLERANCE:
         return Prediction.failed(NOT_FOUND, found.residual)
     fields = Fields.of(found.x)
     means, errors = softmax.means(fields), fields.test_errors(labels, ERROR_POINTS)
     by_row = {"train_loss": means.loss, "train_error": means.error, "test_error": errors}
-    return pooled(by_row, found.residual)
+    return pooled(by_row, found.residual, totals)
 
 
 def _points(N: int, D: int) -> Array:
@@ -53,7 +55,10 @@ def _points(N: int, D: int) -> Array:
     return np.concatenate([half, -half], axis=1)
 
 
-def _change(rows: WhiteRows, softmax: Softmax, s: float, lam: float, x: Array) -> Change:
+def _change(
+    rows: WhiteRows, softmax: Softmax, s: float, totals: dict[str, float], lam: float, x: Array
+) -> Change:
+    """It also leaves Q in `totals`."""
     fields, Z = Fields.of(x), rows.Z
     mean, (D, p) = softmax.means(fields), (x.shape[2], Z.shape[1])
     back = np.linalg.inv(np.eye(D) - s * mean.a @ fields.V)  # k⁻ᵀ
@@ -67,7 +72,10 @@ def _change(rows: WhiteRows, softmax: Softmax, s: float, lam: float, x: Array) -
     G = scipy.linalg.lapack.dpotri(root(G), overwrite_c=True)[0]
     G += np.triu(G, 1).T
     theta = (G @ times(Z.T, gamma).T.ravel()).reshape(D, p).T
-    U, W = _contracted(Z, G, D), _contracted(Z, G @ _weighted_gram(Z, t) @ G, D)
+    GBG = G @ _weighted_gram(Z, t) @ G
+    U, W = _contracted(Z, G, D), _contracted(Z, GBG, D)
+    squares = theta.T**2 + GBG.diagonal().reshape(D, p)
+    totals["Q"] = float(squares.sum(axis=0) @ rows.metric) / rows.dim
     forth = np.linalg.inv(np.eye(D) - U @ w)  # k⁻¹
     m = np.vecdot(forth, (times(Z, theta) - np.vecdot(U, gamma[:, None]))[:, None])
     return fields.change(m, forth @ U, forth @ (W - U @ t @ U) @ forth.mT)

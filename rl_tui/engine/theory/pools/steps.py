@@ -52,6 +52,11 @@ class Sites:
         w, gamma = s * a / k, s * (f + a * m) / k
         return cls(setting.jitter, V, q, m, a, forces.e - f * f, k, w, gamma, t)
 
+    def left_out(self, U: Array, W: Array, scores: Array, rank: int) -> Change:
+        """To the state that the other rows leave each row, given the exact U, W and z·θ̄."""
+        k = np.maximum(1 - self.w * U, 0.01 * self.k)
+        return self.change(U / k, (W - self.t * U * U) / k**2, (scores - U * self.gamma) / k, rank)
+
     def change(self, V: Array, q: Array, m: Array, rank: int) -> Change:
         """From this state to that one."""
         size = np.abs(self.m - np.mean(self.m)).mean()
@@ -70,14 +75,20 @@ class DiagonalStep:
 
     def __init__(self, rows: WhiteRows, output: Output) -> None:
         self.rows, self.output = rows, output
-        self._u = np.zeros(len(rows.metric))
+        self._u, self._spread = np.zeros((2, len(rows.metric)))
+
+    @property
+    def totals(self) -> dict[str, float]:
+        """Sums over the weights, at the last step. Q is ‖θ‖², not yet over p."""
+        return {"Q": float(self.rows.metric @ (self._u**2 + self._spread))}
 
     def __call__(self, setting: Setting, x: Array) -> Change:
         rows, lam, s = self.rows, setting.lam, setting.s
         at = Sites.at(x, self.output, setting)
         G = 1 / (lam * rows.metric + times(rows.squares.T, at.w))
         U = times(rows.squares, G)
-        W = times(rows.squares, G * G * times(rows.squares.T, at.t))
+        self._spread = G * G * times(rows.squares.T, at.t)
+        W = times(rows.squares, self._spread)
         own, held = at.k * at.V, at.a * at.V
         V = at.V * (U / own) ** (1 / np.maximum(1 - s * held * (1 - held) / at.k, 0.1))
         by_q = np.clip(at.scatter / at.q, at.a**2, at.a / at.V) - s * at.a**2
@@ -120,9 +131,11 @@ class FullStep:
     def __call__(self, setting: Setting, x: Array) -> Change:
         frame, at = self._frame, Sites.at(x, self.output, setting)
         U = frame.align(setting.lam * self.rows.metric, at.w)
-        W = frame.spread(gram(frame.Y, at.t))
-        scores = times(frame.Y, times(frame.Y.T, at.gamma))
-        k = np.maximum(1 - at.w * U, 0.01 * at.k)
-        return at.change(
-            U / k, (W - at.t * U * U) / k**2, (scores - U * at.gamma) / k, frame.Y.shape[1]
-        )
+        B, mean = gram(frame.Y, at.t), times(frame.Y.T, at.gamma)
+        self._last = B, mean
+        return at.left_out(U, frame.spread(B), times(frame.Y, mean), len(mean))
+
+    @property
+    def totals(self) -> dict[str, float]:
+        (B, mean), T = self._last, self._frame.to_rows
+        return {"Q": float(self.rows.metric @ ((T @ mean) ** 2 + np.vecdot(T @ B, T)))}

@@ -24,11 +24,13 @@ SMALL_POOL = 1_000_000
 class WhiteRows:
     """Rows z_i whose columns are uncorrelated and of mean square 1. ‖θ‖² = Σ_j metric_j u_j².
 
-    A learned bias is the last coordinate, whose metric is 0.
+    A learned bias is the last coordinate, whose metric is 0. Given the columns' own variances and
+    the identity as a basis, the columns are only scaled.
     """
 
     Z: Matrix
     metric: Array
+    dim: int  # p, null directions included
 
     @classmethod
     def of(
@@ -42,7 +44,7 @@ class WhiteRows:
         for first in range(0, len(rows), BLOCK):
             block = rows[first : first + BLOCK]
             Z[first : first + BLOCK, :rank] = (block if mean is None else block - mean) @ whitening
-        return cls(Z, np.pad(rows.shape[1] / spectrum[kept], (0, Z.shape[1] - rank)))
+        return cls(Z, np.pad(rows.shape[1] / spectrum[kept], (0, Z.shape[1] - rank)), rows.shape[1])
 
     @property
     def size(self) -> int:

@@ -1,0 +1,24 @@
+"""One Gaussian whose eigenvalues fall as a power."""
+
+import numpy as np
+
+from rl_tui.engine.core.options import OptionModel, one_or_more, option
+from rl_tui.engine.data.models.base import SyntheticModel, one_cluster
+from rl_tui.engine.data.models.gaussian_model import GaussianModel
+from rl_tui.engine.data.spec import DataSpec
+
+
+class PowerLawOptions(OptionModel):
+    decay: one_or_more(0, 20) = option(  # type: ignore[valid-type]
+        1, "LIST: power-law has the eigenvalues σ_j ∝ j^(−decay).", section="Data"
+    )
+
+
+class PowerLaw(SyntheticModel):
+    name = "power-law"
+    summary = "one Gaussian with eigenvalues σ_j ∝ j^(−decay), of mean 1"
+    Options = PowerLawOptions
+
+    def build(self, spec: DataSpec) -> GaussianModel:
+        spectrum = np.arange(1.0, spec.dim + 1) ** -spec.decay
+        return one_cluster(spectrum / spectrum.mean())

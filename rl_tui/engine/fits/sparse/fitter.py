@@ -1,0 +1,85 @@
+"""The fits of one draw under an L1 penalty."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.fits.certificate import GAP, RESIDUAL, balance, errors, objection
+from rl_tui.engine.fits.draw import Draw
+from rl_tui.engine.fits.problem import into_domain
+from rl_tui.engine.fits.result import Fit, Request
+from rl_tui.engine.fits.sparse.accelerated import accelerated
+from rl_tui.engine.fits.sparse.problem import SparseProblem, judge
+from rl_tui.engine.fits.sparse.proximal import proximal
+from rl_tui.engine.losses import LOSSES
+
+# A solver goes on until it beats the certificate by this factor.
+MARGIN = 100
+
+
+@dataclass(frozen=True, eq=False)
+class _Columns:
+    """The signed columns at norm 1. With a learned bias they are centred, and it is the last."""
+
+    matrix: Array
+    kept: NDArray[np.intp]
+    norms: Array
+    mean: Array
+
+    @classmethod
+    def of(cls, draw: Draw, learns_bias: bool) -> "_Columns":
+        X = draw.rows.X
+        matrix = np.ones((draw.p + learns_bias, draw.n))
+        matrix[: draw.p], mean = X.T, np.zeros(draw.p)
+        if learns_bias:
+            matrix[:-1] -= X[0, :, None]  # so that a constant column comes to exactly 0
+            shift = matrix[:-1].mean(axis=1)
+            matrix[:-1] -= shift[:, None]
+            mean = X[0] + shift
+        norms = np.sqrt(np.vecdot(matrix, matrix))
+        matrix = matrix if norms.all() else matrix[norms > 0]
+        matrix *= draw.y
+        matrix /= norms[norms > 0, None]
+        return cls(matrix, np.flatnonzero(norms[: draw.p]), norms[norms > 0], mean)
+
+
+class SparseFitter:
+    def __init__(self, draw: Draw) -> None:
+        self.draw = draw
+        self._built: dict[bool, _Columns] = {}
+
+    def fit(self, request: Request, offset: Array | None = None) -> Fit:
+        """`offset` is added to the margins, in place of the request's fixed bias."""
+        draw, loss, learned = self.draw, LOSSES[request.loss], request.learns_bias
+        if learned not in self._built:
+            self._built = {learned: _Columns.of(draw, learned)}
+        columns, count = self._built[learned], len(self._built[learned].kept)
+        # A weight u is θ times this.
+        units = columns.norms[:count] * draw.scale / draw.rows.norm
+        lam, l1 = (
+            np.pad(each, (0, int(learned))) for each in (request.lam / units**2, request.l1 / units)
+        )
+        offset = request.fixed_bias * draw.y if offset is None else offset
+        problem = SparseProblem(loss, columns.matrix, offset, lam, l1)
+
+        best = None
+        for u, a in proximal(problem, *accelerated(problem)):
+            a = balance(into_domain(loss, a), draw.y) if learned else into_domain(loss, a)
+            gap, residual = np.nan_to_num(judge(problem, u, a), nan=np.inf).tolist()
+            if best is None or max(gap, residual) < max(best[2:]):
+                best = u, a, gap, residual
+            if gap <= GAP / MARGIN and residual <= RESIDUAL / MARGIN:
+                break
+        assert best is not None
+        u, a, gap, residual = best
+        theta, h, note = np.zeros(draw.p), problem.margins(u), objection(gap, residual)
+        theta[columns.kept] = u[:count] / units
+        bias = request.fixed_bias
+        if learned:
+            bias = float(
+                u[-1] / columns.norms[-1] - columns.mean @ theta * draw.scale / draw.rows.norm
+            )
+        wrong = float(np.mean(errors(loss, h, a)))
+        return Fit(theta, bias, float(loss.value(h).mean()), wrong, gap, residual, not note, note)

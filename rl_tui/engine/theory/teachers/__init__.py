@@ -1,0 +1,1 @@
+"""Labels from a teacher, on one Gaussian. See docs/theory.md."""

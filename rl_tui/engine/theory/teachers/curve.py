@@ -1,0 +1,95 @@
+"""Learning curves of a teacher's labels, λ = 0 included.
+
+See docs/theory.md: Teachers.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.losses import LOSSES, Loss
+from rl_tui.engine.theory.continuation import solve_system
+from rl_tui.engine.theory.observables import ALL_ZERO, DIVERGING, EXACT_FIT
+from rl_tui.engine.theory.prediction import Prediction
+from rl_tui.engine.theory.teachers.equations import TeacherEquations
+from rl_tui.engine.theory.teachers.model import Teacher
+
+# In units of the spectrum's harmonic mean, this λ stands for any smaller one.
+VANISHING_LAM = 1e-16
+NO_WEIGHTS = 1e-6
+
+
+def solve_teacher(
+    teacher: Teacher, loss: str, lam: float, alphas: Sequence[float], l1: float = 0.0
+) -> list[Prediction]:
+    """There is no bias: the labels are symmetric, so a learned one is 0."""
+    chosen, alpha = LOSSES[loss], np.asarray(alphas, dtype=float)
+    with np.errstate(all="ignore"):
+        if lam or l1 or not chosen.anatomy.never_flat:
+            return _solve(teacher, chosen, lam, alpha, l1)
+        # On separable data θ grows only as log(1/λ), towards the hinge's direction.
+        curve = _solve(teacher, LOSSES["hinge"], 0.0, alpha, 0.0)
+        rest = [i for i, point in enumerate(curve) if EXACT_FIT not in point.note]
+        own = dict(zip(rest, _solve(teacher, chosen, 0.0, alpha[rest], 0.0), strict=True))
+    return [own.get(i) or _separated(point, chosen) for i, point in enumerate(curve)]
+
+
+def _separated(widest: Prediction, loss: Loss) -> Prediction:
+    if not loss.exponential_tail:
+        return Prediction.failed(f"θ diverges here, and {loss.why_no_limit}")
+    errors = widest.only("train_error", "test_error", "nonzero")
+    return replace(errors, values={"train_loss": loss.infimum, **errors.values})
+
+
+def _solve(teacher: Teacher, loss: Loss, lam: float, alpha: Array, l1: float) -> list[Prediction]:
+    """In units in which the spectrum has mean 1, and the teacher's ν variance 1."""
+    scale, rho = float(teacher.spectrum.mean()), teacher.signal + teacher.noise
+    spectrum, unit = teacher.spectrum / scale, np.sqrt(rho) if teacher.flips is None else 1.0
+    standard = Teacher(
+        spectrum, teacher.weights * np.sqrt(scale / rho), teacher.noise / rho, teacher.flips
+    )
+    equations = TeacherEquations(standard, loss, l1 / np.sqrt(scale) / unit)
+    least = VANISHING_LAM / np.mean(1 / spectrum[spectrum > 0])
+    if not len(alpha):
+        return []
+    found = solve_system(equations, equations.linearise, alpha, max(lam / scale, least), 1.0)
+    V, root, m = np.exp(found.x).T
+    table = {name: column * unit**2 for name, column in equations.channel.metrics(found.x).items()}
+    table |= {
+        "V": V,
+        "q": (root**2 + m**2 / standard.signal) * unit**2,
+        "m": m * np.sqrt(rho) * unit,
+        "Q": found.extras[:, 0] * unit**2 / scale,
+        "L1": found.extras[:, 1] * unit / np.sqrt(scale),
+        "nonzero": found.extras[:, 2],
+    }
+    curve = []
+    for i, rates in enumerate(-found.by_lam):
+        values, note = {name: float(column[i]) for name, column in table.items()}, ""
+        if values["nonzero"] < NO_WEIGHTS:
+            values, note = _without_weights(values), ALL_ZERO
+        elif lam / scale < least and rates[0] > DIVERGING:
+            values, note = _fitted_exactly(values, rates, loss), EXACT_FIT
+        failed = Prediction.failed("the fixed point was not found")
+        curve.append(
+            Prediction(values, float(found.residual[i]), True, note)
+            if found.converged[i]
+            else failed
+        )
+    return curve
+
+
+def _without_weights(values: dict[str, float]) -> dict[str, float]:
+    """Every score is 0, which counts as an error."""
+    errors = dict.fromkeys(values.keys() & {"train_error", "test_error"}, 1.0)
+    return values | errors | dict.fromkeys(("V", "q", "m", "Q", "L1", "nonzero"), 0.0)
+
+
+def _fitted_exactly(values: dict[str, float], rates: Array, loss: Loss) -> dict[str, float]:
+    """`rates` are those at which the unknowns grow with log(1/λ)."""
+    diverging = {"V"} | ({"q", "Q", "test_mse"} if rates[1] > DIVERGING else set())
+    diverging |= {"m", "q", "Q"} if rates[2] > DIVERGING else set()
+    exact = {"train_loss": loss.infimum, "train_error": 0.0}
+    return {name: exact.get(name, value) for name, value in values.items() if name not in diverging}
