@@ -8,15 +8,19 @@ if TYPE_CHECKING:
     from rl_tui.engine.core.errors import InputError
     from rl_tui.engine.fits import Fit, fit
     from rl_tui.engine.losses import Loss
-    from rl_tui.engine.report.summary import Summary
-    from rl_tui.runs.api import open_runs, predict, probe, run
+    from rl_tui.python.api import open_runs, predict, probe, run
+    from rl_tui.python.estimator import LinearClassifier
+    from rl_tui.python.summary import Summary
     from rl_tui.runs.errors import RunError
+    from rl_tui.runs.in_memory import GaussianModel
 
 __version__ = "0.2.0"
 __all__ = [
     "Config",
     "Fit",
+    "GaussianModel",
     "InputError",
+    "LinearClassifier",
     "Loss",
     "RunError",
     "Summary",
@@ -31,15 +35,17 @@ __all__ = [
 _HOMES = {
     "Config": "engine.config.config",
     "Fit": "engine.fits",
+    "GaussianModel": "runs.in_memory",
     "InputError": "engine.core.errors",
+    "LinearClassifier": "python.estimator",
     "Loss": "engine.losses",
     "RunError": "runs.errors",
-    "Summary": "engine.report.summary",
+    "Summary": "python.summary",
     "fit": "engine.fits",
-    "open_runs": "runs.api",
-    "predict": "runs.api",
-    "probe": "runs.api",
-    "run": "runs.api",
+    "open_runs": "python.api",
+    "predict": "python.api",
+    "probe": "python.api",
+    "run": "python.api",
 }
 
 

@@ -14,6 +14,7 @@ COMMANDS = {
     "run": ("compute", "Theory and simulation, headless."),
     "theory": ("compute", "The theory alone."),
     "probe": ("compute", "A linear probe of labelled data: test error against n."),
+    "inspect": ("inspection", "Show what would be read from a file, and why."),
     "list": ("manage", "List the runs."),
     "show": ("report", "Print runs: shards merged, others overlaid."),
     "export": ("report", "Write runs as CSV, JSON or a figure."),

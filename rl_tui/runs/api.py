@@ -1,7 +1,8 @@
-"""The Python API, which the commands use too."""
+"""What the commands and the Python API do."""
 
 import os
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.report.probe import Probe
 from rl_tui.engine.report.summary import Summary
 from rl_tui.runs import runner
-from rl_tui.runs.in_memory import with_arrays_saved
+from rl_tui.runs.in_memory import with_data_saved
 from rl_tui.runs.launch import create_run, idle_notices, make_job
 from rl_tui.runs.probing import checked_target, probe_options
 from rl_tui.runs.runner import Listener
@@ -51,7 +52,7 @@ def probe(
     X is n×p and y holds its labels; or X names a file or a data set. `options` are those of `run`.
     """
     target = checked_target(target_error)
-    given = with_arrays_saved({**options, "data": X if y is None else (X, y)})
+    given = with_data_saved({**options, "data": X if y is None else (X, y)})
     return Probe.of(run(listener=listener, **probe_options(given, listener)), target)
 
 
@@ -65,7 +66,9 @@ def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Su
 
 def configure(config: ConfigLike, options: dict[str, Any], listener: Listener) -> Config:
     """Load a config, and give notice of options that change nothing."""
-    loaded = load_config(config, **with_arrays_saved(options))
+    if isinstance(config, Mapping):
+        config = with_data_saved(config, options.get("cache_dir"))
+    loaded = load_config(config, **with_data_saved(options))
     for message in idle_notices(loaded, options):
         listener.notice(message)
     return loaded

@@ -13,6 +13,7 @@ from importlib import metadata
 from typing import Any
 
 import rl_tui
+from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Result, Results
 from rl_tui.engine.data import Case, content_key, why_changed
@@ -148,6 +149,8 @@ class Runner:
             # A pool of its own width has one case, whatever that width has become.
             widths = [key for key in known if key.startswith(f"{case.source.name}, p = ")]
             resized = widths and name not in known and "dim" not in case.source.model_fields_set
+            if name in known and _only_idle_labels_differ(self._job.config, case, known[name]):
+                known[name] = found
             if resized or known.setdefault(name, found) != found:
                 why = why_changed(case.source.data, known.get(name, ""), found)
                 raise InputError(f"cannot resume {self._run.name}: {why}", "data")
@@ -201,6 +204,18 @@ class Runner:
             self._run.cancel_path.unlink(missing_ok=True)
             self._claim.beat(self._work.progress if self._counting else self._claim.inherited)
             self._run.update(state=state, error=message)
+
+
+def _only_idle_labels_differ(config: Config, case: Case[Any], stored: str) -> bool:
+    """A later version may find labels that an earlier one missed, in a run that uses none."""
+    samples, _, labels = stored.rpartition("-")
+    source = case.source
+    unused = (
+        config.experiment.name == "curve"
+        and source.labels == "random"
+        and "mixture" not in source.theory
+    )
+    return samples == case.data.fingerprint and (not labels or unused)
 
 
 def _package_versions() -> dict[str, str]:

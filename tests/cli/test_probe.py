@@ -110,7 +110,7 @@ def test_shards_each_find_the_best_lam(cli, tmp_path):
         (np.ones((30, 2)), np.ones(29), "30 rows"),
         (np.eye(30), None, "no labels"),
         (np.eye(30), np.linspace(0, 1, 30), "use target"),
-        (np.eye(3), ["a", None, "b"], r"y\[1\] is missing"),
+        (np.eye(3), ["a", None, "b"], "row 2: the label is missing"),
         ([["a", "b"], ["c", "d"]], [0, 1], "real numbers"),
     ],
 )

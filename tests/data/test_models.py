@@ -47,7 +47,8 @@ def test_the_papers_models(pool_of):
 
 def test_only_settings_that_apply_enter_a_fingerprint(pool_of):
     assert pool_of("mixture").fingerprint == pool_of("mixture", seed=3, rho=0.1).fingerprint
-    assert len({pool_of(name, dim=dim).fingerprint for name in MODELS for dim in (4, 5)}) == 10
+    prints = [pool_of(name, dim=dim).fingerprint for name in MODELS for dim in (4, 5)]
+    assert len(set(prints)) == len(prints)
 
 
 @pytest.mark.parametrize(

@@ -100,11 +100,12 @@ def test_nothing_is_unpickled(tmp_path, saved, pool_of):
     for path in (
         saved(objects),
         saved(name="rows", X=objects),
-        saved(name="labels", X=np.eye(2), labels=objects[0]),
         saved(name="model", covariances=objects),
     ):
         with pytest.raises(InputError, match="pickled"):
             pool_of(path)
+    with pytest.raises(InputError, match="pickled"):
+        pool_of(saved(name="labels", X=np.eye(2), labels=objects[0])).require_labels()
     with pytest.raises(InputError, match=r"not an \.npy file"):
         pool_of(tmp_path / "pickle.npy")
     assert not (tmp_path / "touched").exists()
@@ -120,14 +121,22 @@ def test_nothing_is_unpickled(tmp_path, saved, pool_of):
         ({"X": [["a", "b"], ["c", "d"]]}, "real numbers"),
         ({"X": np.ones((4, 3))}, "every sample is the same"),
         ({"X": np.eye(3) * 1e200}, "too large"),
-        ({"X": np.eye(3), "labels": [0, 1]}, "one label each"),
-        ({"X": np.eye(3), "labels": [0, np.nan, 1]}, "row 2: the label"),
-        ({"a": np.eye(3), "b": np.eye(3)}, "holds a, b"),
+        ({"a": np.eye(3), "b": np.eye(3)}, r"holds a \(3, 3\), b \(3, 3\). .* --array"),
     ],
 )
 def test_bad_arrays(arrays, message, saved, pool_of):
     with pytest.raises(InputError, match=message):
         pool_of(saved(**arrays))
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"), [([0, 1], "one label each"), ([0, np.nan, 1], "row 2: the label")]
+)
+def test_bad_labels_stop_only_what_needs_them(labels, message, saved, pool_of, notices):
+    pool = pool_of(saved(X=np.tri(3), labels=labels))
+    assert pool.labels is None and message in notices[0]
+    with pytest.raises(InputError, match=message):
+        pool.require_labels()
 
 
 def test_class_names_follow_the_stored_labels(saved, pool_of):

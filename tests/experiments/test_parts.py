@@ -34,9 +34,9 @@ def test_a_models_draws_meet_its_theory(model):
 def test_each_theory_gives_a_number_near_the_simulation_or_a_reason(data, labels):
     keys = {"features": "random:erf"} if data == "digits" else {}
     keys |= {"data": data, "labels": labels, "dim": 60, "alpha": 3, "lam": 0.01}
-    if (data, labels) == ("mixture", "target"):
-        with pytest.raises(InputError, match="no column of targets"):
-            Config(**keys)
+    if data == "mixture" and (labels == "target" or LABELS[labels].has_teacher):
+        with pytest.raises(InputError, match=r"no column of targets|needs one Gaussian"):
+            run_inline(Config(**keys))
         return
     config = Config(theory=list(PREDICTORS), **keys)
     summary = run_inline(config)

@@ -45,7 +45,10 @@ def test_it_resumes_with_the_same_draws(cli, released):
             assert float(new["theory"]) > 0.1
             continue
         assert (new["status"], new["seeds"]) == (old["status"], old["seeds"])
-        for column in ("theory", "mean"):
+        # The release had no resolved theory of Q.
+        for column in (
+            ("mean",) if (old["metric"], old["theory"]) == ("Q", "") else ("theory", "mean")
+        ):
             assert float(new[column] or 0) == pytest.approx(float(old[column] or 0), abs=1e-5)
 
 

@@ -14,6 +14,7 @@ from rl_tui.engine.theory.pools.white_rows import WhiteRows
 from tests.support.inline import rows_of, run_inline
 
 PIXELS, DIGITS = load_digits(return_X_y=True)
+METRICS = ("train_loss", "train_error", "test_error")
 EVEN = (DIGITS % 2 == 0).astype(float)
 
 
@@ -110,7 +111,7 @@ def test_a_column_in_other_units_changes_nothing_at_vanishing_lam():
     X = np.random.default_rng(4).normal(size=(600, 20))
     signs = Signs(LOSSES["square"], 1.0 * (X[:, 0] + X[:, 1] > 0))
     plain, scaled = (
-        predict_signs(white(X * units), signs, 0, 100, True).values
+        predict_signs(white(X * units), signs, 0, 100, True).only(*METRICS).values
         for units in (1, np.r_[1e9, np.ones(19)])
     )
     assert scaled == pytest.approx(plain, abs=1e-4)

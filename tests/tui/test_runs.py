@@ -70,7 +70,7 @@ async def test_history_overlays_exports_loads_and_deletes_runs_from_elsewhere(
         await app.sees("z of training loss")
         await app.press("v")
         await app.sees("training loss − theory", "1/p")
-        await app.press("v", "escape", "space", "up", "space")
+        await app.press("v", "v", "escape", "space", "up", "space")
         await app.sees("2 runs together", "mixture, p = 20.*digits")
 
         await app.press("w")

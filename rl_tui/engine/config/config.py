@@ -16,7 +16,7 @@ from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.options import SECTIONS, Effect, traits_of
 from rl_tui.engine.core.quantities import METRICS
-from rl_tui.engine.data import check_data, check_features, is_model, is_path
+from rl_tui.engine.data import check_data, check_features, is_model, is_path, short_name
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.options import STORED, SourceOptions
@@ -48,7 +48,7 @@ class ConfigError(InputError):
         first = problems[0]
         where = ""
         if len(names) > 1 and first.source is not None:
-            where = f"source {first.source + 1} ({names[first.source]}): "
+            where = f"source {first.source + 1} ({names[first.source][:70]}): "
         super().__init__(where + first.message, first.field)
         self.problems, self._names = problems, names
 
@@ -102,7 +102,11 @@ class Config:
         raise AttributeError(f"{key!r} is no key that all sources share; see .sources")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Config) and self.resolved() == other.resolved()
+        return isinstance(other, Config) and self._meaning() == other._meaning()
+
+    def _meaning(self) -> Table:
+        """With every default, since a stored config lacks the options that came after it."""
+        return self.resolved() | {"source": [each.model_dump() for each in self.sources]}
 
     def __repr__(self) -> str:
         return f"Config({', '.join(f'{key}={value!r}' for key, value in self.table.items())})"
@@ -218,8 +222,14 @@ def _known_keys(keys: Mapping[str, Any], allowed: tuple[str, ...]) -> Table:
             if not isinstance(value, Mapping):
                 raise ConfigError([Complaint(key, "must be a table of options")])
             value = _known_keys(value, source_keys())
-        if key == "data" and getattr(value, "ndim", 0) > 1:
-            raise ConfigError([Complaint(key, "takes a name or a path; save an array as .npy")])
+        named = value if isinstance(value, list | tuple) else [value]
+        if (
+            key == "data"
+            and value is not None
+            and not all(isinstance(x, str | Path | int | float) for x in named)
+        ):
+            message = "takes a name or a path here; give arrays to run, predict or probe"
+            raise ConfigError([Complaint(key, message)])
         if value is not None:
             table[key] = _plain(value)
     return table
@@ -309,6 +319,8 @@ def _source(experiment: Experiment[Any], shared: Table, own: Table) -> SourceOpt
     applicable = {key: value for key, value in given if experiment.applies(key, given)}
     if is_path(given.data):
         applicable["data"] = str(Path(given.data).expanduser().absolute())
+    if applicable.get("labels_file"):
+        applicable["labels_file"] = str(Path(given.labels_file).expanduser().absolute())
     source = _validate(experiment.Options, applicable)
     for key in source.model_axes().keys() - experiment.axes(source).keys():
         raise InputError(f"{experiment.name} takes one value, not a list", key)
@@ -357,5 +369,5 @@ def _naming_keys(source: SourceOptions) -> list[str]:
 
 
 def _stem(data: str, features: str) -> str:
-    short = Path(data).name if is_path(data) else data
+    short = short_name(data)
     return short if features == "none" else f"{short} + {features}"

@@ -14,11 +14,12 @@ from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import write_atomically
 from rl_tui.engine.data import is_path
+from rl_tui.engine.data.readers import ALL_ENDINGS
 
 STANDARD_INPUT = Path("/dev/stdin")
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str] | None
 
-DATA_ENDINGS = (".csv", ".tsv", ".npy", ".npz", ".h5", ".hdf5", ".gz")
+DATA_ENDINGS = {*ALL_ENDINGS, ".gz"} - {".txt"}
 FOLDER_KEYS = [name for name, option in options_of(SessionOptions).items() if option.is_path]
 
 
@@ -44,6 +45,10 @@ def load_config(config: ConfigLike = None, **flags: Any) -> Config:
 
 
 def find_config(name: str | os.PathLike[str]) -> Path:
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(
+            "must be a Config, a dict, a path or a preset; arrays go in data=", "config"
+        )
     path, known = Path(name).expanduser(), presets()
     if name == "-":
         return STANDARD_INPUT
@@ -152,7 +157,7 @@ def _update_sources(written: list[Any], sources: list[Table]) -> None:
 
 def _map_paths(table: Table, change: Callable[[str], str]) -> Table:
     changed = dict(table)
-    for key in ("data", *FOLDER_KEYS):
+    for key in ("data", "labels_file", *FOLDER_KEYS):
         name = table.get(key)
         if isinstance(name, str) and name and (key != "data" or is_path(name)):
             moved = change(name)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from rl_tui.engine.core import values
-from rl_tui.engine.core.errors import unknown
+from rl_tui.engine.core.errors import quoted, unknown
 from rl_tui.engine.core.options import Choices, Effect, OptionModel, Text, one_of, option
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.options import chosen_from
@@ -46,7 +46,7 @@ def _cluster(given: Any) -> str | Slurm:
     if address != "local" and not re.fullmatch(r"(tcp|tls)://[^/\s]+:\d{1,5}", address):
         raise ValueError(
             "must be none, local, tcp://HOST:PORT, tls://HOST:PORT or a [cluster] table,"
-            f" not {address!r}"
+            f" not {quoted(address)}"
         )
     return address
 
@@ -56,7 +56,8 @@ def _shard(given: Any) -> str:
         return given
     match = re.fullmatch(r"(\d+)/(\d+)", str(given).strip())
     if not match or int(match[2]) < max(1, int(match[1])):
-        raise ValueError(f"must be I/N, with I from 1 to N (or from 0 to N − 1), not {given!r}")
+        forms = "I/N, with I from 1 to N (or from 0 to N − 1)"
+        raise ValueError(f"must be {forms}, not {quoted(str(given))}")
     return f"{int(match[1]) or int(match[2])}/{int(match[2])}"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
-from rl_tui.engine.core.errors import unknown
+from rl_tui.engine.core.errors import quoted, unknown
 
 LONGEST_LIST = 10_000
 LIST_FORMS = "a,b,c or start:stop:count or start:stop:count:log"
@@ -130,14 +130,16 @@ def _expand(span: str) -> list[float]:
     log = parts[-1].lower() == "log"
     bounds = [_to_float(part) for part in (parts[:-1] if log else parts)]
     if len(bounds) != 3 or not all(map(math.isfinite, bounds)):
-        raise ValueError(f"{span!r} is no list of finite numbers; write {LIST_FORMS}")
+        raise ValueError(f"{quoted(span)} is no list of finite numbers; write {LIST_FORMS}")
     start, stop, count = bounds
     if count < 1 or count != int(count):
-        raise ValueError(f"the count in {span!r} must be a whole number from 1 ({LIST_FORMS})")
+        raise ValueError(
+            f"the count in {quoted(span)} must be a whole number from 1 ({LIST_FORMS})"
+        )
     if count > LONGEST_LIST:
-        raise ValueError(f"{span!r} has {count:,.0f} values; the limit is {LONGEST_LIST:,}")
+        raise ValueError(f"{quoted(span)} has {count:,.0f} values; the limit is {LONGEST_LIST:,}")
     if log and min(start, stop) <= 0:
-        raise ValueError(f"a log range needs a start and a stop above 0, unlike {span!r}")
+        raise ValueError(f"a log range needs a start and a stop above 0, unlike {quoted(span)}")
     return spaced(start, stop, int(count), log)
 
 
@@ -164,4 +166,4 @@ def _describe(low: float, high: float, exclusive: bool, whole: bool) -> str:
 
 
 def _show(given: Any) -> str:
-    return repr(as_text(given))
+    return quoted(as_text(given[:100] if isinstance(given, list | tuple) else given))

@@ -6,7 +6,7 @@ from rl_tui.engine.data.facts import data_facts
 from rl_tui.engine.data.features import FEATURES, check_features
 from rl_tui.engine.data.loading import describe, load, load_prepared
 from rl_tui.engine.data.models import MODELS, GaussianModel, Sample
-from rl_tui.engine.data.names import check_data, is_model, is_path, takes_dim
+from rl_tui.engine.data.names import check_data, is_model, is_path, short_name, takes_dim
 from rl_tui.engine.data.pool import Pool
 from rl_tui.engine.data.preprocess import PREPROCESSING
 from rl_tui.engine.data.recipe import why_changed
@@ -41,6 +41,7 @@ __all__ = [
     "list_datasets",
     "load",
     "load_prepared",
+    "short_name",
     "takes_dim",
     "too_few_rows",
     "why_changed",

@@ -1,30 +1,53 @@
 """Class labels of any kind, as the integers 0 … C − 1 and their names."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.errors import InputError
 
 
+def one_label_each(labels: np.ndarray | None) -> np.ndarray | None:
+    """A column, a row or one-hot rows, as a vector."""
+    if labels is None or labels.ndim != 2:
+        return labels
+    return (
+        labels.ravel()
+        if 1 in labels.shape
+        else labels.argmax(axis=1)
+        if _is_one_hot(labels)
+        else labels
+    )
+
+
+def lacks_label(labels: np.ndarray) -> NDArray[np.bool_]:
+    if labels.dtype.kind == "U":
+        return np.asarray(labels == "")
+    return ~np.isfinite(labels) if labels.dtype.kind == "f" else np.zeros(len(labels), dtype=bool)
+
+
 def encode_labels(
-    source: str, labels: np.ndarray | None, rows: int, names: tuple[str, ...]
+    source: str,
+    labels: np.ndarray | None,
+    rows: int,
+    names: tuple[str, ...],
+    row_numbers: Sequence[int] = (),
 ) -> tuple[NDArray[np.int64] | None, tuple[str, ...]]:
     """Classes are numbered in sorted order. `names` is indexed by the stored integer labels."""
     if labels is None:
         return None, ()
-    if labels.ndim == 2 and 1 in labels.shape:
-        labels = labels.ravel()
-    elif labels.ndim == 2 and _is_one_hot(labels):
-        labels = labels.argmax(axis=1)
     if labels.shape != (rows,) or labels.dtype.kind not in "biufSU":
         raise InputError(
             f"{source} has {rows:,} samples, which need one label each, but its labels have "
             f"shape {labels.shape} and type {labels.dtype}.",
             "data",
         )
-    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
-        row = int(np.argmin(np.isfinite(labels)))
-        raise InputError(f"{source}, row {row + 1}: the label is {labels[row]}.", "data")
+    for row in np.flatnonzero(lacks_label(labels))[:1]:
+        where = f"{source}, row {row_numbers[row] if row_numbers else row + 1}"
+        raise InputError(
+            f"{where}: the label is missing; --missing drop leaves such rows out.", "data"
+        )
     classes, numbers = np.unique(labels, return_inverse=True)
     texts = as_text(classes)
     if all(text.isdecimal() and int(text) < len(names) for text in texts):

@@ -1,6 +1,7 @@
 """Read a source, check it, and identify it by what it holds."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,10 +11,12 @@ from numpy.typing import NDArray
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import cache
 from rl_tui.engine.data.brightness import Brightness, measure_brightness
-from rl_tui.engine.data.classes import encode_labels
+from rl_tui.engine.data.classes import encode_labels, lacks_label, one_label_each
 from rl_tui.engine.data.digests import blocks, digest, digest_numbers
-from rl_tui.engine.data.readers.base import Outline, Source, as_samples
+from rl_tui.engine.data.readers.base import Outline, Samples, Source, as_samples
 from rl_tui.engine.data.spec import UNATTENDED, Workbench
+
+FAR_LARGER = 1e4
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Contents:
     remark: str
     warnings: tuple[str, ...]
     brightness: Brightness | None  # None for a table
+    left_out: tuple[str, ...]
+    label_origin: str
+    label_problem: str
+    large_columns: tuple[str, ...]  # on a far larger scale than the rest
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,31 +56,87 @@ def _decode_small(source: Source) -> Decoded:
 
 def _decode(source: Source, bench: Workbench) -> Decoded:
     samples = source.read(bench)
+    Outline.of_loaded(source.name, samples.values.shape, samples.values.dtype)
+    samples = _complete(source, replace(samples, labels=one_label_each(samples.labels)))
     outline = Outline.of_loaded(source.name, samples.values.shape, samples.values.dtype)
-    _require_finite(source.name, samples.values)
-    values = as_samples(samples.values)
-    names = samples.class_names or source.class_names
-    labels, class_names = encode_labels(source.name, samples.labels, outline.rows, names)
-    label_digest = "" if labels is None else digest(digest_numbers(labels[None]), class_names)
-    brightness = measure_brightness(values, samples.white) if outline.is_images else None
+    values, warnings, problem = (
+        as_samples(samples.values),
+        list(samples.warnings),
+        samples.label_problem,
+    )
+    labels, class_names = None, tuple[str, ...]()
+    try:
+        names = samples.class_names or source.class_names
+        labels, class_names = encode_labels(
+            source.name, samples.labels, outline.rows, names, samples.row_numbers
+        )
+    except InputError as error:
+        problem = error.message
+    if problem:
+        warnings.append(f"The labels are not used. {problem}")
+    if values.ndim == 2 and len(values) == values.shape[1] > 2 and _is_symmetric(values):
+        warnings.append(
+            f"{source.name} is square and symmetric, and its rows are read as samples. If it is a"
+            " covariance, save it as a Gaussian model: np.savez(file, covariances=matrix[None])."
+        )
     contents = Contents(
-        outline, digest_numbers(values), label_digest, samples.remark, samples.warnings, brightness
+        outline,
+        digest_numbers(values),
+        "" if labels is None else digest(digest_numbers(labels[None]), class_names),
+        samples.remark,
+        tuple(warnings),
+        measure_brightness(values, samples.white) if outline.is_images else None,
+        samples.left_out,
+        "" if labels is None else samples.label_origin or "the data's own",
+        problem,
+        () if outline.is_images else _large_columns(values, samples.column_titles),
     )
     return Decoded(values, labels, class_names, contents)
 
 
-def _require_finite(name: str, values: np.ndarray) -> None:
-    if values.dtype.kind != "f":
-        return
-    for block in blocks(len(values), values[0].size):
-        part = values[block].reshape(block.stop - block.start, -1)
-        if not np.isfinite(part).all():
-            row, column = np.argwhere(~np.isfinite(part))[0]
+def _complete(source: Source, samples: Samples) -> Samples:
+    """Without the rows that lack a value or their label, if so asked. Else a gap is refused."""
+    values, labels, count = samples.values, samples.labels, len(samples.values)
+    numbers, whole = samples.row_numbers or range(1, count + 1), np.ones(count, dtype=bool)
+    for block in blocks(count, values[0].size) if values.dtype.kind == "f" else ():
+        whole[block] = np.isfinite(values[block]).reshape(block.stop - block.start, -1).all(axis=1)
+    if not source.drops_missing:
+        for row in np.flatnonzero(~whole)[:1].tolist():
+            column = int(np.argmin(np.isfinite(values[row].ravel())))
             raise InputError(
-                f"{name}, row {block.start + row + 1}, column {column + 1} (counting from 1): "
-                f"{part[row, column]} is not a finite number. Remove or fill in that sample.",
+                f"{source.name}, row {numbers[row]}, column {column + 1} (counting from 1): "
+                f"{values[row].ravel()[column]} is not a finite number. Fill it in, remove that"
+                " sample, or pass --missing drop.",
                 "data",
             )
+        return samples
+    if labelled := labels is not None and labels.shape == (count,):
+        whole &= ~lacks_label(labels)  # type: ignore[arg-type]
+    if not (dropped := np.flatnonzero(~whole)).size:
+        return samples
+    remark = f"{len(dropped):,} dropped for missing values"
+    return replace(
+        samples,
+        values=values[whole],
+        labels=labels[whole] if labelled else labels,  # type: ignore[index]
+        remark=", ".join(filter(None, (samples.remark, remark))),
+        left_out=(
+            *samples.left_out,
+            *(f"row {numbers[row]}: a value is missing" for row in map(int, dropped)),
+        ),
+    )
+
+
+def _is_symmetric(matrix: np.ndarray) -> bool:
+    rows = slice(None, None, 1 + len(matrix) // 200)
+    return bool(np.allclose(matrix[rows], matrix.T[rows], rtol=1e-5, atol=0))
+
+
+def _large_columns(values: np.ndarray, titles: Sequence[str]) -> tuple[str, ...]:
+    sizes = np.abs(values[:: 1 + len(values) // 2000].astype(float)).max(axis=0)
+    usual = np.quantile(sizes[sizes > 0], 0.5, method="lower") if sizes.any() else 0
+    large = np.flatnonzero(sizes > FAR_LARGER * usual)
+    return tuple(titles[j] if titles else f"column {j + 1}" for j in large)
 
 
 def recall(source: Source, folder: Path) -> Contents | None:
@@ -83,8 +146,8 @@ def recall(source: Source, folder: Path) -> Contents | None:
         return None
     outline = Outline(**noted["outline"] | {"shape": tuple(noted["outline"]["shape"])})
     brightness = Brightness(**noted["brightness"]) if outline.is_images else None
-    typed = {"outline": outline, "warnings": tuple(noted["warnings"]), "brightness": brightness}
-    return Contents(**noted | typed)
+    lists = {key: tuple(value) for key, value in noted.items() if isinstance(value, list)}
+    return Contents(**noted | lists | {"outline": outline, "brightness": brightness})
 
 
 def remember(source: Source, contents: Contents, folder: Path) -> None:

@@ -1,5 +1,6 @@
 """From a spec to a model or a pool, doing no more work than the caller allows."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,13 +9,13 @@ from rl_tui.engine.data import cache, pool_file, sources
 from rl_tui.engine.data.contents import Contents, Decoded, decode, recall, remember
 from rl_tui.engine.data.features import check_features
 from rl_tui.engine.data.limits import require_disk, require_memory
-from rl_tui.engine.data.models import MODELS, GaussianModel, check_synthetic
+from rl_tui.engine.data.models import MODELS, GaussianModel, check_synthetic, with_defaults
 from rl_tui.engine.data.models.file import ModelFile
 from rl_tui.engine.data.names import as_path, check_data, is_model, is_path
 from rl_tui.engine.data.pool import Pool, open_pool
 from rl_tui.engine.data.preprocess import PREPROCESSING
 from rl_tui.engine.data.readers import open_path
-from rl_tui.engine.data.readers.base import Source
+from rl_tui.engine.data.readers.base import ReadOptions, Source
 from rl_tui.engine.data.recipe import Recipe
 from rl_tui.engine.data.spec import UNATTENDED, DataSpec, Folders, Shape, Workbench
 from rl_tui.engine.data.stamps import stamp
@@ -33,7 +34,7 @@ def describe(spec: DataSpec, folders: Folders) -> Shape:
         if file.bytes < 10_000_000:
             _model(spec)
         return Shape(None, file.dim, True, True, file.peak_bytes, 2 * file.bytes)
-    source = _source(spec, folders)
+    source = locate(spec, folders)
     contents = _known_contents(source, folders)
     recipe = Recipe(spec, contents.outline if contents else source.outline)
     prepared = contents is not None and (
@@ -49,14 +50,14 @@ def load_prepared(spec: DataSpec, folders: Folders) -> GaussianModel | Pool | No
     _check(spec)
     if is_model(spec.data):
         return _model(spec)
-    source = _source(spec, folders)
+    source = locate(spec, folders)
     contents = _known_contents(source, folders)
     if contents is None:
         return None
     recipe = Recipe(spec, contents.outline)
     key = recipe.key(contents)
     if cache.holds(folders.cache, key):
-        return open_pool(cache.pool_path(folders.cache, key), _origin(source, contents))
+        return _cached_pool(folders.cache, key, source, contents)
     return _tiny_pool(spec, source) if recipe.is_tiny else None
 
 
@@ -65,13 +66,13 @@ def load(spec: DataSpec, folders: Folders, bench: Workbench = UNATTENDED) -> Gau
     _check(spec)
     if is_model(spec.data):
         return _model(spec)
-    source = _source(spec, folders)
+    source = locate(spec, folders)
     contents, decoded = recall(source, folders.cache), None
     if contents is None:
         _require_room(Recipe(spec, source.outline))
         if not source.available:
             sources.fetch(spec.data, folders, bench)
-            source = _source(spec, folders)
+            source = locate(spec, folders)
         decoded = decode(source, bench)
         contents = decoded.contents
     recipe = Recipe(spec, contents.outline)
@@ -84,7 +85,7 @@ def load(spec: DataSpec, folders: Folders, bench: Workbench = UNATTENDED) -> Gau
         _prepare(recipe, decoded or decode(source, bench), key, folders.cache, bench)
     if decoded is not None:
         remember(source, contents, folders.cache)
-    return open_pool(cache.pool_path(folders.cache, key), _origin(source, contents))
+    return _cached_pool(folders.cache, key, source, contents)
 
 
 def _prepare(recipe: Recipe, decoded: Decoded, key: str, folder: Path, bench: Workbench) -> None:
@@ -129,7 +130,7 @@ def _require_room(recipe: Recipe) -> None:
 def _model(spec: DataSpec) -> GaussianModel:
     if spec.data in MODELS:
         require_memory(_SYNTHETIC_BYTES * spec.dim, f"a model in dimension {spec.dim:,}", "dim")
-        return MODELS[spec.data].build(spec)
+        return MODELS[spec.data].build(with_defaults(spec))
     path = as_path(spec.data)
     return _model_in(path, stamp([path]))
 
@@ -139,9 +140,16 @@ def _model_in(path: Path, _stamp: str) -> GaussianModel:
     return ModelFile(path).read()
 
 
-def _source(spec: DataSpec, folders: Folders) -> Source:
+def locate(spec: DataSpec, folders: Folders) -> Source:
     if is_path(spec.data):
-        return open_path(as_path(spec.data), spec.label_column, spec.index_column)
+        options = ReadOptions(
+            label_column=str(spec.label_column or "").strip() or None,
+            index_column=str(spec.index_column or "").strip() or None,
+            labels_file=str(as_path(spec.labels_file)) if spec.labels_file else None,
+            array=spec.array,
+            drops_missing=spec.missing == "drop",
+        )
+        return open_path(as_path(spec.data), options)
     return sources.locate(spec.data, folders.data)
 
 
@@ -158,10 +166,18 @@ def _known_contents(source: Source, folders: Folders) -> Contents | None:
 def _tiny_pool(spec: DataSpec, source: Source) -> Pool:
     decoded = decode(source, UNATTENDED)
     recipe = Recipe(spec, decoded.contents.outline)
-    return recipe.in_memory(decoded, _origin(source, decoded.contents))
+    pool = recipe.in_memory(decoded, _origin(source, decoded.contents))
+    return replace(pool, label_problem=decoded.contents.label_problem)
+
+
+def _cached_pool(folder: Path, key: str, source: Source, contents: Contents) -> Pool:
+    pool = open_pool(cache.pool_path(folder, key), _origin(source, contents))
+    return replace(pool, label_problem=contents.label_problem)
 
 
 def _origin(source: Source, contents: Contents) -> str:
     outline = contents.outline
     count = f"{outline.rows:,} {'images' if outline.is_images else 'rows'}"
-    return ", ".join(filter(None, (source.origin, count, contents.remark)))
+    lines = sum(each.startswith("row ") and "missing" not in each for each in contents.left_out)
+    other = f"{lines:,} line{'s' if lines > 1 else ''} of headings or comments" if lines else ""
+    return ", ".join(filter(None, (source.origin, count, contents.remark, other)))

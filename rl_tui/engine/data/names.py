@@ -10,6 +10,8 @@ from rl_tui.engine.data.models import MODELS
 from rl_tui.engine.data.models.file import holds_model
 from rl_tui.engine.data.sources import DATASETS, torchvision_sets
 
+SAVED_ARRAYS = re.compile(r"arrays-[0-9a-f]{16}\.(npz|feather)")
+
 
 def is_path(data: str) -> bool:
     """Anything but one of our names. A file that is called like one is reached as `./NAME`."""
@@ -18,6 +20,13 @@ def is_path(data: str) -> bool:
 
 def as_path(data: str) -> Path:
     return Path(os.path.expanduser(data)).absolute()  # noqa: PTH111 (Path's raises on ~nobody)
+
+
+def short_name(data: str) -> str:
+    """For legends. Arrays from Python lie in a file that is named by its content."""
+    if not is_path(data):
+        return data
+    return "arrays" if SAVED_ARRAYS.fullmatch(Path(data).name) else Path(data).name
 
 
 def is_model(data: str) -> bool:
@@ -33,6 +42,6 @@ def check_data(name: str) -> None:
         torchvision_sets.check(name)
     elif is_path(name) and not (name and os.path.exists(as_path(name))):  # noqa: PTH110
         if re.search(r"[/\\.]", name):
-            raise InputError(f"there is no file or folder {as_path(name)}.", "data")
+            raise InputError(f"there is no file or folder {str(as_path(name))[:300]}.", "data")
         message = unknown("data", name, [*MODELS, *DATASETS])
         raise InputError(f"{message} Or give torchvision:NAME, or a file or folder.", "data")

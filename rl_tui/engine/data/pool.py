@@ -14,6 +14,11 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import pool_file
 from rl_tui.engine.data.spectrum import centred_spectrum, rank_in_own_units
 
+NO_LABELS = (
+    "this data has no labels. Name a table's column or an archive's array with --label-column, or"
+    " give a file of labels with --labels-file."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Pool:
@@ -30,6 +35,7 @@ class Pool:
     origin: str = ""
     file: Path | None = None
     opened: pool_file.OpenFile | None = None  # `file`, even after its name is removed
+    label_problem: str = ""  # why the file's labels cannot be used
 
     @property
     def size(self) -> int:
@@ -42,6 +48,10 @@ class Pool:
     @property
     def rank(self) -> int:
         return int(np.count_nonzero(self.spectrum))
+
+    def require_labels(self) -> None:
+        if self.labels is None:
+            raise InputError(self.label_problem or NO_LABELS, "labels")
 
     @cached_property
     def centred(self) -> tuple[Array, Array, Array]:

@@ -12,6 +12,7 @@ PREPROCESSING = {
     "auto": "paper for images, none for anything else",
     "none": "the numbers as they are stored",
     "center": "subtract each column's mean",
+    "standardize": "each column to mean 0 and variance 1",
     "paper": "grayscale, subtract each pixel's mean, divide by one standard deviation",
 }
 
@@ -26,7 +27,7 @@ def shape_after(choice: str, shape: tuple[int, ...]) -> tuple[int, ...]:
 class Preprocessor:
     gray: bool
     mean: Array | float
-    scale: float
+    scale: Array | float
     spread: float  # the root of the results' variance, summed over their columns
 
     def __call__(self, block: np.ndarray) -> Array:
@@ -46,6 +47,10 @@ def fit_preprocessor(choice: str, values: np.ndarray) -> Preprocessor:
         raise InputError("the values are too large to square. Rescale them.", "data")
     if spread == 0:
         raise InputError("every sample is the same, or too small to square.", "data")
+    if choice == "standardize":  # a constant column comes to 0
+        variances = sum(np.square(_floats(values[part], gray) - mean).sum(axis=0) for part in parts)
+        scales = np.sqrt(np.where(variances > 0, variances / len(values), 1.0))
+        return Preprocessor(gray, mean, scales, float(np.sqrt(np.count_nonzero(variances))))
     scale = spread / np.sqrt(mean.size) if choice == "paper" else 1.0
     return Preprocessor(gray, 0.0 if choice == "none" else mean, scale, spread / scale)
 

@@ -112,6 +112,10 @@ class Recipe:
 
     def notices(self, contents: Contents) -> list[str]:
         """What is assumed of the samples."""
+        if contents.large_columns and self.preprocess != "standardize":
+            large = ", ".join(contents.large_columns[:5])
+            advice = "--preprocess standardize evens them out"
+            return [f"{self._name}: {large}: on a far larger scale than the rest; {advice}."]
         if (pixels := self._brightness(contents)) is None:
             return []
         notice = f"{self._name}: a pixel of {pixels.white:,} is taken as white."

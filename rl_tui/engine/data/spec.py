@@ -20,6 +20,9 @@ class DataSpec:
     rho: float = 0.5
     label_column: str | None = None
     index_column: str | None = None
+    labels_file: str | None = None
+    array: str | None = None
+    missing: str = "refuse"
     # The values of any further options that its model or its feature map declares.
     declared: tuple[tuple[str, Any], ...] = ()
 

@@ -95,6 +95,7 @@ Repetitions = Annotated[int, BeforeValidator(values.number(1, MOST_REPETITIONS, 
 DataName = Annotated[
     Text, Choices(_DATA, closed=False, meanings=_DATA, or_file="Your own pool or Gaussian model.")
 ]
+_MISSING = ("refuse", "drop")
 _COLUMN: dict[str, Any] = {"section": "Data", "applies": _is_own_pool, "in_name": False}
 
 
@@ -142,10 +143,17 @@ class _SharedOptions(OptionModel):
         section="Data",
     )
     label_column: Text = option(
-        "", "A table's column of classes, where no header tells.", **_COLUMN
+        "", "A table's column of labels, or their array's name, if nothing marks it.", **_COLUMN
     )
     index_column: Text = option(
         "", "A table's column of row names, where no header tells.", **_COLUMN
+    )
+    labels_file: Text = option(
+        "", "A file with one label for each row: .npy, text or a table.", **_COLUMN
+    )
+    array: Text = option("", "The samples' array, in a file with several.", **_COLUMN)
+    missing: Annotated[str, one_of("treatment", _MISSING), Choices(_MISSING)] = option(
+        "refuse", "What to do with rows that lack a value or a label.", **_COLUMN
     )
     loss: Annotated[tuple[str, ...], BeforeValidator(_losses), Choices(LOSSES, many=True)] = option(
         "square", "A comma list of losses."

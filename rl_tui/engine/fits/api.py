@@ -10,12 +10,12 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.types import Array, Bias
 from rl_tui.engine.fits.draw import Draw
 from rl_tui.engine.fits.outputs.fitter import OutputFitter
-from rl_tui.engine.fits.result import Fit, Request
+from rl_tui.engine.fits.result import Fit, Request, as_numbers
 from rl_tui.engine.fits.solvers import SOLVERS, check_solver
 from rl_tui.engine.losses import Loss
 from rl_tui.engine.losses.own import admit
@@ -44,7 +44,7 @@ def fit_draw(
 ) -> list[Fit]:
     """Fit each request to the same samples, sharing work among them."""
     chosen = SOLVERS.find(solver)
-    checked = [_request(request, solver) for request in requests]
+    checked = [checked_request(request, solver) for request in requests]
     with np.errstate(all="ignore"):
         draw = _draw(X, y)
     return _each(draw, chosen.fitter(draw), checked)
@@ -89,7 +89,7 @@ def _each(
 
 
 def _draw(X: ArrayLike, y: ArrayLike) -> Draw:
-    samples, labels = _numbers(X, "X"), _numbers(y, "y")
+    samples, labels = as_numbers(X, "X"), as_numbers(y, "y")
     if samples.ndim != 2 or not samples.size:
         raise InputError(f"must be n×p with n, p ≥ 1, but has shape {samples.shape}", "X")
     if labels.shape != (len(samples),):
@@ -104,25 +104,14 @@ def _draw(X: ArrayLike, y: ArrayLike) -> Draw:
     return Draw(samples, labels)
 
 
-def _numbers(values: ArrayLike, field: str) -> Array:
-    if hasattr(values, "toarray"):  # a sparse matrix
-        values = values.toarray()
-    if np.ma.is_masked(values):
-        raise InputError("has masked entries; fill or drop them", field)
-    try:
-        if np.iscomplexobj(values):
-            raise TypeError("it is complex")
-        return np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"must be an array of real numbers ({error})", field) from None
-
-
-def _request(request: Request, solver: str) -> Request:
+def checked_request(request: Request, solver: str) -> Request:
     loss, lam = request.loss, request.lam
     check_solver(solver, loss)
     for field, penalty in (("lam", lam), ("l1", request.l1)):
         if not _is_number(penalty) or penalty < 0:
-            raise InputError(f"must be a finite number, 0 or more, not {penalty!r}", field)
+            raise InputError(
+                f"must be a finite number, 0 or more, not {quoted(str(penalty))}", field
+            )
     if request.l1 and not SOLVERS.find(solver).fits_everything:
         raise InputError(f"the {solver} solver has no L1 penalty; use auto", "solver")
     return Request(loss, float(lam), _bias(request.bias), float(request.l1))
@@ -132,7 +121,9 @@ def _bias(bias: float | str | None) -> Bias:
     if bias is None or (isinstance(bias, str) and bias in ("none", "learned")):
         return "learned" if bias == "learned" else None
     if not _is_number(bias):
-        raise InputError(f"must be 'none', 'learned' or a finite number, not {bias!r}", "bias")
+        raise InputError(
+            f"must be 'none', 'learned' or a finite number, not {quoted(str(bias))}", "bias"
+        )
     return float(bias)
 
 

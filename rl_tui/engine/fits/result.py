@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.types import Array, Bias
 
 
@@ -42,3 +46,30 @@ class Fit:
     diverges: bool = False
     # Wall time. Work that a draw's fits share is charged to the first that needs it.
     seconds: float = 0.0
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """θ·x/√p + b, for each row of X, or for one sample."""
+        samples, p = as_numbers(X, "X"), len(self.theta)
+        if samples.ndim not in (1, 2) or samples.shape[-1] != p:
+            raise InputError(f"must have {p} columns, but has shape {samples.shape}", "X")
+        if not np.isfinite(samples).all():
+            raise InputError("must be finite", "X")
+        return samples @ self.theta / np.sqrt(p) + self.bias
+
+    def predict(self, X: ArrayLike) -> NDArray[np.int64]:
+        """+1 where the score is above 0, else −1. With K classes, the place of the largest."""
+        scores = self.decision_function(X)
+        return np.where(scores > 0, 1, -1) if self.theta.ndim == 1 else scores.argmax(axis=-1)
+
+
+def as_numbers(values: ArrayLike, field: str) -> Array:
+    if hasattr(values, "toarray"):  # a sparse matrix
+        values = values.toarray()
+    if np.ma.is_masked(values):
+        raise InputError("has masked entries; fill or drop them", field)
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("it is complex")
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"must be an array of real numbers ({str(error)[:80]})", field) from None

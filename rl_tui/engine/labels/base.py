@@ -14,11 +14,6 @@ from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Sample
 
-NO_LABELS = (
-    "this data has no labels; name a table's column with --label-column, or save an .npz with"
-    " arrays X and y"
-)
-
 
 @dataclass(frozen=True)
 class TrainingSet:

@@ -125,6 +125,7 @@ def unseen_error(
 def _clean_chances(case: Case[Any]) -> Array:
     data, split = case.data, case.source.classes
     if isinstance(data, Pool):
+        data.require_labels()
         if len(data.class_names) == 2 and not split:
             # Classes are sorted, so a file's −1/+1 or 0/1 keep their sense.
             return np.array([0.0, 1.0])

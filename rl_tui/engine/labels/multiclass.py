@@ -72,6 +72,8 @@ class ManyClasses(Labels):
         return {"test_error": np.array(errors)}
 
     def class_codes(self, case: Case[Any]) -> NDArray[np.int64]:
+        if isinstance(case.data, Pool):
+            case.data.require_labels()
         names = case.data.class_names
         chosen = listed_classes(case.source.classes, names)
         if len(chosen) > MOST_CLASSES or (

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.errors import InputError, quoted, unknown
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.labels.base import NO_LABELS
 
 SPLIT_FORMS = "even/odd, 3/8, 0,1,2/rest or cat/dog"
 
@@ -18,7 +17,7 @@ def split_classes(split: str, names: Sequence[str]) -> Array:
         raise InputError("class labels need data with two classes or more; use random", "labels")
     if not split:
         if not all(name.isdigit() for name in names):
-            known = ", ".join(names[:20])
+            known = ", ".join(name[:30] for name in names[:20])
             raise InputError(
                 f"the data has {len(names)} classes ({known}): use --labels multiclass for all,"
                 f" or choose two sides with --classes, as in {names[0]}/rest",
@@ -31,9 +30,11 @@ def split_classes(split: str, names: Sequence[str]) -> Array:
     first = everything - second if sides[0] == ["rest"] else first
     second = everything - first if sides[1] == ["rest"] else second
     if shared := first & second:
-        raise InputError(f"class {names[min(shared)]!r} is on both sides of {split!r}", "classes")
+        raise InputError(
+            f"class {names[min(shared)]!r} is on both sides of {quoted(split)}", "classes"
+        )
     if not (first and second):
-        raise InputError(f"one side of {split!r} has no class", "classes")
+        raise InputError(f"one side of {quoted(split)} has no class", "classes")
     return np.array(
         [1.0 if c in first else 0.0 if c in second else np.nan for c in sorted(everything)]
     )
@@ -41,8 +42,6 @@ def split_classes(split: str, names: Sequence[str]) -> Array:
 
 def listed_classes(listed: str, names: Sequence[str]) -> list[int]:
     """The classes of a comma list, in the data's order; or all of them."""
-    if not names:
-        raise InputError(NO_LABELS, "labels")
     words = filter(None, (word.strip() for word in listed.split(",")))
     chosen = sorted({c for word in words for c in find_classes(word, names)})
     if len(chosen or names) < 2:
@@ -58,7 +57,9 @@ def split_sides(split: str) -> list[list[str]]:
         words = [[word] for word in words[0]]
     if len(words) != 2 or not all(words):
         many = "; or, for more classes, use --labels multiclass" if len(words) == 1 else ""
-        raise InputError(f"{split!r} is no split in two; write {SPLIT_FORMS}{many}", "classes")
+        raise InputError(
+            f"{quoted(split)} is no split in two; write {SPLIT_FORMS}{many}", "classes"
+        )
     return words
 
 
@@ -78,4 +79,4 @@ def find_classes(word: str, names: Sequence[str]) -> list[int]:
         low, high = int(span[1]), int(span[2] or span[1])
         if low in numbers and high in numbers:
             return [c for c, number in enumerate(numbers) if low <= number <= high]
-    raise InputError(unknown("class", word, names), "classes")
+    raise InputError(unknown("class", word, names[:50]), "classes")

@@ -9,7 +9,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Sample, is_model
-from rl_tui.engine.labels.base import NO_LABELS, Labels, TrainingSet
+from rl_tui.engine.labels.base import Labels, TrainingSet
 
 
 class Targets(Labels):
@@ -54,8 +54,7 @@ class Targets(Labels):
 
 @lru_cache(maxsize=2)
 def _as_numbers(pool: Pool) -> Array:
-    if pool.labels is None:
-        raise InputError(NO_LABELS, "labels")
+    pool.require_labels()
     try:
         numbers = np.array(pool.class_names, dtype=float)
     except ValueError as error:

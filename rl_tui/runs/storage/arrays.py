@@ -5,22 +5,21 @@ The files are named by their content, so the same arrays are the same source.
 
 import hashlib
 import os
-import re
 import shutil
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from rl_tui.engine.config.config import Config, Table
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import cache
-
-_OURS = re.compile(r"arrays-[0-9a-f]{16}\.npz")
+from rl_tui.engine.data.names import SAVED_ARRAYS
 
 
 def is_ours(path: str | Path) -> bool:
-    return _OURS.fullmatch(Path(path).name) is not None
+    return SAVED_ARRAYS.fullmatch(Path(path).name) is not None
 
 
 def saved_in(cache_folder: Path) -> list[Path]:
@@ -29,18 +28,29 @@ def saved_in(cache_folder: Path) -> list[Path]:
 
 
 def save_arrays(arrays: dict[str, np.ndarray], cache_folder: Path) -> Path:
-    state, folder = hashlib.sha256(), cache_folder / "arrays"
+    state = hashlib.sha256()
     for name, each in arrays.items():
         state.update(f"{name} {each.dtype} {each.shape}".encode())
         state.update(np.ascontiguousarray(each).data)
-    path = folder / f"arrays-{state.hexdigest()[:16]}.npz"
+    return _save(state.hexdigest(), "npz", lambda file: np.savez(file, **arrays), cache_folder)  # type: ignore[arg-type]
+
+
+def save_table(feather: memoryview, cache_folder: Path) -> Path:
+    digest = hashlib.sha256(feather).hexdigest()
+    return _save(digest, "feather", lambda file: file.write(feather), cache_folder)
+
+
+def _save(
+    digest: str, ending: str, write: Callable[[IO[bytes]], object], cache_folder: Path
+) -> Path:
+    path = cache_folder / "arrays" / f"arrays-{digest[:16]}.{ending}"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             with cache.atomically(path) as part, part.open("wb") as file:
-                np.savez(file, **arrays)  # type: ignore[arg-type]
+                write(file)
     except OSError as error:
-        raise InputError(f"cannot keep the arrays in {folder}: {error.strerror}", "data") from None
+        raise InputError(f"cannot write to {path.parent}: {error.strerror}", "cache_dir") from None
     return path
 
 

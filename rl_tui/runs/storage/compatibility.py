@@ -26,7 +26,12 @@ def differences(
         if not all(experiment.applies(key, each) for each in (old, new)) and key == "alpha":
             continue  # `n` has taken its place, and says so
         # A file may move; its fingerprint tells whether it is the same.
-        if key != "data" or not (is_path(value) and is_path(other)):
+        moved = (
+            is_path(value) and is_path(other)
+            if key == "data"
+            else key == "labels_file" and value and other
+        )
+        if not moved:
             yield key, _change(value, other)
 
 

@@ -14,5 +14,6 @@ def check_replaceable(path: Path, config: Config, field: str) -> None:
     if target.name in OUR_FILES and (becomes_a_run or RunFolder(target.parent).exists()):
         raise InputError(f"{path} is one of a run's own files; choose another name", field)
     for source in config.sources:
-        if is_path(source.data) and Path(source.data).resolve() == target:
+        files = (each for each in (source.data, source.labels_file) if each and is_path(each))
+        if any(Path(each).resolve() == target for each in files):
             raise InputError(f"{path} is the data of {source.name!r}; choose another name", field)

@@ -1,11 +1,14 @@
 """A chart as a figure file for a paper: PNG, PDF or SVG."""
 
+import io
 import math
 import textwrap
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Heatmap
@@ -37,21 +40,43 @@ _SETTINGS = threading.Lock()
 
 
 def save_figure(chart: Chart, path: Path) -> None:
-    import matplotlib
-
-    kind = path.suffix.lower().removeprefix(".")
     if not chart.panels:
         raise InputError(chart.note, "to")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_figure(chart, path, path.suffix.lower().removeprefix("."))
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}", "to") from None
+
+
+def write_figure(chart: Chart, target: Path | IO[bytes], kind: str) -> None:
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
+    with _styled():
+        _figure(chart).savefig(target, format=kind, dpi=200, metadata=undated, bbox_inches="tight")
+
+
+def draw_figure(chart: Chart) -> Any:
+    """A matplotlib figure that pyplot does not know of, and that a notebook can show."""
+    if not chart.panels:
+        raise InputError(chart.note, "view")
+    with _styled():
+        figure = _figure(chart)
+
+    def as_png() -> bytes:
+        figure.savefig(png := io.BytesIO(), format="png", dpi=120, bbox_inches="tight")
+        return png.getvalue()
+
+    figure._repr_png_ = as_png
+    return figure
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    import matplotlib
+
     with _SETTINGS, matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            _figure(chart).savefig(
-                path, format=kind, dpi=200, metadata=undated, bbox_inches="tight"
-            )
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}", "to") from None
+        yield
 
 
 def _figure(chart: Chart) -> Any:

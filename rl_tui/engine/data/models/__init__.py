@@ -1,5 +1,7 @@
 """Gaussian models. A new synthetic one is a file here and a line in the registry."""
 
+from dataclasses import replace
+
 from pydantic import ValidationError
 
 from rl_tui.engine.core.errors import InputError
@@ -17,11 +19,24 @@ _ALL = by_name(
 )
 MODELS = Registry[SyntheticModel]("model", "data", SyntheticModel, _ALL)
 
-__all__ = ["MODELS", "GaussianModel", "Sample", "SyntheticModel", "check_synthetic"]
+__all__ = [
+    "MODELS",
+    "GaussianModel",
+    "Sample",
+    "SyntheticModel",
+    "check_synthetic",
+    "with_defaults",
+]
+
+
+def with_defaults(spec: DataSpec) -> DataSpec:
+    """For the model's own options that the spec leaves out."""
+    missing = [item for item in MODELS[spec.data].Options() if not hasattr(spec, item[0])]
+    return replace(spec, declared=(*spec.declared, *missing))
 
 
 def check_synthetic(spec: DataSpec) -> None:
-    model = MODELS[spec.data]
+    model, spec = MODELS[spec.data], with_defaults(spec)
     if spec.dim < model.least_dim:
         raise InputError(f"{spec.data} needs at least {model.least_dim}, not {spec.dim}.", "dim")
     try:

@@ -11,6 +11,7 @@ from rl_tui.engine.core.rank import EPS, correlation_spectrum
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.models.gaussian_model import MAX_CLUSTERS, GaussianModel
+from rl_tui.engine.data.readers.base import refuse_objects
 from rl_tui.engine.data.readers.npz import Archive
 
 _NAMES = ("covariances", "weights", "means", "plus", "teacher")
@@ -34,6 +35,7 @@ class ModelFile:
                 self._refuse(unknown("array", name, _NAMES))
         headers = {name: self.archive.header(name) for name in self.archive.names}
         for name, header in headers.items():
+            refuse_objects(f"{name} in {path}", header.dtype)
             if header.dtype.kind not in "biuf":
                 self._refuse(f"{name} must hold real numbers, not {header.dtype}.")
         self.shape = shape = headers["covariances"].shape

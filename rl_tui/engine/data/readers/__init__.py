@@ -1,44 +1,86 @@
 """Readers of pools of samples, one file a format."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.readers.base import Source
+from rl_tui.engine.data.readers.base import ReadOptions, Source
 from rl_tui.engine.data.readers.hdf5 import open_hdf5
 from rl_tui.engine.data.readers.idx import is_idx, open_idx
-from rl_tui.engine.data.readers.images import open_image_folder
+from rl_tui.engine.data.readers.images import open_image_folder, open_pages
+from rl_tui.engine.data.readers.labels_file import with_labels_file
+from rl_tui.engine.data.readers.libsvm import is_libsvm, open_libsvm
+from rl_tui.engine.data.readers.matlab import open_matlab
 from rl_tui.engine.data.readers.npz import open_npy, open_npz
-from rl_tui.engine.data.readers.table import open_table
+from rl_tui.engine.data.readers.tables.delimited import read_delimited
+from rl_tui.engine.data.readers.tables.samples import open_table
+from rl_tui.engine.data.readers.tables.typed import TYPED_TABLES
+from rl_tui.engine.data.readers.tensors import open_safetensors, open_torch
+from rl_tui.engine.data.readers.text import ending_of
 from rl_tui.engine.data.readers.tiny_imagenet import is_tiny_imagenet, open_tiny_imagenet
 
-_ARRAYS: dict[str, Callable[[Path], Source]] = {
-    ".npy": open_npy,
+_ARCHIVES: dict[str, Callable[[Path, ReadOptions], Source]] = {
     ".npz": open_npz,
-    ".h5": open_hdf5,
-    ".hdf5": open_hdf5,
-    ".hdf": open_hdf5,
+    **dict.fromkeys((".h5", ".hdf5", ".hdf", ".h5ad"), open_hdf5),
+    ".mat": open_matlab,
+    ".safetensors": open_safetensors,
+    **dict.fromkeys((".pt", ".pth"), open_torch),
 }
-_TABLES = (".csv", ".tsv", ".tab", ".txt", ".dat")
-ENDINGS = (*_ARRAYS, *_TABLES[:2])
+_TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".vec")
+_LIBSVM = (".libsvm", ".svm", ".svmlight")
+_PAGES = (".tif", ".tiff")
+ALL_ENDINGS = (".npy", *_ARCHIVES, *_TEXT, *TYPED_TABLES, *_LIBSVM, *_PAGES)
+# Those under which a named data set is looked for.
+ENDINGS = (".npy", ".npz", ".h5", ".hdf5", ".hdf", ".csv", ".tsv")
 
 
-def open_path(
-    path: Path, label_column: str | None = None, index_column: str | None = None
-) -> Source:
+def open_path(path: Path, options: ReadOptions | None = None) -> Source:
+    options = options or ReadOptions()
+    if options.labels_file is None:
+        source = _open(path, options)
+    else:  # the label column is that of the other file
+        source = _open(path, replace(options, label_column=None))
+        source = with_labels_file(source, Path(options.labels_file), options.label_column)
+    return replace(source, drops_missing=options.drops_missing)
+
+
+def _open(path: Path, options: ReadOptions) -> Source:
+    if not (path.is_dir() or path.is_file()):
+        raise InputError(f"{path} is not a regular file. Save the data to one first.", "data")
+    ending = "" if path.is_dir() else ending_of(path)
+    if path.suffix.lower() in _ARCHIVES and ending:
+        return _ARCHIVES[ending](path, options)
+    # A header's names are compared in lower case.
+    label, index = (each and each.lower() for each in (options.label_column, options.index_column))
+    of_table = replace(options, label_column=label, index_column=index)
+    if ending in TYPED_TABLES:
+        return open_table(path, of_table, TYPED_TABLES[ending])
+    if ending in _TEXT and not (ending in (".txt", ".dat", ".data") and is_libsvm(path)):
+        return open_table(path, of_table, partial(read_delimited, named=[label or "", index or ""]))
+    source = _of_one_array(path, ending, options)
+    if label not in (None, "none"):
+        problem = f"{path.name} has no columns or arrays to choose from"
+        raise InputError(
+            f"{problem}. For labels in a file of their own, use --labels-file.", "label_column"
+        )
+    return source
+
+
+def _of_one_array(path: Path, ending: str, options: ReadOptions) -> Source:
     if path.is_dir():
         return open_tiny_imagenet(path) if is_tiny_imagenet(path) else open_image_folder(path)
-    if not path.is_file():
-        raise InputError(f"{path} is not a regular file. Save the data to one first.", "data")
-    ending = path.suffix.lower()
-    if ending in _ARRAYS:
-        return _ARRAYS[ending](path)
-    if ending in _TABLES:
-        return open_table(path, label_column, index_column)
-    if is_idx(path):
+    if path.suffix.lower() == ".npy":
+        return open_npy(path)
+    if path.suffix.lower() in _PAGES:
+        return open_pages(path)
+    if ending not in _LIBSVM and is_idx(path):
         return open_idx(path)
+    if ending in _LIBSVM or is_libsvm(path):
+        return open_libsvm(path, options)
     raise InputError(
-        f"{path} is in no format that can be read. Allowed: idx, "
-        f"{', '.join([*_ARRAYS, *_TABLES])}, or a folder of images.",
+        f"{path} is in no format that can be read. Allowed: {', '.join(ALL_ENDINGS)}, idx, or a"
+        " folder of images.",
         "data",
     )

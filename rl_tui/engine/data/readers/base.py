@@ -1,12 +1,13 @@
 """What every reader provides."""
 
 import csv
+import lzma
 import struct
 import tarfile
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -22,7 +23,7 @@ from rl_tui.engine.data.spec import Workbench
 from rl_tui.engine.data.stamps import stamp
 
 # Raise this when a reader comes to understand the same bytes differently, or more is noted of them.
-_READERS_VERSION = 2
+_READERS_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,27 @@ class Samples:
     remark: str = ""  # on how it was read
     warnings: tuple[str, ...] = ()
     white: int | None = None  # the pixel value of white, where the source states it
+    left_out: tuple[str, ...] = ()  # the rows, columns and arrays that are not used, and why
+    label_origin: str = ""
+    label_problem: str = ""  # why labels that are there cannot be used
+    # As the file has them, for messages; else they are counted from 1.
+    row_numbers: Sequence[int] = ()
+    column_titles: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user has said of a file."""
+
+    label_column: str | None = None
+    index_column: str | None = None
+    labels_file: str | None = None
+    array: str | None = None
+    drops_missing: bool = False
+
+    @property
+    def key(self) -> tuple[str | None, ...]:
+        return self.label_column, self.index_column, self.labels_file, self.array
 
 
 @dataclass(frozen=True)
@@ -54,6 +76,7 @@ class Outline:
     @staticmethod
     def of_loaded(name: object, shape: tuple[int, ...], dtype: np.dtype) -> "Outline":
         """Of an array, refused if it is no set of samples."""
+        refuse_objects(name, dtype)
         if dtype.kind not in "biuf":
             raise InputError(f"{name} must hold real numbers, not {dtype}.", "data")
         is_colour = len(shape) == 4 and (shape[3] in (1, 3, 4) or shape[1] in (1, 3))
@@ -80,6 +103,15 @@ class Outline:
         return self.rows * prod(self.shape) <= 1_000_000
 
 
+def refuse_objects(name: object, dtype: np.dtype) -> None:
+    if dtype.hasobject:
+        raise InputError(
+            f"{name} holds pickled Python objects, which are never loaded because they can run "
+            "code. Save it as numbers or text: array.astype(float) or array.astype(str).",
+            "data",
+        )
+
+
 def as_samples(values: np.ndarray) -> np.ndarray:
     """A view with colour last, and no axis for a single channel or for opacity."""
     if values.ndim < 4:
@@ -101,6 +133,7 @@ class Source:
     options: tuple[str | None, ...] = ()
     class_names: tuple[str, ...] = ()  # for files that name none
     available: bool = True
+    drops_missing: bool = False
 
     @property
     def outline(self) -> Outline:
@@ -109,7 +142,12 @@ class Source:
     @cached_property
     def stamp(self) -> str:
         return digest(
-            _READERS_VERSION, self.name, stamp(self.files), self.options, self.class_names
+            _READERS_VERSION,
+            self.name,
+            stamp(self.files),
+            self.options,
+            self.class_names,
+            self.drops_missing,
         )
 
     def __eq__(self, other: object) -> bool:
@@ -132,6 +170,7 @@ _DAMAGE = (
     SyntaxError,
     RuntimeError,  # an encrypted zip, or an unknown compression
     csv.Error,
+    lzma.LZMAError,
     struct.error,
     tarfile.TarError,
     tokenize.TokenError,
@@ -141,15 +180,16 @@ _DAMAGE = (
 
 
 @contextmanager
-def reading(name: object, kind: str) -> Iterator[None]:
+def reading(name: object, kind: str, *its_own: type[Exception]) -> Iterator[None]:
     """Turn the many ways in which libraries fail on a bad file into one."""
+    damage: tuple[type[Exception], ...] = (*_DAMAGE, *its_own)
     try:
         yield
     except InputError:
         raise
     except (PermissionError, FileNotFoundError) as error:
         raise InputError(f"cannot read {name}: {error.strerror}.", "data") from error
-    except _DAMAGE as error:
+    except damage as error:
         raise InputError(
-            f"{name} is truncated, damaged or not {kind} ({error}).", "data"
+            f"{name} is truncated, damaged or not {kind} ({str(error)[:150]}).", "data"
         ) from error

@@ -7,12 +7,14 @@ from typing import Protocol
 
 import numpy as np
 
-from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.errors import InputError, quoted, unknown
 from rl_tui.engine.data.classes import as_text
-from rl_tui.engine.data.readers.base import Outline, Samples, Source
+from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, Source
 
 _SAMPLES = ("x", "images", "data", "features", "x_train", "train_images")
 _LABELS = ("labels", "label", "y", "target", "targets", "y_train", "train_labels")
+_SPLITS = ("train", "test", "val")
+MOST_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -20,46 +22,110 @@ class Header:
     shape: tuple[int, ...]
     dtype: np.dtype
 
+    @property
+    def is_vector(self) -> bool:
+        return len(self.shape) == 1 or (len(self.shape) == 2 and 1 in self.shape)
+
 
 class NamedArrays(Protocol):
     names: list[str]
 
-    def header(self, name: str) -> Header: ...
+    def header(self, name: str) -> Header:
+        """Without reading the array."""
 
     def array(self, name: str) -> np.ndarray: ...
 
 
-def open_named_arrays(path: Path, opener: Callable[[Path], NamedArrays]) -> Source:
+def open_named_arrays(
+    path: Path,
+    options: ReadOptions,
+    opener: Callable[[Path], NamedArrays],
+    linked: Sequence[Path] = (),
+) -> Source:
     def survey() -> Outline:
         archive = opener(path)
-        name = _samples_name(path, archive.names)
+        name = _samples_name(path, archive, options.array)
         header = archive.header(name)
         return Outline.of(f"{name} in {path}", header.shape, header.dtype)
 
     def read(_: object) -> Samples:
         archive = opener(path)
-        labels, classes = _first(_LABELS, archive.names), _first(["class_names"], archive.names)
+        name = _samples_name(path, archive, options.array)
+        labelled, classes = (
+            _labels_name(archive, name, options),
+            _first(["class_names"], archive.names),
+        )
+        unused = [each for each in archive.names if each not in (name, labelled, classes)]
+        notice = f"{path}: {_listing(archive, unused)} not used. --array and --label-column choose."
+        labels, problem = None, ""
+        try:
+            labels = archive.array(labelled) if labelled else None
+        except InputError as error:
+            problem = error.message
         return Samples(
-            archive.array(_samples_name(path, archive.names)),
-            archive.array(labels) if labels else None,
+            archive.array(name),
+            labels,
             as_text(archive.array(classes)) if classes else (),
+            remark=f"array {name}" if unused else "",
+            warnings=(notice,) if unused else (),
+            left_out=tuple(f"array {quoted(each)}: not chosen" for each in unused),
+            label_origin=f"array {quoted(labelled)}" if labelled else "",
+            label_problem=problem,
         )
 
-    return Source(str(path), path.name, (path,), survey, read)
+    return Source(str(path), path.name, (path, *linked), survey, read, options.key)
+
+
+def find_array(archive: NamedArrays, name: str, field: str) -> str:
+    found = name if name in archive.names else _first([name.lower().lstrip("/")], archive.names)
+    if found is None:
+        raise InputError(unknown("array", name, archive.names[:50]), field)
+    return found
 
 
 def _first(wanted: Sequence[str], names: list[str]) -> str | None:
     return next((name for want in wanted for name in names if name.lower() == want), None)
 
 
-def _samples_name(path: Path, names: list[str]) -> str:
-    found = _first(_SAMPLES, names)
-    if found is None and len(names) == 1 and not names[0].lower().startswith(("cov", "sigma")):
-        found = names[0]
-    if found is None:
-        raise InputError(
-            f"{path} holds {', '.join(names[:12]) or 'no arrays'}. A pool needs an array named X "
-            "or images, and a Gaussian model an .npz with one named covariances.",
-            "data",
-        )
-    return found
+def _listing(archive: NamedArrays, names: list[str]) -> str:
+    shapes = (f"{name[:60]} {archive.header(name).shape}" for name in names[:MOST_LISTED])
+    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
+    return ", ".join(shapes) + more
+
+
+def _samples_name(path: Path, archive: NamedArrays, chosen: str | None) -> str:
+    if chosen:
+        return find_array(archive, chosen, "array")
+    names = archive.names
+    if found := _first(_SAMPLES, names):
+        return found
+    matrices = [
+        n for n in names if len(names) == 1 or (not (h := archive.header(n)).is_vector and h.shape)
+    ]
+    matrices = [n for n in matrices if n.lower() not in _LABELS]  # one-hot labels
+    if len(matrices) == 1 and not matrices[0].lower().startswith(("cov", "sigma")):
+        return matrices[0]
+    raise InputError(
+        f"{path} holds {_listing(archive, names) or 'no arrays'}. Choose the samples with --array."
+        " A Gaussian model is an .npz with an array named covariances.",
+        "data",
+    )
+
+
+def _labels_name(archive: NamedArrays, samples: str, options: ReadOptions) -> str | None:
+    if options.label_column:
+        chosen = options.label_column.lower() != "none"
+        return find_array(archive, options.label_column, "label_column") if chosen else None
+    rows, splits = archive.header(samples).shape[0], [s for s in _SPLITS if s in samples.lower()]
+    # The labels of one split never go with the samples of another.
+    others = [
+        name
+        for name in archive.names
+        if name not in (samples, "class_names")
+        and not (splits and any(s in name.lower() for s in _SPLITS if s not in splits))
+    ]
+    if found := _first(_LABELS, others):
+        return found
+    headers = {name: archive.header(name) for name in others}
+    vectors = [name for name, its in headers.items() if its.is_vector and max(its.shape) == rows]
+    return vectors[0] if len(vectors) == 1 else None

@@ -7,9 +7,15 @@ from typing import IO
 
 import numpy as np
 
-from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_memory
-from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
+from rl_tui.engine.data.readers.base import (
+    Outline,
+    ReadOptions,
+    Samples,
+    Source,
+    reading,
+    refuse_objects,
+)
 from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
 
 
@@ -19,16 +25,12 @@ def _header(file: IO[bytes], name: object, size: int) -> Header:
         npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     )
     shape, _, dtype = read(file)
-    if dtype.hasobject:
-        raise InputError(
-            f"{name} holds pickled Python objects, which are never loaded because they can run "
-            "code. Save it as numbers or text: array.astype(float) or array.astype(str).",
-            "data",
-        )
-    promised = prod(shape) * dtype.itemsize
-    require_memory(promised, f"unpacking {name} (shape {shape})")
-    if size < file.tell() + promised:
-        raise EOFError(f"its header promises {promised:,} bytes, and {size - file.tell():,} follow")
+    if not dtype.hasobject:
+        promised = prod(shape) * dtype.itemsize
+        require_memory(promised, f"unpacking {name} (shape {shape})")
+        if size < file.tell() + promised:
+            left = size - file.tell()
+            raise EOFError(f"its header promises {promised:,} bytes, and {left:,} follow")
     return Header(shape, dtype)
 
 
@@ -45,7 +47,7 @@ class Archive:
                 return _header(file, f"{name} in {self.path}", member.file_size)
 
     def array(self, name: str) -> np.ndarray:
-        self.header(name)
+        refuse_objects(f"{name} in {self.path}", self.header(name).dtype)
         with (
             reading(self.path, "an .npz archive"),
             zipfile.ZipFile(self.path) as archive,
@@ -54,18 +56,24 @@ class Archive:
             return np.lib.format.read_array(file, allow_pickle=False)
 
 
-def open_npz(path: Path) -> Source:
-    return open_named_arrays(path, Archive)
+def open_npz(path: Path, options: ReadOptions) -> Source:
+    return open_named_arrays(path, options, Archive)
+
+
+def _npy_header(path: Path) -> Header:
+    with reading(path, "an .npy file"), path.open("rb") as file:
+        return _header(file, path, path.stat().st_size)
+
+
+def read_npy(path: Path) -> np.ndarray:
+    refuse_objects(path, _npy_header(path).dtype)
+    with reading(path, "an .npy file"):
+        return np.asarray(np.load(path, allow_pickle=False))
 
 
 def open_npy(path: Path) -> Source:
     def survey() -> Outline:
-        with reading(path, "an .npy file"), path.open("rb") as file:
-            header = _header(file, path, path.stat().st_size)
+        header = _npy_header(path)
         return Outline.of(path, header.shape, header.dtype)
 
-    def read(_: object) -> Samples:
-        with reading(path, "an .npy file"):
-            return Samples(np.load(path, allow_pickle=False))
-
-    return Source(str(path), path.name, (path,), survey, read)
+    return Source(str(path), path.name, (path,), survey, lambda _: Samples(read_npy(path)))

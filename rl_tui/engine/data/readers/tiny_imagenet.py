@@ -53,7 +53,7 @@ def open_tiny_imagenet(path: Path) -> Source:
                 classes = _classes(tree, split)
                 number = {wnid: label for label, wnid in enumerate(wnids)}
                 labels = np.array([number[wnid] for wnid in classes.values()])
-            values = stack_images(str(path), list(classes), tree.open, bench)
+            values = stack_images(str(path), list(classes), tree.open, bench, {})
         return Samples(values, labels, tuple(words.get(wnid, wnid) for wnid in wnids))
 
     origin = "training split" if split == "train" else "validation split"

@@ -1,0 +1,67 @@
+"""What would be read from a source, and what is left out, for a user to check."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.data.contents import decode
+from rl_tui.engine.data.loading import locate
+from rl_tui.engine.data.names import check_data, is_model
+from rl_tui.engine.data.spec import DataSpec, Folders, Workbench
+from rl_tui.engine.data.spectrum import eigen_decompose
+
+# The rank of a larger matrix is left to the run, which needs its spectrum anyway.
+MOST_RANKED = 4_000
+
+
+@dataclass(frozen=True)
+class Account:
+    """Of the numbers as they are stored, before any preprocessing."""
+
+    source: str
+    rows: int
+    dim: int
+    shape: tuple[int, ...]  # of one sample
+    sum: float
+    rank: int | None
+    label: str  # where the labels are; empty if there are none
+    classes: int
+    class_counts: dict[str, int]
+    left_out: tuple[str, ...]
+    large_columns: tuple[str, ...]
+    notices: tuple[str, ...]
+
+
+def account_of(spec: DataSpec, folders: Folders, bench: Workbench) -> Account:
+    check_data(spec.data)
+    if is_model(spec.data):
+        raise InputError(f"{spec.data} is a Gaussian model, so it has no rows to inspect", "data")
+    source = locate(spec, folders)
+    source.outline  # noqa: B018 (it refuses what is too large, before anything is unpacked)
+    decoded = decode(source, bench)
+    contents, values = decoded.contents, decoded.values.reshape(len(decoded.values), -1)
+    counts: Any = [] if decoded.labels is None else np.bincount(decoded.labels).tolist()
+    return Account(
+        source.name,
+        *values.shape,
+        contents.outline.shape,
+        float(values.sum(dtype=float)),
+        _rank(values),
+        contents.label_origin,
+        len(decoded.class_names),
+        dict(zip(decoded.class_names, counts, strict=True)),
+        contents.left_out,
+        contents.large_columns,
+        contents.warnings,
+    )
+
+
+def _rank(values: np.ndarray) -> int | None:
+    if min(values.shape) > MOST_RANKED:
+        return None
+    if not values.any():
+        return 0
+    tall = values if len(values) >= values.shape[1] else values.T
+    return int(np.count_nonzero(eigen_decompose(tall, recast=lambda block: block.astype(float))[0]))

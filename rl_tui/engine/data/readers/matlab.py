@@ -1,0 +1,49 @@
+"""MATLAB's .mat files. Those of v7.3 are HDF5."""
+
+from math import prod
+from pathlib import Path
+
+import numpy as np
+import scipy
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.data.readers.base import ReadOptions, Source, reading
+from rl_tui.engine.data.readers.hdf5 import open_hdf5
+from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
+
+NUMERIC = ("double", "single", "logical", "sparse", "int", "uint")
+
+
+class Variables:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with reading(path, "a MATLAB file", scipy.io.matlab.MatReadError, IndexError, TypeError):
+            self._found = {name: (shape, kind) for name, shape, kind in scipy.io.whosmat(path)}
+        self.names = list(self._found)
+
+    def header(self, name: str) -> Header:
+        shape, kind = self._found[name]
+        return Header(shape, np.dtype(float if kind.startswith(NUMERIC) else "U1"))
+
+    def array(self, name: str) -> np.ndarray:
+        require_memory(8 * prod(self.header(name).shape), f"{name} in {self.path}")
+        with reading(
+            self.path, "a MATLAB file", scipy.io.matlab.MatReadError, IndexError, TypeError
+        ):
+            values = scipy.io.loadmat(self.path, variable_names=[name])[name]
+        if scipy.sparse.issparse(values):
+            return np.asarray(values.toarray())
+        if values.dtype.kind != "O":
+            return np.char.strip(values) if values.dtype.kind == "U" else values
+        if any(np.size(cell) != 1 for cell in values.ravel()):
+            raise InputError(f"{name} in {self.path} is a cell array of more than words.", "data")
+        return np.array([np.ravel(cell)[0] for cell in values.ravel()])
+
+
+def open_matlab(path: Path, options: ReadOptions) -> Source:
+    import h5py
+
+    if h5py.is_hdf5(path):
+        return open_hdf5(path, options)
+    return open_named_arrays(path, options, Variables)

@@ -1,0 +1,1 @@
+"""Tables of any format: libraries parse them, and `roles.py` decides what each column is."""

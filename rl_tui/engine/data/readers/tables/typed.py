@@ -1,0 +1,84 @@
+"""Tables whose format gives the columns' types: Parquet, Feather and ARFF."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.data.readers.base import reading
+from rl_tui.engine.data.readers.tables.table import Table
+from rl_tui.engine.data.readers.text import read_text
+
+# For each value: as stored, as a column of floats, and in the matrix.
+VALUE_BYTES = 24
+
+
+def read_parquet(path: Path) -> Table:
+    import pyarrow.parquet
+
+    with reading(path, "a Parquet file"), pyarrow.parquet.ParquetFile(path) as file:
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        count = sum(each.column(c).num_values for each in groups for c in range(each.num_columns))
+        require_memory(VALUE_BYTES * count, f"unpacking {path}")
+        return _from_arrow(path, file.read())
+
+
+def read_feather(path: Path) -> Table:
+    import pyarrow.dataset
+
+    with reading(path, "a Feather file"):
+        file = pyarrow.dataset.dataset(path, format="feather")
+        width = sum(getattr(field.type, "list_size", 1) for field in file.schema)
+        require_memory(VALUE_BYTES * width * file.count_rows(), f"unpacking {path}")
+        batches, size = [], 0
+        for batch in file.to_batches(use_threads=False):  # lists of any length show only now
+            require_memory(size := size + 3 * batch.nbytes, f"unpacking {path}")
+            batches.append(batch)
+        return _from_arrow(path, pyarrow.Table.from_batches(batches, file.schema))
+
+
+def read_arff(path: Path) -> Table:
+    """As in Weka, a last attribute that is nominal is the class."""
+    import pyarrow as pa
+
+    with reading(path, "an ARFF file"):
+        try:
+            records, about = scipy.io.arff.loadarff(io.StringIO(read_text(path), newline=None))
+        except (NotImplementedError, StopIteration, IndexError, UnicodeError) as error:
+            limit = "dense ARFF files of numeric and nominal attributes, in ASCII"
+            raise InputError(
+                f"{path} is cut short, or beyond {limit}. Save it as CSV.", "data"
+            ) from error
+    names, columns = about.names(), (records[name] for name in about.names())
+    arrays = [
+        pa.array(np.char.decode(each) if each.dtype.kind == "S" else each) for each in columns
+    ]
+    table = _from_arrow(path, pa.table(arrays, names))
+    table.label = len(names) - 1 if about.types()[-1] == "nominal" else None
+    return table
+
+
+def _from_arrow(path: Path, table: Any) -> Table:
+    import pyarrow as pa
+
+    if not table.num_rows:
+        raise InputError(f"{path} holds no rows.", "data")
+    columns = [column.combine_chunks() for column in table.columns]
+    columns = [
+        each.dictionary_decode() if pa.types.is_dictionary(each.type) else each for each in columns
+    ]
+    indexed = (table.schema.pandas_metadata or {}).get("index_columns", ())
+    indices = [c for c, name in enumerate(table.column_names) if name in indexed]
+    header = [name.strip().lower() for name in table.column_names]
+    return Table(path, columns, [header], range(1, table.num_rows + 1), indices=indices)
+
+
+TYPED_TABLES = {
+    **dict.fromkeys((".parquet", ".pq"), read_parquet),
+    **dict.fromkeys((".feather", ".arrow"), read_feather),
+    ".arff": read_arff,
+}

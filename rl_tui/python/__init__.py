@@ -1,0 +1,1 @@
+"""What Python callers get: results that draw themselves, and a scikit-learn estimator."""

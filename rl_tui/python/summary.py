@@ -1,0 +1,76 @@
+"""A summary that can tabulate, plot and export itself, and that shows in a notebook."""
+
+import base64
+import io
+import os
+from dataclasses import dataclass, fields
+from html import escape
+from pathlib import Path
+from typing import Any, Self
+
+from rl_tui.engine.core.quantities import check_metric
+from rl_tui.engine.report import probe, summary
+from rl_tui.views import tables
+from rl_tui.views.charts import chart
+from rl_tui.views.export import export
+from rl_tui.views.figure.page import draw_figure, write_figure
+from rl_tui.views.probe import answer_lines
+
+SHOWN_ROWS = 60
+NUMBERS = ("theory", "mean", "std", "sem", "z", summary.POOL_SEM)
+
+
+@dataclass(frozen=True, repr=False)
+class Summary(summary.Summary):
+    @classmethod
+    def like(cls, found: summary.Summary) -> Self:
+        return cls(**{each.name: getattr(found, each.name) for each in fields(found)})
+
+    def to_pandas(self, *, raw: bool = False) -> Any:
+        """The rows of the CSV; with `raw`, each repetition."""
+        import pandas as pd
+
+        frame = (
+            pd.DataFrame(self.raw_rows()) if raw else pd.DataFrame(self.rows, columns=self.columns)
+        )
+        return frame.astype({column: float for column in NUMBERS if column in frame})
+
+    def plot(self, metric: str | None = None, view: str | None = None) -> Any:
+        """A matplotlib figure."""
+        return draw_figure(chart(self, self._checked(metric), view))
+
+    def export(
+        self, path: str | os.PathLike[str], *, metric: str | None = None, **options: Any
+    ) -> None:
+        """As `rl-tui export` does. The options are `raw`, `per_row` and `view`."""
+        export(self, Path(path).expanduser(), metric=self._checked(metric), **options)
+
+    def _checked(self, metric: str | None) -> str | None:
+        check_metric(metric or "", self.facts.values())
+        return metric
+
+    def _closing_lines(self) -> list[str]:
+        return [*tables.note_lines(self), *(line.plain for line in tables.verdict_lines(self))]
+
+    def _repr_html_(self) -> str:
+        table, drawn, picture = tables.summary_table(self, most=SHOWN_ROWS), chart(self), ""
+        if drawn.panels:
+            write_figure(drawn, png := io.BytesIO(), "png")
+            source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+            picture = f'<img src="{source}" style="max-height:26em" alt="{escape(drawn.title)}">'
+        head = "".join(f"<th>{escape(each)}</th>" for each in table.headers)
+        body = "".join(
+            f"<tr>{''.join(f'<td>{escape(x)}</td>' for x in row)}</tr>" for row in table.rows
+        )
+        more = [f"and {table.left_out:,} more lines, in to_pandas()"] if table.left_out else []
+        above = [*tables.data_lines(self), tables.table_title(self)]
+        first, last = (
+            "<br>".join(map(escape, each)) for each in (above, more + self._closing_lines())
+        )
+        return f"{picture}<p>{first}</p><table><tr>{head}</tr>{body}</table><p>{last}</p>"
+
+
+@dataclass(frozen=True, repr=False)
+class Probe(Summary, probe.Probe):
+    def _closing_lines(self) -> list[str]:
+        return [*super()._closing_lines(), *(line.plain for line in answer_lines(self))]

@@ -1,0 +1,31 @@
+"""What was read from a file, in words."""
+
+from rl_tui.engine.data.account import Account
+
+MOST_LISTED = 20
+
+
+def account_lines(account: Account) -> list[tuple[str, str]]:
+    """Each a heading and its text."""
+    images = f" (images of {'×'.join(map(str, account.shape))})" if len(account.shape) > 1 else ""
+    rank = "" if account.rank is None else f", of rank {account.rank:,}"
+    lines = [
+        ("source", account.source),
+        ("rows", f"{account.rows:,}"),
+        ("features", f"{account.dim:,}{images}{rank}; their sum is {account.sum:.10g}"),
+        ("label", account.label or "none: give one with --label-column or --labels-file"),
+    ]
+    if account.classes > max(MOST_LISTED, account.rows / 2):
+        lines.append(("values", f"{account.classes:,} different ones, as of a real target"))
+    elif account.classes:
+        counts = [f"{name[:40]} ({count:,})" for name, count in account.class_counts.items()]
+        lines.append(("classes", f"{account.classes:,}: {', '.join(_cut(counts))}"))
+    lines += [("left out", each) for each in _cut(list(account.left_out))]
+    if account.large_columns:
+        lines.append(("far larger", ", ".join(_cut(list(account.large_columns)))))
+    return lines + [("notice", each) for each in account.notices]
+
+
+def _cut(items: list[str]) -> list[str]:
+    more = [f"and {len(items) - MOST_LISTED:,} more"] if len(items) > MOST_LISTED else []
+    return items[:MOST_LISTED] + more
