@@ -332,3 +332,13 @@ def test_ink_on_transparency_pages_and_deep_colour(tmp_path, images, pool_of, no
         )
     pool_of(tmp_path / "deep")
     assert "16-bit colour" in notices[-1]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_lists_and_further_words_under_any_delimiter(delimiter, tmp_path, pool_of):
+    notes = {"state": "checked", "site": ["east", "west"] * 6}
+    frames = {"lists": LISTS.assign(emb=X.tolist()), "words": FRAME.assign(**notes)}
+    for name, frame in frames.items():
+        frame.to_csv(tmp_path / f"{name}.csv", sep=delimiter, index=False)
+        pool = pool_of(str(tmp_path / f"{name}.csv"))
+        assert np.array_equal(pool.rows, X) and np.array_equal(pool.labels, Y)

@@ -112,7 +112,8 @@ def _complete(source: Source, samples: Samples) -> Samples:
         return samples
     if labelled := labels is not None and labels.shape == (count,):
         whole &= ~lacks_label(labels)  # type: ignore[arg-type]
-    if not (dropped := np.flatnonzero(~whole)).size:
+    dropped: list[int] = np.flatnonzero(~whole).tolist()
+    if not dropped:
         return samples
     remark = f"{len(dropped):,} dropped for missing values"
     return replace(
@@ -122,7 +123,7 @@ def _complete(source: Source, samples: Samples) -> Samples:
         remark=", ".join(filter(None, (samples.remark, remark))),
         left_out=(
             *samples.left_out,
-            *(f"row {numbers[row]}: a value is missing" for row in map(int, dropped)),
+            *(f"row {numbers[row]}: a value is missing" for row in dropped),
         ),
     )
 
@@ -136,7 +137,7 @@ def _large_columns(values: np.ndarray, titles: Sequence[str]) -> tuple[str, ...]
     sizes = np.abs(values[:: 1 + len(values) // 2000].astype(float)).max(axis=0)
     usual = np.quantile(sizes[sizes > 0], 0.5, method="lower") if sizes.any() else 0
     large = np.flatnonzero(sizes > FAR_LARGER * usual)
-    return tuple(titles[j] if titles else f"column {j + 1}" for j in large)
+    return tuple(titles[j] if titles else f"column {j + 1}" for j in map(int, large))
 
 
 def recall(source: Source, folder: Path) -> Contents | None:

@@ -78,7 +78,8 @@ def _is_value(cell: str) -> bool:
 def _share_of_numbers(lines: list[str], delimiter: str) -> float:
     rows = chain.from_iterable(split([line], delimiter) for line in lines[:60])
     filled = [[cell for cell in row.cells[:50] if cell.strip()] for row in rows]
-    lists = sum(any(map(is_list, cells)) for cells in filled) if delimiter == "," else 0
+    # A list counts if it is whole in its cell, or goes on, within quotes, in the next line.
+    lists = sum(is_list(x) and x.endswith(("]", "\n")) for cells in filled for x in cells)
     return 60 * lists + sum(
         sum(map(is_number, cells)) / len(cells) for cells in filled if len(cells) > 1
     )

@@ -48,7 +48,8 @@ def assign(table: Table, options: ReadOptions) -> Roles:
     free = [c for c in free if c != label and c not in left_out]
 
     texts = [c for c in free if kinds[c] == "text"]
-    repeating = [c for c in texts if 2 * len(table.columns[c].unique()) <= len(table.lines)]
+    distinct = {c: len(table.columns[c].unique()) for c in texts}
+    repeating = [c for c in texts if 1 < distinct[c] <= len(table.lines) / 2]
     if label is options.label_column is None and len(repeating) == 1:
         label = repeating[0]
         table.warnings.append(
@@ -58,6 +59,8 @@ def assign(table: Table, options: ReadOptions) -> Roles:
         guessed = {c: "beside the embedding" for c in free if c not in embedding}
     else:
         guessed = {c: "names of rows" for c in texts if c not in repeating and len(table.lines) > 3}
+        guessed |= {c: "one word throughout" for c in guessed if distinct[c] == 1}
+        guessed |= {c: "words, beside the label" for c in repeating if label is not None}
         guessed |= {c: f"of type {table.columns[c].type}"[:40] for c in free if kinds[c] == "other"}
     guessed.pop(label, None)  # type: ignore[arg-type]
     table.warnings += [
@@ -138,8 +141,12 @@ def _is_index(table: Table, column: int, values: Array | None, leading: bool) ->
     if column in table.indices or (leading and names and not any(names)):  # pandas and R
         return True
     # "row" or "sample" above measurements is the name of a feature.
-    measured = values is not None and bool(np.any(values % 1 > 0))
+    measured = values is not None and _has_fractions(values)
     return not measured and any(INDEX_NAME.fullmatch(name) for name in names)
+
+
+def _has_fractions(values: Array) -> bool:
+    return bool(np.any(values > np.floor(values)))
 
 
 def _embedding(table: Table, lists: list[int], chosen: str | None) -> list[int]:
@@ -161,7 +168,7 @@ def _doubt(table: Table, roles: Roles, options: ReadOptions) -> None:
     whole = {
         c: found
         for c in roles.features
-        if (found := roles.values.get(c)) is not None and not np.any(found % 1 > 0)
+        if (found := roles.values.get(c)) is not None and not _has_fractions(found)
     }
     if options.index_column is None and N > 3 and first in whole and counts_up(whole[first]):
         table.refuse(
