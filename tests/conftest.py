@@ -33,6 +33,7 @@ def private_folders(tmp_path, monkeypatch, closed_port):
     monkeypatch.setattr("tempfile.tempdir", None)
     for variable in ("RL_TUI_DATA", "RL_TUI_CACHE", "RL_TUI_RUNS", "RL_TUI_STATE"):
         monkeypatch.setenv(variable, str(tmp_path / variable.removeprefix("RL_TUI_").lower()))
+    monkeypatch.setenv("RL_TUI_SETTINGS", str(tmp_path / "settings.toml"))
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import typer
 
 
 def complete_config(incomplete: str) -> list[str]:
-    from rl_tui.engine.config.file import presets
+    from rl_tui.engine.config.presets import presets
 
     return [*presets(), *complete_path(incomplete, ".toml")]
 

@@ -11,10 +11,12 @@ from rl_tui.cli.arguments import complete_path
 from rl_tui.engine.config.fields import Option, options_of, source_options
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.experiments.curve_options import CurveOptions
+from rl_tui.views.figure.options import FigureOptions
 
 CommandT = TypeVar("CommandT", bound=Callable[..., Any])
 
 SOURCE, SESSION = source_options(), options_of(SessionOptions)
+FIGURE = options_of(FigureOptions)
 DISPLAY = ("metric", "view", "format", "ascii")
 FOLDERS = ("data_dir", "cache_dir", "runs_dir")
 
@@ -24,7 +26,7 @@ def with_flags(names: Iterable[str]) -> Callable[[CommandT], CommandT]:
 
     def decorate(command: CommandT) -> CommandT:
         own = list(inspect.signature(command).parameters.values())[:-1]
-        added = [_parameter((SOURCE | SESSION)[name]) for name in names]
+        added = [_parameter((SOURCE | SESSION | FIGURE)[name]) for name in names]
         command.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
         command.__annotations__ |= {each.name: each.annotation for each in added}
         return command
@@ -67,6 +69,8 @@ def _metavar(option: Option) -> str:
 
 
 def _panel(name: str) -> str:
+    if name in FIGURE:
+        return "Figure"
     if name in SESSION:
         return "Session"
     return (

@@ -10,7 +10,8 @@ from rl_tui.cli.arguments import CacheDir, DataDir
 from rl_tui.cli.progress import reporting
 from rl_tui.cli.terminal import err, out, write_data
 from rl_tui.engine import data
-from rl_tui.engine.config.file import presets, read_toml
+from rl_tui.engine.config.file import read_toml
+from rl_tui.engine.config.presets import presets
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.machine import format_bytes
 from rl_tui.runs.interrupts import interrupt_on_signals

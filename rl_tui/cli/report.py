@@ -10,7 +10,7 @@ from rich.live import Live
 
 from rl_tui.cli import terminal
 from rl_tui.cli.arguments import RunName, RunNames
-from rl_tui.cli.flags import DISPLAY, FOLDERS, given, with_flags
+from rl_tui.cli.flags import DISPLAY, FIGURE, FOLDERS, given, with_flags
 from rl_tui.cli.printing import chosen_view, plot, print_summary
 from rl_tui.cli.progress import bar, reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
@@ -34,7 +34,7 @@ def show_command(runs: RunNames, **flags: Any) -> None:
     print_summary(_open(runs, display), display)
 
 
-@with_flags(["metric", "view", *FOLDERS])
+@with_flags(["metric", "view", *FIGURE, *FOLDERS])
 def export_command(
     runs: RunNames,
     to: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .json, .png, .pdf or .svg.")],
@@ -55,6 +55,7 @@ def export_command(
         per_row=per_row,
         metric=display.metric or None,
         view=chosen_view(display),
+        **{name: value for name, value in given(flags).items() if name in FIGURE},
     )
     err.say(f"wrote {to}")
 

@@ -8,11 +8,13 @@ from html import escape
 from pathlib import Path
 from typing import Any, Self
 
+from rl_tui.engine.config.config import validated
 from rl_tui.engine.core.quantities import check_metric
 from rl_tui.engine.report import probe, summary
 from rl_tui.views import tables
 from rl_tui.views.charts import chart
 from rl_tui.views.export import export
+from rl_tui.views.figure.options import FigureOptions
 from rl_tui.views.figure.page import draw_figure, write_figure
 from rl_tui.views.probe import answer_lines
 
@@ -35,14 +37,14 @@ class Summary(summary.Summary):
         )
         return frame.astype({column: float for column in NUMBERS if column in frame})
 
-    def plot(self, metric: str | None = None, view: str | None = None) -> Any:
-        """A matplotlib figure."""
-        return draw_figure(chart(self, self._checked(metric), view))
+    def plot(self, metric: str | None = None, view: str | None = None, **look: Any) -> Any:
+        """A matplotlib figure. `look` holds the figure's options, such as `width`."""
+        return draw_figure(chart(self, self._checked(metric), view), validated(FigureOptions, look))
 
     def export(
         self, path: str | os.PathLike[str], *, metric: str | None = None, **options: Any
     ) -> None:
-        """As `rl-tui export` does. The options are `raw`, `per_row` and `view`."""
+        """As `rl-tui export` does. The options are `raw`, `per_row`, `view` and a figure's."""
         export(self, Path(path).expanduser(), metric=self._checked(metric), **options)
 
     def _checked(self, metric: str | None) -> str | None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rl_tui.engine.config.config import Config, override
+from rl_tui.engine.config.wording import words_of
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import is_path
@@ -123,6 +124,18 @@ def check_cluster_extra() -> None:
         raise InputError('needs the cluster extra: pip install ".[cluster]" in a clone', "cluster")
 
 
+def check_can_start(config: Config) -> None:
+    """Raise InputError for a missing extra, or an `out` that is taken. It writes nothing."""
+    if config.session.cluster:
+        check_cluster_extra()
+    if out := config.session.out:
+        run = RunFolder(out.expanduser().resolve())
+        if not run.exists():
+            _check_free(run.path)
+        elif not _is_false_start(run):
+            check_same(run.config(), config, str(out))
+
+
 def create_run(config: Config, places: Places, *, simulated: bool = True) -> PendingRun:
     """A new run; or, if the config's `out` already holds this config, that run resumed."""
     job, notices = make_job(config, places, simulated=simulated)
@@ -144,7 +157,10 @@ def create_run(config: Config, places: Places, *, simulated: bool = True) -> Pen
             if run.exists():
                 run.results_path.unlink(missing_ok=True)
                 run.update(fingerprints={})
-            about = config.session.title or ", ".join(source.name for source in config.sources)
+            words = (
+                ", ".join(filter(None, words_of(config.experiment, x))) for x in config.sources
+            )
+            about = config.session.title or "; ".join(dict.fromkeys(words))
             run.update(about=about, experiment=config.experiment.name, simulated=simulated)
             return replace(_pending(run, claim, job, notices, None), made_folder=made_folder)
 

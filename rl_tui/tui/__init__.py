@@ -1,6 +1,9 @@
 """The terminal application. docs/app.md describes it."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from rl_tui.threads import ONE_THREAD
@@ -21,7 +24,23 @@ def main(
     os.environ.update(ONE_THREAD)
     folders = {"data_dir": data_dir, "cache_dir": cache_dir, "runs_dir": runs_dir}
     app = LabApp(Start(config, ascii, {key: path for key, path in folders.items() if path}))
-    if error := app.run():
+    with _stderr_on_the_terminal():
+        error = app.run()
+    if error:
         raise error
     if app.return_code:
         raise SystemExit(app.return_code)
+
+
+@contextmanager
+def _stderr_on_the_terminal() -> Iterator[None]:
+    """Textual draws on stderr, which the user may have sent to a file."""
+    sys.stderr.flush()
+    own = os.dup(2)
+    os.dup2(1, 2)
+    try:
+        yield
+    finally:
+        sys.stderr.flush()
+        os.dup2(own, 2)
+        os.close(own)

@@ -3,14 +3,17 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Heatmap
 from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.report.summary import FINDINGS, POOL_SEM, Row, Summary
-from rl_tui.views.maps import heatmaps
+from rl_tui.views.captions import Captions, captions_of
+from rl_tui.views.maps import heatmaps, on_shared_scales
 from rl_tui.views.naming import differing, name_of
+from rl_tui.views.shades import shades_of
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
 
 T = TypeVar("T")
@@ -31,7 +34,9 @@ class _Curve:
     point: Row  # the values that stay fixed along it
     layout: Layout
     thresholds: Iterable[float]
+    for_all_data: Callable[[str], bool]  # of a theory
     rows: list[Row] = field(default_factory=list)
+    remark: str = ""  # for its legend
 
 
 def available_metrics(summary: Summary) -> list[str]:
@@ -47,14 +52,15 @@ def chart(summary: Summary, metric: str | None = None, view: str | None = None) 
     check_view(view)
     metric = metric or summary.config.session.metric
     axes = [column for column in summary.columns if column not in NOT_AXES]
+    captions = captions_of(summary)
     if view == "map":
-        return _map_chart(summary, metric, axes)
+        return _map_chart(summary, metric, axes, captions)
     if view != "curves":
         axes.append("theory_kind")
-    curves, references = _curves(summary, metric, view, axes)
-    panels: list[Panel | Heatmap] = list(summary.maps) if view == "curves" else []
+    curves, references = _curves(summary, metric, view, axes, captions)
+    panels: list[Panel | Heatmap] = [*on_shared_scales(summary.maps)] if view == "curves" else []
     if not curves:
-        return Chart(summary.config.session.title, panels, note=NOTHING_TO_DRAW[view])
+        return Chart(_title(summary, captions, [], axes), panels, note=NOTHING_TO_DRAW[view])
 
     varying = differing([curve.point for curve in curves], axes)
     kinds = list(dict.fromkeys(r["theory_kind"] for c in curves for r in c.rows if _predicted(r)))
@@ -63,13 +69,17 @@ def chart(summary: Summary, metric: str | None = None, view: str | None = None) 
         several = (each["theories"] for each in summary.facts.values() if len(each["theories"]) > 1)
         kinds = list(dict.fromkeys(kind for theories in several for kind in theories))
     groups = _grouped(curves, lambda curve: curve.point["panel"])
-    names = [_series_names(group, axes) for group in groups]
-    everywhere = list(dict.fromkeys(label for each in names for label in each.values()))
+    named_by = [_what_differs(group, axes) for group in groups]
+    labels = {key: name_of(point, point) for each in named_by for key, point in each.items()}
+    for curve in curves:
+        labels[id(curve)] = ", ".join(filter(None, (labels[id(curve)], curve.remark)))
+    everywhere = {labels[key]: point for each in named_by for key, point in each.items()}
     sizes = set()
-    for group, name in zip(groups, names, strict=True):
-        styles = everywhere
+    for group, apart in zip(groups, named_by, strict=True):
+        listed = everywhere
         if len(everywhere) > DISTINCT_STYLES:
-            styles = list(dict.fromkeys(name.values()))
+            listed = {labels[key]: point for key, point in apart.items()}
+        styles, shades = {label: k for k, label in enumerate(listed)}, shades_of(listed)
         within = differing([curve.point for curve in group], axes)
         # A panel's name stands for its source.
         named = {"source"} if group[0].point["panel"] else set()
@@ -81,48 +91,61 @@ def chart(summary: Summary, metric: str | None = None, view: str | None = None) 
             ]
             title = name_of(members[0].point, ["panel", *own], " · ")
             series = [
-                _series(curve, name[id(curve)], styles.index(name[id(curve)]), view, kinds)
-                for curve in members
+                replace(_series(curve, label, styles[label], view, kinds), shade=shades.get(label))
+                for curve, label in ((each, labels[id(each)]) for each in members)
             ]
             series += _references(references, members, axes)
             panels.append(_panel(title, members, series, view))
 
-    points = [curve.point for curve in curves]
-    shared = [a for a in axes if {point.get(a) for point in points} == {points[0].get(a)} != {None}]
-    shared = [axis for axis in shared if points[0][axis] != quantities.of(axis).usual]
-    title = " · ".join(
-        filter(None, (summary.config.session.title, name_of(points[0], shared, " · ")))
-    )
+    title = _title(summary, captions, [curve.point for curve in curves], axes)
     regular = len(groups) > 1 and len(sizes) == 1 and min(sizes) > 1 and not summary.maps
-    return Chart(title, panels, sizes.pop() if regular else 0, curves[0].layout.simulation_label)
+    columns, mark_label = sizes.pop() if regular else 0, curves[0].layout.simulation_label
+    return Chart(title, panels, columns, mark_label, repetitions=_repetitions(curves))
 
 
-def _map_chart(summary: Summary, metric: str, axes: list[str]) -> Chart:
-    rows = summary.rows
+def _title(summary: Summary, captions: Captions, points: Sequence[Row], axes: list[str]) -> str:
+    """The user's own, and then all that is the same everywhere."""
     same = [
-        a
-        for a in axes
-        if len(found := {row[a] for row in rows}) == 1 and found - {None, quantities.of(a).usual}
+        axis
+        for axis in axes
+        if len(found := {point.get(axis) for point in points}) == 1
+        and found - {None, quantities.of(axis).usual}
     ]
-    parts = summary.config.session.title, name_of(rows[0], same, " · ") if rows else ""
-    panels: list[Panel | Heatmap] = [*heatmaps(summary, metric, axes)]
-    return Chart(" · ".join(filter(None, parts)), panels, note=NOTHING_TO_DRAW["map"])
+    settings = name_of(points[0], same, " · ") if points else ""
+    return " · ".join(filter(None, (summary.config.session.title, captions.shared, settings)))
+
+
+def _repetitions(curves: list[_Curve]) -> str:
+    counts = {row["seeds"] for curve in curves for row in curve.rows if row["mean"] is not None}
+    if max(counts, default=0) < 2:
+        return "one repetition" if counts else ""
+    return f"{' to '.join(map(str, sorted({min(counts), max(counts)})))} repetitions"
+
+
+def _map_chart(summary: Summary, metric: str, axes: list[str], captions: Captions) -> Chart:
+    points = [row | {"source": captions.own[row["source"]]} for row in summary.rows]
+    panels: list[Panel | Heatmap] = [*heatmaps(summary, metric, axes, captions.own)]
+    return Chart(_title(summary, captions, points, axes), panels, note=NOTHING_TO_DRAW["map"])
 
 
 def _curves(
-    summary: Summary, metric: str, view: str, axes: list[str]
+    summary: Summary, metric: str, view: str, axes: list[str], captions: Captions
 ) -> tuple[list[_Curve], list[_Curve]]:
     """The curves of the metric, and those of the metrics that are drawn beside it."""
     main: dict[Any, _Curve] = {}
     others: dict[Any, _Curve] = {}
+    remarks: dict[Any, str] = {}
+    experiment = summary.config.experiment
     for row in (*summary.rows, *(summary.lines if view == "curves" else ())):
         source, layout = summary.sources[row["source"]], summary.layouts[row["source"]]
         wanted = metric or layout.metric
         beside = view == "curves" and wanted == layout.metric and row["metric"] in layout.beside
-        if layout.x is None or not (beside or row["metric"] == wanted) or not _shows(row, view):
+        noted = view == "curves" and wanted != row["metric"] == layout.noted and _predicted(row)
+        drawn = (beside or row["metric"] == wanted) and _shows(row, view)
+        if layout.x is None or not (drawn or noted):
             continue
         point = {key: row.get(key) for key in (*axes, "data", "features", "labels", "metric")}
-        point |= layout.rounded(row) | {"panel": source.panel}
+        point |= layout.rounded(row) | {"panel": source.panel, "source": captions.own[source.name]}
         # Of α and n, the one that follows the other names no curve.
         follower = "n" if layout.size == "alpha" else "alpha"
         point[layout.size if layout.x == follower and view != "finite-size" else follower] = None
@@ -134,10 +157,17 @@ def _curves(
             del point[layout.x]
         elif row[layout.x] is None:
             point[layout.x] = quantities.of(layout.x).absent or "none"
+        if noted:
+            key = tuple((point | {"metric": wanted}).items())
+            remarks[key] = f"{quantities.label(layout.noted)} {row['theory']:.3f}"
+            continue
         found = others if beside else main
         if (key := tuple(point.items())) not in found:
-            found[key] = _Curve(point, layout, summary.config.experiment.thresholds(source, point))
+            for_all_data = partial(experiment.holds_for_all_data, source)
+            found[key] = _Curve(point, layout, experiment.thresholds(source, point), for_all_data)
         found[key].rows.append(row)
+    for key in remarks.keys() & main.keys():
+        main[key].remark = remarks[key]
     curves, references = (
         [c for c in each.values() if any(_predicted(r) or r["mean"] is not None for r in c.rows)]
         for each in (main, others)
@@ -153,12 +183,13 @@ def _shows(row: Row, view: str) -> bool:
     return view == "curves" or (_predicted(row) and row["mean"] is not None)
 
 
-def _series_names(curves: list[_Curve], axes: list[str]) -> dict[int, str]:
+def _what_differs(curves: list[_Curve], axes: list[str]) -> dict[int, Row]:
+    """The values that set each curve apart within its panel, by the curve's identity."""
     varying = differing([curve.point for curve in curves], axes)
     return {
-        id(curve): name_of(
-            curve.point, [a for a in varying if a in curve.point and a not in curve.layout.panels]
-        )
+        id(curve): {
+            a: curve.point[a] for a in varying if a in curve.point and a not in curve.layout.panels
+        }
         for curve in curves
     }
 
@@ -202,7 +233,8 @@ def _series(curve: _Curve, label: str, style: int | None, view: str, kinds: list
         kind, name = rows[0]["theory_kind"], curve.layout.theory_label
         dash = kinds.index(kind) if kind in kinds else 0
         y = [known.get(at, math.nan) for at in along]
-        lines.append(Line(along, y, f"{kind} {name}" if len(kinds) > 1 else name, dash))
+        name = f"{quantities.of(kind).label} {name}" if len(kinds) > 1 else name
+        lines.append(Line(along, y, name, dash, curve.for_all_data(kind)))
     return Series(label, style, marks, lines)
 
 

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.config.config import Config
+from rl_tui.engine.config.config import Config, validated
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import write_atomically
 from rl_tui.engine.core.results import plain
 from rl_tui.engine.report.per_row import COLUMNS
 from rl_tui.engine.report.summary import Row, Summary
 from rl_tui.runs.storage.targets import check_replaceable
+from rl_tui.views.figure.options import FigureOptions
 
 VERSION = 1
 TABLES, FIGURES = (".csv", ".json"), (".png", ".pdf", ".svg")
@@ -41,13 +42,17 @@ def export(
     per_row: bool = False,
     metric: str | None = None,
     view: str | None = None,
+    **look: Any,
 ) -> None:
     """Write the summary in the format of `path`'s ending.
 
-    With `raw`, each repetition instead; with `per_row`, each of the pool's rows.
+    With `raw`, each repetition instead; with `per_row`, each of the pool's rows. `look`
+    holds a figure's options.
     """
     check_target(path, summary.config, raw=raw, per_row=per_row)
-    ending = path.suffix.lower()
+    ending, options = path.suffix.lower(), validated(FigureOptions, look)
+    if look and ending not in FIGURES:
+        raise InputError(f"applies to a figure, not to {ending}", next(iter(look)))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if per_row:
@@ -58,7 +63,7 @@ def export(
             from rl_tui.views.charts import chart
             from rl_tui.views.figure.page import save_figure
 
-            save_figure(chart(summary, metric, view), path)
+            save_figure(chart(summary, metric, view), path, options)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}", "to") from None
 

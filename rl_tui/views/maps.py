@@ -1,6 +1,6 @@
 """A metric over two swept axes, as heatmaps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,9 @@ from rl_tui.views.naming import differing, name_of
 LOG_SPAN = 20
 
 
-def heatmaps(summary: Summary, metric: str, axes: list[str]) -> list[Heatmap]:
+def heatmaps(
+    summary: Summary, metric: str, axes: list[str], names: Mapping[str, str]
+) -> list[Heatmap]:
     """The theories and the simulation, for each setting of the other axes, on one colour scale."""
     found = []
     for name, layout in summary.layouts.items():
@@ -23,7 +25,7 @@ def heatmaps(summary: Summary, metric: str, axes: list[str]) -> list[Heatmap]:
         if len(summary.sources[name].dim) > 1 and layout.size == "alpha":
             layout = replace(layout, nominal=summary.sources[name].alpha)
         follower = "n" if layout.size == "alpha" else "alpha"
-        rows = [row | layout.rounded(row) | {follower: None} for row in rows]
+        rows = [row | layout.rounded(row) | {follower: None, "source": names[name]} for row in rows]
         if plane := _plane(rows, layout, axes):
             rows = [row for row in rows if all(_is_number(row[axis]) for axis in plane)]
             others = [axis for axis in axes if axis not in plane]
@@ -37,6 +39,11 @@ def heatmaps(summary: Summary, metric: str, axes: list[str]) -> list[Heatmap]:
             sheet, plane, name_of(sheet[0], [a for a in varying if a in others])
         )
     ]
+    return on_shared_scales(maps)
+
+
+def on_shared_scales(maps: list[Heatmap]) -> list[Heatmap]:
+    """The heatmaps of one metric take one colour scale."""
     return [replace(each, limits=_limits(maps, each.z_label)) for each in maps]
 
 

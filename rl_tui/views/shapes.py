@@ -7,6 +7,8 @@ from rl_tui.engine.config.session import VIEWS
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.results import Heatmap
 
+THRESHOLD_MEANING = "threshold: exact fits at λ = 0 end here"
+
 
 def check_view(view: str) -> None:
     if view not in VIEWS:
@@ -30,10 +32,21 @@ class Line:
     y: list[float]
     label: str = ""  # the theory; empty for a line that only guides the eye
     dash: int = 0  # 0 is solid
+    for_all_data: bool = False
 
     @property
     def is_level(self) -> bool:
         return self.x == [-math.inf, math.inf]
+
+
+@dataclass(frozen=True)
+class Shade:
+    """A series' colour in a figure, where a terminal has only its style."""
+
+    position: int  # among the colours
+    ramp: int = 0  # how many lie on a ramp; 0 if they are categories
+    partner: int | None = None  # which of the series of one colour it is, if there are several
+    by_source: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,7 @@ class Series:
     marks: list[Mark] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     variant: int = 0  # tells the markers of references apart
+    shade: Shade | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +79,7 @@ class Chart:
     columns: int = 0  # the panels in a row of the figure; 0 leaves it to the space
     mark_label: str = "simulation"
     note: str = "Nothing to draw yet."  # shown when there is no panel
+    repetitions: str = ""  # behind each mark
 
     @property
     def curves(self) -> list[Panel]:

@@ -7,7 +7,8 @@ import pytest
 from rl_tui import Config, InputError
 from rl_tui.engine.config.config import ConfigError
 from rl_tui.engine.config.fields import applicable
-from rl_tui.engine.config.file import load_config, presets, save_config
+from rl_tui.engine.config.file import load_config, save_config
+from rl_tui.engine.config.presets import presets
 from rl_tui.engine.core import values
 from rl_tui.views.command import shell_command
 

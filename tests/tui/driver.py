@@ -66,14 +66,15 @@ class Driver:
     async def go_to(self, name):
         """Walk the form to a field, by the shorter way."""
         form = self.explore.form
+        if form.fields[name].option.traits.section == "More" and not form._fold.is_open:
+            form._fold.action_flip()
         await self.until(lambda: form.fields[name].display, f"the field {name}")
         if not form.has_focus_within:
             await self.press("e")
         order = list(form.fields)
         while (here := self.app.focused.name) != name:
-            await self.press(
-                "down" if order.index(here or "experiment") < order.index(name) else "up"
-            )
+            above = form._sections["Run"][-1] if self.app.focused is form._fold else "experiment"
+            await self.press("down" if order.index(here or above) < order.index(name) else "up")
 
     async def fill(self, name, text):
         await self.go_to(name)

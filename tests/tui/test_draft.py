@@ -1,7 +1,8 @@
 import pytest
 
 from rl_tui.engine.config.config import Config
-from rl_tui.engine.config.file import load_config, presets
+from rl_tui.engine.config.file import load_config
+from rl_tui.engine.config.presets import presets
 from rl_tui.engine.core import values
 from rl_tui.tui.state.app_state import editable
 from rl_tui.tui.state.draft import Draft, stepped

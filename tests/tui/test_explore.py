@@ -6,7 +6,8 @@ import pytest
 
 import rl_tui
 from rl_tui.engine.config.config import Config
-from rl_tui.engine.config.file import load_config, presets
+from rl_tui.engine.config.file import load_config
+from rl_tui.engine.config.presets import presets
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.runs.storage.places import Places

@@ -11,12 +11,14 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from rl_tui.engine.config.fields import options_of, source_options
+from rl_tui.engine.config.presets import without_stale_words
 from rl_tui.engine.config.session import SessionOptions
+from rl_tui.engine.config.wording import stem_of
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.options import SECTIONS, Effect, traits_of
 from rl_tui.engine.core.quantities import METRICS
-from rl_tui.engine.data import check_data, check_features, is_model, is_path, short_name
+from rl_tui.engine.data import check_data, check_features, is_model, is_path
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.options import STORED, SourceOptions
@@ -67,6 +69,11 @@ class Config:
         self.table = normalise(keys)
         self.session = session_options(self.table)
         self.sources = _sources(self.experiment, self.table)
+        of_preset = partial(_sources, self.experiment)
+        current = without_stale_words(self.table, self.experiment, self.sources, of_preset)
+        if current != self.table:
+            self.table, self.session = current, session_options(current)
+            self.sources = _sources(self.experiment, current)
         for source in self.sources:
             if self.session.shard and source.target_sem:
                 message = "needs all repetitions in one run, so it cannot be combined with shard"
@@ -83,7 +90,7 @@ class Config:
             raise InputError("the run's config.toml has been edited: it must name each source")
         options = config.experiment.Options
         config.sources = tuple(
-            _each_source(config.table, partial(_validate, options, context=STORED))
+            _each_source(config.table, partial(validated, options, context=STORED))
         )
         return config
 
@@ -246,7 +253,7 @@ def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else value
 
 
-def _validate(model: type[ModelT], keys: Mapping[str, Any], context: str = "") -> ModelT:
+def validated(model: type[ModelT], keys: Mapping[str, Any], context: str = "") -> ModelT:
     try:
         return model.model_validate(dict(keys), context=context)
     except ValidationError as error:
@@ -262,7 +269,7 @@ def _validate(model: type[ModelT], keys: Mapping[str, Any], context: str = "") -
 
 def session_options(table: Table) -> SessionOptions:
     """The session's own options among the keys of `table`."""
-    session = _validate(SessionOptions, {k: v for k, v in table.items() if k in SESSION_KEYS})
+    session = validated(SessionOptions, {k: v for k, v in table.items() if k in SESSION_KEYS})
     if session.metric and session.metric not in METRICS:
         EXPERIMENTS.usable()  # a plug-in names its own metrics as it loads
     if session.metric and session.metric not in METRICS:
@@ -302,13 +309,13 @@ def _problems_of(error: InputError, position: int) -> list[Complaint]:
 def _given_name(keys: Table) -> str:
     """Of a source whose keys may be invalid."""
     data, features = keys.get("data") or "default data", keys.get("features") or "none"
-    return str(keys.get("name") or _stem(str(data), str(features)))
+    return str(keys.get("name") or stem_of(str(data), str(features)))
 
 
 def _source(experiment: Experiment[Any], shared: Table, own: Table) -> SourceOptions:
     fields = experiment.Options.model_fields
     keys = _without(shared, rivals_of(own)) | own
-    given = _validate(experiment.Options, {k: v for k, v in keys.items() if k in fields})
+    given = validated(experiment.Options, {k: v for k, v in keys.items() if k in fields})
     for key, option in options_of(experiment.Options).items():
         if key in keys and (rival := option.traits.rival) in keys:
             raise InputError(f"takes the place of {rival}, so give only one of the two", key)
@@ -321,7 +328,7 @@ def _source(experiment: Experiment[Any], shared: Table, own: Table) -> SourceOpt
         applicable["data"] = str(Path(given.data).expanduser().absolute())
     if applicable.get("labels_file"):
         applicable["labels_file"] = str(Path(given.labels_file).expanduser().absolute())
-    source = _validate(experiment.Options, applicable)
+    source = validated(experiment.Options, applicable)
     for key in source.model_axes().keys() - experiment.axes(source).keys():
         raise InputError(f"{experiment.name} takes one value, not a list", key)
     experiment.check(source)
@@ -330,7 +337,7 @@ def _source(experiment: Experiment[Any], shared: Table, own: Table) -> SourceOpt
 
 def _named(sources: list[SourceOptions]) -> tuple[SourceOptions, ...]:
     """Give each source a name of its own, which says what sets it apart."""
-    stems = [source.name or _stem(source.data, source.features) for source in sources]
+    stems = [source.name or stem_of(source.data, source.features) for source in sources]
     named: dict[str, SourceOptions] = {}
     for position, (source, stem) in enumerate(zip(sources, stems, strict=True)):
         if source.name in named:
@@ -366,8 +373,3 @@ def _naming_keys(source: SourceOptions) -> list[str]:
         and its.in_name
         and its.effect in (Effect.MODEL, Effect.SIMULATION)
     ]
-
-
-def _stem(data: str, features: str) -> str:
-    short = short_name(data)
-    return short if features == "none" else f"{short} + {features}"

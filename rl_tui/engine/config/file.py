@@ -10,6 +10,7 @@ from typing import Any
 
 from rl_tui.engine.config.config import VERSION, Config, Table, normalise, override, quickened
 from rl_tui.engine.config.fields import options_of, source_options
+from rl_tui.engine.config.presets import presets
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import write_atomically
@@ -21,13 +22,6 @@ ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str] | None
 
 DATA_ENDINGS = {*ALL_ENDINGS, ".gz"} - {".txt"}
 FOLDER_KEYS = [name for name, option in options_of(SessionOptions).items() if option.is_path]
-
-
-def presets() -> dict[str, Path]:
-    package = Path(__file__).parents[2]
-    # A wheel carries the presets inside the package; a checkout keeps them beside it.
-    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
 def load_config(config: ConfigLike = None, **flags: Any) -> Config:

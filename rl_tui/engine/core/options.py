@@ -71,6 +71,7 @@ class Part:
 
     name: str
     summary: str = ""
+    title: str = ""  # what a caption calls it, if not by its name
     Options: type[OptionModel] = OptionModel
 
 

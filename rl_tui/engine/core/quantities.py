@@ -15,6 +15,7 @@ class Quantity:
     phrase: str = ""  # how a value that is a word is put, if not as "label = word"
     absent: str = ""  # the word for a point that lacks it
     usual: float | None = None  # a value that goes without saying
+    on_axis: str = ""  # its label along a figure's axis, where the symbol alone says too little
 
 
 METRICS = {
@@ -44,6 +45,11 @@ METRICS = {
     "single_error": Quantity(
         "single classifier", "The test error of one classifier with a replica's norm and bias."
     ),
+    "sgd_error": Quantity("plain SGD", "The test error of plain SGD at the same norm."),
+    "replicated_error": Quantity(
+        "replicated SGD", "The test error of the barycentre of replicas of the same norm."
+    ),
+    "effective_lam": Quantity("effective λ", "The λ of the ridge classifier that θ points along."),
     "replica_norm": Quantity(
         "replica norm Q₀", "The squared norm ‖θ‖²/p that the replicas reached."
     ),
@@ -73,22 +79,29 @@ METRICS = {
 }
 
 AXES = {
-    "alpha": Quantity("α", "n/p, the samples for each dimension."),
-    "lam": Quantity("λ", "The ridge penalty (λ/2)‖θ‖², added to the summed loss."),
-    "n": Quantity("n", "The number of training samples."),
-    "l1": Quantity("λ₁", "The penalty λ₁‖θ‖₁, added to the summed loss."),
-    "delta": Quantity("Δ", "The variance within each cloud or cluster."),
-    "rho": Quantity("ρ", "The share of +1 labels."),
+    "alpha": Quantity("α", "n/p, the samples for each dimension.", on_axis="α = n/p"),
+    "lam": Quantity(
+        "λ", "The ridge penalty (λ/2)‖θ‖², added to the summed loss.", on_axis="ridge penalty λ"
+    ),
+    "n": Quantity("n", "The number of training samples.", on_axis="samples n"),
+    "l1": Quantity("λ₁", "The penalty λ₁‖θ‖₁, added to the summed loss.", on_axis="L1 penalty λ₁"),
+    "delta": Quantity("Δ", "The variance within each cloud or cluster.", on_axis="variance Δ"),
+    "rho": Quantity("ρ", "The share of +1 labels.", on_axis="share of +1 labels ρ"),
     "decay": Quantity("decay", "The eigenvalues fall as j^(−decay)."),
     "teacher_noise": Quantity("teacher noise", "The variance Δ on the teacher's output.", usual=0),
     "teacher_decay": Quantity("teacher decay", "θ*_j² falls as j^(−this).", usual=0),
     "teacher_density": Quantity("teacher density", "The share of θ* that is not 0.", usual=1),
-    "dim": Quantity("p", "The dimension of the features."),
-    "bias": Quantity("b", "The bias, which is never penalised.", "{} bias", absent="no"),
+    "dim": Quantity("p", "The dimension of the features.", on_axis="dimension p"),
+    "bias": Quantity(
+        "b", "The bias, which is never penalised.", "{} bias", absent="no", on_axis="bias b"
+    ),
     "norm": Quantity("squared norm", "‖θ‖²/p, held fixed."),
     "distance": Quantity("distance d", "1 − cos of the angle to the reference."),
     "angle": Quantity("angle (°)", "The angle between any two replicas."),
-    "replicas": Quantity("Y", "The number of replicas."),
+    "scope": Quantity(
+        "γ", "The scope of Entropy-SGD: how tightly its inner loop is tied to θ.", on_axis="scope γ"
+    ),
+    "replicas": Quantity("Y", "The number of replicas.", on_axis="replicas Y"),
     "cutoff": Quantity("cutoff", "The training error up to which a classifier counts."),
     "label_noise": Quantity("label noise", "The chance that a label is flipped.", usual=0),
 }
@@ -96,6 +109,7 @@ AXES = {
 _NAMES = {
     "source": Quantity("source", "", "{}"),
     "panel": Quantity("panel", "", "{}"),
+    "1rsb": Quantity("1RSB", ""),
     "loss": Quantity("loss", "", "{} loss"),
     "theory_kind": Quantity("theory kind", "", "{} theory"),
 }
@@ -115,3 +129,8 @@ def of(name: str) -> Quantity:
 
 def label(name: str) -> str:
     return of(name).label
+
+
+def spelt_out(label: str) -> str:
+    """A label as an axis of a figure has it."""
+    return next((each.on_axis for each in AXES.values() if each.label == label), "") or label

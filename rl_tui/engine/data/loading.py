@@ -20,6 +20,7 @@ from rl_tui.engine.data.recipe import Recipe
 from rl_tui.engine.data.spec import UNATTENDED, DataSpec, Folders, Shape, Workbench
 from rl_tui.engine.data.stamps import stamp
 
+QUICK_FILES, QUICK_BYTES = 200, 60_000_000
 _SYNTHETIC_BYTES = 64  # for each dimension
 
 
@@ -151,6 +152,27 @@ def locate(spec: DataSpec, folders: Folders) -> Source:
         )
         return open_path(as_path(spec.data), options)
     return sources.locate(spec.data, folders.data)
+
+
+def is_quick_to_read(source: Source) -> bool:
+    """Whether it is here, and reading it takes about a second at most."""
+    few = source.available and len(source.files) <= QUICK_FILES
+    return few and sum(each.stat().st_size for each in source.files) <= QUICK_BYTES
+
+
+def classes_of(spec: DataSpec, folders: Folders) -> tuple[str, ...]:
+    """The names of the data's classes, with no features prepared. Empty if it has no labels."""
+    if is_model(spec.data):
+        return _model(spec).class_names
+    if not (source := locate(spec, folders)).available:
+        raise InputError("its classes are known once it is downloaded", "data")
+    return _classes_in(source)
+
+
+@lru_cache(maxsize=16)
+def _classes_in(source: Source) -> tuple[str, ...]:
+    source.outline  # noqa: B018 (it refuses what is too large, before anything is unpacked)
+    return decode(source, UNATTENDED).class_names
 
 
 def _known_contents(source: Source, folders: Folders) -> Contents | None:

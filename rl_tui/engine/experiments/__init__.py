@@ -6,6 +6,7 @@ from rl_tui.engine.core.registry import Registry, by_name
 from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.curve import Curve
 from rl_tui.engine.experiments.entropy import Entropy
+from rl_tui.engine.experiments.entropy_sgd import EntropySgd
 from rl_tui.engine.experiments.homogeneity import Homogeneity
 from rl_tui.engine.experiments.landscape import Landscape
 from rl_tui.engine.experiments.rademacher import Rademacher
@@ -18,6 +19,7 @@ _ALL: list[Experiment[Any]] = [
     Landscape(),
     Entropy(),
     Replicated(),
+    EntropySgd(),
 ]
 EXPERIMENTS = Registry[Experiment[Any]](
     "experiment", "experiment", Experiment, by_name(*_ALL), group="rl_tui.experiments"

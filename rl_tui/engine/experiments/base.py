@@ -41,6 +41,7 @@ class Layout:
     theory_label: str = "theory"
     simulation_label: str = "simulation"
     log_y: bool = False  # for `metric`
+    noted: str = ""  # a metric that is constant along a curve, and that its legend gives
     size: str = "alpha"  # or "n": which of the two was asked for, so that the other follows it
     nominal: tuple[float, ...] = ()  # the α asked for, where each p rounds them in its own way
 
@@ -181,6 +182,10 @@ class Experiment(Part, Generic[OptionsT]):
     def continued_theories(self, case: Case[OptionsT], stored: Sequence[str]) -> tuple[str, ...]:
         """Those of a run that began with the `stored` ones."""
         return self.theories(case)
+
+    def holds_for_all_data(self, source: OptionsT, theory: str) -> bool:
+        """Whether every source has the same curve, which a figure then draws in no one's colour."""
+        return False
 
     def is_slow(self, case: Case[OptionsT], theory: str) -> bool:
         """A slow theory runs in the workers, and is cached."""

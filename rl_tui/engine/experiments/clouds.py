@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
+import numpy as np
 from pydantic import BeforeValidator
 
 from rl_tui.engine.core import values
@@ -11,6 +12,8 @@ from rl_tui.engine.core.options import Choices, Text, option
 from rl_tui.engine.core.results import Kind, Point, Result
 from rl_tui.engine.experiments.base import Case, Experiment
 from rl_tui.engine.experiments.options import Alphas, SourceOptions
+from rl_tui.engine.fits.samplers.posterior_mean import posterior_mean
+from rl_tui.engine.labels import TrainingSet
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser
 
 BIAS_WORDS = ("none", "learned", "tuned")
@@ -81,6 +84,12 @@ def spans_decades(along: Sequence[Any]) -> bool:
 
 def clouds_at(case: Case[Any], point: Point) -> Clouds:
     return Clouds(point["alpha"], case.source.delta, case.source.rho)
+
+
+def simulated_bayes_error(clouds: Clouds, training: TrainingSet) -> dict[str, float]:
+    """The test error of the Bayes-optimal classifier of this draw."""
+    theta, bias = posterior_mean(training.X, training.y, clouds.delta, clouds.rho)
+    return {"bayes_error": clouds.test_error(float(theta.mean()), float(np.mean(theta**2)), bias)}
 
 
 def chosen_bias(point: Point, b: float) -> dict[str, float]:

@@ -82,6 +82,9 @@ class Curve(Experiment[CurveOptions]):
         chosen = chosen_predictors(case.source, auto="mixture" if began_so else None)
         return tuple(each.name for each in chosen)
 
+    def holds_for_all_data(self, source: CurveOptions, theory: str) -> bool:
+        return theory == "iid"
+
     def is_slow(self, case: CurveCase, theory: str) -> bool:
         return TUNED in case.source.bias or predictor_for(theory, case.source).is_slow(case)
 

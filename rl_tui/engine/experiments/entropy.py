@@ -68,7 +68,10 @@ class Entropy(CloudsExperiment[EntropyOptions]):
         x = self.horizontal(source)
         log_x = x != "bias" and spans_decades(getattr(source, x))
         panels = ("cutoff",) if x != "cutoff" else ()
-        return Layout(x, "local_entropy", log_x, panels, simulation_label="Metropolis bound")
+        noted = "test_error" if x in ("distance", "cutoff") else ""
+        return Layout(
+            x, "local_entropy", log_x, panels, simulation_label="Metropolis bound", noted=noted
+        )
 
     def metrics(self, case: EntropyCase) -> tuple[str, ...]:
         sampler = ("sampler_error", "r_hat") if case.simulated else ()

@@ -22,6 +22,7 @@ from rl_tui.engine.experiments.clouds import (
     clouds_at,
     imbalance_note,
     numbers,
+    simulated_bayes_error,
     spans_decades,
     uniqueness_note,
 )
@@ -122,6 +123,7 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
             M = float(fit.theta.mean())  # v is all ones
             metrics = {
                 "test_error": clouds.test_error(M, Q, fit.bias),
+                **simulated_bayes_error(clouds, training),
                 "train_loss": fit.train_loss,
                 "train_error": fit.train_error,
                 "M": M,

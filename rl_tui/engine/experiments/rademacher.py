@@ -19,13 +19,15 @@ from rl_tui.engine.fits import fit
 from rl_tui.engine.fits.samplers.min_error import STEPS, Classifier, chains_for, search_min_error
 from rl_tui.engine.fits.samplers.min_error_exact import exact_min_error
 from rl_tui.engine.labels import draw
-from rl_tui.engine.theory.rademacher import min_error_bound
+from rl_tui.engine.theory.rademacher import CAPACITY, min_error_bound, one_step_bound
 
 BOUNDS = (
     "theory is a lower bound on the least error as p → ∞, and simulation an upper bound; "
     "on the Rademacher complexity 1 − 2 × error, each is the opposite bound"
 )
 CONJECTURE = "that the theory holds beyond one Gaussian is a conjecture"
+SYMMETRIC = "replica-symmetric"
+MOST_RESIDUAL = 1e-4  # the bound itself is then right to its square
 _SEARCH = 2  # the stream of randomness after the two that a draw spawns
 
 
@@ -60,9 +62,12 @@ class Rademacher(Experiment[RademacherOptions]):
             metric="min_error",
             log_x=max(source.alpha) / min(source.alpha) > 50,
             beside=("exact_error", "hinge_error"),
-            theory_label="replica lower bound on the error",
-            simulation_label="best found: upper bound on the error",
+            theory_label="lower bound",
+            simulation_label="best found, an upper bound",
         )
+
+    def kinks(self, source: RademacherOptions) -> Iterable[float]:
+        return (CAPACITY,)
 
     def metrics(self, case: RademacherCase) -> tuple[str, ...]:
         small = any(
@@ -72,7 +77,7 @@ class Rademacher(Experiment[RademacherOptions]):
         return (*metrics, "exact_error") if small else metrics
 
     def theories(self, case: RademacherCase) -> tuple[str, ...]:
-        return ("replica-symmetric",)
+        return (SYMMETRIC, "1rsb")
 
     def predict(
         self, case: RademacherCase, theory: str, points: Sequence[Point]
@@ -83,8 +88,7 @@ class Rademacher(Experiment[RademacherOptions]):
         gaussian = isinstance(data, GaussianModel) and len(data.weights) == 1
         note = BOUNDS if gaussian else f"{BOUNDS}; {CONJECTURE}"
         crowding = case.dim / data.rank  # α counts as n/rank
-        bounds = (min_error_bound(point["alpha"] * crowding) for point in points)
-        return [Outcome(_with_complexity(bound), note=note) for bound in bounds]
+        return [_bound(theory, point["alpha"] * crowding, note) for point in points]
 
     def revision(self, kind: Kind, at: Point) -> int:
         return 2 if kind in ("theory", "line") else 1
@@ -110,6 +114,15 @@ class Rademacher(Experiment[RademacherOptions]):
         exact = 0.3 * 1.25 ** (n - 30) if n <= source.exact_up_to else 0.0
         seconds = search + 1e-9 * n * p * min(n, p) + min(exact, 300)
         return Cost(seconds, 8 * (6 * n * p + 5 * p * p))
+
+
+def _bound(theory: str, alpha: float, note: str) -> Outcome:
+    if theory == SYMMETRIC:
+        return Outcome(_with_complexity(min_error_bound(alpha)), note=note)
+    bound, residual = one_step_bound(alpha)
+    if not residual <= MOST_RESIDUAL:
+        return Outcome(status="no-theory", note="the maximum of the 1RSB bound was not found")
+    return Outcome(_with_complexity(bound), note=note, details={"residual": residual})
 
 
 def _least_error(X: Array, y: Array, rng: np.random.Generator, exactly: bool) -> Outcome:

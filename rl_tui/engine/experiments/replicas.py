@@ -20,6 +20,7 @@ from rl_tui.engine.experiments.clouds import (
     chosen_bias,
     clouds_at,
     imbalance_note,
+    simulated_bayes_error,
     spans_decades,
     uniqueness_note,
 )
@@ -80,8 +81,8 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
             if replicas.obstacle:
                 yield Outcome(status="no-theory", note=replicas.obstacle)
                 continue
-            found = _barycentre(clouds, replicas, point)
-            single = _barycentre(clouds, Replicas(1, replicas.norm, 0), point)
+            found = predicted_barycentre(clouds, replicas, point)
+            single = predicted_barycentre(clouds, Replicas(1, replicas.norm, 0), point)
             errors = {
                 "test_error": found.test_error if found else clouds.blind_error,
                 "single_error": single.test_error if single else clouds.blind_error,
@@ -114,7 +115,7 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
         return replicas.obstacle or None
 
     def why_skipped(self, case: ReplicasCase, point: Point) -> str | None:
-        found = _barycentre(clouds_at(case, point), _replicas(point), point)
+        found = predicted_barycentre(clouds_at(case, point), _replicas(point), point)
         return None if found else INFINITE_BIAS
 
     def simulate(
@@ -124,7 +125,7 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
         training = draw(case, n, repetition)
         for point in points:
             clouds, replicas = clouds_at(case, point), _replicas(point)
-            predicted = _barycentre(clouds, replicas, point)
+            predicted = predicted_barycentre(clouds, replicas, point)
             assert predicted is not None  # else the point is skipped
             expected = predicted.minimiser
             bias = expected.b if point.get("bias") == "tuned" else point.get("bias")
@@ -141,6 +142,7 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
             M = float(fit.barycentre.mean())  # v is all ones
             metrics = {
                 "test_error": clouds.test_error(M, fit.barycentre_norm, fit.bias),
+                **simulated_bayes_error(clouds, training),
                 "M": M,
                 "Q": fit.barycentre_norm,
                 "replica_norm": fit.replica_norm,
@@ -163,7 +165,7 @@ def _replicas(point: Point) -> Replicas:
     return Replicas(float(point["replicas"]), point["norm"], point["angle"])
 
 
-def _barycentre(clouds: Clouds, replicas: Replicas, point: Point) -> Barycentre | None:
+def predicted_barycentre(clouds: Clouds, replicas: Replicas, point: Point) -> Barycentre | None:
     """None where a tuned bias is infinite."""
     bias = point.get("bias")
     if bias == "tuned":

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Part
 from rl_tui.engine.core.packing import pack_integers
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Sample
+from rl_tui.engine.data.pool import NO_LABELS
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,9 @@ class Labels(Part, ABC):
     def check(self, source: Any) -> None:
         """Raise InputError, with its field, for options that do not go together."""
 
+    def check_classes(self, source: Any, names: Sequence[str]) -> None:
+        """Raise InputError if a pool with these classes, or with none, cannot suit."""
+
     def axes(self, source: Any) -> dict[str, Sequence[Any]]:
         """Its options that are swept. Each point holds one value of each."""
         return {}
@@ -48,6 +53,10 @@ class Labels(Part, ABC):
     def facts(self, case: Case[Any]) -> dict[str, Any]:
         """What to report of the labels. Raise InputError if the data does not suit."""
         return {}
+
+    def in_words(self, source: Any, facts: Mapping[str, Any]) -> str:
+        """For captions. `facts` are empty until the data has been read."""
+        return self.title or f"{self.name} labels"
 
     def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
         return np.arange(pool.size)
@@ -110,6 +119,11 @@ class Labels(Part, ABC):
     def target_noise(self, at: Point) -> float:
         """The variance of a target about that mean."""
         return 0.0
+
+
+def require_classes(names: Sequence[str]) -> None:
+    if not names:
+        raise InputError(NO_LABELS, "labels")
 
 
 def describe_rows(classes: NDArray[np.int64], names: Sequence[str]) -> dict[str, Any]:

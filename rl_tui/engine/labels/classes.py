@@ -1,5 +1,6 @@
 """The data's own classes, split in two, with some labels flipped."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
@@ -14,8 +15,10 @@ from rl_tui.engine.core.options import OptionModel, Text, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import MODELS, Case, GaussianModel, Pool, Sample
-from rl_tui.engine.labels.base import Labels, TrainingSet, describe_classes
+from rl_tui.engine.labels.base import Labels, TrainingSet, describe_classes, require_classes
 from rl_tui.engine.labels.splits import split_classes, split_sides
+
+MOST_NAMED = 5  # classes on one side, in a caption
 
 
 def _has_own_labels(source: Any) -> bool:
@@ -55,6 +58,11 @@ class ClassLabels(Labels):
         if source.classes:
             split_sides(source.classes)
 
+    def check_classes(self, source: Any, names: Sequence[str]) -> None:
+        require_classes(names)
+        if source.classes or len(names) != 2:
+            split_classes(source.classes, names)
+
     def axes(self, source: Any) -> dict[str, Sequence[Any]]:
         return {"label_noise": source.label_noise}
 
@@ -67,6 +75,13 @@ class ClassLabels(Labels):
         if isinstance(case.data, Pool):
             about |= describe_classes(case.data, self.usable_rows(case, case.data))
         return about
+
+    def in_words(self, source: Any, facts: Mapping[str, Any]) -> str:
+        if sides := re.fullmatch(r"\+1 for (.*) and −1 for (.*)", facts.get("split", "")):
+            counted = ((side, side.count(", ") + 1) for side in sides.groups())
+            named = (side if count <= MOST_NAMED else f"{count} others" for side, count in counted)
+            return f"classes {' vs '.join(named)}"
+        return f"classes {source.classes}" if source.classes else "class labels"
 
     def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
         return np.flatnonzero(~np.isnan(_clean_chances(case)[pool.labels]))
@@ -89,7 +104,13 @@ class ClassLabels(Labels):
         """Test labels are as noisy as the training labels."""
         data, plus = case.data, self.class_chances(case, at)
         if isinstance(data, GaussianModel):
-            return _on_model(data, thetas, biases, plus)
+            columns = _on_model(data, thetas, biases, plus)
+            model, noise = MODELS.get(case.source.data), at.get("label_noise", 0.0)
+            if best := model and model.bayes_classifier(case.source, training.X, training.y, noise):
+                theta, bias = best[0][:, None] / np.sqrt(case.dim), np.array([best[1]])
+                least = _on_model(data, theta, bias, plus)["test_error"]
+                columns["bayes_error"] = np.repeat(least, len(biases))
+            return columns
         return unseen_error(
             data, self.unseen_rows(case, training), plus[data.labels], thetas, biases
         )

@@ -1,5 +1,6 @@
 """Every class of the data, or those that `classes` lists."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, GaussianModel, Pool, Sample, is_model
-from rl_tui.engine.labels.base import Labels, TrainingSet, describe_classes
+from rl_tui.engine.labels.base import Labels, TrainingSet, describe_classes, require_classes
 from rl_tui.engine.labels.classes import SplitOptions
 from rl_tui.engine.labels.splits import listed_classes
 from rl_tui.engine.theory.classes.largest import error_chances
@@ -34,6 +35,10 @@ class ManyClasses(Labels):
         if source.classes and is_model(source.data):
             raise InputError("each of a model's clusters is a class, so none is chosen", "classes")
 
+    def check_classes(self, source: Any, names: Sequence[str]) -> None:
+        require_classes(names)
+        listed_classes(source.classes, names)
+
     def facts(self, case: Case[Any]) -> dict[str, Any]:
         codes, data = self.class_codes(case), case.data
         K = int(codes.max()) + 1
@@ -43,6 +48,11 @@ class ManyClasses(Labels):
         sizes = "–".join(dict.fromkeys(f"{count:,}" for count in (counts.min(), counts.max())))
         about = {"classes": K, "split": f"in {K} classes of {sizes} rows"}
         return about | describe_classes(data, self.usable_rows(case, data))
+
+    def in_words(self, source: Any, facts: Mapping[str, Any]) -> str:
+        if source.classes:
+            return f"classes {source.classes}"
+        return f"{facts.get('classes', 'all')} classes"
 
     def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
         return np.flatnonzero(self.class_codes(case)[pool.labels] >= 0)

@@ -1,5 +1,6 @@
 """A file's labels as real numbers, for regression."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -9,11 +10,12 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Sample, is_model
-from rl_tui.engine.labels.base import Labels, TrainingSet
+from rl_tui.engine.labels.base import Labels, TrainingSet, require_classes
 
 
 class Targets(Labels):
     name = "target"
+    title = "real targets"
     summary = "the file's labels, as real numbers"
     output = "number"
     metric = "test_mse"
@@ -24,6 +26,9 @@ class Targets(Labels):
             raise InputError(
                 "a Gaussian model has no column of targets; teacher-linear gives it some", "labels"
             )
+
+    def check_classes(self, source: Any, names: Sequence[str]) -> None:
+        require_classes(names)
 
     def facts(self, case: Case[Any]) -> dict[str, Any]:
         targets = self.row_targets(case, {})

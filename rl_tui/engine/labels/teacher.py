@@ -158,6 +158,7 @@ class SignTeacher(_Teacher):
 
 class LinearTeacher(_Teacher):
     name = "teacher-linear"
+    title = "linear teacher"
     summary = "a linear teacher's output, for regression"
     Options = TeacherOptions
     output = "number"

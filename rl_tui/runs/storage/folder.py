@@ -31,6 +31,7 @@ class RunStatus:
     host: str
     progress: Progress
     error: str  # why it failed, or cannot be read
+    settings: tuple[tuple[str, str], ...] = ()  # its options as text, for those who look them up
 
     @property
     def active(self) -> bool:

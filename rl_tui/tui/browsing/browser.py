@@ -18,7 +18,7 @@ from rl_tui.tui.state.app_state import Origin, editable
 from rl_tui.tui.state.monitor import Follower, Monitor
 from rl_tui.tui.toolkit.background import Lane, errand, explain, flow
 from rl_tui.tui.toolkit.dialogs import Confirm
-from rl_tui.tui.toolkit.keys import key
+from rl_tui.tui.toolkit.keys import key, key_of
 from rl_tui.tui.toolkit.text import count, say, tell
 from rl_tui.views.spelling import printable
 
@@ -31,10 +31,10 @@ class RunBrowser(Container):
     """
     COLUMNS: ClassVar[tuple[str, ...]]
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("enter", "open", "Open the plot", "open", "enter"),
-        key("escape", "back", "Back from the plot to the list", "back", "esc"),
-        key("l", "load", "Load the run's config into the form", "load"),
-        key("d", "delete", "Delete the run", "delete"),
+        key("open_run", "enter", "open", "Open the plot", "open", "enter"),
+        key("back", "escape", "back", "Back from the plot to the list", "back", "esc"),
+        key("load", "l", "load", "Load the run's config into the form", "load"),
+        key("delete", "d", "delete", "Delete the run", "delete"),
     ]
 
     @dataclass
@@ -93,7 +93,10 @@ class RunBrowser(Container):
         if runs:
             self._reads.submit(partial(self._follower.read, runs), partial(self._show, runs))
         else:
-            self._blank(say(self, "No runs yet. Press 1 for Explore, then r to start one."))
+            keys = key_of(self, "explore"), key_of(self, "run")
+            self._blank(
+                say(self, f"No runs yet. Press {keys[0]} for Explore, then {keys[1]} to start one.")
+            )
             if self.has_class("-zoomed"):
                 self.action_back()
 

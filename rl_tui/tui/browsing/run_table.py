@@ -8,13 +8,15 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.events import Click
 from textual.message import Message
-from textual.widgets import OptionList, Static
+from textual.widgets import Static
+
+from rl_tui.tui.toolkit.dialogs import Options
 
 GAP = 2
 NAME_SHARE = 0.4  # of the width, at most
 
 
-class RunList(OptionList):
+class RunList(Options):
     @dataclass
     class Opened(Message):
         pass

@@ -5,8 +5,12 @@ from dataclasses import dataclass, field
 from rl_tui.engine.config.config import Complaint, Config, ConfigError, Table
 from rl_tui.engine.config.fields import applicable
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.data import is_model
+from rl_tui.engine.data.loading import classes_of, is_quick_to_read, locate
 from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.engine.labels import LABELS
 from rl_tui.engine.planning.estimate import Estimate, estimate
+from rl_tui.runs.launch import check_can_start
 from rl_tui.runs.storage.places import Places
 from rl_tui.tui.state.app_state import AppState
 
@@ -28,10 +32,30 @@ def check_draft(app_state: AppState, table: Table, experiment: str) -> Checked:
     try:
         config = Config(**table)
         places = app_state.places_for(config)
-        return Checked(table, options, config, places, estimate(config, places.folders))
+        return Checked(table, options, config, places, checked_estimate(config, places))
     except InputError as error:
-        # A session beyond the limits of a run may still have a theory to show.
+        # A session that cannot be run may still have a theory to show.
         return Checked(table, options, config, places, problems=problems_of(error))
+
+
+def checked_estimate(config: Config, places: Places) -> Estimate:
+    """Raise InputError for a run that is bound to fail, or to simulate nothing."""
+    found = estimate(config, places.folders)
+    if not found.fits:
+        size = "n" if getattr(config.sources[0], "n", None) else "alpha"
+        why = found.notices[0] if found.notices else "these points exist only in theory"
+        raise InputError(f"there is nothing to simulate: {why}", size if found.notices else None)
+    for case in found.cases:
+        source, spec = case.source, case.source.data_spec(case.shape.dim)
+        # Of prepared data, the preview says as much.
+        if not (case.shape.prepared or is_model(source.data)):
+            with config.naming(source):
+                if is_quick_to_read(locate(spec, places.folders)):
+                    names = classes_of(spec, places.folders)
+                    if "labels" not in config.experiment.ignores:
+                        LABELS[source.labels].check_classes(source, names)
+    check_can_start(config)
+    return found
 
 
 def problems_of(error: InputError) -> list[Complaint]:

@@ -13,16 +13,22 @@ from textual.widgets import Static
 from rl_tui.engine.config.config import MOST_SOURCES, SESSION_KEYS, Complaint
 from rl_tui.engine.config.fields import options_of
 from rl_tui.engine.core import values
+from rl_tui.engine.core.options import SECTIONS, Effect
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.tui.explore.checking import Checked
-from rl_tui.tui.explore.field import Field, choose_value
+from rl_tui.tui.explore.choosing import choose_value
+from rl_tui.tui.explore.field import Field
+from rl_tui.tui.explore.fold import Fold
 from rl_tui.tui.explore.source_bar import SourceBar
 from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.draft import Draft
 from rl_tui.tui.state.form_options import OWN_KEYS, sections
+from rl_tui.tui.toolkit.advice import for_the_form
 from rl_tui.tui.toolkit.background import flow
 from rl_tui.tui.toolkit.text import KEY, clickable, clickable_text, count, rewrite, say, tell
 from rl_tui.views.phrases import duration
+
+FOLDED = SECTIONS[-1]
 
 
 class ConfigurePane(Vertical):
@@ -31,7 +37,10 @@ class ConfigurePane(Vertical):
         width: 32;
         VerticalScroll { height: 1fr; scrollbar-gutter: stable; padding-left: 1; }
         .section { color: $secondary; text-style: bold; }
-        #hint { display: none; height: 4; padding: 0 1; color: $text-muted; background: $surface; }
+        #hint {
+            display: none; height: auto; min-height: 4; max-height: 6; padding: 0 1;
+            color: $text-muted; background: $surface;
+        }
         #cost { height: auto; max-height: 5; padding: 0 1; background: $panel; }
     }
     """
@@ -53,7 +62,7 @@ class ConfigurePane(Vertical):
             for keys in (["experiment"], *self._sections.values())
             for key in keys
         }
-        self._sources = SourceBar()
+        self._sources, self._fold = SourceBar(), Fold(FOLDED)
         self._checked: Checked | None = None
         self._more_problems: list[Complaint] | None = None
         self._declared_by = ""
@@ -68,7 +77,7 @@ class ConfigurePane(Vertical):
             yield self.fields["experiment"]
             yield self._sources
             for title, keys in self._sections.items():
-                yield Static(title, classes="section")
+                yield self._fold if title == FOLDED else Static(title, classes="section")
                 yield from (self.fields[key] for key in keys)
         yield Static(id="hint")
         yield clickable_text("cost")
@@ -94,9 +103,13 @@ class ConfigurePane(Vertical):
         if len(self.draft.in_scope) > 1:
             shown -= set(OWN_KEYS)
         beside, elsewhere = self._sort_problems(problems)
+        shown |= set(SESSION_KEYS)
+        folded = {key for key in shown & set(self._sections[FOLDED]) if self._may_fold(key)}
+        folded -= beside.keys()
+        self._fold.show(len(folded))
         for key, field in self.fields.items():
             typing = field.input.has_focus
-            field.display = key in shown or key in SESSION_KEYS or key in beside
+            field.display = (key in shown and key not in folded) or key in beside
             field.complain(beside.get(key, ""))
             self._fill(field, keep_text=typing)
         names = [self.draft.given("data", at) or "" for at in range(len(self.draft.sources))]
@@ -104,6 +117,16 @@ class ConfigurePane(Vertical):
             names = [source.name for source in checked.config.sources]
         self._sources.show(self.draft, names, {problem.source for problem in problems})
         rewrite(self.query_one("#cost", Static), self._cost(checked, problems, elsewhere))
+
+    def _may_fold(self, key: str) -> bool:
+        field = self.fields[key]
+        if self._fold.is_open or field.input.has_focus:
+            return False
+        given = {self.draft.given(key, at) for at in self.draft.in_scope}
+        return field.option.traits.effect is Effect.DISPLAY or given <= {None, field.option.default}
+
+    def on_fold_flipped(self) -> None:
+        self.on_resize()
 
     def on_resize(self) -> None:
         if self._checked:
@@ -139,6 +162,8 @@ class ConfigurePane(Vertical):
         inherited = draft.table.get(key) if draft.scope is not None else None
         placeholder = field.option.default if inherited is None else values.as_text(inherited)
         placeholder = self.draft.options[key].traits.when_empty or placeholder
+        if key == "title" and current and current.config:  # a preset's may have lapsed
+            texts = {current.config.session.title}
         if len(texts) > 1:
             texts, placeholder = {""}, "differs"
         field.show(None if keep_text else texts.pop(), placeholder)
@@ -165,7 +190,7 @@ class ConfigurePane(Vertical):
         if problems or checked.estimate is None:
             wrong = len({problem.field for problem in problems})
             message = elsewhere[0] if elsewhere else f"{count(wrong, 'field')} to mend"
-            return say(self, (f"✗ {message}", "$error"))
+            return say(self, (f"✗ {for_the_form(message)}", "$error"))
         estimate = checked.estimate
         size = f"{count(estimate.fits, 'fit')}, ≈ {duration(estimate.seconds)}"
         return clickable(say(self, ("▶ Run ", KEY), size), "screen.explore('run')")
@@ -178,14 +203,22 @@ class ConfigurePane(Vertical):
             self.draft.set(event.key, event.text)
             self.post_message(self.Changed())
 
+    @flow
+    async def on_field_asked(self, event: Field.Asked) -> None:
+        field = event.field
+        if (
+            text := await choose_value(self, self.app_state, field.option, field.input.value)
+        ) is not None:
+            field.take(text)
+
     def on_descendant_focus(self, event: DescendantFocus) -> None:
-        hint = SourceBar.HINT
+        hint = getattr(event.widget, "HINT", "")
         if field := self.fields.get(event.widget.name or ""):
             self._last_key = field.option.name
             hint = field.option.help.replace("LIST", "List")
             if "LIST" in field.option.help:
                 hint += " As a,b,c or from:to:count."
-        self.query_one("#hint", Static).update(say(self, hint), layout=False)
+        self.query_one("#hint", Static).update(say(self, for_the_form(hint)))
         self.query_one("#hint").display = True
         self.call_after_refresh((field or event.widget).scroll_visible, animate=False)
 
@@ -194,7 +227,7 @@ class ConfigurePane(Vertical):
 
     def action_move(self, step: int) -> None:
         move = self.screen.focus_next if step > 0 else self.screen.focus_previous
-        move("ValueInput, SourceBar")
+        move("ValueInput, SourceBar, Fold")
 
     def on_source_bar_chosen(self, event: SourceBar.Chosen) -> None:
         self.draft.scope = event.scope
@@ -206,7 +239,7 @@ class ConfigurePane(Vertical):
     async def add_source(self) -> None:
         if len(self.draft.sources) >= MOST_SOURCES:
             tell(self, f"A session has at most {MOST_SOURCES} sources.", "warning")
-        elif data := await choose_value(self, self.fields["data"].option):
+        elif data := await choose_value(self, self.app_state, self.fields["data"].option, ""):
             self.draft.add_source(data)
             self.refill()
 

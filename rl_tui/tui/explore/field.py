@@ -3,19 +3,22 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from rich.cells import cell_len
+from rich.segment import Segment
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.events import Click
 from textual.message import Message
+from textual.strip import Strip
 from textual.suggester import SuggestFromList
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from rl_tui.engine.config.fields import Option
 from rl_tui.tui.state.form_options import A_FILE, choices_of
-from rl_tui.tui.toolkit.background import flow
-from rl_tui.tui.toolkit.dialogs import AskPath, Choose
-from rl_tui.tui.toolkit.text import say
+from rl_tui.tui.toolkit.advice import for_the_form
+from rl_tui.tui.toolkit.paths import PathSuggester
+from rl_tui.tui.toolkit.text import pen_of, say
 from rl_tui.views.spelling import printable
 
 SIGNS = ("plus", "minus", "equals_sign")  # keys whose character Textual does not tell us
@@ -29,6 +32,15 @@ class ValueInput(Input):
         # Outside free text no value holds a question mark, so there it asks for help.
         asks = key == "question_mark" and not self.is_free_text
         return key in SIGNS or (not asks and super().check_consume_key(key, character))
+
+    def render_line(self, y: int) -> Strip:
+        """With an ellipsis at each end that is cut off."""
+        line, width, start = super().render_line(y), self.size.width, self.scroll_offset.x
+        more = Strip([Segment(pen_of(self).pick("…", "~"), self.rich_style)])
+        cursor = self.cursor_position - start if self.has_focus else -1
+        if y == 0 and cell_len(self.value) > start + width and cursor != width - 1:
+            line = Strip.join([line.crop(0, width - 1), more])
+        return Strip.join([more, line.crop(1)]) if y == 0 and start and cursor else line
 
 
 class Field(Widget):
@@ -47,6 +59,12 @@ class Field(Widget):
     class Edited(Message):
         key: str
         text: str
+
+    @dataclass
+    class Asked(Message):
+        """For its choices."""
+
+        field: "Field"
 
     def __init__(self, option: Option) -> None:
         super().__init__(id=f"field-{option.name}")
@@ -73,13 +91,13 @@ class Field(Widget):
 
     def declare(self, option: Option) -> None:
         self.option = option
-        self.input.suggester = SuggestFromList(
-            [name for name in choices_of(option) if name != A_FILE]
-        )
+        names = tuple(name for name in choices_of(option) if name != A_FILE)
+        takes_path = option.is_path or option.name in ("data", "labels_file")
+        self.input.suggester = PathSuggester(names) if takes_path else SuggestFromList(names)
         self._draw_label()
 
     def _draw_label(self) -> None:
-        arrow = " ▾ " if choices_of(self.option) else " "
+        arrow = " ▾ " if self.offers_choices else " "
         room = max(self._label.size.width - len(arrow), 2)
         label = say(self, (self.option.label, "$error" if self.problem else ""))
         self._label.update(label.truncate(room, ellipsis=True, pad=True) + arrow, layout=False)
@@ -99,7 +117,7 @@ class Field(Widget):
         if self._error is None:
             self._error = Static(classes="error")
             self.mount(self._error)
-        self._error.update(say(self, "✗ ", problem))
+        self._error.update(say(self, "✗ ", for_the_form(problem)))
         self._error.display = bool(problem)
         self._draw_label()
         if problem and self.input.has_focus:
@@ -117,32 +135,20 @@ class Field(Widget):
         self.input.cursor_position = 0  # so that a long value shows its start
 
     def on_input_submitted(self) -> None:
-        if choices_of(self.option):
-            self._choose()
+        if self.offers_choices:
+            self.post_message(self.Asked(self))
         else:
             self.screen.focus_next()
 
     def on_click(self, event: Click) -> None:
         self.input.focus()
-        if choices_of(self.option) and (event.widget is self._label or self.input.restrict):
-            self._choose()
+        if self.offers_choices and (event.widget is self._label or self.input.restrict):
+            self.post_message(self.Asked(self))
 
-    @flow
-    async def _choose(self) -> None:
-        if (text := await choose_value(self, self.option, self.input.value)) is not None:
-            self.show(text, self.input.placeholder)
-            self.post_message(self.Edited(self.option.name, text))
+    @property
+    def offers_choices(self) -> bool:
+        return bool(choices_of(self.option)) or self.option.name in ("classes", "labels_file")
 
-
-async def choose_value(widget: Widget, option: Option, current: str = "") -> str | None:
-    many = bool(option.choices and option.choices.many)
-    ticked = [part.strip() for part in current.split(",")]
-    chosen = await widget.app.push_screen_wait(
-        Choose(option.label, choices_of(option), ticked, many)
-    )
-    if chosen == [A_FILE]:
-        forms = (
-            "A pool (idx, .npy, .npz, HDF5, CSV, a folder of images) or a Gaussian model (.npz)."
-        )
-        return await widget.app.push_screen_wait(AskPath("Data", forms)) or None
-    return None if chosen is None else ",".join(chosen)
+    def take(self, text: str) -> None:
+        self.show(text, self.input.placeholder)
+        self.post_message(self.Edited(self.option.name, text))

@@ -11,7 +11,9 @@ from rl_tui.tui.state.app_state import AppState, Origin, read_origin
 from rl_tui.tui.state.draft import Draft
 from rl_tui.tui.state.form_options import A_FILE
 from rl_tui.tui.toolkit.background import errand, flow
-from rl_tui.tui.toolkit.dialogs import AskPath, Choose, TextPage, ask_where_to_write
+from rl_tui.tui.toolkit.dialogs import Choose, TextPage
+from rl_tui.tui.toolkit.keys import key_of
+from rl_tui.tui.toolkit.paths import AskPath, ask_where_to_write
 from rl_tui.tui.toolkit.text import MUTED, say, tell
 from rl_tui.views.command import shell_command
 
@@ -65,7 +67,9 @@ class SessionFiles(Widget):
             origin, edited = await errand(read_origin, name), self.app_state.edited
             self.replace(origin)
             if edited:
-                tell(self, f"Opened {origin.name}. u brings back what you had.")
+                tell(
+                    self, f"Opened {origin.name}. {key_of(self, 'undo')} brings back what you had."
+                )
 
     @flow
     async def save(self) -> None:
@@ -88,7 +92,7 @@ class SessionFiles(Widget):
     async def quicken(self) -> None:
         table = self.app_state.draft.snapshot()
         self.replace(self.app_state.origin, await errand(lambda: quickened(Config(**table)).table))
-        tell(self, "Shrunk, as --quick does. u brings back the full size.")
+        tell(self, f"Shrunk to a quick version. {key_of(self, 'undo')} brings back the full size.")
 
     @flow
     async def show_command(self) -> None:

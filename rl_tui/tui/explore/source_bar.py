@@ -10,13 +10,14 @@ from textual.message import Message
 from textual.widgets import Static
 
 from rl_tui.tui.state.draft import Draft
+from rl_tui.tui.toolkit.keys import key_of
 from rl_tui.tui.toolkit.text import KEY, MUTED, clickable, rewrite, say
 
 MOST_LISTED = 8
 
 
 class SourceBar(Static, can_focus=True):
-    HINT = "Edit all sources at once, or one: ← → choose, a adds, d removes."
+    HINT = "Edit all sources at once, or one: ← → choose, enter adds, delete removes."
     DEFAULT_CSS = """
     SourceBar { height: auto; }
     SourceBar:focus { background: $panel; text-style: bold; }
@@ -56,10 +57,11 @@ class SourceBar(Static, can_focus=True):
             else:
                 name = "all" if scope is None else str(scope + 1)
                 bar += clickable(say(self, (name, style)), f"choose({scope})") + " "
-        words = " add another"
-        if several:
-            words = " add" if listed else ""
-        bar += clickable(say(self, ("+", KEY), (words, MUTED)), "screen.explore('add_source')")
+        words = " add" if several else " add another"
+        bar += clickable(
+            say(self, (key_of(self, "add_source"), KEY), (words, MUTED)),
+            "screen.explore('add_source')",
+        )
         rewrite(self, Content("\n").join([bar, *lines]))
 
     def action_step(self, step: int) -> None:

@@ -6,9 +6,10 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
+from textual.widgets import Static
 
 from rl_tui.engine.config.config import Config, Table
 from rl_tui.engine.core.errors import InputError
@@ -18,15 +19,17 @@ from rl_tui.runs.preview import Preview, Previewer
 from rl_tui.runs.refining import Refiner
 from rl_tui.runs.storage.folder import RunStatus
 from rl_tui.runs.storage.places import Places
-from rl_tui.tui.explore.checking import Checked, check_draft, problems_of
+from rl_tui.tui.explore.checking import Checked, check_draft, checked_estimate, problems_of
 from rl_tui.tui.explore.configure import ConfigurePane
+from rl_tui.tui.explore.guide import guide
 from rl_tui.tui.explore.session_files import SessionFiles
 from rl_tui.tui.plot.captions import run_state
 from rl_tui.tui.plot.pane import PlotPane
 from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.monitor import Follower, Monitor
+from rl_tui.tui.toolkit.advice import for_the_form
 from rl_tui.tui.toolkit.background import Lane, deliver, errand, explain, flow
-from rl_tui.tui.toolkit.keys import key
+from rl_tui.tui.toolkit.keys import key, key_of
 from rl_tui.tui.toolkit.text import KEY, MUTED, clickable, count, say, tell
 
 TYPING_PAUSE = 0.06
@@ -42,23 +45,26 @@ class Shown:
     summary: Summary | None = None  # the run's, once it has results
 
 
-class Explore(Horizontal):
+class Explore(Vertical):
+    DEFAULT_CSS = """
+    Explore > #guide { height: 2; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("e", "edit", "Edit the form", "edit"),
-        key("escape", "leave_form", "Leave the form for the plot", "plot", "esc"),
-        key("r", "run", "Run the simulation", "run"),
-        key("ctrl+r", "run", "Run, also from inside the form", "run", "^r"),
-        key("plus,equals_sign", "step_lambda(1)", "Step λ up", "λ up", "+"),
-        key("minus", "step_lambda(-1)", "Step λ down", shown_as="-"),
-        key("p", "prepare", "Prepare the data and the slow theories"),
-        key("a", "add_source", "Add a data source"),
-        key("d", "remove_source", "Remove the source being edited"),
-        key("k", "files('quicken')", "Shrink to a quick version"),
-        key("o", "files('open')", "Open a preset or a config file", "open"),
-        key("s", "files('save')", "Save the form as TOML", "save"),
-        key("c", "files('show_command')", "Show and copy the rl-tui run command"),
-        key("u", "files('undo')", "Undo the last open, load or shrink"),
-        key("z", "zoom", "Give the plot the whole width, or not", "zoom"),
+        key("edit", "e", "edit", "Edit the form", "edit"),
+        key("leave_form", "escape", "leave_form", "Leave the form for the plot", "plot", "esc"),
+        key("run", "r", "run", "Run the simulation", "run"),
+        key("run_in_form", "ctrl+r", "run", "Run, also from inside the form", "run", "^r"),
+        key("lambda_up", "plus,equals_sign", "step_lambda(1)", "Step λ up", "λ up", "+"),
+        key("lambda_down", "minus", "step_lambda(-1)", "Step λ down", shown_as="-"),
+        key("prepare", "p", "prepare", "Prepare the data and the slow theories"),
+        key("add_source", "a", "add_source", "Add a data source"),
+        key("remove_source", "d", "remove_source", "Remove the source being edited"),
+        key("shrink", "k", "files('quicken')", "Shrink to a quick version"),
+        key("open", "o", "files('open')", "Open a preset or a config file", "open"),
+        key("save", "s", "files('save')", "Save the form as TOML", "save"),
+        key("command", "c", "files('show_command')", "Show and copy the rl-tui run command"),
+        key("undo", "u", "files('undo')", "Undo the last open, load or shrink"),
+        key("zoom", "z", "zoom", "Give the plot the whole width, or not", "zoom"),
     ]
 
     class Edited(Message):
@@ -68,6 +74,7 @@ class Explore(Horizontal):
         super().__init__()
         self.app_state, self._monitor = app_state, monitor
         self.form, self.plot = ConfigurePane(app_state), PlotPane()
+        self._guide = Static(id="guide")
         self.files = SessionFiles(app_state)
         self.shown: Shown | None = None
         self._checked: Checked | None = None
@@ -83,7 +90,11 @@ class Explore(Horizontal):
         self._launching = False
 
     def compose(self) -> ComposeResult:
-        yield from (self.form, self.plot, self.files)
+        yield from (self._guide, Horizontal(self.form, self.plot), self.files)
+
+    def on_plot_pane_painted(self) -> None:
+        if self.plot.painting:
+            self._guide.update(guide(self, self.plot.painting.sheet.chart), layout=False)
 
     def on_mount(self) -> None:
         self._caption()
@@ -229,7 +240,7 @@ class Explore(Horizontal):
             form = "quick form first" if quick else f"{pending[0].task.variant} theory"
             state = say(self, (f"{form}: {left} to go…", "$warning"))
         else:
-            state = say(self, "theory alone · r simulates")
+            state = say(self, f"theory alone · {key_of(self, 'run')} simulates")
         name = f" · {shown.run.name}" if shown and shown.run else ""
         self.plot.caption(say(self, "Plot", name), state)
         self.plot.announce(self._banner(shown) if shown else None)
@@ -237,7 +248,7 @@ class Explore(Horizontal):
     def _banner(self, shown: Shown) -> Content:
         preview, estimate = shown.preview, shown.checked.estimate
         notices = [*(estimate.notices if estimate else ()), *preview.summary.notices]
-        lines = [say(self, notice) for notice in notices]
+        lines = [say(self, for_the_form(notice)) for notice in notices]
         if shown.run and shown.run.error:
             lines.insert(0, say(self, (shown.run.error, "$error")))
         if preparing := [run for run in self._runs if run.name in self._preparing]:
@@ -246,7 +257,7 @@ class Explore(Horizontal):
             absent = any(not case.shape.available for case in estimate.cases) if estimate else False
             lacking = [f"the {kind} theory" for kind in preview.postponed]
             verb = "download and prepare" if absent else "prepare"
-            offer = say(self, "Press ", ("p", KEY), f" to {verb} ")
+            offer = say(self, "Press ", (key_of(self, "prepare"), KEY), f" to {verb} ")
             offer += say(
                 self, ", ".join(preview.unprepared + lacking), (" (in the background)", MUTED)
             )
@@ -302,7 +313,11 @@ class Explore(Horizontal):
 
     def _launch(self, table: Table) -> None:
         config = Config(**table)
-        create_run(config, self.app_state.places_for(config)).detach()
+        places = self.app_state.places_for(config)
+        # What the form refuses, in case it has not yet caught up with the last key.
+        checked_estimate(config, places)
+        Previewer(places).preview(config, is_stale=lambda: True)
+        create_run(config, places).detach()
 
     @flow
     async def action_prepare(self) -> None:

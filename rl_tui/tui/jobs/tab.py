@@ -38,8 +38,8 @@ class Jobs(RunBrowser):
     """
     COLUMNS = ("run", "state", "progress", "fits/s", "left", "failed")
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("c", "cancel", "Cancel the run; it keeps its results", "cancel"),
-        key("r", "resume", "Resume the run", "resume"),
+        key("cancel", "c", "cancel", "Cancel the run; it keeps its results", "cancel"),
+        key("resume", "r", "resume", "Resume the run", "resume"),
     ]
 
     def __init__(self, app_state: AppState, monitor: Monitor) -> None:

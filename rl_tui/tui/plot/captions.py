@@ -1,5 +1,7 @@
 """The words around a plot: its toolbar, its verdicts, the values at the cursor, a run's state."""
 
+from functools import partial
+
 from rich.text import Text
 from textual.content import Content
 from textual.dom import DOMNode
@@ -9,6 +11,8 @@ from rl_tui.engine.core import quantities
 from rl_tui.engine.report.verdict import AGREES, DEVIATES
 from rl_tui.runs.storage.folder import RunStatus
 from rl_tui.tui.plot.painting import Painting, Sheet
+from rl_tui.tui.toolkit.advice import for_the_form
+from rl_tui.tui.toolkit.keys import key_of
 from rl_tui.tui.toolkit.text import KEY, MUTED, STATE_STYLES, Part, clickable, count, pen_of, say
 from rl_tui.views.phrases import counts
 
@@ -21,31 +25,40 @@ MOST_READINGS = 200
 
 def toolbar(node: DOMNode, painting: Painting, width: int) -> Content:
     """The state of each of the plot's keys, as far as there is room."""
-    viewing, sheet = painting.viewing, painting.sheet
+    viewing, sheet, key = painting.viewing, painting.sheet, partial(key_of, node)
     panels = sheet.adjusted(viewing).curves
     page, total = painting.pages[painting.page], len(sheet.chart.panels)
     span = str(page.stop) if len(page) == 1 else f"{page.start + 1}-{page.stop}"
     hidden = len(viewing.hidden & set(sheet.series_names))
     tools = [
-        ("[ ]", f"{span}/{total}", "page(1)", total > 1 and not viewing.table),
-        ("m", quantities.label(sheet.metric or sheet.metrics[0]), "metric(1)", True),
-        ("h", f"{hidden} hidden", "hide", hidden),
-        ("v", sheet.view, "view", not viewing.table),
-        ("t", "plot" if viewing.table else "table", "flip('table')", True),
+        (
+            f"{key('previous_panels')} {key('next_panels')}",
+            f"{span}/{total}",
+            "page(1)",
+            total > 1 and not viewing.table,
+        ),
+        (key("next_metric"), quantities.label(sheet.metric or sheet.metrics[0]), "metric(1)", True),
+        (key("hide"), f"{hidden} hidden", "hide", hidden),
+        (key("view"), sheet.view, "view", not viewing.table),
+        (key("table"), "plot" if viewing.table else "table", "flip('table')", True),
     ]
     if panels and not viewing.table:
         tools += [
-            ("x", "log" if panels[0].log_x else "linear", "flip('flip_x')", True),
-            ("y", "log" if panels[0].log_y else "linear", "flip('flip_y')", True),
-            ("← →", "cursor", "cursor(1)", True),
-            ("h", "hide", "hide", len(sheet.series_names) > 1 and not hidden),
+            (key("log_x"), "log" if panels[0].log_x else "linear", "flip('flip_x')", True),
+            (key("log_y"), "log" if panels[0].log_y else "linear", "flip('flip_y')", True),
+            (f"{key('cursor_left')} {key('cursor_right')}", "cursor", "cursor(1)", True),
+            (key("hide"), "hide", "hide", len(sheet.series_names) > 1 and not hidden),
         ]
-    line = Content("")
-    for letter, state, action, applies in (*tools, ("w", "export", "export", True)):
-        tool = clickable(say(node, (letter, KEY), f" {state}"), f"screen.plot({action!r})")
-        if applies and line.cell_length + tool.cell_length <= width:
-            line = Content.assemble(line, tool, "  ")
-    return line
+
+    def drawn(letter: str, state: str, action: str) -> Content:
+        return clickable(say(node, (letter, KEY), f" {state}"), f"screen.plot({action!r})")
+
+    line, export = Content(""), drawn(key("export"), "export", "export")
+    for letter, state, action, applies in tools:
+        tool = drawn(letter, state, action) + "  "
+        if applies and line.cell_length + tool.cell_length + export.cell_length <= width:
+            line += tool
+    return line + export
 
 
 def readout(node: DOMNode, painting: Painting) -> Content:
@@ -65,7 +78,8 @@ def readout(node: DOMNode, painting: Painting) -> Content:
 
 def findings(node: Widget, sheet: Sheet, roomy: bool) -> Content:
     """Each curve's verdict if there is room for them, and else how many there are of each kind."""
-    more = say(node, ("i", KEY), (" details", MUTED))
+    details = key_of(node, "details")
+    more = say(node, (details, KEY), (" details", MUTED))
     if roomy and 0 < len(sheet.verdicts) <= LISTED_VERDICTS:
         return Content("\n").join(_verdicts(node, sheet.verdicts))
     parts = []
@@ -77,7 +91,7 @@ def findings(node: Widget, sheet: Sheet, roomy: bool) -> Content:
     if sheet.notes:
         parts.append(say(node, (count(len(sheet.notes), "note"), "$warning")))
     if not parts and sheet.data:
-        more = say(node, ("i", KEY), (f" {sheet.data[0]}", MUTED))
+        more = say(node, (details, KEY), (f" {sheet.data[0]}", MUTED))
         more = more.truncate(node.size.width, ellipsis=True)
     tally = Content("  ").join([*parts, clickable(more, "screen.plot('report')")])
     if not roomy:
@@ -92,7 +106,7 @@ def report(node: DOMNode, sheet: Sheet) -> Content:
     )
     sections = {
         "Verdicts": _verdicts(node, sheet.verdicts) or [none_yet],
-        "Notes": [say(node, note) for note in sheet.notes],
+        "Notes": [say(node, for_the_form(note)) for note in sheet.notes],
         "Data": [say(node, line) for line in sheet.data],
     }
     return Content("\n\n").join(
@@ -121,6 +135,8 @@ def _restyled(line: Text, style: str) -> list[Part]:
     """A verdict in the theme's colours: its word takes `style`, and its cause is muted."""
     edges = sorted({edge for span in line.spans for edge in (span.start, span.end)})
     return [
-        (part.plain, MUTED if part.spans[0].style == "dim" else style) if part.spans else part.plain
+        (for_the_form(part.plain), MUTED if part.spans[0].style == "dim" else style)
+        if part.spans
+        else for_the_form(part.plain)
         for part in line.divide(edges)
     ]

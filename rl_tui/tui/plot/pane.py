@@ -9,20 +9,24 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
+from textual.message import Message
 from textual.widgets import Static
 
-from rl_tui.engine.config.config import Config
+from rl_tui.engine.config.config import Config, validated
 from rl_tui.engine.config.session import VIEWS
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.report.summary import Summary
 from rl_tui.tui.plot import captions
+from rl_tui.tui.plot.exporting import AskExport
 from rl_tui.tui.plot.painting import Painter, Painting, Sheet, Viewing, nearest
 from rl_tui.tui.plot.widgets import ChartView, TableView
 from rl_tui.tui.toolkit.background import Lane, errand, explain, flow
-from rl_tui.tui.toolkit.dialogs import AskPath, Choose, TextPage, ask_where_to_write
+from rl_tui.tui.toolkit.dialogs import Choose, TextPage
 from rl_tui.tui.toolkit.keys import key
+from rl_tui.tui.toolkit.paths import ask_where_to_write
 from rl_tui.tui.toolkit.text import clickable_text, pen_of, rewrite, say, tell
 from rl_tui.views.export import FIGURES, TABLES, export
+from rl_tui.views.figure.options import FigureOptions
 from rl_tui.views.figure.page import save_figure
 
 
@@ -39,19 +43,19 @@ class PlotPane(Vertical, can_focus=True):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("m", "metric(1)", "Next metric"),
-        key("M", "metric(-1)", "Previous metric"),
-        key("v", "view", "Next view: curves, residuals, finite size, map"),
-        key("x", "flip('flip_x')", "Logarithmic or linear x axis"),
-        key("y", "flip('flip_y')", "Logarithmic or linear y axis"),
-        key("t", "flip('table')", "Table or plot"),
-        key("h", "hide", "Hide or show series"),
-        key("right", "cursor(1)", "Move the cursor right", shown_as="→"),
-        key("left", "cursor(-1)", "Move the cursor left", shown_as="←"),
-        key("right_square_bracket", "page(1)", "Next panels", shown_as="]"),
-        key("left_square_bracket", "page(-1)", "Previous panels", shown_as="["),
-        key("i", "report", "Verdicts, notes and facts of the data"),
-        key("w", "export", "Export a figure or the data"),
+        key("next_metric", "m", "metric(1)", "Next metric"),
+        key("previous_metric", "M", "metric(-1)", "Previous metric"),
+        key("view", "v", "view", "Next view: curves, residuals, finite size, map"),
+        key("log_x", "x", "flip('flip_x')", "Logarithmic or linear x axis"),
+        key("log_y", "y", "flip('flip_y')", "Logarithmic or linear y axis"),
+        key("table", "t", "flip('table')", "Table or plot"),
+        key("hide", "h", "hide", "Hide or show series"),
+        key("cursor_right", "right", "cursor(1)", "Move the cursor right", shown_as="→"),
+        key("cursor_left", "left", "cursor(-1)", "Move the cursor left", shown_as="←"),
+        key("next_panels", "right_square_bracket", "page(1)", "Next panels", shown_as="]"),
+        key("previous_panels", "left_square_bracket", "page(-1)", "Previous panels", shown_as="["),
+        key("details", "i", "report", "Verdicts, notes and facts of the data"),
+        key("export", "w", "export", "Export a figure or the data"),
         Binding("escape", "hide_cursor", show=False, priority=True),
         Binding("down", "scroll_by('down')", show=False),
         Binding("up", "scroll_by('up')", show=False),
@@ -59,11 +63,15 @@ class PlotPane(Vertical, can_focus=True):
         Binding("pageup", "scroll_by('page_up')", show=False),
     ]
 
+    class Painted(Message):
+        pass
+
     def __init__(self) -> None:
         super().__init__(classes="pane")
         self.summary: Summary | None = None
         self._behind: Summary | None = None
         self.viewing = Viewing()
+        self._look: dict[str, str] = {}  # of the last figure that was exported
         self.painting: Painting | None = None
         self._lane = Lane(self, self._failed)
         self._painter = Painter(pen_of(self))
@@ -114,6 +122,7 @@ class PlotPane(Vertical, can_focus=True):
         if self.summary is None:
             return
         self.painting = painting
+        self.post_message(self.Painted())
         reading = painting.cursor is not None and not painting.viewing.table
         self.set_class(painting.viewing.table, "-table")
         self.set_class(reading, "-reading")
@@ -211,8 +220,7 @@ class PlotPane(Vertical, can_focus=True):
             tell(self, "There is nothing to export yet.", "warning")
             return
         stem = summary.folder.name if len(summary.folders) == 1 and summary.folder else "figure"
-        formats = "The ending picks the format: .png, .pdf or .svg for the figure as it is shown,"
-        question = AskPath("Export", f"{formats} .csv or .json for every number.", f"{stem}.png")
+        question = AskExport(f"{stem}.png", self._look)
         if (path := await ask_where_to_write(self, question)) is None:
             return
         raw = False
@@ -221,7 +229,7 @@ class PlotPane(Vertical, can_focus=True):
             if not (chosen := await self.app.push_screen_wait(Choose("Rows", kinds))):
                 return
             raw = chosen == ["raw"]
-        await errand(_write, summary, self.viewing, path, raw)
+        await errand(_write, summary, self.viewing, path, raw, dict(self._look))
         tell(self, f"Wrote {path}")
 
 
@@ -230,8 +238,9 @@ def _sweeps(config: Config, source: SourceOptions) -> int:
     return sum(sum(not isinstance(x, str) for x in each) > 1 for each in lists)
 
 
-def _write(summary: Summary, viewing: Viewing, path: Path, raw: bool) -> None:
+def _write(summary: Summary, viewing: Viewing, path: Path, raw: bool, look: dict[str, str]) -> None:
     if path.suffix.lower() in FIGURES:
-        save_figure(Sheet(summary, viewing.metric, viewing.view).adjusted(viewing), path)
+        shown = Sheet(summary, viewing.metric, viewing.view).adjusted(viewing)
+        save_figure(shown, path, validated(FigureOptions, look))
     else:
         export(summary, path, raw=raw)

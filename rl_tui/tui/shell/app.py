@@ -31,9 +31,9 @@ class LabApp(App[InputError]):
     TITLE = "rl-tui"
     CSS_PATH = Path(__file__).with_name("app.tcss")
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-cramped"), (20, "-short"), (34, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q", "quit", "quit", show=False),
+        Binding("q", "quit", "quit", show=False, id="quit"),
         Binding("ctrl+c", "quit", "quit", show=False, priority=True),
     ]
 
@@ -42,6 +42,7 @@ class LabApp(App[InputError]):
         super().__init__()
         self.start = start
         self.keyboard = Keyboard(self)
+        self.chosen_keys: dict[str, list[str]] = {}
         self.workspace: Workspace | None = None
         self.pen = Pen(color=not self.no_color)
         if self.no_color:

@@ -21,7 +21,7 @@ class Footer(Static):
         by_action: dict[str, Content] = {}
         for binding in (each.binding for each in self.screen.active_bindings.values()):
             if binding.show and binding.description:
-                shown = say(self, (key_name(binding), KEY), f" {binding.description}")
+                shown = say(self, (key_name(self, binding), KEY), f" {binding.description}")
                 by_action.setdefault(
                     binding.action, clickable(shown, f"app.simulate_key({binding.key!r})")
                 )

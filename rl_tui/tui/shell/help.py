@@ -9,13 +9,15 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from rl_tui.engine.core.quantities import AXES, METRICS
+from rl_tui.tui.shell.settings import settings_path
 from rl_tui.tui.toolkit.dialogs import TextPage
 from rl_tui.tui.toolkit.keys import described_keys, key_name
 from rl_tui.tui.toolkit.text import pen_of, say
 
 INTRODUCTION = (
     "Lines are the replica theory, and points are fits with their standard errors. The theory"
-    " follows the form as you type. Runs go on after you quit."
+    " follows the form as you type. Runs go on after you quit. To change a key, give the name in"
+    " brackets another under [keys] in {}."
 )
 FORM_KEYS = {
     "↑ ↓": "Move between the fields",
@@ -33,7 +35,10 @@ VIEWS = {
 
 def help_page(node: DOMNode, keys: Mapping[str, type[DOMNode]]) -> TextPage:
     sections = {
-        title: {key_name(each): each.tooltip for each in described_keys(kind)}
+        title: {
+            key_name(node, x): f"{x.tooltip}  [{x.id}]" if x.id else x.tooltip
+            for x in described_keys(kind)
+        }
         for title, kind in keys.items()
     }
     sections["In the form"] = FORM_KEYS
@@ -41,7 +46,7 @@ def help_page(node: DOMNode, keys: Mapping[str, type[DOMNode]]) -> TextPage:
     sections["Metrics"] = {each.label: each.meaning for each in METRICS.values()}
     sections["Reading a plot"] = VIEWS
     spell, accent = pen_of(node).spell, f"bold {node.app.current_theme.accent}"
-    parts: list[Widget] = [Static(say(node, INTRODUCTION))]
+    parts: list[Widget] = [Static(say(node, INTRODUCTION.format(settings_path())))]
     for title, entries in sections.items():
         table = Table.grid(padding=(0, 2))
         table.add_column(style=accent, min_width=12)

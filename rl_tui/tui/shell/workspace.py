@@ -12,6 +12,7 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Static
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.runs.storage.folder import RunStatus
 from rl_tui.tui.browsing.browser import RunBrowser
 from rl_tui.tui.explore.tab import Explore
@@ -20,11 +21,12 @@ from rl_tui.tui.jobs.tab import Jobs
 from rl_tui.tui.plot.pane import PlotPane
 from rl_tui.tui.shell.footer import Footer
 from rl_tui.tui.shell.help import help_page
+from rl_tui.tui.shell.settings import as_keymap, read_keys
 from rl_tui.tui.shell.themes import DARK, LIGHT
 from rl_tui.tui.state.app_state import AppState, open_state
 from rl_tui.tui.state.monitor import Monitor
 from rl_tui.tui.toolkit.background import deliver, errand, flow
-from rl_tui.tui.toolkit.keys import described_keys, key, key_name
+from rl_tui.tui.toolkit.keys import described_keys, key, key_name, key_of
 from rl_tui.tui.toolkit.text import (
     MUTED,
     STATE_STYLES,
@@ -45,18 +47,18 @@ class Workspace(Screen[None]):
     SCOPED_CSS = False
     DEFAULT_CSS = """
     #top { height: 1; background: $surface; }
-    #tabs { width: 39; }
+    #tabs { width: 44; }
     #status { width: 1fr; padding: 0 1; text-align: right; text-wrap: nowrap; }
     #body { height: 1fr; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("question_mark,f1", "help", "Help", "help", "?"),
-        key("q", "app.quit", "Quit; runs go on", "quit"),
-        key("1", "tab(0)", "Explore: the form and its plot"),
-        key("2", "tab(1)", "Jobs: progress, workers and logs"),
-        key("3", "tab(2)", "History: earlier runs"),
-        key("ctrl+p", "app.command_palette", "Find any command or preset", "find", "^p"),
-        key("ctrl+t", "theme", "Light or dark theme", shown_as="^t"),
+        key("help", "question_mark,f1", "help", "Help", "help", "?"),
+        key("quit", "q", "app.quit", "Quit; runs go on", "quit"),
+        key("explore", "1", "tab(0)", "Explore: the form and its plot"),
+        key("jobs", "2", "tab(1)", "Jobs: progress, workers and logs"),
+        key("history", "3", "tab(2)", "History: earlier runs"),
+        key("find", "ctrl+p", "app.command_palette", "Find any command or preset", "find", "^p"),
+        key("theme", "ctrl+t", "theme", "Light or dark theme", shown_as="^t"),
     ]
 
     def __init__(self, app_state: AppState) -> None:
@@ -76,6 +78,7 @@ class Workspace(Screen[None]):
 
     def on_mount(self) -> None:
         self._monitor.start()
+        self._remap_keys()
         self.watch(self, "focused", self._mark_current_pane)
         self._draw_top()
         if self.app_state.notice:
@@ -83,6 +86,19 @@ class Workspace(Screen[None]):
 
     def on_unmount(self) -> None:
         self._monitor.stop()
+
+    def _remap_keys(self) -> None:
+        together = (
+            [x.id for kind in (Workspace, tab, PlotPane) for x in described_keys(kind) if x.id]
+            for tab in (Explore, Jobs, History)
+        )
+        try:
+            chosen = read_keys(together)
+        except InputError as error:
+            tell(self, f"{error.message}. The usual keys apply.", "error")
+        else:
+            self.app.chosen_keys = chosen  # type: ignore[attr-defined]
+            self.app.set_keymap(as_keymap(chosen))
 
     def _mark_current_pane(self) -> None:
         # In place of :focus-within, with which each move restyles every field of the form.
@@ -104,8 +120,9 @@ class Workspace(Screen[None]):
     def _draw_top(self) -> None:
         parts = [say(self, (" rl-tui ", "bold $accent"))]
         for number, tab in enumerate(self.tabs):
+            title = type(tab).__name__
             style = "bold reverse $primary" if tab is self.tab else MUTED
-            name = say(self, (f" {number + 1} {type(tab).__name__} ", style))
+            name = say(self, (f" {key_of(self, title.lower())} {title} ", style))
             parts.append(clickable(name, f"screen.tab({number})"))
         self.query_one("#tabs", Static).update(Content("").join(parts), layout=False)
         active = Counter(run.state for run in self.runs if run.active)
@@ -161,7 +178,9 @@ class Workspace(Screen[None]):
                 if binding.action not in seen and owner.check_action(binding.action, ()):
                     seen.add(binding.action)
                     act = partial(self.app.run_action, binding.action, owner)
-                    yield SystemCommand(spell(f"{binding.tooltip}  ({key_name(binding)})"), "", act)
+                    yield SystemCommand(
+                        spell(f"{binding.tooltip}  ({key_name(self, binding)})"), "", act
+                    )
         for preset in self.app_state.presets:
             title = spell(f"Preset {preset.name}: {preset.title}")
             yield SystemCommand(title, "", partial(self._open_preset, preset.name))

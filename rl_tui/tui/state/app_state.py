@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from rl_tui.engine.config.config import Config, Table
-from rl_tui.engine.config.file import find_config, load_config, presets, read_table, save_config
+from rl_tui.engine.config.file import find_config, load_config, read_table, save_config
+from rl_tui.engine.config.presets import preset_tables, presets
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.files import write_atomically
 from rl_tui.runs.storage.places import Places
@@ -117,7 +118,7 @@ def open_state(start: Start) -> AppState:
         if not (origin.is_preset or notice) and settings.get("origin"):
             with suppress(InputError, OSError):
                 origin = read_origin(str(settings["origin"]))
-    known = [Preset(name, read_table(path).get("title", "")) for name, path in presets().items()]
+    known = [Preset(name, table["title"]) for name, table in preset_tables().items()]
     known.sort(key=lambda preset: preset.name != FIRST_PRESET)
     return AppState(start, places, origin, Draft(table), known, str(settings.get("theme")), notice)
 

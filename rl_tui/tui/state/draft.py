@@ -14,6 +14,10 @@ from rl_tui.tui.state.form_options import (
 )
 
 FIRST_LAMBDA = 0.001  # one step up from 0
+OF_THE_DATA = (
+    *("features", "scale_features", "preprocess", "classes"),
+    *("label_column", "index_column", "labels_file", "array", "missing"),
+)
 
 
 class Draft:
@@ -48,6 +52,8 @@ class Draft:
 
     def set(self, key: str, text: str) -> None:
         """Empty text takes the key away, so that the shared value or the default counts."""
+        if key == "data" and any(_is_own(x) for x in (text, *map(self._data, self.in_scope))):
+            self._forget_the_data()
         if key in SESSION_KEYS:
             tables = [self.table]
         elif self.scope is not None:
@@ -65,6 +71,18 @@ class Draft:
             else:
                 table.pop(key, None)
 
+    def _data(self, position: int) -> str:
+        return self.given("data", position) or ""
+
+    def _forget_the_data(self) -> None:
+        """One's own file starts as it is: with no feature map, columns or classes of other data."""
+        if self.given("classes", self.in_scope[0]) and not self.given("labels", self.in_scope[0]):
+            self.set("labels", "class")  # which they implied
+        for key in OF_THE_DATA:
+            self.set(key, "")
+            if key in self.table:  # the other sources keep it
+                self.sources[self.in_scope[0]][key] = self.options[key].default
+
     def switch_experiment(self, name: str) -> None:
         """Each experiment has sources of its own, which come back when it does."""
         if name == self.experiment:
@@ -80,6 +98,8 @@ class Draft:
             self.table["source"] = [{k: self.table.pop(k) for k in OWN_KEYS if k in self.table}]
         self.sources.append({"data": data})
         self.scope = len(self.sources) - 1
+        if _is_own(data):
+            self._forget_the_data()
 
     def remove_source(self) -> None:
         assert self.scope is not None and len(self.sources) > 1
@@ -95,6 +115,11 @@ class Draft:
         for table in tables:
             text = stepped(values.as_text(table.get("lam", shared)), direction)
             table["lam"] = _typed(self.options["lam"], text)
+
+
+def _is_own(data: str) -> bool:
+    """By its spelling alone, since a name that is half typed is no file."""
+    return "/" in data or "." in data
 
 
 def stepped(text: str, direction: int) -> str:

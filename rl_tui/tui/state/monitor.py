@@ -16,6 +16,7 @@ from rl_tui.engine.report.summary import Summary
 from rl_tui.runs.storage.folder import RunFolder, RunStatus
 from rl_tui.runs.storage.reading import RunReader, combine
 from rl_tui.runs.storage.store import RunStore
+from rl_tui.tui.state.run_settings import settings_of
 
 BUSY_SECONDS, IDLE_SECONDS = 0.4, 2.0
 # Showing a large run takes time, and the workers need the cores: rest this much longer than that.
@@ -70,7 +71,7 @@ class Monitor:
                 status = run.status()
                 # A manifest that was edited by hand may hold anything.
                 texts: dict[str, Any] = {key: str(getattr(status, key)) for key in TEXTS}
-                status = replace(status, **texts)
+                status = replace(status, **texts, settings=settings_of(run))
                 self._settled[run.path] = (written, status)
         except OSError:
             return None  # deleted under our eyes

@@ -12,6 +12,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from textual.widget import Widget
 
 from rl_tui.engine.core.errors import InputError
+from rl_tui.tui.toolkit.advice import for_the_form
 from rl_tui.tui.toolkit.text import tell
 
 T = TypeVar("T")
@@ -109,7 +110,8 @@ def flow(
 
 def explain(error: Exception) -> str:
     if isinstance(error, InputError):
-        return error.message if error.field in ("config", "save_config", "to") else str(error)
+        unnamed = error.field in ("config", "save_config", "to")
+        return for_the_form(error.message if unnamed else str(error))
     if isinstance(error, OSError):
         return str(error)
     return f"unexpected {type(error).__name__}: {error}"

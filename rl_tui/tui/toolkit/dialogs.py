@@ -1,22 +1,26 @@
 """Questions over the workspace. Escape closes each with None."""
 
 from collections.abc import Collection, Mapping
-from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.suggester import Suggester
 from textual.widget import Widget
-from textual.widgets import Button, Input, OptionList, Static
+from textual.widgets import Button, OptionList, Static
 
-from rl_tui.tui.toolkit.background import errand
 from rl_tui.tui.toolkit.text import MUTED, say
 
 T = TypeVar("T")
+
+
+class Options(OptionList):
+    def _move_page(self, direction: Any) -> None:
+        # With no room it has laid out no lines, and Textual's own paging would raise KeyError.
+        if (self.highlighted or 0) in self._index_to_line:
+            super()._move_page(direction)
 
 
 class Dialog(ModalScreen[T]):
@@ -107,7 +111,7 @@ class Choose(Dialog[list[str]]):
         )
 
     def body(self) -> ComposeResult:
-        options = OptionList(*map(self._prompt, self._names), markup=False)
+        options = Options(*map(self._prompt, self._names), markup=False)
         options.highlighted = min(map(self._names.index, self._chosen), default=0)
         yield options
 
@@ -137,43 +141,6 @@ class Choose(Dialog[list[str]]):
             self.action_accept()
 
 
-class PathSuggester(Suggester):
-    def __init__(self) -> None:
-        super().__init__(use_cache=False, case_sensitive=True)
-
-    async def get_suggestion(self, value: str) -> str | None:
-        return await errand(self._complete, value)
-
-    @staticmethod
-    def _complete(value: str) -> str | None:
-        folder, slash, stem = value.rpartition("/")
-        try:
-            entries = Path(folder + slash).expanduser().iterdir()
-            found = min((entry for entry in entries if entry.name.startswith(stem)), default=None)
-            if not (stem and found and found.name.isprintable()):
-                return None
-            return folder + slash + found.name + ("/" if found.is_dir() else "")
-        except (OSError, ValueError, RuntimeError):
-            return None
-
-
-class AskPath(Dialog[str]):
-    keys = "→ complete · enter accept · esc cancel"
-
-    def __init__(self, heading: str, message: str, suggestion: str = "") -> None:
-        super().__init__(heading)
-        self._message, self._suggestion = message, suggestion
-
-    def body(self) -> ComposeResult:
-        yield Static(say(self, self._message), classes="message")
-        path = Input(self._suggestion, suggester=PathSuggester(), compact=True)
-        path.cursor_blink = False
-        yield path
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value.strip())
-
-
 class TextPage(Dialog[None]):
     """A page of text that scrolls."""
 
@@ -192,14 +159,3 @@ class TextPage(Dialog[None]):
 
     def body(self) -> ComposeResult:
         yield VerticalScroll(*self._parts)
-
-
-async def ask_where_to_write(widget: Widget, question: AskPath) -> Path | None:
-    """A path that is free, or that the user agrees to overwrite."""
-    if not (answer := await widget.app.push_screen_wait(question)):
-        return None
-    path = Path(answer).expanduser().absolute()
-    if await errand(path.exists):
-        overwrite = Confirm("Overwrite", f"{path} exists. Overwrite it?")
-        return path if await widget.app.push_screen_wait(overwrite) else None
-    return path

@@ -1,17 +1,20 @@
-"""Keys, each declared once for the footer, the help and the command palette."""
+"""Keys, each declared once for the footer, the help, the command palette and the settings file."""
 
 from textual.binding import Binding
 from textual.dom import DOMNode
 
+DECLARED: dict[str, Binding] = {}
+
 
 def key(
-    keys: str, action: str, about: str, footer: str = "", shown_as: str | None = None
+    name: str, keys: str, action: str, about: str, footer: str = "", shown_as: str | None = None
 ) -> Binding:
-    """`about` names the key in the help and the palette; `footer` puts it in the footer."""
+    """`name` is for the settings file, `about` for the help; `footer` puts it in the footer."""
     # Priority, to come before a widget's own keys. A field still gets the characters it takes.
-    return Binding(
-        keys, action, footer, bool(footer), key_display=shown_as, priority=True, tooltip=about
+    DECLARED[name] = Binding(
+        keys, action, footer, bool(footer), shown_as, priority=True, tooltip=about, id=name
     )
+    return DECLARED[name]
 
 
 def described_keys(kind: type[DOMNode]) -> list[Binding]:
@@ -24,5 +27,14 @@ def described_keys(kind: type[DOMNode]) -> list[Binding]:
     return [each for each in declared if each.tooltip]
 
 
-def key_name(binding: Binding) -> str:
+def key_of(node: DOMNode, name: str) -> str:
+    """The key that does this, as it is shown: the user's choice, or ours."""
+    if chosen := node.app.chosen_keys.get(name):  # type: ignore[attr-defined]
+        return str(chosen[0].replace("ctrl+", "^"))
+    return DECLARED[name].key_display or DECLARED[name].key
+
+
+def key_name(node: DOMNode, binding: Binding) -> str:
+    if binding.id:
+        return key_of(node, binding.id)
     return binding.key_display or binding.key.replace(",", "  ")

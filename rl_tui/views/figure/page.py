@@ -2,117 +2,144 @@
 
 import io
 import math
-import textwrap
-import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+from rl_tui.engine.core import quantities
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Heatmap
-from rl_tui.views.figure.panels import draw_curves, draw_heatmap
-from rl_tui.views.figure.style import (
+from rl_tui.views.figure.legend import (
+    MOST_ENTRIES,
     add_legend,
-    colour_of,
-    line_style,
-    literal,
-    marker_of,
+    chart_keys,
+    legend_shape,
     series_keys,
 )
-from rl_tui.views.shapes import Chart, Series
+from rl_tui.views.figure.lettering import literal, wrapped
+from rl_tui.views.figure.options import WIDTHS, FigureOptions
+from rl_tui.views.figure.panels import draw_curves, draw_heatmap
+from rl_tui.views.figure.style import Palette, styled
+from rl_tui.views.scales import off_scale
+from rl_tui.views.shapes import Chart, Panel
 
-PANEL_INCHES = (3.5, 2.8)
-STYLE = {
-    "font.size": 9,
-    "axes.titlesize": 9.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "legend.fontsize": 8.5,
-    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-    "svg.hashsalt": "rl-tui",
-    "text.usetex": False,
-}
-# matplotlib's settings are global while a figure is drawn.
-_SETTINGS = threading.Lock()
+USUAL = FigureOptions()
+NARROWEST_PANEL = 15  # in heights of the font
+DPI = 300
 
 
-def save_figure(chart: Chart, path: Path) -> None:
+def save_figure(chart: Chart, path: Path, options: FigureOptions = USUAL) -> None:
     if not chart.panels:
         raise InputError(chart.note, "to")
+    write_figure(chart, drawn := io.BytesIO(), path.suffix.lower().removeprefix("."), options)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_figure(chart, path, path.suffix.lower().removeprefix("."))
+        path.write_bytes(drawn.getvalue())
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}", "to") from None
 
 
-def write_figure(chart: Chart, target: Path | IO[bytes], kind: str) -> None:
+def write_figure(
+    chart: Chart, target: IO[bytes], kind: str, options: FigureOptions = USUAL
+) -> None:
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
-    with _styled():
-        _figure(chart).savefig(target, format=kind, dpi=200, metadata=undated, bbox_inches="tight")
+    with styled(options):
+        figure = _figure(chart, options)
+        dpi = min(DPI, 8000 / max(figure.get_size_inches()))
+        figure.savefig(target, format=kind, dpi=dpi, metadata=undated)
 
 
-def draw_figure(chart: Chart) -> Any:
+def draw_figure(chart: Chart, options: FigureOptions = USUAL) -> Any:
     """A matplotlib figure that pyplot does not know of, and that a notebook can show."""
     if not chart.panels:
         raise InputError(chart.note, "view")
-    with _styled():
-        figure = _figure(chart)
+    with styled(options):
+        figure = _figure(chart, options)
 
     def as_png() -> bytes:
-        figure.savefig(png := io.BytesIO(), format="png", dpi=120, bbox_inches="tight")
+        with styled(options):
+            figure.savefig(png := io.BytesIO(), format="png", dpi=150)
         return png.getvalue()
 
     figure._repr_png_ = as_png
     return figure
 
 
-@contextmanager
-def _styled() -> Iterator[None]:
+def _figure(chart: Chart, options: FigureOptions) -> Any:
     import matplotlib
-
-    with _SETTINGS, matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
-
-
-def _figure(chart: Chart) -> Any:
     from matplotlib.figure import Figure
 
-    count = len(chart.panels)
-    columns = chart.columns or (2 if count == 4 else min(count, 3))
-    rows = math.ceil(count / columns)
-    width, height = (1.4 * side if count == 1 else side for side in PANEL_INCHES)
-    if len(chart.curves) < count:
-        width += 0.5  # for a heatmap's colour bar
-    figure = Figure((columns * width, rows * height + 0.6), layout="constrained")
+    chart = replace(chart, panels=[_with_axes(panel, options) for panel in chart.panels])
+    count, settings = len(chart.panels), matplotlib.rcParams
+    width = options.width or WIDTHS["column" if count == 1 else "page"]
+    em = settings["font.size"] / 72
+    most = max(1, int(width / (NARROWEST_PANEL * em)))
+    columns = min(chart.columns or (2 if count == 4 else min(count, 3)), most)
+    rows, each = math.ceil(count / columns), width / columns
+    palette = Palette(len(chart.dashes) > 1)
+    keys = chart_keys(chart, palette)
+    key_rows, key_columns = legend_shape(keys, width - em)
+    title = "" if options.no_title else chart.title
+    title = title and wrapped(title, width - 2 * em, settings["figure.titlesize"])
+    under_maps = 4 * em if any(getattr(panel, "traces", ()) for panel in chart.panels) else 0
+    text_rows = 1.2 * key_rows + (1.3 * (1 + title.count("\n")) if title else 0)
+    height = rows * (0.62 * each + 4.5 * em) + under_maps + em * (text_rows + 1)
+    figure = Figure((width, height), layout="constrained")
+
+    leaders: dict[tuple[str, bool], Any] = {}
     for position, panel in enumerate(chart.panels):
         axes = figure.add_subplot(rows, columns, position + 1)
-        axes.set_title(literal(textwrap.fill(panel.title, 44)))
-        axes.set(xlabel=literal(panel.x_label), ylabel=literal(panel.y_label))
+        labels = (literal(quantities.spelt_out(x)) for x in (panel.x_label, panel.y_label))
+        axes.set(**dict(zip(("xlabel", "ylabel"), labels, strict=True)))
+        heading = panel.title
         if isinstance(panel, Heatmap):
-            draw_heatmap(axes, panel)
+            after = chart.panels[position + 1 : position + 2] if (position + 1) % columns else []
+            draw_heatmap(axes, panel, not any(_one_scale(panel, other) for other in after))
         else:
-            draw_curves(axes, panel)
+            heading += f" ({off_scale(panel)} off scale)" if off_scale(panel) else ""
+            draw_curves(axes, panel, palette)
             if not chart.shares_legend:
-                add_legend(axes, series_keys([panel]), loc="best")
-    keys = series_keys(chart.curves) if chart.shares_legend else []
-    sample = Series("", chart.only_style)
-    for label, dash in chart.dashes.items():
-        keys.append((label, {"color": colour_of(sample), "linestyle": line_style(dash)}))
-    if chart.marks_key:
-        look = marker_of(Series("", sample.style or 0)) | {
-            "color": colour_of(sample),
-            "linestyle": "",
-        }
-        keys.append((chart.marks_key, look))
-    longest = max((len(label) for label, _ in keys), default=0)
-    across = max(1, int(columns * width / (0.6 + 0.065 * longest)))
-    add_legend(figure, keys, loc="outside lower center", ncols=across)
-    if chart.title:
-        title = textwrap.fill(chart.title, int(13 * columns * width))
-        figure.suptitle(literal(title, longest=1000), fontsize=10)
+                add_legend(axes, series_keys([panel], palette)[:MOST_ENTRIES], loc="best")
+            leader = leaders.setdefault((panel.y_label, panel.log_y), axes)
+            if options.share_y and leader is not axes:
+                axes.sharey(leader)
+                axes.autoscale(axis="y")
+                if position % columns and chart.panels[position - 1].y_label == panel.y_label:
+                    axes.set_ylabel("")
+                    axes.tick_params(labelleft=False)
+        axes.set_title(wrapped(heading.strip(), each - 4 * em, settings["axes.titlesize"]))
+    for axes, panel in zip(_panel_axes(figure), chart.panels, strict=True):
+        if not getattr(panel, "matrix", False):
+            _limit(axes.set_xlim, options.xlim, panel.log_x, "xlim")
+            _limit(axes.set_ylim, options.ylim, panel.log_y, "ylim")
+    add_legend(figure, keys, loc="outside lower center", ncols=key_columns)
+    if title:
+        figure.suptitle(title)
     return figure
+
+
+def _panel_axes(figure: Any) -> list[Any]:
+    return [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
+
+
+def _with_axes(panel: Panel | Heatmap, options: FigureOptions) -> Panel | Heatmap:
+    if options.log == "auto":
+        return panel
+    log_x, log_y = "x" in options.log, "y" in options.log
+    if isinstance(panel, Heatmap):  # whose cells cannot be left out
+        log_x, log_y = log_x and min(panel.x, default=0) > 0, log_y and min(panel.y, default=0) > 0
+    return replace(panel, log_x=log_x, log_y=log_y)
+
+
+def _one_scale(heatmap: Heatmap, other: Panel | Heatmap) -> bool:
+    return isinstance(other, Heatmap) and (other.z_label, other.limits) == (
+        heatmap.z_label,
+        heatmap.limits,
+    )
+
+
+def _limit(apply: Any, limits: tuple[float | None, float | None], log: bool, field: str) -> None:
+    if log and any(end is not None and end <= 0 for end in limits):
+        raise InputError("must lie above 0, since this axis is logarithmic", field)
+    if limits != (None, None):
+        apply(*limits)

@@ -1,31 +1,25 @@
 """One panel of a figure: curves, or a heatmap."""
 
 import math
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
+import numpy as np
+import scipy
+
 from rl_tui.engine.core.results import Heatmap
-from rl_tui.views.figure.style import (
-    add_legend,
-    colour_of,
-    line_style,
-    literal,
-    marker_of,
-)
-from rl_tui.views.scales import (
-    Scale,
-    colour_scale,
-    drawable,
-    off_scale,
-    panel_scales,
-    thresholds_in_view,
-)
+from rl_tui.views.figure.legend import add_legend
+from rl_tui.views.figure.lettering import literal
+from rl_tui.views.figure.style import THRESHOLD, Palette
+from rl_tui.views.scales import Scale, colour_scale, drawable, panel_scales, thresholds_in_view
 from rl_tui.views.shapes import Panel
 
-TRACE_COLOURS = ("white", "#D55E00", "#E69F00", "#56B4E9")
+TRACE_COLOURS = ("#0072B2", "#D55E00", "white", "#56B4E9")
+# A theory with fewer points is a slow one, known only where it is simulated.
+FINE_GRID, STEPS_BETWEEN = 45, 12
 
 
-def draw_curves(axes: Any, panel: Panel) -> None:
+def draw_curves(axes: Any, panel: Panel, palette: Palette) -> None:
     def shown(x: float, y: float) -> bool:
         return drawable(x, panel.log_x) and drawable(y, panel.log_y)
 
@@ -35,35 +29,47 @@ def draw_curves(axes: Any, panel: Panel) -> None:
     for level in panel.levels:
         axes.axhline(level, color="0.7", linewidth=0.7, linestyle=":" if level else "-")
     for x in thresholds_in_view(panel):
-        axes.axvline(x, color="0.7", linewidth=0.7, linestyle=":")
+        axes.axvline(x, **THRESHOLD)
     for series in panel.series:
-        colour = colour_of(series)
         for line in series.lines:
-            xs = [across.low, across.high] if line.is_level else line.x
-            points = [at if shown(*at) else (math.nan,) * 2 for at in zip(xs, line.y, strict=True)]
-            look = {"linestyle": line_style(line.dash), "marker": "_" if len(points) == 1 else ""}
-            width = 1.3 if line.label else 0.6
-            axes.plot([x for x, _ in points], [y for _, y in points], c=colour, lw=width, **look)
+            look = palette.line(series, line) | ({} if line.label else {"linewidth": 0.6})
+            points = zip(
+                [across.low, across.high] if line.is_level else line.x, line.y, strict=True
+            )
+            for is_shown, run in groupby(points, key=lambda at: shown(*at)):
+                if is_shown:
+                    xs, ys = np.array(list(run)).T
+                    if line.label and 2 < len(xs) < FINE_GRID:
+                        xs, ys = _smoothed(xs, ys, panel)
+                    axes.plot(xs, ys, marker="_" if len(xs) == 1 else "", **look)
         if marks := [mark for mark in series.marks if shown(mark.x, mark.y)]:
             axes.errorbar(
                 [mark.x for mark in marks],
                 [mark.y for mark in marks],
                 [abs(mark.error or 0) if drawable(mark.error) else 0 for mark in marks],
-                color=colour,
-                elinewidth=0.9,
+                elinewidth=0.8,
                 linestyle="",
                 zorder=3,
-                **marker_of(series),
+                **palette.marker(series),
             )
-    if missing := off_scale(panel):
-        axes.set_title(f"{axes.get_title()} ({missing} off scale)".strip())
     axes.autoscale_view()
     if panel.from_zero and not panel.log_x:
         axes.set_xlim(left=0)
         axes.locator_params(axis="x", nbins=5)
 
 
-def draw_heatmap(axes: Any, heatmap: Heatmap) -> None:
+def _smoothed(xs: Any, ys: Any, panel: Panel) -> tuple[Any, Any]:
+    """Through every point, and monotone between neighbours, so that it invents no peak or dip."""
+    x, y = np.log(xs) if panel.log_x else xs, np.log(ys) if panel.log_y else ys
+    if not np.all(np.diff(x) > 0):
+        return xs, ys
+    fine = np.append(np.linspace(x[:-1], x[1:], STEPS_BETWEEN, endpoint=False).T, x[-1])
+    heights = scipy.interpolate.pchip_interpolate(x, y, fine)
+    return np.exp(fine) if panel.log_x else fine, np.exp(heights) if panel.log_y else heights
+
+
+def draw_heatmap(axes: Any, heatmap: Heatmap, with_bar: bool) -> None:
+    from matplotlib.colors import PowerNorm
     from matplotlib.patheffects import withStroke
 
     scale = colour_scale(heatmap)
@@ -76,12 +82,16 @@ def draw_heatmap(axes: Any, heatmap: Heatmap) -> None:
         _edges(heatmap.y, heatmap.log_y),
         z,
         shading="flat",
-        cmap="RdBu_r" if heatmap.matrix else "viridis",
-        vmin=scale.low,
-        vmax=scale.high,
+        # Low values are light. A landscape, which has paths, spends most colours on its valley.
+        cmap="RdBu_r" if heatmap.matrix else "viridis_r",
+        norm=PowerNorm(0.5 if heatmap.traces else 1, scale.low, scale.high),
         rasterized=True,
     )
-    axes.figure.colorbar(mesh, ax=axes, label=literal(heatmap.z_label), shrink=0.85)
+    if with_bar:
+        axes.figure.colorbar(mesh, ax=axes, label=literal(heatmap.z_label), shrink=0.85)
+    if heatmap.traces and min(len(heatmap.x), len(heatmap.y)) > 1:
+        heights = mesh.norm.inverse(np.linspace(0, 1, 12)[1:-1])
+        axes.contour(heatmap.x, heatmap.y, z, heights, colors="black", linewidths=0.25, alpha=0.5)
     corners = mesh.get_coordinates()
     edges = [(corners[..., k].min(), corners[..., k].max()) for k in (0, 1)]
     across, up = Scale.around(heatmap.x, heatmap.log_x), Scale.around(heatmap.y, heatmap.log_y)
@@ -93,11 +103,17 @@ def draw_heatmap(axes: Any, heatmap: Heatmap) -> None:
     for number, trace in enumerate(heatmap.traces):
         look: dict[str, Any] = {"color": TRACE_COLOURS[number % len(TRACE_COLOURS)]}
         if len(trace.x) == 1:
-            look |= {"marker": "*", "markersize": 11, "markeredgecolor": "black", "linestyle": ""}
+            look |= {
+                "marker": "*",
+                "markersize": 9,
+                "markeredgewidth": 0.6,
+                "markeredgecolor": "black",
+                "linestyle": "",
+            }
             inside = across.low <= trace.x[0] <= across.high and up.low <= trace.y[0] <= up.high
             look["clip_on"] = not inside  # whole, even on the edge
         else:
-            look["path_effects"] = [withStroke(linewidth=2.6, foreground="black")]
+            look["path_effects"] = [withStroke(linewidth=2.2, foreground="white")]
         axes.plot(trace.x, trace.y, **look)
         keys.append((trace.label, look))
     add_legend(axes, keys, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)

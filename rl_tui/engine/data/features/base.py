@@ -39,6 +39,10 @@ class FeatureMap(Part, ABC):
     def check(self, name: str) -> None:
         """Refuse a map that cannot work here, importing nothing heavy."""
 
+    def in_words(self, name: str) -> str:
+        """For captions: `random:erf` gives "erf features"."""
+        return f"{self.title or name.rpartition(':')[2]} features"
+
     def settings(self, spec: DataSpec) -> list[object]:
         """All in the spec that the features depend on, and no more."""
         return [spec.features, *(getattr(spec, name) for name in self.Options.model_fields)]

@@ -12,6 +12,7 @@ from rl_tui.engine.data.spec import DataSpec
 
 
 class FourierFeatures(RandomMap):
+    title = "Fourier"
     summary = "random Fourier features of the RBF kernel"
 
     def build(self, inputs: Inputs, spec: DataSpec) -> Transform:

@@ -9,6 +9,9 @@ from rl_tui.engine.data.spec import DataSpec
 class RawFeatures(FeatureMap):
     summary = "the pixels or columns themselves"
 
+    def in_words(self, name: str) -> str:
+        return ""
+
     def dim(self, shape: tuple[int, ...], spec: DataSpec) -> int:
         return prod(shape)
 

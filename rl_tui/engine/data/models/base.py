@@ -26,6 +26,12 @@ class SyntheticModel(Part, ABC):
         """The least test error on its own labels, where that is known."""
         return None
 
+    def bayes_classifier(
+        self, source: Any, X: Array, y: Array, noise: float
+    ) -> tuple[Array, float] | None:
+        """The θ and the bias that reach it from these samples, where they are known."""
+        return None
+
 
 def one_cluster(variances: Array) -> GaussianModel:
     return GaussianModel(np.ones(1), np.zeros((1, len(variances))), variances[None])

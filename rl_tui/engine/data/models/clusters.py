@@ -22,6 +22,7 @@ class ClustersOptions(NoiseOptions):
 
 class Clusters(SyntheticModel):
     name = "clusters"
+    title = "Gaussian clusters"
     summary = "K equal classes with means e₁ … e_K and covariance ΔI"
     Options = ClustersOptions
     own_labels = "multiclass"

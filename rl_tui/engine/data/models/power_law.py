@@ -16,6 +16,7 @@ class PowerLawOptions(OptionModel):
 
 class PowerLaw(SyntheticModel):
     name = "power-law"
+    title = "power-law Gaussian"
     summary = "one Gaussian with eigenvalues σ_j ∝ j^(−decay), of mean 1"
     Options = PowerLawOptions
 

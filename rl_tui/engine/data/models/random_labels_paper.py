@@ -10,6 +10,7 @@ from rl_tui.engine.data.spec import DataSpec
 
 class Isotropic(SyntheticModel):
     name = "gaussian"
+    title = "Gaussian"
     summary = "N(0, I)"
 
     def build(self, spec: DataSpec) -> GaussianModel:
@@ -18,6 +19,7 @@ class Isotropic(SyntheticModel):
 
 class TwoMeans(SyntheticModel):
     name = "mixture"
+    title = "Gaussian mixture"
     summary = "two equal clusters with means (±1, 0, …, 0) and covariance I"
 
     def build(self, spec: DataSpec) -> GaussianModel:
@@ -26,6 +28,7 @@ class TwoMeans(SyntheticModel):
 
 class Blocks(SyntheticModel):
     name = "blocks"
+    title = "block mixture"
     summary = "two zero-mean clusters whose covariances differ in three blocks"
     least_dim = 3
 
@@ -35,6 +38,7 @@ class Blocks(SyntheticModel):
 
 class MatchedBlocks(Blocks):
     name = "blocks-matched-gaussian"
+    title = "matched Gaussian"
     summary = "one Gaussian with the mean covariance of blocks"
 
     def build(self, spec: DataSpec) -> GaussianModel:

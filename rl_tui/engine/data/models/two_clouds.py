@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.options import OptionModel, one_or_more, option
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.models.base import SyntheticModel, two_clusters
 from rl_tui.engine.data.models.gaussian_model import GaussianModel
 from rl_tui.engine.data.spec import DataSpec
+from rl_tui.engine.fits.samplers.posterior_mean import posterior_mean
 from rl_tui.engine.theory import bayes_error
 
 
@@ -25,6 +27,7 @@ class TwoCloudsOptions(NoiseOptions):
 
 class TwoClouds(SyntheticModel):
     name = "two-clouds"
+    title = "two clouds"
     summary = "two classes with means ±v/√p, covariance ΔI and weights ρ and 1 − ρ"
     Options = TwoCloudsOptions
     own_labels = "class"
@@ -35,3 +38,8 @@ class TwoClouds(SyntheticModel):
 
     def bayes_error(self, source: Any, alpha: float, noise: float) -> float:
         return bayes_error(alpha, source.delta, source.rho, noise)
+
+    def bayes_classifier(
+        self, source: Any, X: Array, y: Array, noise: float
+    ) -> tuple[Array, float]:
+        return posterior_mean(X, y, source.delta, source.rho, noise)

@@ -18,6 +18,7 @@ class Dataset:
     md5: dict[str, str] = field(default_factory=dict)  # of each file to download
     download_bytes: int = 0  # roughly
     class_names: tuple[str, ...] = ()
+    title: str = ""
 
 
 DATASETS = {
@@ -32,6 +33,7 @@ DATASETS = {
             "train-images-idx3-ubyte.gz": "f68b3c2dcbeaaa9fbdd348bbdeb94873",
         },
         10_000_000,
+        title="MNIST",
     ),
     "fashion-mnist": Dataset(
         "28×28 clothes",
@@ -47,6 +49,7 @@ DATASETS = {
             *("T-shirt/top", "Trouser", "Pullover", "Dress", "Coat"),
             *("Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"),
         ),
+        title="Fashion-MNIST",
     ),
     "cifar10": Dataset(
         "32×32 colour photographs in 10 classes",
@@ -56,6 +59,7 @@ DATASETS = {
         {"cifar-10-python.tar.gz": "c58f30108f718f92721af3b95e74349a"},
         171_000_000,
         ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"),
+        title="CIFAR-10",
     ),
     "tiny-imagenet": Dataset(
         "64×64 colour photographs in 200 classes",
@@ -64,5 +68,6 @@ DATASETS = {
         "http://cs231n.stanford.edu/",
         {"tiny-imagenet-200.zip": "90528d7ca1a48142e341f4ef8d21d0de"},
         249_000_000,
+        title="Tiny ImageNet",
     ),
 }

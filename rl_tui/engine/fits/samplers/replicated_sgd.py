@@ -55,7 +55,7 @@ def replicated_sgd(
 
     shifted = y - (y.mean() if bias == "learned" else offset * length)
     rates = _learning_rates(X, shifted, replicas, batch)
-    for rate, picks in zip(rates, _minibatches(n, count, batch, rng), strict=False):
+    for rate, picks in zip(rates, minibatches(n, count, batch, rng), strict=False):
         if bias == "learned":
             offset = balance - float((units @ centre).mean())
         inputs = rows[picks]
@@ -92,7 +92,7 @@ def _learning_rates(X: Array, targets: Array, replicas: Replicas, batch: int) ->
     return (FIRST_STEP / curvature * LAST_STEP ** (progress**3)).tolist()
 
 
-def _minibatches(
+def minibatches(
     n: int, count: int, batch: int, rng: np.random.Generator
 ) -> Iterator[NDArray[np.intp]]:
     """Row numbers, count × batch at a time, from each replica's own endless run of shuffles."""

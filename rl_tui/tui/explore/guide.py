@@ -1,0 +1,32 @@
+"""Two lines above the form and the plot: what is being asked, and how to read the answer."""
+
+from textual.content import Content
+from textual.dom import DOMNode
+
+from rl_tui.engine.core.quantities import AXES
+from rl_tui.tui.toolkit.keys import key_of
+from rl_tui.tui.toolkit.text import KEY, MUTED, Part, pen_of, say
+from rl_tui.views.scales import thresholds_in_view
+from rl_tui.views.shapes import THRESHOLD_MEANING, Chart
+
+
+def guide(node: DOMNode, chart: Chart) -> Content:
+    if not chart.panels:
+        return Content()
+    if not chart.curves:
+        heatmap = chart.panels[0]
+        over = f"{heatmap.x_label} and {heatmap.y_label}"
+        return say(node, f"How does the {getattr(heatmap, 'z_label', '')} vary with {over}?")
+    panel = chart.curves[0]
+    meanings = (each.meaning for each in AXES.values() if each.label == panel.x_label)
+    meaning = next((f" ({text[0].lower()}{text[1:-1]})" for text in meanings), "")
+    points = "fits" if chart.mark_label == "simulation" else chart.mark_label
+    parts: list[Part] = [
+        f"How does the {panel.y_label} vary with {panel.x_label}{meaning}?\n",
+        (f"Lines: theory. Points: {points} (", MUTED),
+        (key_of(node, "run"), KEY),
+        (").", MUTED),
+    ]
+    if any(map(thresholds_in_view, chart.curves)):
+        parts.append((f" {pen_of(node).pick('┊', ':')} {THRESHOLD_MEANING}.", MUTED))
+    return say(node, *parts)

@@ -1,0 +1,59 @@
+"""Make the pictures in docs/figures/ again, each from its preset.
+
+    python scripts/gallery.py --keep FOLDER [NAME ...]
+
+The runs are kept in FOLDER, so a second call only draws, or goes on where the first one stopped.
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import rl_tui
+from rl_tui.engine.config.file import find_config, read_table
+from rl_tui.engine.config.presets import presets
+
+FIGURES = Path(__file__).parents[1] / "docs" / "figures"
+ALPHAS = "0.1,0.25,0.75,1.25,1.75,0.5:5:10"
+# What differs from a preset. Fig. 1 is drawn at its full size.
+CHANGES: dict[str, dict[str, Any]] = {
+    "fig2": {"dim": 1000},
+    "fig3": {"dim": 1000},
+    "fig4": {"dim": 1000, "alpha": ALPHAS},
+    "fig5": {"alpha": ALPHAS},
+    "fig7": {"dim": 1000},
+    "flat1": {"dim": 1000},
+    "flat4": {"dim": 1000},
+}
+# Sources whose p is fixed and large stop at a smaller α.
+SHORTER = {
+    ("fig2", "fashion-mnist"): "0.05,0.1,0.15,0.2,0.3,0.4,0.5,0.6,0.75,1:2:5,2.5",
+    ("fig5", "tiny-imagenet"): "0.05,0.1,0.15,0.2,0.3,0.4,0.5,0.6",
+}
+WITHOUT_A_PICTURE = ("quickstart", "probe")
+
+
+def config_of(name: str) -> rl_tui.Config:
+    table, changes = read_table(find_config(name)), CHANGES.get(name, {})
+    for source in table.get("source", ()):
+        source |= {key: value for key, value in changes.items() if key in source}
+        if alpha := SHORTER.get((name, source.get("data"))):
+            source["alpha"] = alpha
+    return rl_tui.Config(**table | changes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME")
+    parser.add_argument("--keep", type=Path, required=True, metavar="FOLDER")
+    arguments = parser.parse_args()
+    for name in arguments.names or sorted(presets().keys() - set(WITHOUT_A_PICTURE)):
+        summary = rl_tui.run(config_of(name), out=arguments.keep / name)
+        summary.export(FIGURES / f"{name}.png")
+        verdicts = [each["verdict"] for each in summary.verdicts]
+        tally = ", ".join(f"{verdicts.count(each)} {each}" for each in sorted(set(verdicts)))
+        print(f"{name}: {len(summary.failures)} failures; {tally or 'no verdicts'}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
