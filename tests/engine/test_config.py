@@ -164,3 +164,17 @@ def test_python_callers_get_the_same_errors():
         Config(lamb=1)
     with pytest.raises(ValueError, match="lam: must be a finite number of 0 or more"):
         Config(lam=float("nan"))
+
+
+def test_a_presets_words_last_only_as_long_as_they_are_true():
+    for name in presets():
+        assert load_config(name, quick=True, seed=4).title == load_config(name).title != ""
+    assert load_config("quickstart", lam=5, dim=50).title
+    assert not load_config("quickstart", labels="class").title
+    assert not load_config("fig1", lam=1).title  # it speaks of a vanishing λ
+    assert load_config("quickstart", labels="class", title="Mine").title == "Mine"
+    assert [each.name for each in load_config("flat1", rho=0.2).sources][1:] == ["ρ = 0.2"]
+    assert load_config("flat1", rho=0.2).sources[0].name != "ρ = 0.5"
+    table = load_config("fig5").table
+    table["source"][0]["data"] = "digits"
+    assert [each.panel for each in Config(**table).sources][:2] == ["digits", "Fashion-MNIST"]

@@ -197,3 +197,31 @@ def test_a_tuned_bias_may_lie_beyond_the_labels():
 def test_a_simulated_entropy_says_that_it_is_a_bound():
     [row] = rows(run("entropy", dim=30, lam=10, distance=0.05, seeds=1), "local_entropy")
     assert row["mean"] < 0 and "bound" in row["note"]
+
+
+@pytest.mark.parametrize(
+    ("norm", "scope", "rho", "bias", "expected"),
+    [(0.1, 1, 0.5, 0, 0.2888), (0.3, 0.5, 0.5, 0, 0.3139), (0.02, 5, 0.2, -0.1, 0.1802)],
+)
+def test_entropy_sgd_lands_on_its_theory_beside_the_others(norm, scope, rho, bias, expected):
+    summary = run("entropy-sgd", norm=norm, scope=scope, rho=rho, bias=bias, dim=500, seeds=4)
+    assert rows(summary, "test_error")[0]["theory"] == pytest.approx(expected, abs=5e-5)
+    for metric in ("test_error", "sgd_error", "replicated_error", "bayes_error"):
+        assert_agrees(rows(summary, metric), 0.005)
+
+
+def test_entropy_sgd_at_a_huge_scope_is_plain_sgd_and_says_when_it_falls_short():
+    tight = run("entropy-sgd", False, scope=1e6, rho=0.2, bias="learned,tuned", norm="0.1,1")
+    for ours, plain in zip(rows(tight, "test_error"), rows(tight, "sgd_error"), strict=True):
+        assert ours["theory"] == pytest.approx(plain["theory"], abs=1e-5)
+    (row,) = rows(run("entropy-sgd", scope=100, norm=30, alpha=3, dim=100, seeds=1), "test_error")
+    assert row["status"] == "failed" and row["mean"] is None and "from its optimum" in row["note"]
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_the_bayes_optimal_estimator_reaches_the_bayes_error(noise):
+    keys = {"rho": 0.3, "delta": 0.7, "alpha": "0.5,3", "dim": 400, "seeds": 8}
+    summary = run("curve", data="two-clouds", label_noise=noise, bias="learned", **keys)
+    assert_agrees(rows(summary, "bayes_error"), 0.002)
+    for best, ridge in zip(rows(summary, "bayes_error"), rows(summary, "test_error"), strict=True):
+        assert best["mean"] < ridge["mean"]

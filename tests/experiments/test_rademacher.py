@@ -8,7 +8,7 @@ from rl_tui.engine.config.config import Config
 from rl_tui.engine.fits.samplers import min_error_exact
 from rl_tui.engine.fits.samplers.min_error import Classifier, search_min_error
 from rl_tui.engine.fits.samplers.min_error_exact import exact_min_error
-from rl_tui.engine.theory.rademacher import min_error_bound
+from rl_tui.engine.theory.rademacher import min_error_bound, one_step_bound
 from tests.support.inline import rows_of, run_inline
 
 
@@ -81,7 +81,7 @@ def test_an_exact_solve_that_gives_up_says_so(monkeypatch):
 def test_the_experiment_orders_its_bounds():
     summary = run_inline(Config(experiment="rademacher", dim=5, alpha=[1, 4, 12], seeds=2))
     found, hinge, exact, complexity = (
-        [row["mean"] for row in rows_of(summary, metric)]
+        [row["mean"] for row in rows_of(summary, metric, theory_kind="1rsb")]
         for metric in ("min_error", "hinge_error", "exact_error", "rademacher")
     )
     assert exact == [0, found[1], None] and found[2] < hinge[2]
@@ -90,10 +90,21 @@ def test_the_experiment_orders_its_bounds():
 
 
 def test_alpha_counts_by_rank_and_labels_are_always_random():
-    [row] = rows_of(
+    [row, broken] = rows_of(
         run_inline(Config(experiment="rademacher", data="digits", alpha=3, seeds=1)), "min_error"
     )
     assert row["theory"] == pytest.approx(min_error_bound(192 / 61)) and "conjecture" in row["note"]
+    assert broken["theory"] == pytest.approx(one_step_bound(192 / 61)[0])
     clouds = {"data": "two-clouds", "delta": 1e-4, "dim": 10, "alpha": 10, "seeds": 1}
-    [row] = rows_of(run_inline(Config(experiment="rademacher", **clouds)), "min_error")
+    [row, _] = rows_of(run_inline(Config(experiment="rademacher", **clouds)), "min_error")
     assert row["mean"] > 0.1  # its classes would be separable
+
+
+def test_the_one_step_bound_matches_the_reference_and_lies_above_the_symmetric_one(reference):
+    for row in reference("rademacher-1rsb"):
+        bound, _ = one_step_bound(float(row["alpha"]))
+        assert bound == pytest.approx(float(row["min_error"]), abs=1e-6)
+    alphas = 2 + np.geomspace(1e-6, 1e5, 40)
+    bounds, residuals = np.array([one_step_bound(alpha) for alpha in alphas]).T
+    assert residuals.max() < 1e-4 and np.all(np.diff(bounds) > 0) and bounds[-1] < 0.5
+    assert np.all(bounds >= [min_error_bound(alpha) for alpha in alphas])

@@ -60,7 +60,7 @@ def test_a_summary_tabulates_plots_and_exports(tmp_path):
     summary.export(tmp_path / "rows.csv")
     pd.testing.assert_series_equal(pd.read_csv(tmp_path / "rows.csv").theory, frame.theory)
     [axes] = summary.plot().axes
-    assert (axes.get_xlabel(), axes.lines[0].get_ydata()[-1]) == ("α", pytest.approx(0.375))
+    assert (axes.get_xlabel(), axes.lines[0].get_ydata()[-1]) == ("α = n/p", pytest.approx(0.375))
     assert "&lt;b&gt;&amp;" in summary._repr_html_() and "<b>" not in summary._repr_html_()
     with pytest.raises(rl_tui.InputError, match="Available"):
         summary.plot("test_mse")

@@ -44,6 +44,9 @@ def test_it_resumes_with_the_same_draws(cli, released):
         if (old["metric"], old.get("label_noise")) == ("bayes_error", "0.1"):
             assert float(new["theory"]) > 0.1
             continue
+        if old["metric"] == "bayes_error":  # which the release did not simulate
+            assert float(new["theory"]) == pytest.approx(float(old["theory"]), abs=1e-12)
+            continue
         assert (new["status"], new["seeds"]) == (old["status"], old["seeds"])
         # The release had no resolved theory of Q.
         for column in (

@@ -94,7 +94,7 @@ async def test_a_session_is_edited_saved_with_its_comments_and_restored(config_f
         await app.sees("2 mixture")
         await app.fill("lam", "2")
         await app.press("escape")
-        await app.sees("gaussian, λ = 0.5", "mixture, λ = 2", r"a \[b\] c.toml \(edited\)")
+        await app.sees("Gaussian, λ = 0.5", "mixture, λ = 2", r"a \[b\] c.toml \(edited\)")
 
         await app.press("s")
         await app.sees("─ Save ─")
@@ -148,6 +148,7 @@ async def test_every_preset_and_every_experiment_gets_a_form(config_file):
         await app.press("u")
         await app.sees(r"data +▾ digits")
 
+        await app.go_to("seed")  # which unfolds the rest
         for name, experiment in list(EXPERIMENTS.items())[1:]:
             await app.go_to("experiment")
             await app.press("enter")

@@ -63,7 +63,7 @@ async def test_history_overlays_exports_loads_and_deletes_runs_from_elsewhere(
         await app.press("end")
         await app.sees("damaged")
         await app.press("home")
-        await app.sees("✗ digits: deviates", "likely cause: at λ > 0", "use --theory auto")
+        await app.sees("✗ digits: deviates", "likely cause: at λ > 0", "set “theory” to auto")
         await app.press("down", "enter")
         await app.sees("p = 20", without="─ History")
         await app.press("v")

@@ -18,14 +18,14 @@ from tests.tui.driver import PATIENCE
 def on_terminal():
     started = []
 
-    def start(arguments, environment, until):
+    def start(arguments, environment, until, stderr=None):
         ours, theirs = pty.openpty()
         variables = {k: v for k, v in os.environ.items() if not k.startswith(("LC_", "LANG"))}
         child = subprocess.Popen(
             [sys.executable, "-m", "rl_tui", "tui", *arguments],
             stdin=theirs,
             stdout=theirs,
-            stderr=theirs,
+            stderr=stderr or theirs,
             env=variables
             | {"TERM": "xterm-256color", "COLUMNS": "80", "LINES": "24"}
             | environment,
@@ -82,3 +82,9 @@ print(Stopped(Start()).run(headless=True))
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert found.stdout.strip() == "[]"
+
+
+def test_it_draws_with_stderr_redirected(on_terminal, tmp_path):
+    with (tmp_path / "errors").open("wb") as errors:
+        on_terminal([], {}, b"Configure", errors)
+    assert not (tmp_path / "errors").read_bytes()

@@ -39,7 +39,7 @@ def test_panels_are_names_by_losses_and_labels_say_only_what_differs():
     found = chart(summary_of(source=sources, loss="square,hinge", lam=[0.1, 1]))
     titles = [f"{name} · {loss} loss" for name in "AB" for loss in ("square", "hinge")]
     assert [panel.title for panel in found.panels] == titles
-    assert (found.columns, found.title) == (2, "p = 300")
+    assert (found.columns, found.title) == (2, "random labels · p = 300")
     assert [panel.thresholds for panel in found.panels] == [(1,), (2,), (1,), (2,)]
     assert [series.label for series in found.panels[3].series] == ["λ = 0.1", "λ = 1"]
 

@@ -68,11 +68,11 @@ def _changes(
     words: str, experiment: Experiment[Any], old: SourceOptions, new: SourceOptions, whole: bool
 ) -> Iterator[str]:
     """The changed options that `words` speak of. A title speaks of the `whole` model."""
-    spoken = set(re.findall(r"\w+", words))
+    spoken, incidental = set(re.findall(r"\w+", words)), {"seed", *experiment.quick(old)}
     for key, was in old:
         now, named = getattr(new, key), bool({key, quantities.label(key)} & spoken)
         if isinstance(was, tuple) and isinstance(now, tuple):
             if named and len(was) <= LONGEST_SETTING and not set(now) <= set(was):
                 yield key
-        elif was != now and key != "seed" and experiment.effect(key, old) is Effect.MODEL:
+        elif was != now and key not in incidental and experiment.effect(key, old) is Effect.MODEL:
             yield from [key] if whole or named or key in ("data", "features") else []

@@ -79,6 +79,10 @@ class Rademacher(Experiment[RademacherOptions]):
     def theories(self, case: RademacherCase) -> tuple[str, ...]:
         return (SYMMETRIC, "1rsb")
 
+    def continued_theories(self, case: RademacherCase, stored: Sequence[str]) -> tuple[str, ...]:
+        """A run of version 0.1 keeps its one row for each point."""
+        return tuple(stored) or self.theories(case)
+
     def predict(
         self, case: RademacherCase, theory: str, points: Sequence[Point]
     ) -> Iterable[Outcome]:

@@ -3,9 +3,6 @@
 import re
 from functools import cache
 
-from rl_tui.engine.config.fields import options_of, source_options
-from rl_tui.engine.config.session import SessionOptions
-
 _SETTING = re.compile(r"\b([Pp]ass|[Uu]se|try|or|with) --([a-z][a-z0-9-]*) ([\w-]+)")
 _FLAG = re.compile(r"(?<!\S)--([a-z][a-z0-9-]*)")
 _VERBS = {"Pass": "Set", "Use": "Set", "or": "or set", "with": "by setting"}
@@ -27,5 +24,9 @@ def for_the_form(text: str) -> str:
 
 @cache
 def _labels() -> dict[str, str]:
+    # Here, since the first frame is drawn before the engine is loaded.
+    from rl_tui.engine.config.fields import options_of, source_options
+    from rl_tui.engine.config.session import SessionOptions
+
     options = (source_options() | options_of(SessionOptions)).values()
     return {each.flag[2:]: f"“{each.label}”" for each in options if each.traits.section}

@@ -20,7 +20,10 @@ def inches(text: str, size: float | str) -> float:
     from matplotlib.textpath import text_to_path
 
     font = FontProperties(size=size)
-    return float(text_to_path.get_text_width_height_descent(text or " ", font, False)[0]) / 72
+    return (
+        float(text_to_path.get_text_width_height_descent(printable(text) or " ", font, False)[0])
+        / 72
+    )
 
 
 def wrapped(text: str, room: float, size: float | str) -> str:
