@@ -3,7 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -60,6 +60,20 @@ def geometric_mean(work: str, cells: Sequence[Comparison], target: float | None)
         target=target,
         at_least=any(cell.at_least for cell in cells),
     )
+
+
+def overall(
+    work: str, cells: Sequence[Comparison], mean: float | None, worst: float | None
+) -> list[Comparison]:
+    """The geometric mean and the worst cell, with their targets."""
+    least = min(cells, key=lambda cell: cell.ratio)
+    return [
+        replace(
+            geometric_mean(f"{work}, geometric mean of {len(cells)}", cells, mean),
+            peer="the fastest in each cell",
+        ),
+        replace(least, work=f"worst: {least.work}", target=worst),
+    ]
 
 
 def _timed(work: Callable[[], T], repeats: int, clock: Callable[[], float]) -> Timed[T]:

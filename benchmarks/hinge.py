@@ -9,34 +9,32 @@ import piqp
 import rehline
 from sklearn.svm import LinearSVC
 
-from benchmarks.harness import Comparison, cpu_time, geometric_mean
-from benchmarks.samples import Task, capped, task
+from benchmarks.harness import Comparison, Timed, overall
+from benchmarks.samples import Task, capped, fastest, task, wide_grid
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.fits import Fit
+from rl_tui.engine.fits.certificate import GAP
 
-GRID = [("Gaussian", 1.0), ("Gaussian", 0.1), ("MNIST + erf", 0.1), ("CIFAR-10 + relu", 1.0)]
-ALPHAS = (0.5, 2, 4)
-# CPU seconds after which ReHLine and PIQP are stopped.
-PATIENCE = 6.0
+LAMS = (0.001, 0.1, 1, 10)
+TOLERANCES = (1e-3, 1e-4, 1e-5, 1e-6, 1e-8)
 
 
 def measure() -> list[Comparison]:
-    warnings.filterwarnings("ignore", message=".*(converge|iterations).*")
-    svc, rivals = [], []
-    for source, lam in GRID:
-        for alpha in ALPHAS:
-            cell = task("hinge", source, lam, alpha)
-            ours, X = cell.ours(), cell.scaled
-            theirs = cpu_time(partial(_linear_svc, X, cell.y, lam))
-            if theirs.seconds < 1:  # short enough to be noisy, and to repeat
-                theirs = cpu_time(partial(_linear_svc, X, cell.y, lam), repeats=5)
-            svc.append(cell.compare(ours, "LinearSVC", theirs, target=0.7))
-            for name, solve in (("ReHLine", _rehline), ("PIQP", _piqp)):
-                theirs = capped(partial(solve, X, cell.y, lam), PATIENCE)
-                rivals.append(cell.compare(ours, name, theirs))
-    rows = [_vanishing(task("hinge", "Gaussian", 1e-15, 3))]
-    for cells, target in ((svc, 4), (rivals[::2], None), (rivals[1::2], None)):
-        rows += [*cells, geometric_mean("hinge, the grid's geometric mean", cells, target)]
-    return rows
+    warnings.simplefilter("ignore")
+    cells = [race(cell, cell.ours()) for cell in wide_grid("hinge", LAMS)]
+    vanishing = _vanishing(task("hinge", "Gaussian", 1e-15, 3))
+    return [*cells, *overall("hinge", cells, None, 0.9), vanishing]
+
+
+def race(cell: Task, ours: Timed[Fit]) -> Comparison:
+    least, problem = cell.objective(ours.value.theta), (cell.scaled, cell.y, cell.request.lam)
+    solvers = {"ReHLine": _rehline, "LinearSVC": _linear_svc, "PIQP": _piqp}
+    peers = {name: partial(solve, *problem) for name, solve in solvers.items()}
+
+    def is_accurate(theta: Array) -> bool:
+        return cell.objective(theta) - least <= GAP
+
+    return cell.compare(ours, *fastest(peers, TOLERANCES, is_accurate, ours.seconds))
 
 
 def _vanishing(cell: Task) -> Comparison:
@@ -48,25 +46,27 @@ def _vanishing(cell: Task) -> Comparison:
         cp.Problem(cp.Minimize(losses + cell.request.lam / 2 * cp.sum_squares(theta))).solve()
         return theta.value
 
-    return cell.compare(cell.ours(), "cvxpy", cpu_time(solve), target=80)
+    ours = cell.ours()
+    return cell.compare(ours, "cvxpy", capped(solve, 100 * ours.seconds), target=80)
 
 
-def _linear_svc(X: Array, y: Array, lam: float) -> Array:
+def _linear_svc(X: Array, y: Array, lam: float, tolerance: float) -> Array:
     model = LinearSVC(
-        loss="hinge", C=1 / lam, fit_intercept=False, tol=1e-5, max_iter=10_000, random_state=0
+        loss="hinge", C=1 / lam, fit_intercept=False, tol=tolerance, max_iter=10_000, random_state=0
     )
     return model.fit(X, y).coef_[0]
 
 
-def _rehline(X: Array, y: Array, lam: float) -> Array:
-    model = rehline.plqERM_Ridge(loss={"name": "svm"}, C=1 / lam, tol=1e-6, max_iter=10**6)
+def _rehline(X: Array, y: Array, lam: float, tolerance: float) -> Array:
+    model = rehline.plqERM_Ridge(loss={"name": "svm"}, C=1 / lam, tol=tolerance, max_iter=10**6)
     return model.fit(X, y).coef_
 
 
-def _piqp(X: Array, y: Array, lam: float) -> Array:
+def _piqp(X: Array, y: Array, lam: float, tolerance: float) -> Array:
     """On the dual, whose n variables have only bounds; the primal has n + p, and n constraints."""
     rows, ones = X * y[:, None], np.ones(len(y))
     solver = piqp.DenseSolver()
+    solver.settings.eps_abs = solver.settings.eps_duality_gap_abs = tolerance
     solver.setup((rows @ rows.T / lam).T, -ones, x_l=0 * ones, x_u=ones)
     solver.solve()
     return solver.result.x @ rows / lam

@@ -74,7 +74,7 @@ def test_trouble_in_one_fit_spares_the_others(monkeypatch):
     def broken(*arguments):
         raise np.linalg.LinAlgError("no factor")
 
-    monkeypatch.setattr(auto, "admm", broken)
+    monkeypatch.setattr(auto, "quick_hinge", broken)
     monkeypatch.setattr(auto, "interior_point", broken)
     failed, spared = fit_draw(*gaussian(40), [Request("hinge", 1), Request("square", 1)])
     assert not failed.converged and "no factor" in failed.note and np.isnan(failed.train_loss)

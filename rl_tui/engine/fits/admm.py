@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.float32 import Float32Rows
@@ -28,6 +29,21 @@ class Sketch:
     def distance(self) -> Array:
         """How far each sample is from the margin; negative on it."""
         return np.maximum(self.omega - 1, 1 - self.V - self.omega)
+
+    @property
+    def a(self) -> Array:
+        return np.clip((1 - self.omega) / self.V, 0, 1)
+
+    @property
+    def spare(self) -> int:
+        """How many samples beside the margin may yet turn out to lie on it."""
+        return 20 + int(np.sum(self.distance <= 0)) // 20 + 4 * self.restless
+
+    def near(self, spare: int) -> NDArray[np.bool_]:
+        """The samples on the margin, and that many of the nearest."""
+        near = self.distance <= 0
+        near[np.argsort(self.distance)[: near.sum() + spare]] = True
+        return near
 
 
 def admm(problem: Problem, float32: Float32Rows) -> Sketch:

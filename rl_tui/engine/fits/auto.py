@@ -5,25 +5,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from rl_tui.engine.fits.admm import admm
 from rl_tui.engine.fits.augmented_lagrangian import augmented_lagrangian
 from rl_tui.engine.fits.base import Solver
-from rl_tui.engine.fits.certificate import GAP, RESIDUAL, certify
-from rl_tui.engine.fits.conjugate_gradient import conjugate_gradient
+from rl_tui.engine.fits.certificate import certify, is_tight
 from rl_tui.engine.fits.coordinates import Coordinates, Plain, Spanned, Whitened
 from rl_tui.engine.fits.draw import Candidate, Draw
+from rl_tui.engine.fits.float32 import is_well_conditioned
 from rl_tui.engine.fits.interior_point import interior_point
 from rl_tui.engine.fits.least_norm import is_settled, least_norm
 from rl_tui.engine.fits.newton import has_flat_direction, newton, separates
 from rl_tui.engine.fits.problem import Problem, Solution
+from rl_tui.engine.fits.quasi_newton import quasi_newton
+from rl_tui.engine.fits.quick_hinge import quick_hinge
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.sparse.fitter import SparseFitter
-from rl_tui.engine.fits.working_set import working_set
 from rl_tui.engine.losses import LOSSES, Loss
 
 # In the draw's units. Below SLIGHT_LAM × n, λ no longer makes up for ill-conditioned data; above
 # HUGE_LAM, products leave the range of single precision.
 SLIGHT_LAM, HUGE_LAM = 1e-9, 1e12
+# A sample whose loss curves less than this may be one that θ is running away from.
+FLAT = 1e-7
 
 NOT_SHORTEST = "θ minimises the loss, but may not be the minimiser of least norm"
 
@@ -54,42 +56,65 @@ class _Fitter:
 
     def _quick(self, request: Request) -> Fit | None:
         """Mostly in single precision. Gives up wherever it cannot be sure of θ."""
-        draw, loss, lam = self.draw, LOSSES[request.loss], self.draw.lam(request.lam)
-        slight = lam < SLIGHT_LAM * draw.n
-        # Then the loss may leave directions of θ to the penalty alone.
-        may_be_flat = loss.anatomy.never_flat or loss.anatomy.kinks or draw.n <= draw.p + 1
-        if lam > HUGE_LAM or (slight and loss.smooth and may_be_flat):
-            return None
-        if not (loss.smooth or loss.anatomy.is_hinge):
+        loss, lam = LOSSES[request.loss], self.draw.lam(request.lam)
+        if lam > HUGE_LAM or not (loss.smooth or loss.anatomy.is_hinge):
             return None
         try:
-            coordinates = self._coordinates(self._cheapest(request), request)
-            if slight and not coordinates.float32().well_conditioned:
-                if loss.smooth:
-                    return None
+            route = self._quick_smooth if loss.smooth else self._quick_hinge
+            return route(request, lam < SLIGHT_LAM * self.draw.n)
+        except (np.linalg.LinAlgError, ZeroDivisionError):
+            return None
+
+    def _quick_smooth(self, request: Request, slight: bool) -> Fit | None:
+        draw, anatomy = self.draw, LOSSES[request.loss].anatomy
+        may_run_away = slight and anatomy.never_flat
+        # A slight λ is all that settles θ wherever the loss is flat.
+        if slight and (anatomy.kinks or draw.has_far_scales):
+            return None
+        coordinates = self._coordinates(Plain, request)
+        lam, single = coordinates.stand_in(request), coordinates.float32()
+        problem, few = coordinates.problem(request, lam), draw.n <= draw.p + 1
+
+        def may_factor() -> bool:
+            return not slight or few or single.well_conditioned
+
+        if slight and not may_run_away and (few or not may_factor()):
+            return None
+        if (solution := quasi_newton(problem, single, may_factor, may_run_away)) is None:
+            return None
+        if may_run_away:
+            if separates(problem, solution.u):
+                return None if request.lam else self._separated(request)
+            if few:
+                return None
+            curvature = problem.loss.curvature(problem.margins(solution.u))
+            if curvature.min() < FLAT and not is_well_conditioned(single.weighted_gram(curvature)):
+                return None
+        fit = certify(draw, request, coordinates.candidate(request, lam, solution))
+        return fit if is_tight(fit) else None
+
+    def _quick_hinge(self, request: Request, slight: bool) -> Fit | None:
+        draw, learned = self.draw, request.learns_bias
+        plain = self._coordinates(Plain, request).float32()
+        kinds: list[type[Coordinates]] = [Plain]
+        if plain.is_wide and not (learned and plain.dominated_by(draw.lam(request.lam))):
+            kinds = [Spanned] if learned else [Plain, Spanned]
+        del plain
+        for kind in kinds:
+            coordinates = self._coordinates(kind, request)
+            if slight and kind is kinds[-1] and not coordinates.float32().well_conditioned:
                 del coordinates
                 coordinates = self._coordinates(Whitened, request)
             lam = coordinates.stand_in(request)
             problem = coordinates.problem(request, lam)
             if not problem.penalty.size:
                 return None
-            if loss.smooth:
-                solution = conjugate_gradient(problem, coordinates.float32())
-            else:
-                solution = working_set(problem, admm(problem, coordinates.float32()))
-        except np.linalg.LinAlgError:
-            return None
-        fit = certify(draw, request, coordinates.candidate(request, lam, solution))
-        tight = fit.gap <= GAP / 10 and fit.residual <= RESIDUAL / 10
-        return fit if tight and (loss.smooth or is_settled(problem, solution)) else None
-
-    def _cheapest(self, request: Request) -> type[Coordinates]:
-        if self.draw.n >= self.draw.p:
-            return Plain
-        if LOSSES[request.loss].smooth:
-            return Spanned
-        single = self._coordinates(Plain, request).float32()
-        return Plain if single.dominated_by(self.draw.lam(request.lam)) else Spanned
+            is_even = type(coordinates) is Plain and not learned
+            for solution in filter(None, quick_hinge(problem, coordinates.float32(), is_even)):
+                fit = certify(draw, request, coordinates.candidate(request, lam, solution))
+                if is_tight(fit) and is_settled(problem, solution):
+                    return fit
+        return None
 
     def _coordinates(self, kind: type[Coordinates], request: Request) -> Coordinates:
         key = kind, request.learns_bias

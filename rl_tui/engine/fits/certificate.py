@@ -55,6 +55,11 @@ def certify(draw: Draw, request: Request, candidate: Candidate) -> Fit:
     )
 
 
+def is_tight(fit: Fit) -> bool:
+    """Whether a quick route's fit beats the certificate tenfold, and so may stand."""
+    return fit.gap <= GAP / 10 and fit.residual <= RESIDUAL / 10
+
+
 def objection(gap: float, residual: float) -> str:
     """Empty if the certificate holds."""
     if gap <= GAP and residual <= RESIDUAL:

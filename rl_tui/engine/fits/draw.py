@@ -55,12 +55,14 @@ class Draw:
         return self.rounding**2 * self.n >= NEGLIGIBLE * self.lam(lam) and self._units_lower_rank
 
     @cached_property
-    def _units_lower_rank(self) -> bool:
+    def has_far_scales(self) -> bool:
         X = self.rows.X
         norms = np.sqrt(np.einsum("ij,ij->j", X, X))
-        if norms.max() <= FAR_APART * norms[norms > 0].min(initial=np.inf):
-            return False
-        return rank_of(unit_columns(X)) > rank_of(X)
+        return bool(norms.max() > FAR_APART * norms[norms > 0].min(initial=np.inf))
+
+    @cached_property
+    def _units_lower_rank(self) -> bool:
+        return self.has_far_scales and rank_of(unit_columns(self.rows.X)) > rank_of(self.rows.X)
 
     def lam(self, lam: float) -> float:
         """The user's λ in these units."""

@@ -19,10 +19,12 @@ SLACK = 1e-13
 
 def is_settled(problem: Problem, solution: Solution) -> bool:
     """Whether the solution can be no other: the penalty was resolved, or the margin pins it."""
+    if not 0 < problem.penalty[0] < 1e-3:
+        return True
     u, a = solution.u, solution.a
     gap = float(np.minimum(a, 1 - a) @ np.abs(problem.margins(u) - 1))
     gap = max(gap, 1e-16 * float(a.sum())) + float(problem.softness @ problem.imbalance(u, a) ** 2)
-    if problem.penalty @ u**2 >= 1e6 * gap or not 0 < problem.penalty[0] < 1e-3:
+    if problem.penalty @ u**2 >= 1e6 * gap:
         return True
     on_margin = _on_margin(problem, solution)
     if on_margin.sum() < len(u):

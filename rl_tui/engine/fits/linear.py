@@ -19,8 +19,11 @@ def gram(rows: Matrix, weights: Array | None = None) -> Matrix:
         return _syrk(rows)
     total = np.zeros((size, size), rows.dtype, order="F")
     roots = np.sqrt(weights).astype(rows.dtype)[:, None]
-    for start in range(0, len(rows), _BLOCK):
-        block = rows[start : start + _BLOCK] * roots[start : start + _BLOCK]
+    weighed = np.flatnonzero(weights)
+    for start in range(0, len(weighed), _BLOCK):
+        some = weighed[start : start + _BLOCK]
+        block = rows[some]
+        block *= roots[some]
         total = _syrk(block, beta=1.0, c=total, overwrite_c=True)
     return total
 
@@ -54,6 +57,11 @@ class Cholesky:
         raise np.linalg.LinAlgError("a Newton matrix is not positive definite")
 
     def solve(self, b: Array) -> Array:
+        """`b` may hold several right sides, as its rows."""
+        if b.ndim == 2:
+            return scipy.linalg.cho_solve(
+                (self.factor, True), b.T.astype(self.factor.dtype), check_finite=False
+            ).T.astype(float)
         # Two triangular solves take a quarter of the time of LAPACK's potrs on one vector.
         half = self._trsv(self.factor, b, lower=True)
         return self._trsv(self.factor, half, lower=True, trans=1).astype(float)

@@ -45,8 +45,8 @@ class SignedRows:
         force = (a * self.y) @ self.X / self.norm
         if self.mean is None:
             return force
-        total = a @ self.y
-        return np.append(force - total * self.mean, total / np.sqrt(len(a)))
+        total = (a @ self.y)[..., None]
+        return np.hstack([force - total * self.mean, total / np.sqrt(len(self.y))])
 
     def __getitem__(self, samples: slice | NDArray[np.bool_]) -> Array:
         X, y = self.X[samples], self.y[samples, None]
@@ -58,6 +58,14 @@ class SignedRows:
         rows[:, -1] = self.norm / np.sqrt(len(self.X))
         rows *= y / self.norm
         return rows
+
+    def single(self) -> NDArray[np.float32]:
+        """A copy in single precision."""
+        if self.mean is not None or not 1e-15 < self.norm < 1e15:
+            return dense(self, self.shape[1], np.float32, "C")
+        copy = self.X.astype(np.float32, order="C")
+        copy *= (self.y / self.norm).astype(np.float32)[:, None]
+        return copy
 
     def bias(self, u: Array) -> Array:
         """The bias that u = (θ, last coordinate) stands for; it takes the mean back in."""

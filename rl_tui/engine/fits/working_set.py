@@ -16,12 +16,10 @@ ATTEMPTS = 3
 
 def working_set(problem: Problem, sketch: Sketch) -> Solution:
     """Hold the other samples at a = 0 or 1, and widen the set if any of them objects."""
-    distance, inside = sketch.distance, sketch.omega < 1 - sketch.V
-    nearest, on_margin = np.argsort(distance), int(np.sum(distance <= 0))
-    spare = 20 + on_margin // 20 + 4 * sketch.restless
-    working = np.zeros(len(distance), bool)
+    inside, spare = sketch.omega < 1 - sketch.V, sketch.spare
+    working = np.zeros(len(inside), bool)
     for _ in range(ATTEMPTS):
-        working[nearest[: on_margin + spare]] = True
+        working |= sketch.near(spare)
         a = (inside & ~working).astype(float)
         rows, offset = problem.rows[working], problem.offset[working]
         part = Problem(problem.loss, rows, offset, problem.penalty, a @ problem.rows)

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.auto import SLIGHT_LAM
+from rl_tui.engine.fits.auto import HUGE_LAM, SLIGHT_LAM
+from rl_tui.engine.fits.certificate import is_tight
 from rl_tui.engine.fits.coordinates import Coordinates, Plain, Spanned, Whitened
 from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.linear import Matrix, gram
 from rl_tui.engine.fits.outputs.certificate import certify_outputs
 from rl_tui.engine.fits.outputs.losses import CrossEntropy, Squares
+from rl_tui.engine.fits.outputs.quick_softmax import quick_softmax
 from rl_tui.engine.fits.outputs.ridge import ridge
 from rl_tui.engine.fits.outputs.softmax import softmax
 from rl_tui.engine.fits.result import Fit, Request
@@ -27,6 +29,7 @@ class OutputFitter:
     def __init__(self, draw: Draw) -> None:
         self.draw, self._sparse = draw, SparseFitter(draw)
         self._held: tuple[Coordinates, Array, Matrix] | None = None
+        self._plain: dict[bool, Plain] = {}
 
     def classes(self, Y: Array, request: Request) -> Fit:
         if request.loss == "logistic" and request.lam == 0:
@@ -58,10 +61,30 @@ class OutputFitter:
     def _fit(self, Y: Array, request: Request) -> Fit:
         draw = self.draw
         if draw.lam(request.lam) >= SLIGHT_LAM * draw.n:
+            if request.loss == "logistic" and (quick := self._quick_softmax(Y, request)):
+                return quick
             fit = self._solve(Plain if draw.n >= draw.p else Spanned, Y, request)
             if fit.converged:
                 return fit
         return self._solve(Whitened, Y, request)
+
+    def _quick_softmax(self, Y: Array, request: Request) -> Fit | None:
+        lam, learned = self.draw.lam(request.lam), request.learns_bias
+        if lam > HUGE_LAM or Y.shape[1] < 2:
+            return None
+        if learned not in self._plain:
+            self._plain = {learned: Plain(self.draw, learned)}
+        plain = self._plain[learned]
+        try:
+            solution = quick_softmax(plain.rows, plain.float32(), lam * plain.metric, Y)
+        except np.linalg.LinAlgError:
+            return None
+        if solution is None:
+            return None
+        theta, bias = plain.weights(solution.u)
+        candidate = Candidate(theta, bias + np.zeros(Y.shape[1]), solution.a, lam)
+        fit = certify_outputs(self.draw, Y, CrossEntropy(), request, candidate)
+        return fit if is_tight(fit) else None
 
     def _solve(self, kind: type[Coordinates], Y: Array, request: Request) -> Fit:
         coordinates, rows, rows_gram = self._coordinates(kind, request.learns_bias)

@@ -1,4 +1,4 @@
-"""The softmax loss: Newton's method, with its steps by conjugate gradients."""
+"""The careful route for the softmax: Newton's method, with its steps by conjugate gradients."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,7 @@ import scipy
 from numpy.linalg import norm
 
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.fits.curvature_pairs import goal
 from rl_tui.engine.fits.linear import Cholesky, Matrix, gram
 from rl_tui.engine.fits.outputs.losses import CrossEntropy, chances
 from rl_tui.engine.fits.problem import Solution
@@ -33,7 +34,7 @@ def softmax(rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) -> Solutio
         if excess > 1 and norm(gradient) <= 0.1 * excess * norm(column * u):
             excess = max(1.0, excess / 30)
             continue
-        if excess == 1 and norm(gradient) <= _goal(A, penalty):
+        if excess == 1 and norm(gradient) <= goal(A.T, float(penalty[0])):
             break
         P = chances(scores)
         if passes > SLOW_PASSES:
@@ -44,12 +45,6 @@ def softmax(rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) -> Solutio
         length = _step_length(scores, moved, Y, A, np.sum(gradient * du), excess * column * du**2)
         u, scores = u + length * du, scores + length * moved
     return Solution(u, LOSS.forces(scores, Y))
-
-
-def _goal(A: Array, penalty: Array) -> float:
-    """The gradient g that will do: the gap is ‖g‖²/2λ, unless g is as small as rounding allows."""
-    for_gap = np.sqrt(1e-11 * len(A) * penalty[penalty > 0].min(initial=np.inf))
-    return float(np.clip(for_gap, 1e-13 * norm(A), 2e-8 * norm(A)))
 
 
 def _shared(matrix: Matrix, penalty: Array) -> Linear:
