@@ -16,6 +16,7 @@ from benchmarks.harness import Comparison, wall_time
 
 REPEATS = 9
 OURS = [sys.executable, "-m", "rl_tui"]
+LIBRARIES = "numpy, scipy.linalg, scipy.special, textual.app"
 EMPTY_TYPER = "import typer; app = typer.Typer(); app.command()(lambda: None); app()"
 ONE_LABEL = """
 from textual.app import App
@@ -37,18 +38,22 @@ def measure() -> list[Comparison]:
         return lambda: _until_drawn(command, text)
 
     typer, label = [sys.executable, "-c", EMPTY_TYPER], [sys.executable, "-c", ONE_LABEL]
-    ours_help, typer_help, first, plotted, one_label = _interleaved(
+    imports = [sys.executable, "-c", f"import {LIBRARIES}; print('imported', flush=True)"]
+    ours_help, typer_help, first, plotted, one_label, imported = _interleaved(
         help_of(OURS),
         help_of(typer),
         frame_of(OURS, "loading the theory"),
-        frame_of(OURS, "threshold"),
+        frame_of(OURS, "┤"),
         frame_of(label, "one label"),
+        frame_of(imports, "imported"),
     )
     textual = "a one-label Textual app"
     return [
         Comparison("rl-tui --help", "an empty Typer app", ours_help, typer_help, target=1 / 1.5),
         Comparison("the app's first frame", textual, first, one_label, target=1 / 2),
-        Comparison("the app with its form and theory drawn", textual, plotted, one_label),
+        Comparison(
+            "the app's first theory curve", f"import {LIBRARIES}", plotted, imported, target=1 / 1.6
+        ),
     ]
 
 

@@ -37,7 +37,7 @@ def measure() -> list[Comparison]:
             theirs,
             our_fits,
             their_fits,
-            6,
+            9,
             stopped,
         ),
         Comparison(

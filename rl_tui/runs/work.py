@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rl_tui.engine.config.config import Config
+from rl_tui.engine.core.machine import available_cores
 from rl_tui.engine.core.results import Result, Results
 from rl_tui.engine.data import Workbench, load
 from rl_tui.engine.experiments.base import Case, content_key
@@ -25,6 +26,7 @@ from rl_tui.runs.tally import Tally
 
 ATTEMPTS = 3
 POLL_SECONDS = 0.2
+THREADED_SECONDS = 1.0  # for a shorter task, threads cost more than they save
 
 
 class StoppedError(Exception):
@@ -138,13 +140,16 @@ class Work:
         ready: deque[tuple[Task, int]] = deque()
         while True:
             self._check_stop()
-            if not ready:
-                ready.extend((task, 1) for task in itertools.islice(tasks, 1))
+            # A few ahead, to know whether there are fewer tasks than cores.
+            lacking = max(0, self._job.workers + 1 - len(ready))
+            ready.extend((task, 1) for task in itertools.islice(tasks, lacking))
             if not ready and not running:
                 return
             if len(running) < self._workers.slots and ready:
                 task, attempt = ready.popleft()
-                running[self._workers.perform(task)] = (task, attempt)
+                others = [each for each, _ in (*running.values(), *ready)]
+                threads = self._threads(task, others, are_all=len(ready) < self._job.workers)
+                running[self._workers.perform(replace(task, threads=threads))] = (task, attempt)
                 continue
             if not running:
                 self._await_workers(tally)
@@ -164,6 +169,16 @@ class Work:
                     ready.append((task, attempt + 1))
                 else:
                     record(task, task.failed(f"{error} on each of {ATTEMPTS} attempts"))
+
+    def _threads(self, task: Task, others: list[Task], are_all: bool) -> int:
+        """A long fit's share of the cores that no other task will take."""
+        config, slots = self._job.config, self._job.workers
+        long_fit = task.kind == "fit" and task.seconds >= THREADED_SECONDS
+        if config.session.cluster or not (long_fit and config.experiment.takes_threads):
+            return 1
+        cores = min(config.session.workers or available_cores(), available_cores())
+        busy = min(slots, 1 + sum(each.slow for each in others)) if are_all else slots
+        return max(1, cores // busy)
 
     def _await_workers(self, tally: Tally) -> None:
         awaited = self._workers.waiting_for

@@ -82,6 +82,8 @@ class Experiment(Part, Generic[OptionsT]):
     judged: ClassVar[bool] = True  # whether simulation is expected to equal theory
     # Set it where failing depends on the value, so that a mean of the rest would be biased.
     needs_every_repetition: ClassVar[bool] = False
+    # Whether a long simulation may use several BLAS threads. Not so where rounding would grow.
+    takes_threads: ClassVar[bool] = False
 
     @property
     def summary(self) -> str:  # type: ignore[override]

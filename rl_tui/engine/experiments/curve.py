@@ -32,6 +32,7 @@ class Curve(Experiment[CurveOptions]):
     about = "Learning curves: ERM fits against the replica theory."
     Options = CurveOptions
     columns = ("bias", "label_noise")
+    takes_threads = True
 
     def applies(self, option: str, source: CurveOptions) -> bool:
         return super().applies(option, source) and not (option == "alpha" and source.n)

@@ -27,6 +27,7 @@ class Task:
     seconds: float = 0.0  # a rough estimate
     losses: bytes = b""  # the user's own, which a worker would lack
     settled: list[Point] | None = None  # the points, with what the theory has chosen for them
+    threads: int = 1  # for BLAS, where cores would otherwise idle
 
     @property
     def label(self) -> str:

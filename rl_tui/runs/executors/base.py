@@ -12,6 +12,8 @@ from rl_tui.threads import ONE_THREAD
 
 # Else glibc returns each large array to the system, and the next fit faults its pages in again.
 KEEP_FREED_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**27))
+# numpy and scipy each have a pool of threads. An idle one must sleep, not spin beside the other.
+SLEEP_WHEN_IDLE = {"OPENBLAS_THREAD_TIMEOUT": "18"}
 
 # In a worker: the data that it has been sent, by fingerprint.
 HELD: dict[str, GaussianModel | Pool] = {}
@@ -60,7 +62,13 @@ def warm_up() -> None:
 def perform_held(task: Task) -> list[Result]:
     if task.fingerprint not in HELD:
         raise WorkerLostError("its worker was restarted")
-    return perform(task, HELD[task.fingerprint])
+    if task.threads == 1:
+        return perform(task, HELD[task.fingerprint])
+    from threadpoolctl import threadpool_limits
+
+    warm_up()  # only the libraries that are loaded get the limit
+    with threadpool_limits(task.threads, "blas"):
+        return perform(task, HELD[task.fingerprint])
 
 
 def python_command(module: str) -> list[str]:
@@ -70,4 +78,5 @@ def python_command(module: str) -> list[str]:
 def child_environment() -> dict[str, str]:
     """A child imports exactly what we do, on one BLAS thread."""
     paths = (path or os.getcwd() for path in sys.path)  # noqa: PTH109
-    return {**KEEP_FREED_MEMORY, **os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(paths)}
+    inherited = KEEP_FREED_MEMORY | SLEEP_WHEN_IDLE | dict(os.environ)
+    return inherited | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(paths)}

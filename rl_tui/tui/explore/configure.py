@@ -109,7 +109,7 @@ class ConfigurePane(Vertical):
         self._fold.show(len(folded))
         for key, field in self.fields.items():
             typing = field.input.has_focus
-            field.display = (key in shown and key not in folded) or key in beside
+            field.appear((key in shown and key not in folded) or key in beside)
             field.complain(beside.get(key, ""))
             self._fill(field, keep_text=typing)
         names = [self.draft.given("data", at) or "" for at in range(len(self.draft.sources))]

@@ -5,7 +5,6 @@ from typing import ClassVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.events import Click
 from textual.message import Message
@@ -72,7 +71,7 @@ class Field(Widget):
         self.display = False
         self.problem = ""
         self._label = Static(classes="label")
-        self._error: Static | None = None  # made when needed: each widget slows the start
+        self._error: Static | None = None
         self.input = ValueInput(name=option.name, compact=True)
         self.input.cursor_blink = False  # a blink is a redraw, even when nobody is there
         self.input.is_free_text = option.is_text and not option.choices
@@ -80,11 +79,12 @@ class Field(Widget):
         if option.name == "experiment":
             self.input.restrict = "(?!)"
 
-    def compose(self) -> ComposeResult:
-        yield from (self._label, self.input)
-
-    def on_mount(self) -> None:
-        self.declare(self.option)
+    def appear(self, shown: bool) -> None:
+        """Its parts are mounted when first shown, since each widget slows the start."""
+        if shown and self.input.parent is None:
+            self.mount(self._label, self.input)
+            self.declare(self.option)
+        self.display = shown
 
     def on_resize(self) -> None:
         self._draw_label()
@@ -97,6 +97,8 @@ class Field(Widget):
         self._draw_label()
 
     def _draw_label(self) -> None:
+        if not self._label.size.width:
+            return
         arrow = " ▾ " if self.offers_choices else " "
         room = max(self._label.size.width - len(arrow), 2)
         label = say(self, (self.option.label, "$error" if self.problem else ""))

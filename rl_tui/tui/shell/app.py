@@ -24,6 +24,8 @@ from rl_tui.views.terminal.canvas import Pen
 if TYPE_CHECKING:
     from rl_tui.tui.shell.workspace import Workspace
 
+_SIZES = ("-narrow", "-wide", "-cramped", "-short", "-tall")
+
 
 class LabApp(App[InputError]):
     """Its result is the error that kept it from opening, if one did."""
@@ -81,6 +83,10 @@ class LabApp(App[InputError]):
         if not self.is_headless:
             gc.freeze()  # else each full collection walks all the libraries, and keys stutter
         self.workspace = module.Workspace(app_state)
+        # Those of the terminal's size, now rather than by restyling every widget later.
+        self.workspace.add_class(
+            *(name for name in self.screen.classes if name in _SIZES), update=False
+        )
         await self.push_screen(self.workspace)
 
     def _use_ascii(self) -> None:

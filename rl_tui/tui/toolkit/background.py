@@ -33,7 +33,7 @@ class Lane:
         self._owner, self._failed, self._pause = owner, failed, pause
         self._lock = threading.Lock()
         self._waiting: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
-        self._busy = False
+        self._busy = self._has_run = False
 
     def submit(self, work: Callable[[], T | None], done: Callable[[T], object]) -> None:
         """Call `done` on the interface's thread with the result of `work`, unless that is None."""
@@ -50,7 +50,9 @@ class Lane:
 
     def _drain(self) -> None:
         while True:
-            time.sleep(self._pause)  # lets a burst of keys become one job
+            # It lets a burst of keys become one job. The first job comes from no key.
+            time.sleep(self._pause if self._has_run else 0)
+            self._has_run = True
             with self._lock:
                 job, self._waiting = self._waiting, None
                 if job is None:
