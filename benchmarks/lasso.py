@@ -1,4 +1,4 @@
-"""Lasso and L1 logistic fits against skglm and celer, each fit from a cold start."""
+"""Lasso and L1 logistic fits against skglm and celer, which start each fit from the last."""
 
 import warnings
 from dataclasses import replace
@@ -51,17 +51,24 @@ def cell(loss: str, source: str, alpha: float) -> list[Comparison]:
     signal = X[:, :USED].sum(axis=1)
     y = np.sign(signal + 0.3 * signal.std() * noise)
     penalties = SHARES * np.abs(y @ X).max() / (1 if loss == "square" else 2)
-    ours = cpu_time(lambda: fit_draw(drawn.X, y, [Request(loss, 0, None, l1) for l1 in penalties]))
+    ours = cpu_time(
+        lambda: fit_draw(drawn.X, y, [Request(loss, 0, None, l1) for l1 in penalties]), 3
+    )
     worst = proof(max(ours.value, key=lambda fit: fit.residual))
 
     def path(peer: str, penalties: Array) -> Array:
-        return np.array([PEERS[peer][loss](l1, len(y)).fit(X, y).coef_.ravel() for l1 in penalties])
+        model, thetas = PEERS[peer][loss](penalties[0], len(y)), []
+        for l1 in penalties:
+            settings = PEERS[peer][loss](l1, len(y)).get_params() | {"warm_start": True}
+            thetas.append(model.set_params(**settings).fit(X, y).coef_.ravel().copy())
+        return np.array(thetas)
 
     rows = []
     for peer in PEERS:
-        path(peer, penalties[:1])  # skglm compiles for seconds, which is not counted
-        theirs = cpu_time(partial(path, peer, penalties))
+        path(peer, penalties[:2])  # skglm compiles for seconds, which is not counted
+        theirs = cpu_time(partial(path, peer, penalties), 3)
         apart = np.abs(theirs.value - [fit.theta for fit in ours.value]).max()
         reached = f"θ within {apart:.0e} of ours"
-        rows.append(Comparison(drawn.name, peer, ours.seconds, theirs.seconds, worst, reached))
+        name = f"L1 {loss}, {source}, α = {alpha:g}"
+        rows.append(Comparison(name, peer, ours.seconds, theirs.seconds, worst, reached))
     return rows

@@ -1,6 +1,7 @@
 """The fits of one draw under an L1 penalty."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.certificate import GAP, RESIDUAL, balance, errors, objection
 from rl_tui.engine.fits.draw import Draw
+from rl_tui.engine.fits.linear import Matrix, gram
 from rl_tui.engine.fits.problem import into_domain
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.sparse.accelerated import accelerated
@@ -27,6 +29,10 @@ class _Columns:
     kept: NDArray[np.intp]
     norms: Array
     mean: Array
+
+    @cached_property
+    def gram(self) -> Matrix:
+        return gram(self.matrix.T)
 
     @classmethod
     def of(cls, draw: Draw, learns_bias: bool) -> "_Columns":
@@ -62,7 +68,7 @@ class SparseFitter:
             np.pad(each, (0, int(learned))) for each in (request.lam / units**2, request.l1 / units)
         )
         offset = request.fixed_bias * draw.y if offset is None else offset
-        problem = SparseProblem(loss, columns.matrix, offset, lam, l1)
+        problem = SparseProblem(loss, columns.matrix, offset, lam, l1, lambda: columns.gram)
 
         best = None
         for u, a in proximal(problem, *accelerated(problem)):

@@ -1,5 +1,6 @@
 """A fit with both penalties, and the proof of its solution."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.linalg import norm
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.certificate import TINY, mismatch
+from rl_tui.engine.fits.linear import Matrix
 from rl_tui.engine.fits.problem import into_domain
 from rl_tui.engine.losses import Loss
 
@@ -23,6 +25,7 @@ class SparseProblem:
     offset: Array
     lam: Array
     l1: Array
+    gram: Callable[[], Matrix] | None = None  # of all the columns, if the draw's fits share it
 
     def margins(self, u: Array) -> Array:
         used = np.flatnonzero(u)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.linalg import norm
+from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linear import Cholesky, gram
@@ -55,7 +56,7 @@ class _Round:
             goal = max(0.1 * moved / np.sqrt(self.reach), 1e-13 * norm(z))
             if steps == STEPS or (steps and norm(gradient) <= goal):
                 return u, z, a, steps
-            step = -self._newton(columns, problem.lam[used], z, gradient)
+            step = -self._newton(columns, used, z, gradient)
             push = problem.columns @ step
             length = self._length(a, force, step, push, float(gradient @ step))
             a, force, steps = a + length * step, force + length * push, steps + 1
@@ -71,17 +72,22 @@ class _Round:
         """The dual gradient, less the weights' part."""
         return self.problem.offset - z + ANCHOR / self.reach * (a - self.a)
 
-    def _newton(self, columns: Array, lam: Array, z: Array, gradient: Array) -> Array:
+    def _newton(self, columns: Array, used: NDArray[np.intp], z: Array, gradient: Array) -> Array:
         """Solves with diag(slack) + columnsᵀ diag(1/stiffness) columns, in the smaller size."""
         loss = self.problem.loss
         on_jump = np.isin(z, [kink.at for kink in loss.anatomy.jumps])
         slack = ~on_jump / (1 / self.reach + loss.curvature(z)) + ANCHOR / self.reach
-        stiffness = 1 / self.reach + lam
+        stiffness = 1 / self.reach + self.problem.lam[used]
         if not len(columns):
             return gradient / slack
         if len(columns) >= len(z):
             return Cholesky(gram(columns, 1 / stiffness), slack).solve(gradient)
-        small = Cholesky(gram((columns / np.sqrt(slack)).T), stiffness)
+        p, shared = len(self.u), self.problem.gram
+        # With many weights in use and a level loss, a part of the draw's Gram matrix will do.
+        if shared and p < min(4 * len(used), 2 * len(z)) and not np.ptp(slack):
+            small = Cholesky(shared().T[used].take(used, axis=1).T / slack[0], stiffness)
+        else:
+            small = Cholesky(gram((columns / np.sqrt(slack)).T), stiffness)
         return (gradient - small.solve(columns @ (gradient / slack)) @ columns) / slack
 
     def _length(self, a: Array, force: Array, step: Array, push: Array, start: float) -> float:
