@@ -25,11 +25,8 @@ CHANGES: dict[str, dict[str, Any]] = {
     "flat1": {"dim": 1000},
     "flat4": {"dim": 1000},
 }
-# Sources whose p is fixed and large stop at a smaller α.
-SHORTER = {
-    ("fig2", "fashion-mnist"): "0.05,0.1,0.15,0.2,0.3,0.4,0.5,0.6,0.75,1:2:5,2.5",
-    ("fig5", "tiny-imagenet"): "0.05,0.1,0.15,0.2,0.3,0.4,0.5,0.6",
-}
+# Its p is 4,096, so it stops at a smaller α.
+SHORTER = {("fig5", "tiny-imagenet"): "0.05,0.1,0.15,0.2,0.3,0.4,0.5,0.6"}
 WITHOUT_A_PICTURE = ("quickstart", "probe")
 
 

@@ -14,6 +14,13 @@ class Captions:
     shared: str
     own: dict[str, str]  # by the source's name; no two are the same
 
+    def reworded(self, heading: str) -> str:
+        """A stored heading that starts with a source's name."""
+        for name in sorted(self.own, key=len, reverse=True):
+            if re.match(re.escape(name) + "( ·|,) ", heading):
+                return (self.own[name] + heading.removeprefix(name)).lstrip(" ·,")
+        return heading
+
 
 def captions_of(summary: Summary) -> Captions:
     facts = {name: its for (name, _), its in summary.facts.items()}
@@ -30,7 +37,9 @@ def captions_of(summary: Summary) -> Captions:
     if len(own) > 1 and len(set(own.values()) - {""}) < len(own):
         own = {name: name for name in own}
     first = next(iter(words.values()))
-    return Captions(", ".join(part for part, x in zip(first, same, strict=True) if x and part), own)
+    title = summary.config.session.title.lower()
+    shared = (part for part, x in zip(first, same, strict=True) if x and part.lower() not in title)
+    return Captions(", ".join(shared), own)
 
 
 def _marks(source: SourceOptions) -> list[str] | None:

@@ -58,7 +58,9 @@ def chart(summary: Summary, metric: str | None = None, view: str | None = None) 
     if view != "curves":
         axes.append("theory_kind")
     curves, references = _curves(summary, metric, view, axes, captions)
-    panels: list[Panel | Heatmap] = [*on_shared_scales(summary.maps)] if view == "curves" else []
+    panels: list[Panel | Heatmap] = []
+    for heatmap in on_shared_scales(summary.maps) if view == "curves" else ():
+        panels.append(replace(heatmap, title=captions.reworded(heatmap.title)))
     if not curves:
         return Chart(_title(summary, captions, [], axes), panels, note=NOTHING_TO_DRAW[view])
 

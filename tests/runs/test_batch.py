@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import rl_tui
+from rl_tui.runs import work
 from rl_tui.runs.launch import reopen_run
 from rl_tui.runs.storage.folder import RunFolder
 from rl_tui.runs.storage.places import Places
@@ -170,3 +171,20 @@ def test_a_run_that_lost_its_config_keeps_its_results(cli, tmp_path):
     assert (tmp_path / "run" / "results.jsonl").read_bytes() == journal
     assert refused.code == 2
     assert "config.toml" in refused.err
+
+
+@pytest.mark.parametrize(
+    ("keys", "threads"), [({}, [4]), ({"seeds": 2}, [2, 2]), ({"workers": 1}, [1])]
+)
+def test_cores_that_no_task_takes_go_to_blas(keys, threads, monkeypatch):
+    given, perform = [], work.LocalWorkers.perform
+
+    def noting(workers, task):
+        given.extend([task.threads] if task.kind == "fit" else [])
+        return perform(workers, task)
+
+    monkeypatch.setattr(work.LocalWorkers, "perform", noting)
+    monkeypatch.setattr(work, "available_cores", lambda: 4)
+    monkeypatch.setattr(work, "THREADED_SECONDS", 0)
+    summary = rl_tui.run(**{"dim": 20, "alpha": 2, "seeds": 1, "workers": 4} | keys)
+    assert given == threads and not summary.failures

@@ -16,6 +16,7 @@ from rl_tui.engine.data.pool import Pool, open_pool
 from rl_tui.engine.data.preprocess import PREPROCESSING
 from rl_tui.engine.data.readers import open_path
 from rl_tui.engine.data.readers.base import ReadOptions, Source
+from rl_tui.engine.data.readers.named_arrays import CHOOSERS
 from rl_tui.engine.data.recipe import Recipe
 from rl_tui.engine.data.spec import UNATTENDED, DataSpec, Folders, Shape, Workbench
 from rl_tui.engine.data.stamps import stamp
@@ -77,7 +78,9 @@ def load(spec: DataSpec, folders: Folders, bench: Workbench = UNATTENDED) -> Gau
         decoded = decode(source, bench)
         contents = decoded.contents
     recipe = Recipe(spec, contents.outline)
-    for notice in (*contents.warnings, *recipe.notices(contents)):
+    # A named set takes no --array, so what its file holds besides is nothing to tell of.
+    unused = () if is_path(spec.data) else [x for x in contents.warnings if x.endswith(CHOOSERS)]
+    for notice in (*(x for x in contents.warnings if x not in unused), *recipe.notices(contents)):
         bench.notice(notice)
     key = recipe.key(contents)
     if not cache.holds(folders.cache, key):

@@ -99,7 +99,8 @@ def _figure(chart: Chart, options: FigureOptions) -> Any:
             heading += f" ({off_scale(panel)} off scale)" if off_scale(panel) else ""
             draw_curves(axes, panel, palette)
             if not chart.shares_legend:
-                add_legend(axes, series_keys([panel], palette)[:MOST_ENTRIES], loc="best")
+                start = position - position % columns
+                _add_own_legend(axes, panel, chart.panels[start : start + columns], palette)
             leader = leaders.setdefault((panel.y_label, panel.log_y), axes)
             if options.share_y and leader is not axes:
                 axes.sharey(leader)
@@ -116,6 +117,15 @@ def _figure(chart: Chart, options: FigureOptions) -> Any:
     if title:
         figure.suptitle(title)
     return figure
+
+
+def _add_own_legend(axes: Any, panel: Panel, row: list[Panel | Heatmap], palette: Palette) -> None:
+    """Beside the row, where it hides nothing, if it serves the whole row."""
+    keys = series_keys([panel], palette)
+    if not all(isinstance(each, Panel) and series_keys([each], palette) == keys for each in row):
+        add_legend(axes, keys[:MOST_ENTRIES], loc="best")
+    elif panel is row[-1]:
+        add_legend(axes, keys[:MOST_ENTRIES], loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def _panel_axes(figure: Any) -> list[Any]:

@@ -15,6 +15,7 @@ _SAMPLES = ("x", "images", "data", "features", "x_train", "train_images")
 _LABELS = ("labels", "label", "y", "target", "targets", "y_train", "train_labels")
 _SPLITS = ("train", "test", "val")
 MOST_LISTED = 12
+CHOOSERS = "--array and --label-column choose."
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def open_named_arrays(
             _first(["class_names"], archive.names),
         )
         unused = [each for each in archive.names if each not in (name, labelled, classes)]
-        notice = f"{path}: {_listing(archive, unused)} not used. --array and --label-column choose."
+        notice = f"{path}: {_listing(archive, unused)} not used. {CHOOSERS}"
         labels, problem = None, ""
         try:
             labels = archive.array(labelled) if labelled else None

@@ -1,0 +1,65 @@
+"""The quick routes against the careful ones, which share no solver with them."""
+
+import numpy as np
+import pytest
+
+from rl_tui.engine.fits import Request, auto, fit_classes, fit_draw
+from rl_tui.engine.fits.float32 import Float32Rows
+from rl_tui.engine.fits.outputs.fitter import OutputFitter
+
+
+def refuse(*_):
+    raise AssertionError("this work should not be needed")
+
+
+def problem(seed, alpha, decay, p=120):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((round(alpha * p), p)) * np.arange(1, p + 1) ** (-decay / 2)
+    X /= X.std()
+    return X, np.sign(X[:, :9].sum(axis=1) + 6 * X[:, 0].std() * rng.standard_normal(len(X)))
+
+
+@pytest.mark.parametrize("decay", [0, 1])
+@pytest.mark.parametrize("alpha", [0.5, 4])
+@pytest.mark.parametrize("bias", [None, 0.3, "learned"])
+def test_each_reaches_the_careful_fit_by_itself(bias, alpha, decay, monkeypatch):
+    X, y = problem(0, alpha, decay)
+    lams = (0, 0.01, 1, 30)
+    losses = (
+        ["logistic"] if bias == "learned" else ["logistic", "hinge"]
+    )  # active sets take no bias
+    requests = [Request(loss, lam, bias) for loss in losses for lam in lams]
+    with monkeypatch.context() as patch:
+        patch.setattr(auto._Fitter, "_careful", refuse)
+        quick = fit_draw(X, y, requests)
+    monkeypatch.setattr(auto._Fitter, "_quick", lambda *_: None)
+    for ours, careful in zip(quick, fit_draw(X, y, requests), strict=True):
+        assert ours.converged and ours.diverges == careful.diverges
+        assert ours.train_loss == pytest.approx(careful.train_loss, abs=1e-6)
+        assert ours.theta == pytest.approx(careful.theta, abs=1e-4 * np.abs(careful.theta).max())
+
+
+@pytest.mark.parametrize("bias", [None, "learned"])
+@pytest.mark.parametrize("alpha", [0.5, 3])
+def test_the_softmax_too(alpha, bias, monkeypatch):
+    X, _ = problem(1, alpha, 1)
+    Y, requests = np.eye(4)[X[:, :4].argmax(axis=1)], [Request("logistic", 0.05, bias)]
+    with monkeypatch.context() as patch:
+        patch.setattr(OutputFitter, "_solve", refuse)
+        (quick,) = fit_classes(X, Y, requests)
+    monkeypatch.setattr(OutputFitter, "_quick_softmax", lambda *_: None)
+    assert quick.theta == pytest.approx(fit_classes(X, Y, requests)[0].theta, abs=1e-4)
+
+
+def test_isotropic_data_need_no_gram_matrix(monkeypatch):
+    monkeypatch.setattr(Float32Rows, "gram", property(refuse))
+    requests = [Request("logistic", 1), Request("square", 1), Request("hinge", 10)]
+    assert all(fit.converged for fit in fit_draw(*problem(2, 3, 0, p=800), requests))
+
+
+def test_a_sample_that_separates_by_itself_is_not_missed_at_zero_lambda():
+    X, y = problem(3, 6, 0, p=30)
+    X[:, -1] = 0
+    X[0, -1] = 1.0
+    (found,) = fit_draw(X, y, [Request("logistic", 0)])
+    assert found.diverges and "separable from the rest" in found.note
