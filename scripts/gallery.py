@@ -15,7 +15,8 @@ from rl_tui.engine.config.presets import presets
 
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 ALPHAS = "0.1,0.25,0.75,1.25,1.75,0.5:5:10"
-# What differs from a preset. Fig. 1 is drawn at its full size.
+# What differs from a preset. Fig. 1 is drawn at its full size. The Metropolis chains of flat2
+# and flat3, and the Rademacher search, would take hours at p = 1,000.
 CHANGES: dict[str, dict[str, Any]] = {
     "fig2": {"dim": 1000},
     "fig3": {"dim": 1000},
@@ -24,6 +25,12 @@ CHANGES: dict[str, dict[str, Any]] = {
     "fig7": {"dim": 1000},
     "flat1": {"dim": 1000},
     "flat4": {"dim": 1000},
+    "entropy-sgd": {"dim": 1000},
+    "rademacher": {"alpha": "1.5:5:15"},
+    "teacher": {"dim": 1000, "alpha": "0.25,0.75,1.25,0.5:6:12"},
+    "power-law": {"alpha": "0.01:0.8:15:log"},
+    "lasso": {"dim": 1000},
+    "phase-diagram": {"dim": 1000},
 }
 # Its p is 4,096, so it stops at a smaller α.
 SHORTER = {("fig5", "tiny-imagenet"): "0.05,0.1,0.15,0.2,0.3,0.4,0.5,0.6"}

@@ -253,7 +253,7 @@ def _references(references: list[_Curve], members: list[_Curve], axes: list[str]
         alike = _grouped(of_metric, lambda pair: _outline(pair[1]))
         fixed = [a for a in axes if all(len({p.get(a) for p, _ in same}) == 1 for same in alike)]
         varying = differing([same[0][0] for same in alike], fixed)
-        for point, first in (same[0] for same in alike):
+        for point, first in (max(same, key=lambda pair: len(pair[1].marks)) for same in alike):
             label = ", ".join(
                 filter(None, (quantities.label(point["metric"]), name_of(point, varying)))
             )
@@ -263,7 +263,8 @@ def _references(references: list[_Curve], members: list[_Curve], axes: list[str]
 
 
 def _outline(series: Series) -> tuple[str, ...]:
-    heights = [mark.y for mark in series.marks] + [y for line in series.lines[:1] for y in line.y]
+    """Its theory, if it has one: its marks may be lacking where a curve is not simulated."""
+    heights = series.lines[0].y if series.lines else [mark.y for mark in series.marks]
     return tuple(f"{y:.6g}" for y in heights)
 
 
