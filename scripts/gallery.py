@@ -29,7 +29,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     "rademacher": {"alpha": "1.5:5:15"},
     "teacher": {"dim": 1000, "alpha": "0.25,0.75,1.25,0.5:6:12"},
     "power-law": {"alpha": "0.01:0.8:15:log"},
-    "lasso": {"dim": 1000},
+    "lasso": {"dim": 1000, "seeds": 100},  # a curve's points share their draws, and so their noise
     "phase-diagram": {"dim": 1000},
 }
 # Its p is 4,096, so it stops at a smaller α.

@@ -50,13 +50,14 @@ def entropy_sgd(
     theta = _on_sphere(rng.standard_normal((p,)), radius)
     inner, batches = theta.copy(), minibatches(n, 1, batch, rng)
     for rate in LAST_STEP ** (np.linspace(0, 1, OUTER_STEPS) ** 3):
-        mean = np.zeros(p)
+        # The inner step falls too: at its full length, the shuffled batches bias the mean.
+        mean, share = np.zeros(p), math.sqrt(rate)
         # The chain goes on from where it was. Restarting it at θ would act as a larger scope.
-        for noise in kick * rng.standard_normal((INNER_STEPS, p)):
+        for noise in kick * math.sqrt(share) * rng.standard_normal((INNER_STEPS, p)):
             picks = next(batches)[0]
             rows = A[picks]
             descent = n / batch * (targets[picks] - rows @ inner) @ rows + scope * (theta - inner)
-            inner = inner + eta * descent + noise
+            inner = inner + share * eta * descent + noise
             mean += inner / INNER_STEPS
         overshoot = max(1.0, float(np.linalg.norm(mean)) / radius)
         theta = _on_sphere(theta + rate * gain / overshoot * (mean - theta), radius)
