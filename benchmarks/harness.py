@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+# Repeated work goes on for this long, since a few milliseconds are at the machine's mercy.
+LEAST_SECONDS = 0.15
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,8 @@ def overall(
 
 
 def _timed(work: Callable[[], T], repeats: int, clock: Callable[[], float]) -> Timed[T]:
-    times = []
-    for _ in range(repeats):
+    times: list[float] = []
+    while len(times) < repeats or (repeats > 1 and sum(times) < LEAST_SECONDS):
         start = clock()
         value = work()
         times.append(clock() - start)

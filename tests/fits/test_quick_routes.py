@@ -5,6 +5,7 @@ import pytest
 
 from rl_tui.engine.fits import Request, auto, fit_classes, fit_draw
 from rl_tui.engine.fits.float32 import Float32Rows
+from rl_tui.engine.fits.linear import times, weighed
 from rl_tui.engine.fits.outputs.fitter import OutputFitter
 
 
@@ -25,9 +26,8 @@ def problem(seed, alpha, decay, p=120):
 def test_each_reaches_the_careful_fit_by_itself(bias, alpha, decay, monkeypatch):
     X, y = problem(0, alpha, decay)
     lams = (0, 0.01, 1, 30)
-    losses = (
-        ["logistic"] if bias == "learned" else ["logistic", "hinge"]
-    )  # active sets take no bias
+    # Active sets take no learned bias.
+    losses = ["logistic"] if bias == "learned" else ["logistic", "hinge"]
     requests = [Request(loss, lam, bias) for loss in losses for lam in lams]
     with monkeypatch.context() as patch:
         patch.setattr(auto._Fitter, "_careful", refuse)
@@ -63,3 +63,13 @@ def test_a_sample_that_separates_by_itself_is_not_missed_at_zero_lambda():
     X[0, -1] = 1.0
     (found,) = fit_draw(X, y, [Request("logistic", 0)])
     assert found.diverges and "separable from the rest" in found.note
+
+
+@pytest.mark.parametrize("outputs", [(), (1,), (3,), (10,), (200,)])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_products_taken_in_blocks_are_the_whole_products(outputs, order):
+    rng = np.random.default_rng(0)
+    rows = np.asarray(rng.standard_normal((1003, 300)), order=order)
+    u, a = rng.standard_normal((*outputs, 300)), rng.standard_normal((*outputs, 1003))
+    assert times(rows, u) == pytest.approx(np.einsum("ij,...j->...i", rows, u), abs=1e-10)
+    assert weighed(rows, a) == pytest.approx(np.einsum("ij,...i->...j", rows, a), abs=1e-10)

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.linear import Cholesky, Matrix, gram
+from rl_tui.engine.fits.linear import Cholesky, Matrix, gram, times, weighed
 from rl_tui.engine.fits.rows import Rows, SignedRows
 
 
@@ -61,10 +61,10 @@ class Float32Rows:
         return mean < 12 * lam and self.ceiling < 12 * lam
 
     def margins(self, u: Array) -> Array:
-        return (u.astype(np.float32) @ self.rows.T).astype(float)
+        return times(self.rows, u.astype(np.float32)).astype(float)
 
     def force(self, a: Array) -> Array:
-        return (a.astype(np.float32) @ self.rows).astype(float)
+        return weighed(self.rows, a.astype(np.float32)).astype(float)
 
     @cached_property
     def well_conditioned(self) -> bool:

@@ -10,6 +10,33 @@ Matrix = NDArray[np.floating]
 
 # Rows scaled at a time: enough for BLAS to reach full speed, with no second copy of the matrix.
 _BLOCK = 256
+# Multiplications in a product that BLAS does in place. It repacks larger ones, and with only a
+# few vectors that takes longer than the arithmetic.
+_SMALL_PRODUCT, _LEAST_ROWS = 400_000, 20
+
+
+def times(rows: Matrix, vectors: Matrix) -> NDArray:
+    """vectors @ rows.T, for one vector or a few."""
+    if len(blocks := _blocks(rows, vectors)) == 1:
+        return vectors @ rows.T
+    columns = np.ascontiguousarray(vectors.T)
+    return np.ascontiguousarray(np.concatenate([rows[block] @ columns for block in blocks]).T)
+
+
+def weighed(rows: Matrix, weights: Matrix) -> NDArray:
+    """weights @ rows, for one vector of weights or a few."""
+    first, *others = _blocks(rows, weights)
+    total = weights[..., first] @ rows[first]
+    for block in others:
+        total += weights[..., block] @ rows[block]
+    return total
+
+
+def _blocks(rows: Matrix, vectors: Matrix) -> list[slice]:
+    size = _SMALL_PRODUCT // max(len(vectors) * rows.shape[1], 1)
+    if vectors.ndim == 1 or len(vectors) == 1 or size < _LEAST_ROWS:
+        return [slice(None)]
+    return [slice(start, start + size) for start in range(0, len(rows), size)]
 
 
 def gram(rows: Matrix, weights: Array | None = None) -> Matrix:
@@ -19,9 +46,9 @@ def gram(rows: Matrix, weights: Array | None = None) -> Matrix:
         return _syrk(rows)
     total = np.zeros((size, size), rows.dtype, order="F")
     roots = np.sqrt(weights).astype(rows.dtype)[:, None]
-    weighed = np.flatnonzero(weights)
-    for start in range(0, len(weighed), _BLOCK):
-        some = weighed[start : start + _BLOCK]
+    counted = np.flatnonzero(weights)
+    for start in range(0, len(counted), _BLOCK):
+        some = counted[start : start + _BLOCK]
         block = rows[some]
         block *= roots[some]
         total = _syrk(block, beta=1.0, c=total, overwrite_c=True)

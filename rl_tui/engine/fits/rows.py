@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.fits.linear import times, weighed
 
 
 class Rows(Protocol):
@@ -35,14 +36,14 @@ class SignedRows:
         return len(self.X), self.X.shape[1] + (0 if self.mean is None else 1)
 
     def __matmul__(self, u: Array) -> Array:
-        product = self.X @ u[: self.X.shape[1]]
+        product = times(self.X, u[: self.X.shape[1]].T).T
         if self.mean is not None:
             product += self.norm * self.bias(u)
         np.multiply(product.T, self.y / self.norm, out=product.T)
         return product
 
     def __rmatmul__(self, a: Array) -> Array:
-        force = (a * self.y) @ self.X / self.norm
+        force = weighed(self.X, a * self.y) / self.norm
         if self.mean is None:
             return force
         total = (a @ self.y)[..., None]

@@ -25,7 +25,9 @@ def working_set(problem: Problem, sketch: Sketch) -> Solution:
         part = Problem(problem.loss, rows, offset, problem.penalty, a @ problem.rows)
         few = len(rows) <= 1.5 * len(problem.penalty) + 30
         factorise = _kernel_equations(part, sketch.V) if few else normal_equations
-        solution = interior_point(part, _warm_start(sketch, working), factorise, max_steps=25)
+        # The careful route would solve normal equations too, and from a cold start.
+        most = 25 if few else 50
+        solution = interior_point(part, _warm_start(sketch, working), factorise, most)
         del rows, part, factorise
         a[working] = solution.a
         beyond = problem.margins(solution.u) - 1

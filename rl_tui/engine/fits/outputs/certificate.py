@@ -6,6 +6,7 @@ from numpy.linalg import norm
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.certificate import TINY, objection
 from rl_tui.engine.fits.draw import Candidate, Draw
+from rl_tui.engine.fits.linear import times, weighed
 from rl_tui.engine.fits.outputs.losses import OutputLoss
 from rl_tui.engine.fits.result import Fit, Request
 
@@ -15,10 +16,10 @@ def certify_outputs(
 ) -> Fit:
     """θ is p×K, and the bias has K entries. The targets are of order 1."""
     lam, theta, X = draw.lam(request.lam), candidate.theta, draw.rows.X
-    scores = X @ (theta / draw.rows.norm) + candidate.bias
+    scores = times(X, theta.T / draw.rows.norm).T + candidate.bias
     values = loss.values(scores, Y)
     A = loss.balanced(candidate.a, Y) if request.learns_bias else candidate.a
-    force = X.T @ A / draw.rows.norm
+    force = weighed(X, A.T).T / draw.rows.norm
 
     unbalanced = lam * theta - force
     excess = norm(unbalanced) ** 2 / (2 * lam) if lam else np.inf
