@@ -12,7 +12,15 @@ import numpy as np
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.mixing import Change
 from rl_tui.engine.theory.pools.outputs import LEAST_V, Output
-from rl_tui.engine.theory.pools.white_rows import Frame, WhiteRows, gram, times
+from rl_tui.engine.theory.pools.white_rows import (
+    Frame,
+    WhiteRows,
+    each_times,
+    gram,
+    there_and_back,
+    times,
+    weighed_sums,
+)
 
 # σ is at least this share of the predictions' size, so that log σ is finite where q = 0.
 LEAST_SIGMA = 1e-3
@@ -85,10 +93,10 @@ class DiagonalStep:
     def __call__(self, setting: Setting, x: Array) -> Change:
         rows, lam, s = self.rows, setting.lam, setting.s
         at = Sites.at(x, self.output, setting)
-        G = 1 / (lam * rows.metric + times(rows.squares.T, at.w))
-        U = times(rows.squares, G)
-        self._spread = G * G * times(rows.squares.T, at.t)
-        W = times(rows.squares, self._spread)
+        stiffness, B = weighed_sums(rows.squares, at.w, at.t)
+        G = 1 / (lam * rows.metric + stiffness)
+        self._spread = G * G * B
+        U, W = each_times(rows.squares, G, self._spread)
         own, held = at.k * at.V, at.a * at.V
         V = at.V * (U / own) ** (1 / np.maximum(1 - s * held * (1 - held) / at.k, 0.1))
         by_q = np.clip(at.scatter / at.q, at.a**2, at.a / at.V) - s * at.a**2
@@ -110,8 +118,8 @@ class DiagonalStep:
         for _ in range(MOST_PASSES):
             if energy <= goal:
                 break
-            moved = times(Z, direction)
-            pushed = times(Z.T, at.w * moved) + precision * direction
+            moved, pushed = there_and_back(Z, direction, at.w)
+            pushed += precision * direction
             length = energy / (direction @ pushed)
             u, scores = u + length * direction, scores + length * moved
             residual = residual - length * pushed

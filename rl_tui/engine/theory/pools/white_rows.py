@@ -16,6 +16,8 @@ Matrix = NDArray[np.floating]
 
 # Rows are copied and scaled this many at a time.
 BLOCK = 1024
+# Products with vectors are bound by memory, so each block serves several while it is in cache.
+CACHED_BYTES = 400_000
 # Up to this many entries, double precision costs little, and resolves rows that are fitted alone.
 SMALL_POOL = 1_000_000
 
@@ -136,6 +138,35 @@ def times(rows: Matrix, values: Array) -> Array:
     """rows @ values, in the rows' precision, for values of any size."""
     scaled, scale = shares(values, rows)
     return (rows @ scaled).astype(float) * scale
+
+
+def each_times(rows: Matrix, *vectors: Array) -> Array:
+    """rows @ each vector, in one reading of the rows."""
+    scaled, scales = zip(*(shares(vector, rows) for vector in vectors), strict=True)
+    parts = [[rows[block] @ vector for vector in scaled] for block in _cached_blocks(rows)]
+    return np.concatenate(parts, axis=1) * np.array(scales)[:, None]
+
+
+def weighed_sums(rows: Matrix, *weights: Array) -> Array:
+    """Each vector of weights @ rows, in one reading of the rows."""
+    scaled, scales = zip(*(shares(vector, rows) for vector in weights), strict=True)
+    parts = [[vector[block] @ rows[block] for vector in scaled] for block in _cached_blocks(rows)]
+    return np.sum(parts, axis=0, dtype=float) * np.array(scales)[:, None]
+
+
+def there_and_back(rows: Matrix, u: Array, w: Array) -> tuple[Array, Array]:
+    """rows @ u, and (w × that) @ rows, in one reading of the rows."""
+    (scaled_u, u_scale), (scaled_w, w_scale) = shares(u, rows), shares(w, rows)
+    there, back = np.empty(len(rows)), np.zeros(len(u))
+    for block in _cached_blocks(rows):
+        there[block] = part = rows[block] @ scaled_u
+        back += (scaled_w[block] * part) @ rows[block]
+    return there * u_scale, back * (u_scale * w_scale)
+
+
+def _cached_blocks(rows: Matrix) -> list[slice]:
+    size = max(CACHED_BYTES // max(rows[:1].nbytes, 1), 16)
+    return [slice(first, first + size) for first in range(0, len(rows), size)]
 
 
 def shares(values: Array, like: Matrix) -> tuple[Matrix, float]:
