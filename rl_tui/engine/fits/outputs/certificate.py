@@ -6,7 +6,6 @@ from numpy.linalg import norm
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.certificate import TINY, objection
 from rl_tui.engine.fits.draw import Candidate, Draw
-from rl_tui.engine.fits.linear import times, weighed
 from rl_tui.engine.fits.outputs.losses import OutputLoss
 from rl_tui.engine.fits.result import Fit, Request
 
@@ -14,12 +13,12 @@ from rl_tui.engine.fits.result import Fit, Request
 def certify_outputs(
     draw: Draw, Y: Array, loss: OutputLoss, request: Request, candidate: Candidate
 ) -> Fit:
-    """θ is p×K, and the bias has K entries. The targets are of order 1."""
-    lam, theta, X = draw.lam(request.lam), candidate.theta, draw.rows.X
-    scores = times(X, theta.T / draw.rows.norm).T + candidate.bias
+    """θ is p×K, and the bias has K entries. The targets are of order 1, and draw.y is all +1."""
+    lam, theta = draw.lam(request.lam), candidate.theta
+    scores = draw.rows @ theta + candidate.bias
     values = loss.values(scores, Y)
     A = loss.balanced(candidate.a, Y) if request.learns_bias else candidate.a
-    force = weighed(X, A.T).T / draw.rows.norm
+    force = (A.T @ draw.rows).T
 
     unbalanced = lam * theta - force
     excess = norm(unbalanced) ** 2 / (2 * lam) if lam else np.inf

@@ -12,7 +12,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.mixing import Change
 from rl_tui.engine.theory.pools.outputs import Output
 from rl_tui.engine.theory.pools.steps import Setting, Sites
-from rl_tui.engine.theory.pools.white_rows import Frame, WhiteRows, gram, times
+from rl_tui.engine.theory.pools.white_rows import Frame, WhiteRows, gram, times, weighed_sums
 from rl_tui.engine.theory.weights import soft_moments
 
 # The least chance that a weight is in use, so that its precision is finite.
@@ -31,7 +31,7 @@ class SparseStep:
     def start(self, setting: Setting, x: Array) -> Array:
         """Beside the rows' x, the cavities of weights that feel no field."""
         at = Sites.at(x, self.output, setting)
-        A, tau = (times(self.rows.squares.T, each)[: self._count] + 1e-30 for each in (at.w, at.t))
+        A, tau = weighed_sums(self.rows.squares, at.w, at.t)[:, : self._count] + 1e-30
         return np.hstack([x, [np.log(A), np.log(np.maximum(np.sqrt(tau), self._l1)), 0 * A]])
 
     def __call__(self, setting: Setting, x: Array) -> Change:
