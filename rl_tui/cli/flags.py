@@ -8,6 +8,8 @@ import typer
 from rich.markup import escape
 
 from rl_tui.cli.arguments import complete_path
+from rl_tui.cli.terminal import choose_charset
+from rl_tui.engine.config.config import session_options
 from rl_tui.engine.config.fields import Option, options_of, source_options
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.experiments.curve_options import CurveOptions
@@ -36,6 +38,13 @@ def with_flags(names: Iterable[str]) -> Callable[[CommandT], CommandT]:
 
 def given(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None and value != []}
+
+
+def session_of(flags: dict[str, Any]) -> SessionOptions:
+    """The session's options among a command's flags. They also choose the characters to print."""
+    session = session_options(given(flags))
+    choose_charset(session.ascii)
+    return session
 
 
 def _parameter(option: Option) -> inspect.Parameter:

@@ -13,10 +13,8 @@ from rl_tui.cli.progress import reporting
 from rl_tui.cli.terminal import out, write_data
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import Workbench
 from rl_tui.engine.data.account import account_of
 from rl_tui.runs.interrupts import interrupt_on_signals
-from rl_tui.runs.storage.claim import Progress
 from rl_tui.runs.storage.places import Places
 from rl_tui.views.account import account_lines
 
@@ -37,10 +35,8 @@ def inspect_command(
         raise InputError("an account is no table; use table or json", "format")
     interrupt_on_signals()
     with reporting() as listener:
-        bench = Workbench(progress=lambda *counted: listener.progress(Progress(*counted)))
-        account = account_of(
-            config.sources[0].data_spec(1), Places.of(config.session).folders, bench
-        )
+        spec, folders = config.sources[0].data_spec(1), Places.of(config.session).folders
+        account = account_of(spec, folders, listener.bench)
     if config.session.format == "json":
         write_data(json.dumps({"version": 1, **asdict(account)}) + "\n")
         return

@@ -16,7 +16,6 @@ from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.machine import format_bytes
 from rl_tui.runs.interrupts import interrupt_on_signals
 from rl_tui.runs.storage import arrays
-from rl_tui.runs.storage.claim import Progress
 from rl_tui.runs.storage.places import Places
 from rl_tui.runs.storage.theory_cache import TheoryCache
 
@@ -77,11 +76,7 @@ def fetch_data(
     folders = Places.find(data=data_dir or context.obj).folders
     for name in names:
         with reporting() as listener:
-            bench = data.Workbench(
-                progress=lambda *counted: listener.progress(Progress(*counted)),
-                notice=listener.notice,
-            )
-            where = data.fetch(name, folders, bench)
+            where = data.fetch(name, folders, listener.bench)
         out.say(f"{name}: {where}")
 
 

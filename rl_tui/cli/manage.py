@@ -7,11 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from rl_tui.cli import terminal
 from rl_tui.cli.arguments import RunName, RunNames
-from rl_tui.cli.flags import FOLDERS, given, with_flags
+from rl_tui.cli.flags import FOLDERS, session_of, with_flags
 from rl_tui.cli.terminal import err, out, warn, write_data
-from rl_tui.engine.config.config import session_options
 from rl_tui.runs.storage.places import Places
 from rl_tui.runs.storage.store import RunStore
 from rl_tui.views.export import rows_as_csv
@@ -24,8 +22,7 @@ LIST_COLUMNS = ("name", "state", "done", "total", "created", "experiment", "abou
 
 @with_flags(["format", "ascii", *FOLDERS])
 def list_command(**flags: Any) -> None:
-    session = session_options(given(flags))
-    terminal.choose_charset(session.ascii)
+    session = session_of(flags)
     store = RunStore(Places.of(session).runs)
     statuses = store.statuses()
     if session.format != "table":
@@ -80,4 +77,4 @@ def delete_command(
 
 
 def _store(flags: dict[str, Any]) -> RunStore:
-    return RunStore(Places.of(session_options(given(flags))).runs)
+    return RunStore(Places.of(session_of(flags)).runs)

@@ -8,13 +8,11 @@ import typer
 from rich.console import Group
 from rich.live import Live
 
-from rl_tui.cli import terminal
 from rl_tui.cli.arguments import RunName, RunNames
-from rl_tui.cli.flags import DISPLAY, FIGURE, FOLDERS, given, with_flags
+from rl_tui.cli.flags import DISPLAY, FIGURE, FOLDERS, given, session_of, with_flags
 from rl_tui.cli.printing import chosen_view, plot, print_summary
 from rl_tui.cli.progress import bar, reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
-from rl_tui.engine.config.config import session_options
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.quantities import check_metric
 from rl_tui.engine.report.summary import Summary
@@ -30,7 +28,7 @@ WATCH_SECONDS = 0.5
 @with_flags([*DISPLAY, *FOLDERS])
 def show_command(runs: RunNames, **flags: Any) -> None:
     """A folder that holds run folders, such as a job array's, stands for them all."""
-    display = _display(flags)
+    display = session_of(flags)
     print_summary(_open(runs, display), display)
 
 
@@ -44,7 +42,7 @@ def export_command(
     ] = False,
     **flags: Any,
 ) -> None:
-    display = _display(flags)
+    display = session_of(flags)
     summary = _open(runs, display)
     for message in summary.notices:
         warn(message)
@@ -63,7 +61,7 @@ def export_command(
 @with_flags([*DISPLAY, *FOLDERS])
 def watch_command(run: RunName, **flags: Any) -> None:
     """Prints the summary when the run ends. Ctrl-C leaves it running."""
-    display = _display(flags)
+    display = session_of(flags)
     folder = RunStore(Places.of(display).runs).find(run)
     reader = RunReader(folder)
     if out.is_interactive and display.format == "table":
@@ -92,12 +90,6 @@ def _watch_plot(reader: RunReader, display: SessionOptions) -> None:
             live.update(Group(heading, bar(status.progress), picture), refresh=True)
             # A large run is redrawn less often, rather than taking a core from its workers.
             time.sleep(max(WATCH_SECONDS, 4 * (time.monotonic() - began)))
-
-
-def _display(flags: dict[str, Any]) -> SessionOptions:
-    display = session_options(given(flags))
-    terminal.choose_charset(display.ascii)
-    return display
 
 
 def _open(names: list[str], display: SessionOptions) -> Summary:

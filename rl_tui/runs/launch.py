@@ -15,6 +15,7 @@ from rl_tui.engine.config.config import Config, override
 from rl_tui.engine.config.wording import words_of
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.files import trying_to
 from rl_tui.engine.data import is_path
 from rl_tui.engine.planning.estimate import estimate
 from rl_tui.engine.report.summary import Summary
@@ -70,7 +71,7 @@ class PendingRun:
     def detach(self) -> None:
         """Hand the claim to a runner of its own, which waits its turn on this host."""
         try:
-            with _writing_to(self.run.path), self.run.log_path.open("ab") as log:
+            with trying_to("write to", self.run.path), self.run.log_path.open("ab") as log:
                 self.run.update(state="queued", error="")
                 child = subprocess.Popen(
                     python_command("rl_tui.runs.detached"),
@@ -140,7 +141,7 @@ def create_run(config: Config, places: Places, *, simulated: bool = True) -> Pen
     """A new run; or, if the config's `out` already holds this config, that run resumed."""
     job, notices = make_job(config, places, simulated=simulated)
     store, out = RunStore(places.runs), config.session.out
-    with _writing_to(out or places.runs):
+    with trying_to("write to", out or places.runs):
         path = store.new_folder(config) if out is None else out.expanduser().resolve()
         made_folder = out is None or not path.exists()
         run = RunFolder(path.resolve())
@@ -168,7 +169,7 @@ def create_run(config: Config, places: Places, *, simulated: bool = True) -> Pen
 def reopen_run(run: RunFolder, places: Places, **flags: Any) -> PendingRun:
     """A stored run, to be finished. Flags may add repetitions and points, or change how it runs."""
     manifest = run.manifest()
-    with _writing_to(run.path), _claimed(run) as claim:
+    with trying_to("write to", run.path), _claimed(run) as claim:
         stored = run.config()
         asked = _amended(stored, flags)
         config = extended(stored, asked, run.name)
@@ -252,11 +253,3 @@ def _claimed(run: RunFolder) -> Iterator[Claim]:
     except BaseException:
         claim.release()
         raise
-
-
-@contextmanager
-def _writing_to(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror or error}") from None

@@ -47,7 +47,7 @@ def _labels(keys: Mapping[str, Any]) -> str:
     return "class" if "label_noise" in keys or "/" in split else "multiclass"
 
 
-def _grid(cases: list[Case[Any]]) -> list[int]:
+def _grid(cases: list[Case]) -> list[int]:
     """From two samples a class, or a hundredth of the pool, to all of it."""
     last = min(usable_count(case) or MODEL_ALPHA * case.dim for case in cases)
     classes = max(LABELS[case.source.labels].facts(case).get("classes", 2) for case in cases)

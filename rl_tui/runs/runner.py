@@ -10,13 +10,12 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from importlib import metadata
-from typing import Any
 
 import rl_tui
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Result, Results
-from rl_tui.engine.data import Case, content_key, why_changed
+from rl_tui.engine.data import Case, Workbench, content_key, why_changed
 from rl_tui.engine.losses.own import digests
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.report.summary import Summary
@@ -39,6 +38,11 @@ class Listener:
     progress: Callable[[Progress], None] = lambda progress: None
     notice: Callable[[str], None] = lambda message: None
     started: Callable[[], None] = lambda: None  # the data is sound, and results will be stored
+
+    @property
+    def bench(self) -> Workbench:
+        """For work on data outside a run."""
+        return Workbench(map, lambda *counted: self.progress(Progress(*counted)), self.notice)
 
 
 def supervise(work: Work, body: Callable[[], None], tick: Callable[[], None]) -> None:
@@ -80,9 +84,9 @@ def predict(job: Job, listener: Listener) -> Summary:
     return Summary(job.config, results)
 
 
-def load_cases(job: Job, listener: Listener) -> list[Case[Any]]:
+def load_cases(job: Job, listener: Listener) -> list[Case]:
     """Each source's data, downloaded and prepared if need be."""
-    work, cases = Work(job, listener.notice), list[Case[Any]]()
+    work, cases = Work(job, listener.notice), list[Case]()
     supervise(work, lambda: cases.extend(work.load()), lambda: listener.progress(work.progress))
     return cases
 
@@ -206,7 +210,7 @@ class Runner:
             self._run.update(state=state, error=message)
 
 
-def _only_idle_labels_differ(config: Config, case: Case[Any], stored: str) -> bool:
+def _only_idle_labels_differ(config: Config, case: Case, stored: str) -> bool:
     """A later version may find labels that an earlier one missed, in a run that uses none."""
     samples, _, labels = stored.rpartition("-")
     source = case.source

@@ -69,7 +69,7 @@ class Work:
             self._notice(message)
         return plan
 
-    def load(self) -> list[Case[Any]]:
+    def load(self) -> list[Case]:
         job, loaded, cases = self._job, {}, []
         for source in job.config.sources:
             for spec in map(source.data_spec, source.dim):

@@ -4,19 +4,17 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from rl_tui.engine.core import quantities
-from rl_tui.engine.core.results import Heatmap
+from rl_tui.engine.core.results import Heatmap, grouped
 from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.report.summary import FINDINGS, POOL_SEM, Row, Summary
 from rl_tui.views.captions import Captions, captions_of
 from rl_tui.views.maps import heatmaps, on_shared_scales
-from rl_tui.views.naming import differing, name_of
+from rl_tui.views.naming import differing, is_number, name_of
 from rl_tui.views.shades import shades_of
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
-
-T = TypeVar("T")
 
 NOT_AXES = frozenset({*FINDINGS, "note", POOL_SEM, "data", "features", "labels"})
 # Beyond this many series, each row of panels starts its colours afresh.
@@ -70,7 +68,7 @@ def chart(summary: Summary, metric: str | None = None, view: str | None = None) 
         # One usual theory for each source needs no name, unlike a quick form beside it.
         several = (each["theories"] for each in summary.facts.values() if len(each["theories"]) > 1)
         kinds = list(dict.fromkeys(kind for theories in several for kind in theories))
-    groups = _grouped(curves, lambda curve: curve.point["panel"])
+    groups = grouped(curves, lambda curve: curve.point["panel"]).values()
     named_by = [_what_differs(group, axes) for group in groups]
     labels = {key: name_of(point, point) for each in named_by for key, point in each.items()}
     for curve in curves:
@@ -85,7 +83,7 @@ def chart(summary: Summary, metric: str | None = None, view: str | None = None) 
         within = differing([curve.point for curve in group], axes)
         # A panel's name stands for its source.
         named = {"source"} if group[0].point["panel"] else set()
-        split = _grouped(group, _panel_key)
+        split = grouped(group, _panel_key).values()
         sizes.add(len(split))
         for members in split:
             own = [
@@ -155,7 +153,7 @@ def _curves(
             del point["dim"]
             if point["alpha"] is not None:  # each p rounds α in its own way
                 point["alpha"] = min(source.alpha, key=lambda alpha: abs(alpha - row["alpha"]))
-        elif _is_number(row[layout.x]):
+        elif is_number(row[layout.x]):
             del point[layout.x]
         elif row[layout.x] is None:
             point[layout.x] = quantities.of(layout.x).absent or "none"
@@ -225,7 +223,7 @@ def _series(curve: _Curve, label: str, style: int | None, view: str, kinds: list
     simulated = {row[x]: row for row in curve.rows if row["mean"] is not None and not level}
     marks = [Mark(at, row["mean"], row["sem"]) for at, row in sorted(simulated.items())]
     lines = []
-    for rows in _grouped(curve.rows, lambda row: row["theory_kind"]):
+    for rows in grouped(curve.rows, lambda row: row["theory_kind"]).values():
         known = {row[x]: row["theory"] for row in rows if _predicted(row)}
         if not known:
             continue
@@ -249,8 +247,8 @@ def _references(references: list[_Curve], members: list[_Curve], axes: list[str]
         if curve.point | {"metric": None} in points and curve.layout.x not in curve.point
     ]
     series: list[Series] = []
-    for of_metric in _grouped(drawn, lambda pair: pair[0]["metric"]):
-        alike = _grouped(of_metric, lambda pair: _outline(pair[1]))
+    for of_metric in grouped(drawn, lambda pair: pair[0]["metric"]).values():
+        alike = grouped(of_metric, lambda pair: _outline(pair[1])).values()
         fixed = [a for a in axes if all(len({p.get(a) for p, _ in same}) == 1 for same in alike)]
         varying = differing([same[0][0] for same in alike], fixed)
         for point, first in (max(same, key=lambda pair: len(pair[1].marks)) for same in alike):
@@ -268,16 +266,5 @@ def _outline(series: Series) -> tuple[str, ...]:
     return tuple(f"{y:.6g}" for y in heights)
 
 
-def _grouped(items: Iterable[T], key: Callable[[T], Any]) -> Sequence[list[T]]:
-    groups: dict[Any, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return list(groups.values())
-
-
 def _predicted(row: Row) -> bool:
     return row["theory"] is not None
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float)

@@ -9,7 +9,7 @@ from typing import Any
 
 from rl_tui.engine.config.config import Config, validated
 from rl_tui.engine.core.errors import InputError, unknown
-from rl_tui.engine.core.files import write_atomically
+from rl_tui.engine.core.files import trying_to, write_atomically
 from rl_tui.engine.core.results import plain
 from rl_tui.engine.report.per_row import COLUMNS
 from rl_tui.engine.report.summary import Row, Summary
@@ -53,7 +53,7 @@ def export(
     ending, options = path.suffix.lower(), validated(FigureOptions, look)
     if look and ending not in FIGURES:
         raise InputError(f"applies to a figure, not to {ending}", next(iter(look)))
-    try:
+    with trying_to("write", path, "to"):
         path.parent.mkdir(parents=True, exist_ok=True)
         if per_row:
             write_atomically(path, _per_row_text(summary, ending))
@@ -64,8 +64,6 @@ def export(
             from rl_tui.views.figure.page import save_figure
 
             save_figure(chart(summary, metric, view), path, options)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}", "to") from None
 
 
 def as_csv(summary: Summary, *, raw: bool = False) -> str:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Heatmap, group
 from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.report.summary import Row, Summary
-from rl_tui.views.naming import differing, name_of
+from rl_tui.views.naming import differing, is_number, name_of
 
 LOG_SPAN = 20
 
@@ -27,7 +26,7 @@ def heatmaps(
         follower = "n" if layout.size == "alpha" else "alpha"
         rows = [row | layout.rounded(row) | {follower: None, "source": names[name]} for row in rows]
         if plane := _plane(rows, layout, axes):
-            rows = [row for row in rows if all(_is_number(row[axis]) for axis in plane)]
+            rows = [row for row in rows if all(is_number(row[axis]) for axis in plane)]
             others = [axis for axis in axes if axis not in plane]
             found += [(sheet, plane, others) for sheet in group(rows, others)]
     corners = [sheet[0] | dict.fromkeys(plane) for sheet, plane, _ in found]
@@ -49,7 +48,7 @@ def on_shared_scales(maps: list[Heatmap]) -> list[Heatmap]:
 
 def _plane(rows: list[Row], layout: Layout, axes: list[str]) -> tuple[str, str] | None:
     """The curves' own axis, and of the others the one with most values."""
-    counts = {axis: len({row[axis] for row in rows if _is_number(row[axis])}) for axis in axes}
+    counts = {axis: len({row[axis] for row in rows if is_number(row[axis])}) for axis in axes}
     swept = sorted((a for a in axes if counts[a] > 1), key=lambda a: (a != layout.x, -counts[a]))
     return (swept[0], swept[1]) if len(swept) > 1 else None
 
@@ -88,7 +87,3 @@ def _limits(maps: list[Heatmap], label: str) -> tuple[float, float] | None:
         x for each in maps if each.z_label == label for row in each.z for x in row if x is not None
     ]
     return (min(values), max(values)) if values else None
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float)

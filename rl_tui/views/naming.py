@@ -21,6 +21,10 @@ def differing(points: Sequence[Point], axes: Iterable[str]) -> list[str]:
     return found
 
 
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float)
+
+
 def _phrase(axis: str, value: Any) -> str:
     quantity = quantities.of(axis)
     word = quantity.absent if value is None else value

@@ -48,7 +48,10 @@ class Scale:
         return round(self.share(value) * (cells - 1))
 
     def ticks(self, most: int) -> dict[float, str]:
-        """Round values on the axis, about `most` at most, with their labels."""
+        """Round values on the axis, about `most` at most, with their labels.
+
+        Not matplotlib's ticks, whose import would delay every first plot in a terminal.
+        """
         most = max(most, 2)
         if self.log and self.high > 9 * self.low:
             powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)

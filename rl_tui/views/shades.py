@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rl_tui.engine.core.results import Point
+from rl_tui.views.naming import is_number
 from rl_tui.views.shapes import Shade
 
 FEWEST_ON_A_RAMP = 4
@@ -20,7 +21,7 @@ def shades_of(points: Mapping[str, Point]) -> dict[str, Shade]:
         return {}
 
     def is_sweep(axis: str) -> bool:
-        return len(along[axis]) >= FEWEST_ON_A_RAMP and _are_numbers(along[axis])
+        return len(along[axis]) >= FEWEST_ON_A_RAMP and all(map(is_number, along[axis]))
 
     lead = max(along, key=lambda axis: (is_sweep(axis), len(along[axis]), axis != "source"))
     others = {
@@ -40,7 +41,3 @@ def shades_of(points: Mapping[str, Point]) -> dict[str, Shade]:
         )
         for label, at in points.items()
     }
-
-
-def _are_numbers(values: list[Any]) -> bool:
-    return all(isinstance(value, int | float) for value in values)

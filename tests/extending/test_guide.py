@@ -6,7 +6,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -41,16 +40,15 @@ def assert_lands(ended, metric="train_loss"):
 
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
-    """A folder in which the guide's package is installed, beside a plug-in that is broken."""
-    site = tmp_path_factory.mktemp("site")
-    (site / "my_lab.py").write_text(FILES["my_lab.py"])
-    groups = tomllib.loads(FILES["pyproject.toml"])["project"]["entry-points"]
-    groups["rl_tui.experiments"]["broken"] = "no_such_module:Broken"
-    (info := site / "my_lab-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: my-lab\nVersion: 1\n")
-    with (info / "entry_points.txt").open("w") as file:
-        for group, points in groups.items():
-            print(f"[{group}]", *map(" = ".join, points.items()), sep="\n", file=file)
+    """Where pip has built and installed the guide's package, with a broken plug-in added."""
+    source, site = tmp_path_factory.mktemp("my-lab"), tmp_path_factory.mktemp("site")
+    (source / "my_lab.py").write_text(FILES["my_lab.py"])
+    (source / "pyproject.toml").write_text(
+        FILES["pyproject.toml"] + 'broken = "no_such_module:Broken"'
+    )
+    offline = ("--no-index", "--no-build-isolation", "--disable-pip-version-check")
+    installed = python(source, "-m", "pip", "install", *offline, "--target", site, ".")
+    assert installed.code == 0, installed.err
     return site
 
 

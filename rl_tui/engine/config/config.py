@@ -95,7 +95,7 @@ class Config:
         return config
 
     @property
-    def experiment(self) -> Experiment[Any]:
+    def experiment(self) -> Experiment:
         return EXPERIMENTS[self.session.experiment]
 
     def __getattr__(self, key: str) -> Any:
@@ -277,7 +277,7 @@ def session_options(table: Table) -> SessionOptions:
     return session
 
 
-def _sources(experiment: Experiment[Any], table: Table) -> tuple[SourceOptions, ...]:
+def _sources(experiment: Experiment, table: Table) -> tuple[SourceOptions, ...]:
     return _named(_each_source(table, partial(_source, experiment, table)))
 
 
@@ -312,7 +312,7 @@ def _given_name(keys: Table) -> str:
     return str(keys.get("name") or stem_of(str(data), str(features)))
 
 
-def _source(experiment: Experiment[Any], shared: Table, own: Table) -> SourceOptions:
+def _source(experiment: Experiment, shared: Table, own: Table) -> SourceOptions:
     fields = experiment.Options.model_fields
     keys = _without(shared, rivals_of(own)) | own
     given = validated(experiment.Options, {k: v for k, v in keys.items() if k in fields})

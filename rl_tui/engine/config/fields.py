@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Choices, Traits, traits_of
@@ -53,6 +54,10 @@ def source_options() -> dict[str, Option]:
         for name, option in options_of(experiment.Options).items():
             found.setdefault(name, option)
     return found
+
+
+def all_options() -> dict[str, Option]:
+    return source_options() | options_of(SessionOptions)
 
 
 def applicable(experiment_name: str, keys: dict[str, Any]) -> list[str]:

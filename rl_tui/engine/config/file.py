@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from rl_tui.engine.config.config import VERSION, Config, Table, normalise, override, quickened
-from rl_tui.engine.config.fields import options_of, source_options
+from rl_tui.engine.config.fields import all_options, options_of
 from rl_tui.engine.config.presets import presets
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.errors import InputError, unknown
-from rl_tui.engine.core.files import write_atomically
+from rl_tui.engine.core.files import trying_to, write_atomically
 from rl_tui.engine.data import is_path
 from rl_tui.engine.data.readers import ALL_ENDINGS
 
@@ -98,16 +98,14 @@ def save_config(config: Config, path: Path, template: Path | None = None) -> Non
     except (OSError, ValueError):
         document = tomlkit.document()
     _update(document, {"version": VERSION, **table})
-    try:
+    with trying_to("write", path, "save_config"):
         folder.mkdir(parents=True, exist_ok=True)
         write_atomically(path, tomlkit.dumps(document))
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}", "save_config") from None
 
 
 def _typed(table: Table) -> Table:
     """Flags arrive as text; in a file, a number is written as one."""
-    options = source_options() | options_of(SessionOptions)
+    options = all_options()
     typed = dict(table)
     for key, value in table.items():
         if key == "source":

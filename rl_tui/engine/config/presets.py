@@ -32,7 +32,7 @@ def preset_tables() -> dict[str, Table]:
 
 def without_stale_words(
     table: Table,
-    experiment: Experiment[Any],
+    experiment: Experiment,
     sources: Sequence[SourceOptions],
     sources_of: Callable[[Table], Sequence[SourceOptions]],
 ) -> Table:
@@ -65,7 +65,7 @@ def without_stale_words(
 
 
 def _changes(
-    words: str, experiment: Experiment[Any], old: SourceOptions, new: SourceOptions, whole: bool
+    words: str, experiment: Experiment, old: SourceOptions, new: SourceOptions, whole: bool
 ) -> Iterator[str]:
     """The changed options that `words` speak of. A title speaks of the `whole` model."""
     spoken, incidental = set(re.findall(r"\w+", words)), {"seed", *experiment.quick(old)}

@@ -13,7 +13,7 @@ from rl_tui.engine.labels import LABELS
 
 
 def words_of(
-    experiment: Experiment[Any], source: SourceOptions, facts: Mapping[str, Any] | None = None
+    experiment: Experiment, source: SourceOptions, facts: Mapping[str, Any] | None = None
 ) -> tuple[str, str, str]:
     """Its data, features and labels; each empty where it goes without saying."""
     known: Any = DATASETS.get(source.data) or MODELS.get(source.data)

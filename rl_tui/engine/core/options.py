@@ -4,7 +4,6 @@ Flags, TOML keys, the app's form, made-up source names, the theory cache's key a
 may change are all derived from these declarations.
 """
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -89,20 +88,32 @@ def traits_of(model: type[BaseModel], name: str) -> Traits:
     return extra["traits"] if extra else Traits()
 
 
-def one_of(what: str, allowed: Iterable[str]) -> BeforeValidator:
-    return BeforeValidator(values.name(what, allowed))
+# What follows an option's type in `Annotated`: how its text is read, and what may be offered.
 
 
-def one_or_more(low: float, high: float = math.inf, *, exclusive: bool = False) -> Any:
+def number(*limits: float, **kind: bool) -> BeforeValidator:
+    return BeforeValidator(values.number(*limits, **kind))
+
+
+def listed(*limits: float, **kind: Any) -> BeforeValidator:
+    """A LIST."""
+    return BeforeValidator(values.numbers(*limits, **kind))
+
+
+def one_or_more(*limits: float, **kind: Any) -> BeforeValidator:
     """A LIST that is an axis only if it has several values. A single value stays a number."""
-    parse = values.numbers(low, high, exclusive=exclusive)
-
-    def read(given: Any) -> float | tuple[float, ...]:
-        return found[0] if len(found := parse(given)) == 1 else found
-
-    return Annotated[float | tuple[float, ...], BeforeValidator(read)]
+    parse = values.numbers(*limits, **kind)
+    return BeforeValidator(lambda given: found[0] if len(found := parse(given)) == 1 else found)
 
 
+def one_of(what: str, names: Iterable[str], many: bool = False) -> tuple[BeforeValidator, Choices]:
+    """With `many`, a comma list of them. A mapping also says what each name means."""
+    parse = (values.names if many else values.name)(what, names)
+    meanings = names if isinstance(names, Mapping) else {}
+    return BeforeValidator(parse), Choices(names, many, meanings=meanings)
+
+
+Numbers = tuple[float, ...]
 Text = Annotated[str, BeforeValidator(values.text)]
-Positive = Annotated[float, BeforeValidator(values.number(0, exclusive=True))]
-Share = Annotated[float, BeforeValidator(values.number(0, 1, exclusive=True))]
+Positive = Annotated[float, number(0, exclusive=True)]
+Share = Annotated[float, number(0, 1, exclusive=True)]

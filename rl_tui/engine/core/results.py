@@ -1,9 +1,11 @@
 """What tasks yield, as the run folder stores it, and an index that counts each result once."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict, TypeVar
+
+T = TypeVar("T")
 
 # Where a result stands: source, dim and the experiment's axes, as text or finite numbers.
 # An axis that does not apply is left out.
@@ -40,6 +42,9 @@ class Outcome:
     status: Status = "ok"
     note: str = ""
     details: Mapping[str, Any] = field(default_factory=dict)  # certificates; plain JSON
+
+    def extended(self, note: str = "", **more: float) -> "Outcome":
+        return replace(self, values={**self.values, **more}, note=one_note(self.note, note))
 
     def as_result(self, kind: Kind, at: Point, variant: int | str, revision: int = 1) -> Result:
         finite = {name: float(x) for name, x in self.values.items() if math.isfinite(x)}
@@ -84,12 +89,22 @@ class Heatmap:
         return cls(**{**stored, "traces": [Trace(**trace) for trace in stored["traces"]]})
 
 
+def grouped(items: Iterable[T], key: Callable[[T], Any]) -> dict[Any, list[T]]:
+    """In order of first appearance."""
+    groups: dict[Any, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
 def group(points: Iterable[Point], axes: Sequence[str]) -> list[list[Point]]:
-    """Group the points that agree on `axes`, in order of first appearance."""
-    groups: dict[tuple[Any, ...], list[Point]] = {}
-    for point in points:
-        groups.setdefault(tuple(point.get(axis) for axis in axes), []).append(point)
-    return list(groups.values())
+    """Group the points that agree on `axes`."""
+    return list(grouped(points, lambda point: tuple(map(point.get, axes))).values())
+
+
+def one_note(*notes: str | None) -> str:
+    """Several notes as one."""
+    return "; ".join(dict.fromkeys(filter(None, notes)))
 
 
 def revision_of(result: Result) -> int:

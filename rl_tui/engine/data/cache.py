@@ -9,7 +9,6 @@ rl-tui-KEY.RANDOM.part   a file being written
 import json
 import os
 import re
-import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.files import atomically, trying_to
 from rl_tui.engine.data import pool_file
 from rl_tui.engine.data.digests import digest
 from rl_tui.engine.data.locks import turn
@@ -71,18 +71,6 @@ def preparing(folder: Path, key: str, waiting: Callable[[], None]) -> Iterator[N
         ) from error
 
 
-@contextmanager
-def atomically(path: Path) -> Iterator[Path]:
-    """A name to write to, which becomes `path` if all goes well and vanishes if not."""
-    part = path.with_suffix(f".{secrets.token_hex(4)}.part")
-    try:
-        yield part
-        part.replace(path)
-    finally:
-        with suppress(OSError):
-            part.unlink()
-
-
 def recall(folder: Path, key: str) -> Any:
     try:
         check, value = json.loads(pool_path(folder, key).with_suffix(".json").read_bytes())
@@ -117,10 +105,8 @@ def clear_cache(folder: Path, keys: Iterable[str] | None = None) -> list[CacheEn
     if keys is None:
         paths += [path for _, path in _ours(folder, "json")]
     for path in paths:
-        try:
+        with trying_to("remove", path, "cache-dir"):
             path.unlink(missing_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot remove {path}: {error.strerror}.", "cache-dir") from error
     _sweep(folder)
     return entries
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.files import atomically
 from rl_tui.engine.data import cache, pool_file, sources
 from rl_tui.engine.data.contents import Contents, Decoded, decode, recall, remember
 from rl_tui.engine.data.features import check_features
@@ -107,7 +108,7 @@ def _prepare(recipe: Recipe, decoded: Decoded, key: str, folder: Path, bench: Wo
             bench.notice(f"The cache file {path} is damaged, so it is being rebuilt.")
             path.unlink(missing_ok=True)
         require_disk(recipe.pool_bytes, folder, "caching these features", "cache-dir")
-        with cache.atomically(path) as part:
+        with atomically(path) as part:
             recipe.write(decoded, part, bench)
 
 

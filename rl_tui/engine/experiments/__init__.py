@@ -1,7 +1,5 @@
 """The registry of experiments: a new one is one file and one line here."""
 
-from typing import Any
-
 from rl_tui.engine.core.registry import Registry, by_name
 from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.curve import Curve
@@ -12,7 +10,7 @@ from rl_tui.engine.experiments.landscape import Landscape
 from rl_tui.engine.experiments.rademacher import Rademacher
 from rl_tui.engine.experiments.replicas import Replicated
 
-_ALL: list[Experiment[Any]] = [
+_ALL: list[Experiment] = [
     Curve(),
     Homogeneity(),
     Rademacher(),
@@ -21,6 +19,6 @@ _ALL: list[Experiment[Any]] = [
     Replicated(),
     EntropySgd(),
 ]
-EXPERIMENTS = Registry[Experiment[Any]](
+EXPERIMENTS = Registry[Experiment](
     "experiment", "experiment", Experiment, by_name(*_ALL), group="rl_tui.experiments"
 )

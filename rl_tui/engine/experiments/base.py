@@ -159,8 +159,7 @@ class Experiment(Part, Generic[OptionsT]):
         """The finer grid on which plots draw a theory."""
         layout, axes = self.layout(case.source), self.axes(case.source)
         swept = layout.size if layout.x in SIZES else layout.x
-        span = [x for x in axes.get(swept or "", ()) if not isinstance(x, str)]
-        span = [x for x in span if x > 0] if layout.log_x else span
+        span = [x for x in numbers(axes.get(swept or "", ())) if x > 0 or not layout.log_x]
         if swept is None or self.is_slow(case, theory) or not 1 < len(span) < LINE_POINTS:
             return []
         # A whole curve in α is solved at once; along another axis each point is a solve.
@@ -297,6 +296,11 @@ def grid(at: Point, axes: Mapping[str, Sequence[Any]], *, realise: bool) -> list
         {name: value for part in (at, *parts) for name, value in part.items()}
         for parts in itertools.product(*choices)
     ]
+
+
+def numbers(along: Iterable[Any]) -> list[float]:
+    """The values of an axis that are no words."""
+    return [value for value in along if not isinstance(value, str)]
 
 
 def scale_doubt(source: SourceOptions) -> str | None:

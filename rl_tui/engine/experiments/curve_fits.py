@@ -51,12 +51,12 @@ def check_fits(source: Any) -> None:
         raise InputError(f"the {source.solver} solver fits only two classes; use auto", "solver")
 
 
-def why_no_fit(case: Case[Any], at: Point) -> str | None:
+def why_no_fit(case: Case, at: Point) -> str | None:
     softmax = LABELS[case.source.labels].output == "classes" and at["loss"] == "logistic"
     return NO_LIMIT if softmax and at["lam"] == 0 else None
 
 
-def fit_metrics(case: Case[Any]) -> list[str]:
+def fit_metrics(case: Case) -> list[str]:
     labels = LABELS[case.source.labels]
     metrics = ["train_loss"] if labels.output == "number" else ["train_loss", "train_error"]
     metrics += labels.metrics(case)
@@ -70,7 +70,7 @@ def fit_metrics(case: Case[Any]) -> list[str]:
     return [*metrics, "risk"]
 
 
-def simulate(case: Case[Any], points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
+def simulate(case: Case, points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
     unfit = [_without_a_fit(point) for point in points]
     rest = [point for point, its in zip(points, unfit, strict=True) if its is None]
     outcomes = _outcomes(case, rest, repetition)
@@ -84,7 +84,7 @@ def _without_a_fit(point: Point) -> Outcome | None:
     return Outcome({}, "skipped", INFINITE_BIAS) if point.get("bias") == math.inf else None
 
 
-def _outcomes(case: Case[Any], points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
+def _outcomes(case: Case, points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
     training = draw(case, points[0]["n"], repetition, points[0])
     requests = [
         Request(point["loss"], point["lam"], point.get("bias"), point.get("l1", 0.0))
@@ -132,7 +132,7 @@ def cost(source: Any, points: Sequence[Point]) -> Cost:
     return Cost(SOLVERS[source.solver].slowness * seconds, 8 * (4 * n * p + 2 * p * p))
 
 
-def _measure(case: Case[Any], at: Point, training: TrainingSet, fits: list[Fit]) -> dict[str, Any]:
+def _measure(case: Case, at: Point, training: TrainingSet, fits: list[Fit]) -> dict[str, Any]:
     """Every metric, as a column with one entry for each fit."""
     thetas = np.stack([fit.theta for fit in fits], axis=-1) / math.sqrt(case.dim)
     biases = np.stack([fit.bias for fit in fits], axis=-1)

@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator
-
-from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import Choices, Effect, one_of, option
+from rl_tui.engine.core.options import Effect, Numbers, listed, one_of, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import MODELS, Case
-from rl_tui.engine.experiments.base import Layout
-from rl_tui.engine.experiments.options import SHARED_AXES, SourceOptions
+from rl_tui.engine.experiments.base import Layout, numbers
+from rl_tui.engine.experiments.options import AGAINST, SHARED_AXES, SourceOptions, Swept
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors import chosen_predictors
 from rl_tui.engine.predictors.best_lam import BEST
@@ -24,24 +21,17 @@ LOG_SPANS = {"alpha": 50, "lam": 50, "l1": 50, "delta": 50, "teacher_noise": 50,
 
 
 class CurveOptions(SourceOptions):
-    lam: Annotated[
-        tuple[float | Literal["best"], ...], BeforeValidator(values.numbers(0, words=(BEST,)))
-    ] = option(  # type: ignore[assignment]
+    lam: Annotated[Swept, listed(0, words=(BEST,))] = option(
         0.1, "LIST of ridge penalties λ; 0 is the limit λ → 0⁺, and best the theory's choice.", "λ"
     )
-    bias: Annotated[
-        tuple[float | Literal["none", "learned", "tuned"], ...],
-        BeforeValidator(values.numbers(words=("none", "learned", TUNED))),
-    ] = option(  # type: ignore[assignment]
+    bias: Annotated[Swept, listed(words=("none", "learned", TUNED))] = option(
         "none", "none, learned, a LIST of fixed values, or for two-clouds tuned by the theory."
     )
-    against: Annotated[str, one_of("axis", AXES), Choices(AXES)] = option(
-        "auto", "The horizontal axis of the curves."
+    against: Annotated[str, *one_of("axis", AXES)] = AGAINST
+    n: Annotated[tuple[int, ...], listed(1, 1e9, whole=True)] | None = option(
+        None, "LIST of sample counts, in place of alpha.", rival="alpha", when_empty="by α"
     )
-    n: Annotated[tuple[int, ...], BeforeValidator(values.numbers(1, 1e9, whole=True))] | None = (
-        option(None, "LIST of sample counts, in place of alpha.", rival="alpha", when_empty="by α")
-    )
-    l1: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0))] = option(
+    l1: Annotated[Numbers, listed(0)] = option(
         0, "LIST of penalties λ₁‖θ‖₁: the lasso, or with λ the elastic net.", "λ₁"
     )
     save_weights: bool = option(
@@ -87,7 +77,7 @@ def layout_of(source: CurveOptions) -> Layout:
     labels, size = LABELS[source.labels], "n" if source.n else "alpha"
     axes = axes_of(source) | {"dim": source.dim}
     order = dict.fromkeys((size, *labels.axes(source), "lam", "bias", *axes))
-    numeric = {axis: [x for x in axes[axis] if not isinstance(x, str)] for axis in order}
+    numeric = {axis: numbers(axes[axis]) for axis in order}
     if "dim" not in source.model_fields_set or not (source.n or source.against == "dim"):
         del numeric["dim"]  # with α, several p are for the finite-size view
     x = source.against if numeric.get(source.against) else _natural_axis(numeric, size)

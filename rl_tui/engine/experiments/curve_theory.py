@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from rl_tui.engine.core.results import Outcome, Point, group
 from rl_tui.engine.experiments.base import SIZES
@@ -71,7 +70,7 @@ def _at_tuned_bias(predictor: Predictor, case: CurveCase, at: Point) -> Outcome:
     if math.isinf(bias):
         return Outcome({"test_error": blind}, note=INFINITE_BIAS)
     found = fixed(bias)
-    return replace(found, values={**found.values, "fitted_bias": bias}) if found.values else found
+    return found.extended(fitted_bias=bias) if found.values else found
 
 
 def _completed(outcome: Outcome, at: Point) -> Outcome:
@@ -82,7 +81,5 @@ def _completed(outcome: Outcome, at: Point) -> Outcome:
         return outcome
     penalty = lam * values.get("Q", 0.0) / 2 + l1 * values.get("L1", 0.0)
     few = l1 and 0 < values["nonzero"] * at["dim"] < FEW_WEIGHTS
-    note = "; ".join(filter(None, (outcome.note, TOO_SPARSE if few else "")))
-    return replace(
-        outcome, values={**values, "risk": values["train_loss"] + penalty / at["alpha"]}, note=note
-    )
+    risk = values["train_loss"] + penalty / at["alpha"]
+    return outcome.extended(TOO_SPARSE if few else "", risk=risk)

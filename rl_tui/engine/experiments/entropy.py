@@ -2,30 +2,25 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator
 
-from rl_tui.engine.core import values
-from rl_tui.engine.core.options import Choices, one_of, option
-from rl_tui.engine.core.results import Outcome, Point
+from rl_tui.engine.core.options import Numbers, listed, one_of, option
+from rl_tui.engine.core.results import Outcome, Point, one_note
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
-    AGAINST_HELP,
+    BiasedClouds,
     CloudsExperiment,
     CloudsOptions,
     bias_metrics,
-    chosen_bias,
-    clouds_at,
-    imbalance_note,
-    spans_decades,
 )
+from rl_tui.engine.experiments.options import AGAINST, Swept
 from rl_tui.engine.fits import fit
 from rl_tui.engine.fits.samplers.annealing import sample_local_entropy
 from rl_tui.engine.fits.samplers.metropolis import ShellSampler
 from rl_tui.engine.labels import draw
-from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, minimiser_at_lam, tuned_bias
+from rl_tui.engine.theory.fixed_norm import Minimiser, minimiser_at_lam, tuned_bias
 from rl_tui.engine.theory.local_entropy import local_entropy
 
 SWEEPS = ("alpha", "lam", "bias", "cutoff", "distance")
@@ -37,19 +32,16 @@ BOUND = (
 
 
 class EntropyOptions(CloudsOptions):
-    lam: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, 1e12))] = option(
+    lam: Annotated[Numbers, listed(0, 1e12)] = option(
         "1,10,100", "LIST of the references' ridge penalties λ; 0 is the limit λ → 0⁺.", "λ"
     )
-    distance: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, FARTHEST))] = option(
+    distance: Annotated[Numbers, listed(0, FARTHEST)] = option(
         "0:0.2:5", "LIST of distances from the reference, d = 1 − cos(angle).", "distance d"
     )
-    cutoff: Annotated[
-        tuple[float | Literal["own", "oracle"], ...],
-        BeforeValidator(values.numbers(0, 1, words=("own", "oracle"))),
-    ] = option("own", "The training error allowed: own (the reference's), oracle, or a LIST.")
-    against: Annotated[str, one_of("axis", ("auto", *SWEEPS)), Choices(("auto", *SWEEPS))] = option(
-        "auto", AGAINST_HELP
+    cutoff: Annotated[Swept, listed(0, 1, words=("own", "oracle"))] = option(
+        "own", "The training error allowed: own (the reference's), oracle, or a LIST."
     )
+    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = AGAINST
 
 
 EntropyCase = Case[EntropyOptions]
@@ -66,11 +58,10 @@ class Entropy(CloudsExperiment[EntropyOptions]):
 
     def layout(self, source: EntropyOptions) -> Layout:
         x = self.horizontal(source)
-        log_x = x != "bias" and spans_decades(getattr(source, x))
         panels = ("cutoff",) if x != "cutoff" else ()
         noted = "test_error" if x in ("distance", "cutoff") else ""
-        return Layout(
-            x, "local_entropy", log_x, panels, simulation_label="Metropolis bound", noted=noted
+        return self.laid_out(
+            source, "local_entropy", panels=panels, simulation_label="Metropolis bound", noted=noted
         )
 
     def metrics(self, case: EntropyCase) -> tuple[str, ...]:
@@ -105,9 +96,9 @@ class Entropy(CloudsExperiment[EntropyOptions]):
         return Cost(0.05 + work * (0.5 + n / 400), 8 * (8 * n * p + 2 * p * p))
 
 
-def _reference(clouds: Clouds, point: Point) -> Minimiser | str:
+def _reference(clouds: BiasedClouds, point: Point) -> Minimiser | str:
     """The reference in theory, or why there is none."""
-    lam, bias = point["lam"], point.get("bias")
+    lam, bias = point["lam"], clouds.bias
     if bias == "tuned" and (unbiased := minimiser_at_lam(clouds, lam, None)):
 
         def test_error(b: float) -> float:
@@ -122,7 +113,7 @@ def _reference(clouds: Clouds, point: Point) -> Minimiser | str:
 
 def _along_distance(case: EntropyCase, curve: list[Point]) -> Iterator[Outcome]:
     point = curve[0]
-    clouds = clouds_at(case, point)
+    clouds = BiasedClouds.at(case, point)
     reference = _reference(clouds, point)
     if isinstance(reference, str):
         yield from (Outcome(status="no-theory", note=reference) for _ in curve)
@@ -130,25 +121,23 @@ def _along_distance(case: EntropyCase, curve: list[Point]) -> Iterator[Outcome]:
     named = {"own": reference.train_error, "oracle": clouds.test_error(M=1, Q=1, b=0)}
     cutoff = named[point["cutoff"]] if point["cutoff"] in named else float(point["cutoff"])
     known = {"cutoff_error": cutoff, "test_error": reference.test_error}
-    known |= chosen_bias(point, reference.b)
+    known |= clouds.chosen_bias(reference.b)
     for found in local_entropy(clouds, reference, [each["distance"] for each in curve], cutoff):
         if found.value is None or found.beta is None:
             yield Outcome(status="no-theory", note=found.note)
         else:
-            own = {
-                "local_entropy": found.value,
-                "shell_error": found.shell_error,
-                "beta": found.beta,
-            }
-            yield Outcome(known | own, "ok", found.note, {"residual": found.residual})
+            own = {"local_entropy": found.value, "shell_error": found.shell_error}
+            yield Outcome(
+                known | own | {"beta": found.beta}, "ok", found.note, {"residual": found.residual}
+            )
 
 
 def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
-    n, clouds = point["n"], clouds_at(case, point)
+    n, clouds = point["n"], BiasedClouds.at(case, point)
     training = draw(case, n, repetition)
     expected = _reference(clouds, point)
     assert isinstance(expected, Minimiser)  # else the point is skipped
-    bias = expected.b if point.get("bias") == "tuned" else point.get("bias")
+    bias = clouds.bias_to_fit(expected)
     reference = fit(training.X, training.y, loss="square", lam=point["lam"], bias=bias)
     certificate: dict[str, Any] = {"gap": reference.gap, "residual": reference.residual}
     if not reference.converged:
@@ -163,8 +152,8 @@ def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
     errors = named[point["cutoff"]] if point["cutoff"] in named else round(point["cutoff"] * n, 9)
     M, Q = float(reference.theta.mean()), float(np.mean(reference.theta**2))
     metrics = {"cutoff_error": errors / n, "test_error": clouds.test_error(M, Q, reference.bias)}
-    metrics |= chosen_bias(point, reference.bias)
-    note = imbalance_note(point, clouds, expected)
+    metrics |= clouds.chosen_bias(reference.bias)
+    note = clouds.imbalance_note(expected)
     if point["distance"] == 0:
         if own > errors:
             return Outcome({}, "failed", f"the reference's {own} errors exceed the cutoff")
@@ -184,4 +173,4 @@ def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
         return Outcome({}, "failed", found.note, certificate)
     metrics |= {"local_entropy": found.value, "shell_error": found.rungs[0].error}
     metrics |= {"sampler_error": found.sem, "r_hat": max(rung.r_hat for rung in found.rungs)}
-    return Outcome(metrics, "ok", "; ".join(filter(None, (BOUND, note))), certificate)
+    return Outcome(metrics, "ok", one_note(BOUND, note), certificate)

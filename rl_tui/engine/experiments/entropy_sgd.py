@@ -1,37 +1,27 @@
 """Entropy-SGD against its theory, beside plain and replicated SGD at the same norm."""
 
-import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Annotated
 
-from pydantic import BeforeValidator
-
-from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import Choices, one_of, option
+from rl_tui.engine.core.options import Numbers, listed, number, one_of, option
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
-    AGAINST_HELP,
     INFINITE_BIAS,
+    BiasedClouds,
     CloudsExperiment,
     CloudsOptions,
     Norms,
     bias_metrics,
-    chosen_bias,
-    clouds_at,
-    imbalance_note,
-    simulated_bayes_error,
-    spans_decades,
-    uniqueness_note,
 )
+from rl_tui.engine.experiments.options import AGAINST
 from rl_tui.engine.experiments.replicas import predicted_barycentre
 from rl_tui.engine.fits.samplers.entropy_sgd import INNER_STEPS, OUTER_STEPS, entropy_sgd
 from rl_tui.engine.fits.samplers.replicated_sgd import STEPS, batch_size, replicated_sgd
 from rl_tui.engine.labels import TrainingSet, draw
-from rl_tui.engine.theory import bayes_error
 from rl_tui.engine.theory.entropy_sgd import Smoothed, smoothed_minimiser
-from rl_tui.engine.theory.fixed_norm import Clouds, tuned_bias
 from rl_tui.engine.theory.replicated import Replicas
 
 SWEEPS = ("alpha", "bias", "scope", "norm")
@@ -39,18 +29,16 @@ SWEEPS = ("alpha", "bias", "scope", "norm")
 
 class EntropySgdOptions(CloudsOptions):
     norm: Norms = option("0.01:3:6:log", "LIST of squared norms ‖θ‖²/p.", "norm Q")
-    scope: Annotated[tuple[float, ...], BeforeValidator(values.numbers(1e-6, 1e6))] = option(
+    scope: Annotated[Numbers, listed(1e-6, 1e6)] = option(
         "1,5", "LIST of Entropy-SGD's γ, which ties its inner loop to θ.", "scope γ"
     )
-    replicas: Annotated[int, BeforeValidator(values.number(2, 100, whole=True))] = option(
+    replicas: Annotated[int, number(2, 100, whole=True)] = option(
         3, "The replicas of the replicated SGD beside it."
     )
-    angle: Annotated[float, BeforeValidator(values.number(0, 90))] = option(
+    angle: Annotated[float, number(0, 90)] = option(
         80, "The angle between those replicas, in degrees.", "angle (degrees)"
     )
-    against: Annotated[str, one_of("axis", ("auto", *SWEEPS)), Choices(("auto", *SWEEPS))] = option(
-        "auto", AGAINST_HELP
-    )
+    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = AGAINST
 
 
 SgdCase = Case[EntropySgdOptions]
@@ -72,10 +60,8 @@ class EntropySgd(CloudsExperiment[EntropySgdOptions]):
             raise InputError("at most p replicas can keep equal angles", "replicas")
 
     def layout(self, source: EntropySgdOptions) -> Layout:
-        x = self.horizontal(source)
-        log_x = x != "bias" and spans_decades(getattr(source, x))
         beside = (*_rivals(source, 1.0), "bayes_error")
-        return Layout(x, "test_error", log_x, beside=beside, simulation_label="Entropy-SGD")
+        return self.laid_out(source, beside=beside, simulation_label="Entropy-SGD")
 
     def metrics(self, case: SgdCase) -> tuple[str, ...]:
         errors = ("test_error", *_rivals(case.source, 1.0), "bayes_error")
@@ -83,37 +69,36 @@ class EntropySgd(CloudsExperiment[EntropySgdOptions]):
 
     def predict(self, case: SgdCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
         for point in points:
-            clouds = clouds_at(case, point)
-            beside = {"bayes_error": bayes_error(clouds.alpha, clouds.delta, clouds.rho)}
+            clouds = BiasedClouds.at(case, point)
+            beside = clouds.bayes()
             for metric, replicas in _rivals(case.source, point["norm"]).items():
-                centre = predicted_barycentre(clouds, replicas, point)
+                centre = predicted_barycentre(clouds, replicas)
                 beside[metric] = centre.test_error if centre else clouds.blind_error
             if (found := _predicted(clouds, point)) is None:
                 yield Outcome({"test_error": clouds.blind_error, **beside}, note=INFINITE_BIAS)
                 continue
             own = {"test_error": found.test_error, "M": found.M, "effective_lam": found.ridge.lam}
-            own |= chosen_bias(point, found.ridge.b)
-            note = uniqueness_note(point, found.ridge)
+            own |= clouds.chosen_bias(found.ridge.b)
+            note = clouds.uniqueness_note(found.ridge)
             yield Outcome(own | beside, "ok", note, {"residual": found.residual})
 
     def draws(self, points: Sequence[Point]) -> list[list[Point]]:
         return group(points, ("n", "bias", "norm"))
 
     def why_skipped(self, case: SgdCase, point: Point) -> str | None:
-        return None if _predicted(clouds_at(case, point), point) else INFINITE_BIAS
+        return None if _predicted(BiasedClouds.at(case, point), point) else INFINITE_BIAS
 
     def simulate(
         self, case: SgdCase, points: Sequence[Point], repetition: int
     ) -> Iterable[Outcome]:
-        n, Q, clouds = points[0]["n"], points[0]["norm"], clouds_at(case, points[0])
+        n, Q, clouds = points[0]["n"], points[0]["norm"], BiasedClouds.at(case, points[0])
         training = draw(case, n, repetition)
-        beside = simulated_bayes_error(clouds, training)
+        beside = clouds.bayes(training)
         beside |= _simulated_rivals(case, points[0], training, repetition)
         for point in points:
             expected = _predicted(clouds, point)
             assert expected is not None  # else the point is skipped
-            bias = expected.ridge.b if point.get("bias") == "tuned" else point.get("bias")
-            rng = case.rng(n, repetition, 3)
+            bias, rng = clouds.bias_to_fit(expected.ridge), case.rng(n, repetition, 3)
             fit = entropy_sgd(training.X, training.y, Q, point["scope"], bias, rng)
             certificate = {"residual": fit.residual}
             if not fit.converged:
@@ -122,8 +107,8 @@ class EntropySgd(CloudsExperiment[EntropySgdOptions]):
                 continue
             M = float(fit.theta.mean())  # v is all ones
             own = {"test_error": clouds.test_error(M, Q, fit.bias), "M": M}
-            own |= chosen_bias(point, fit.bias)
-            note = imbalance_note(point, clouds, expected.ridge)
+            own |= clouds.chosen_bias(fit.bias)
+            note = clouds.imbalance_note(expected.ridge)
             yield Outcome(own | beside, "ok", note, certificate)
 
     def cost(self, source: EntropySgdOptions, points: Sequence[Point]) -> Cost:
@@ -142,23 +127,18 @@ def _rivals(source: EntropySgdOptions, Q: float) -> dict[str, Replicas]:
     }
 
 
-def _predicted(clouds: Clouds, point: Point) -> Smoothed | None:
-    """None where a tuned bias is infinite."""
-    Q, scope, bias = point["norm"], point["scope"], point.get("bias")
-    if bias == "tuned":
-        bias = tuned_bias(clouds, lambda b: smoothed_minimiser(clouds, Q, scope, b).test_error, Q)
-        if math.isinf(bias):
-            return None
-    return smoothed_minimiser(clouds, Q, scope, bias)
+def _predicted(clouds: BiasedClouds, point: Point) -> Smoothed | None:
+    Q = point["norm"]
+    return clouds.solved(partial(smoothed_minimiser, clouds, Q, point["scope"]), Q)
 
 
 def _simulated_rivals(
     case: SgdCase, point: Point, training: TrainingSet, repetition: int
 ) -> dict[str, float]:
-    clouds, found = clouds_at(case, point), {}
+    clouds, found = BiasedClouds.at(case, point), {}
     for metric, replicas in _rivals(case.source, point["norm"]).items():
-        if expected := predicted_barycentre(clouds, replicas, point):
-            bias = expected.minimiser.b if point.get("bias") == "tuned" else point.get("bias")
+        if expected := predicted_barycentre(clouds, replicas):
+            bias = clouds.bias_to_fit(expected.minimiser)
             rng = case.rng(point["n"], repetition, 2, int(replicas.count))
             fit = replicated_sgd(training.X, training.y, replicas, bias, rng)
             if fit.converged:

@@ -6,11 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator
 
-from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import Text, option
+from rl_tui.engine.core.options import Text, number, option
 from rl_tui.engine.core.results import Heatmap, Outcome, Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import GaussianModel, Pool
@@ -32,7 +30,7 @@ class HomogeneityOptions(SourceOptions):
     data: DataName = option("digits", "A synthetic model, a data set, or the path of a file.")
     classes: Text = option("", "A comma list of the classes to compare; three if empty.")
     seeds: Repetitions = option(5, "Repetitions of each point.", "repetitions")
-    class_size: Annotated[int, BeforeValidator(values.number(FEWEST_ROWS, whole=True))] = option(
+    class_size: Annotated[int, number(FEWEST_ROWS, whole=True)] = option(
         1000, "The most samples of each class that a repetition compares.", in_name=False
     )
 

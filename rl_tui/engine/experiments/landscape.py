@@ -1,35 +1,30 @@
 """The test error of the square-loss minimiser over its bias and its squared norm."""
 
 import itertools
-import math
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from dataclasses import replace
+from functools import partial
+from typing import Annotated
 
 from rl_tui.engine.core import values
-from rl_tui.engine.core.options import Choices, one_of, option
+from rl_tui.engine.core.options import one_of, option
 from rl_tui.engine.core.results import Heatmap, Outcome, Point, Trace
-from rl_tui.engine.experiments.base import Case, Cost, Layout
+from rl_tui.engine.experiments.base import Case, Cost, Layout, numbers
 from rl_tui.engine.experiments.clouds import (
-    AGAINST_HELP,
     BIAS_HELP,
     INFINITE_BIAS,
+    BiasedClouds,
     CloudsExperiment,
     CloudsOptions,
     Norms,
     TunableBiases,
     bias_metrics,
-    chosen_bias,
-    clouds_at,
-    imbalance_note,
-    numbers,
-    simulated_bayes_error,
     spans_decades,
-    uniqueness_note,
 )
-from rl_tui.engine.fits.sphere import SphereProblem
+from rl_tui.engine.experiments.options import AGAINST
+from rl_tui.engine.fits.sphere import SphereFit, SphereProblem
 from rl_tui.engine.labels import draw
-from rl_tui.engine.theory import bayes_error
-from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, least, minimiser_at_norm, tuned_bias
+from rl_tui.engine.theory.fixed_norm import Minimiser, least, minimiser_at_norm
 
 SWEEPS = ("alpha", "bias", "norm")
 MAP_BIASES, MAP_NORMS = 61, 41
@@ -39,9 +34,7 @@ MOST_MAPS = 12
 class LandscapeOptions(CloudsOptions):
     bias: TunableBiases = option("learned,tuned", BIAS_HELP)
     norm: Norms = option("0.001:10:13:log", "LIST of squared norms ‖θ‖²/p.", "squared norm Q")
-    against: Annotated[str, one_of("axis", ("auto", *SWEEPS)), Choices(("auto", *SWEEPS))] = option(
-        "auto", AGAINST_HELP
-    )
+    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = AGAINST
 
 
 LandscapeCase = Case[LandscapeOptions]
@@ -56,9 +49,7 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
     sweeps = SWEEPS
 
     def layout(self, source: LandscapeOptions) -> Layout:
-        x = self.horizontal(source)
-        log_x = x != "bias" and spans_decades(getattr(source, x))
-        return Layout(x, "test_error", log_x, beside=("bayes_error",))
+        return self.laid_out(source, beside=("bayes_error",))
 
     def metrics(self, case: LandscapeCase) -> tuple[str, ...]:
         errors = ("test_error", "bayes_error", "train_loss", "train_error")
@@ -68,23 +59,16 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
         self, case: LandscapeCase, theory: str, points: Sequence[Point]
     ) -> Iterable[Outcome]:
         for point in points:
-            clouds = clouds_at(case, point)
-            bayes = {"bayes_error": bayes_error(clouds.alpha, clouds.delta, clouds.rho)}
-            found = _minimiser(clouds, point["norm"], point.get("bias"))
-            if found is None:
-                yield Outcome({"test_error": clouds.blind_error, **bayes}, note=INFINITE_BIAS)
+            clouds = BiasedClouds.at(case, point)
+            if (found := _minimiser(clouds, point["norm"])) is None:
+                yield Outcome(
+                    {"test_error": clouds.blind_error} | clouds.bayes(), note=INFINITE_BIAS
+                )
                 continue
-            metrics = {
-                "test_error": found.test_error,
-                **bayes,
-                "train_loss": found.train_loss,
-                "train_error": found.train_error,
-                "M": found.M,
-                "multiplier": found.lam,
-                **chosen_bias(point, found.b),
-            }
+            metrics = _metrics(found, found.test_error, found.M) | clouds.bayes()
+            metrics |= clouds.chosen_bias(found.b)
             yield Outcome(
-                metrics, "ok", uniqueness_note(point, found), {"residual": found.residual}
+                metrics, "ok", clouds.uniqueness_note(found), {"residual": found.residual}
             )
 
     def has_maps(self, source: LandscapeOptions) -> bool:
@@ -94,11 +78,10 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
         source = case.source
         if case.dim != source.dim[0]:  # the theory does not depend on p
             return []
-        return [_heatmap(source, Clouds(alpha, source.delta, source.rho)) for alpha in source.alpha]
+        return [_heatmap(source, BiasedClouds.at(case, {"alpha": alpha})) for alpha in source.alpha]
 
     def why_skipped(self, case: LandscapeCase, point: Point) -> str | None:
-        found = _minimiser(clouds_at(case, point), point["norm"], point.get("bias"))
-        return None if found else INFINITE_BIAS
+        return None if _minimiser(BiasedClouds.at(case, point), point["norm"]) else INFINITE_BIAS
 
     def simulate(
         self, case: LandscapeCase, points: Sequence[Point], repetition: int
@@ -110,27 +93,20 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
             for learned in {point.get("bias") == "learned" for point in points}
         }
         for point in points:
-            clouds, Q, bias = clouds_at(case, point), point["norm"], point.get("bias")
-            expected = _minimiser(clouds, Q, bias)
+            clouds, Q = BiasedClouds.at(case, point), point["norm"]
+            expected = _minimiser(clouds, Q)
             assert expected is not None  # else the point is skipped
             # The theory's b is the fixed or tuned bias; a learned one is the fit's own.
-            fit = problems[bias == "learned"].fit(Q, expected.b)
+            fit = problems[clouds.bias == "learned"].fit(Q, expected.b)
             certificate = {"gap": fit.gap, "residual": fit.residual}
             if not fit.converged:
                 note = f"not certified: gap {fit.gap:.1e} a sample, residual {fit.residual:.1e}"
                 yield Outcome({}, "failed", note, certificate)
                 continue
             M = float(fit.theta.mean())  # v is all ones
-            metrics = {
-                "test_error": clouds.test_error(M, Q, fit.bias),
-                **simulated_bayes_error(clouds, training),
-                "train_loss": fit.train_loss,
-                "train_error": fit.train_error,
-                "M": M,
-                "multiplier": fit.lam,
-                **chosen_bias(point, fit.bias),
-            }
-            yield Outcome(metrics, "ok", imbalance_note(point, clouds, expected), certificate)
+            metrics = _metrics(fit, clouds.test_error(M, Q, fit.bias), M)
+            metrics |= clouds.bayes(training) | clouds.chosen_bias(fit.bias)
+            yield Outcome(metrics, "ok", clouds.imbalance_note(expected), certificate)
 
     def cost(self, source: LandscapeOptions, points: Sequence[Point]) -> Cost:
         n, p = points[0]["n"], points[0]["dim"]
@@ -138,25 +114,26 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
         return Cost(seconds, 8 * (8 * n * p + 4 * min(n, p) ** 2))
 
 
-def _minimiser(clouds: Clouds, Q: float, bias: Any) -> Minimiser | None:
-    """None where a tuned bias is infinite."""
-    if bias == "tuned":
-        bias = tuned_bias(clouds, lambda b: minimiser_at_norm(clouds, Q, b).test_error, Q)
-        if math.isinf(bias):
-            return None
-    return minimiser_at_norm(clouds, Q, bias)
+def _minimiser(clouds: BiasedClouds, Q: float) -> Minimiser | None:
+    return clouds.solved(partial(minimiser_at_norm, clouds, Q), Q)
 
 
-def _heatmap(source: LandscapeOptions, clouds: Clouds) -> Heatmap:
+def _metrics(found: Minimiser | SphereFit, test_error: float, M: float) -> dict[str, float]:
+    training = {"train_loss": found.train_loss, "train_error": found.train_error}
+    return {"test_error": test_error, **training, "M": M, "multiplier": found.lam}
+
+
+def _heatmap(source: LandscapeOptions, clouds: BiasedClouds) -> Heatmap:
     """Over the span of the norms and the fixed biases; a single value gets a span chosen for it."""
     low, high = min(source.norm), max(source.norm)
     if low == high:
         low, high = low / 30, high * 30
     log_y = spans_decades([low, high])
     norms = values.spaced(low, high, MAP_NORMS, log_y)
+    tuning, learning = (replace(clouds, bias=bias) for bias in ("tuned", "learned"))
     learned = [minimiser_at_norm(clouds, Q, "learned") for Q in norms]
     # At ρ = 1/2 it is the learned path, and beyond ±1 it runs off to infinity.
-    tuned = [each for Q in norms if (each := _minimiser(clouds, Q, "tuned")) and each.b]
+    tuned = [each for Q in norms if (each := _minimiser(tuning, Q)) and each.b]
     spanned = [each.b for each in learned + tuned if abs(each.b) < 1]
     left, right = _bias_span(numbers(source.bias), spanned)
     biases = values.spaced(left, right, MAP_BIASES)
@@ -165,23 +142,23 @@ def _heatmap(source: LandscapeOptions, clouds: Clouds) -> Heatmap:
     def shown(path: list[Minimiser]) -> list[Minimiser]:
         return [each for each in path if left <= each.b <= right]
 
-    def best_along(bias: str) -> list[Minimiser]:
+    def best_along(path: BiasedClouds) -> list[Minimiser]:
         def test_error(Q: float) -> float:
-            found = _minimiser(clouds, Q, bias)
+            found = _minimiser(path, Q)
             return found.test_error if found else clouds.blind_error
 
-        best = _minimiser(clouds, least(test_error, norms[::4]), bias)
+        best = _minimiser(path, least(test_error, norms[::4]))
         return shown([best] if best else [])
 
     # The valley can be narrower than a cell, so the optimum is sought along the tuned path too.
-    candidates = [*best_along("tuned"), *shown(tuned), *itertools.chain(*cells)]
+    candidates = [*best_along(tuning), *shown(tuned), *itertools.chain(*cells)]
     best = min(candidates, key=lambda each: each.test_error)
     paths = {"learned bias": shown(learned), "tuned bias": shown(tuned)}
     paths[f"optimum {best.test_error:.4f}"] = [best]
-    for each in best_along("learned"):
+    for each in best_along(learning):
         if each.test_error > best.test_error + 5e-5:
             paths[f"best learned {each.test_error:.4f}"] = [each]
-    bayes = bayes_error(clouds.alpha, clouds.delta, clouds.rho)
+    bayes = clouds.bayes()["bayes_error"]
     return Heatmap(
         title=f"{source.name}, α = {clouds.alpha:g}: Bayes error {bayes:.4f}",
         x=biases,

@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from dataclasses import fields
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, get_origin
 
 from pydantic import BeforeValidator, ValidationInfo, create_model, model_validator
 
@@ -11,10 +11,13 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import (
     Choices,
     Effect,
+    Numbers,
     OptionModel,
     Part,
     Positive,
     Text,
+    listed,
+    number,
     one_of,
     option,
 )
@@ -41,7 +44,7 @@ MOST_REPETITIONS = 100_000
 STORED = "stored"
 
 # The options that each kind of part declares are listed after this shared one.
-_PARTS_AFTER: dict[str, Registry[Any]] = {
+_PARTS_AFTER: dict[str, Registry] = {
     "features": FEATURES,
     "dim": MODELS,
     "labels": LABELS,
@@ -80,21 +83,17 @@ def _is_own_pool(source: Any) -> bool:
     return is_path(source.data) and _is_pool(source)
 
 
-def chosen_from(registry: Registry[Any]) -> tuple[Any, Choices]:
-    return one_of(registry.what, registry), Choices(registry, meanings=registry)
-
-
-Dims = Annotated[tuple[int, ...], BeforeValidator(values.numbers(1, whole=True))]
-Alphas = Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, 1e6, exclusive=True))]
-Lambdas = Annotated[tuple[float, ...], BeforeValidator(values.numbers(0))]
-Biases = Annotated[
-    tuple[float | Literal["none", "learned"], ...],
-    BeforeValidator(values.numbers(words=("none", "learned"))),
-]
-Repetitions = Annotated[int, BeforeValidator(values.number(1, MOST_REPETITIONS, whole=True))]
+Swept = tuple[Any, ...]  # numbers, and the words that the option allows
+Dims = Annotated[tuple[int, ...], listed(1, whole=True)]
+Alphas = Annotated[Numbers, listed(0, 1e6, exclusive=True)]
+Biases = Annotated[Swept, listed(words=("none", "learned"))]
+Repetitions = Annotated[int, number(1, MOST_REPETITIONS, whole=True)]
 DataName = Annotated[
     Text, Choices(_DATA, closed=False, meanings=_DATA, or_file="Your own pool or Gaussian model.")
 ]
+AGAINST = option(
+    "auto", "The horizontal axis of the curves.", effect=Effect.DISPLAY, section="More"
+)
 _MISSING = ("refuse", "drop")
 _COLUMN: dict[str, Any] = {"section": "Data", "applies": _is_own_pool, "in_name": False}
 
@@ -114,9 +113,7 @@ class _SharedOptions(OptionModel):
         in_name=False,
         per_source=True,
     )
-    preprocess: Annotated[
-        str, one_of("preprocessing", PREPROCESSING), Choices(PREPROCESSING, meanings=PREPROCESSING)
-    ] = option(
+    preprocess: Annotated[str, *one_of("preprocessing", PREPROCESSING)] = option(
         "auto",
         "Centring and scaling of a pool; auto is paper for images, else none.",
         section="More",
@@ -137,7 +134,7 @@ class _SharedOptions(OptionModel):
         section="Data",
         applies=lambda source: takes_dim(source.data, source.features),
     )
-    labels: Annotated[str, *chosen_from(LABELS)] = option(
+    labels: Annotated[str, *one_of("labels", LABELS)] = option(
         "random",
         "What is learnt. A model with classes of its own takes those by default.",
         section="Data",
@@ -152,20 +149,18 @@ class _SharedOptions(OptionModel):
         "", "A file with one label for each row: .npy, text or a table.", **_COLUMN
     )
     array: Text = option("", "The samples' array, in a file with several.", **_COLUMN)
-    missing: Annotated[str, one_of("treatment", _MISSING), Choices(_MISSING)] = option(
+    missing: Annotated[str, *one_of("treatment", _MISSING)] = option(
         "refuse", "What to do with rows that lack a value or a label.", **_COLUMN
     )
     loss: Annotated[tuple[str, ...], BeforeValidator(_losses), Choices(LOSSES, many=True)] = option(
         "square", "A comma list of losses."
     )
-    lam: Lambdas = option(0.1, "LIST of ridge penalties λ; 0 is the limit λ → 0⁺.", "λ")
+    lam: Annotated[Swept, listed(0)] = option(
+        0.1, "LIST of ridge penalties λ; 0 is the limit λ → 0⁺.", "λ"
+    )
     alpha: Alphas = option("0.25:5:10", "LIST of α = n/p, the samples for each dimension.", "α")
     bias: Biases = option("none", "none, learned, or a LIST of fixed values.")
-    theory: Annotated[
-        tuple[str, ...],
-        BeforeValidator(values.names("theory", _THEORIES)),
-        Choices(_THEORIES, many=True, meanings=_THEORIES),
-    ] = option(
+    theory: Annotated[tuple[str, ...], *one_of("theory", _THEORIES, many=True)] = option(
         AUTO,
         "A comma list; auto is exact for a model; for a pool, gaussian if the labels are random,"
         " else resolved.",
@@ -175,13 +170,13 @@ class _SharedOptions(OptionModel):
     seeds: Repetitions = option(
         10, "Repetitions of each point.", "repetitions", effect=Effect.REPETITIONS, section="Run"
     )
-    solver: Annotated[str, *chosen_from(SOLVERS)] = option(
+    solver: Annotated[str, *one_of("solver", SOLVERS)] = option(
         "auto",
         "Our certified solvers, or the paper's protocol (reference).",
         effect=Effect.SIMULATION,
         section="More",
     )
-    seed: Annotated[int, BeforeValidator(values.number(0, whole=True))] = option(
+    seed: Annotated[int, number(0, whole=True)] = option(
         0, "The base seed, of every draw and of the random features.", "base seed", section="More"
     )
     target_sem: Positive | None = option(
@@ -197,9 +192,7 @@ class _SharedOptions(OptionModel):
         section="More",
         applies=lambda source: source.target_sem is not None,
     )
-    against: Annotated[str, one_of("axis", SHARED_AXES), Choices(SHARED_AXES)] = option(
-        "auto", "The horizontal axis of the curves.", effect=Effect.DISPLAY, section="More"
-    )
+    against: Annotated[str, *one_of("axis", SHARED_AXES)] = AGAINST
     panel: Text = option(
         "",
         "Sources with different panel names are drawn in different panels.",
@@ -257,10 +250,8 @@ class SourceOptions(_AllOptions):
 
     def data_spec(self, dim: int) -> DataSpec:
         """Of a swept model, its first."""
-        if axes := self.model_axes():
-            return self.model_copy(update={name: its[0] for name, its in axes.items()}).data_spec(
-                dim
-            )
+        if first := {name: its[0] for name, its in self.model_axes().items()}:
+            return self.model_copy(update=first).data_spec(dim)
         usual = {each.name for each in fields(DataSpec)}
         declared = [name for part in self._data_parts() for name in part.Options.model_fields]
         given: dict[str, Any] = {

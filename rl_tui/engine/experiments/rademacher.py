@@ -5,10 +5,8 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator
 
-from rl_tui.engine.core import values
-from rl_tui.engine.core.options import option
+from rl_tui.engine.core.options import number, option
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result
 from rl_tui.engine.core.types import Array
@@ -34,7 +32,7 @@ _SEARCH = 2  # the stream of randomness after the two that a draw spawns
 class RademacherOptions(SourceOptions):
     dim: Dims = option(200, "LIST of p, for synthetic data and random features.", "dimension p")
     alpha: Alphas = option("1:6:11", "LIST of α = n/p, the samples for each dimension.", "α")
-    exact_up_to: Annotated[int, BeforeValidator(values.number(0, 200, whole=True))] = option(
+    exact_up_to: Annotated[int, number(0, 200, whole=True)] = option(
         30,
         "Check the search by an exact mixed-integer solve where n is at most this.",
         in_name=False,

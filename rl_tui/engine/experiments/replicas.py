@@ -2,32 +2,23 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated
 
-from pydantic import BeforeValidator
-
-from rl_tui.engine.core import values
-from rl_tui.engine.core.options import Choices, one_of, option
+from rl_tui.engine.core.options import Numbers, listed, one_of, option
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
-    AGAINST_HELP,
     INFINITE_BIAS,
+    BiasedClouds,
     CloudsExperiment,
     CloudsOptions,
     Norms,
     bias_metrics,
-    chosen_bias,
-    clouds_at,
-    imbalance_note,
-    simulated_bayes_error,
-    spans_decades,
-    uniqueness_note,
 )
+from rl_tui.engine.experiments.options import AGAINST, Swept
 from rl_tui.engine.fits.samplers.replicated_sgd import STEPS, batch_size, replicated_sgd
 from rl_tui.engine.labels import draw
-from rl_tui.engine.theory import bayes_error
-from rl_tui.engine.theory.fixed_norm import Clouds, tuned_bias
 from rl_tui.engine.theory.replicated import Barycentre, Replicas, barycentre
 
 SWEEPS = ("alpha", "bias", "replicas", "angle", "norm")
@@ -35,16 +26,13 @@ SWEEPS = ("alpha", "bias", "replicas", "angle", "norm")
 
 class ReplicasOptions(CloudsOptions):
     norm: Norms = option("0.01:10:7:log", "LIST of each replica's squared norm ‖θ‖²/p.", "norm Q₀")
-    angle: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, 180))] = option(
+    angle: Annotated[Numbers, listed(0, 180)] = option(
         "45,80", "LIST of angles between any two replicas, in degrees.", "angle (degrees)"
     )
-    replicas: Annotated[
-        tuple[int | Literal["inf"], ...],
-        BeforeValidator(values.numbers(1, 1e9, whole=True, words=("inf",))),
-    ] = option("3,inf", "LIST of numbers of replicas; inf is the limit, in theory only.")
-    against: Annotated[str, one_of("axis", ("auto", *SWEEPS)), Choices(("auto", *SWEEPS))] = option(
-        "auto", AGAINST_HELP
+    replicas: Annotated[Swept, listed(1, 1e9, whole=True, words=("inf",))] = option(
+        "3,inf", "LIST of numbers of replicas; inf is the limit, in theory only."
     )
+    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = AGAINST
 
 
 ReplicasCase = Case[ReplicasOptions]
@@ -59,14 +47,10 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
     sweeps = SWEEPS
 
     def layout(self, source: ReplicasOptions) -> Layout:
-        x = self.horizontal(source)
-        return Layout(
-            x=x,
-            metric="test_error",
-            log_x=x not in ("bias", "angle") and spans_decades(getattr(source, x)),
-            panels=("norm",) if x == "angle" else ("angle",),
-            beside=("single_error", "bayes_error"),
-            simulation_label="replicated SGD",
+        panels = ("norm",) if self.horizontal(source) == "angle" else ("angle",)
+        beside = ("single_error", "bayes_error")
+        return self.laid_out(
+            source, panels=panels, beside=beside, simulation_label="replicated SGD"
         )
 
     def metrics(self, case: ReplicasCase) -> tuple[str, ...]:
@@ -77,16 +61,16 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
         self, case: ReplicasCase, theory: str, points: Sequence[Point]
     ) -> Iterable[Outcome]:
         for point in points:
-            clouds, replicas = clouds_at(case, point), _replicas(point)
+            clouds, replicas = BiasedClouds.at(case, point), _replicas(point)
             if replicas.obstacle:
                 yield Outcome(status="no-theory", note=replicas.obstacle)
                 continue
-            found = predicted_barycentre(clouds, replicas, point)
-            single = predicted_barycentre(clouds, Replicas(1, replicas.norm, 0), point)
+            found = predicted_barycentre(clouds, replicas)
+            single = predicted_barycentre(clouds, Replicas(1, replicas.norm, 0))
             errors = {
                 "test_error": found.test_error if found else clouds.blind_error,
                 "single_error": single.test_error if single else clouds.blind_error,
-                "bayes_error": bayes_error(clouds.alpha, clouds.delta, clouds.rho),
+                **clouds.bayes(),
             }
             if found is None:
                 yield Outcome(errors, note=INFINITE_BIAS)
@@ -98,9 +82,9 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
                 "Q": centre.Q,
                 "replica_norm": replicas.norm,
                 "angle_reached": replicas.angle if replicas.count > 1 else math.nan,
-                **chosen_bias(point, centre.b),
+                **clouds.chosen_bias(centre.b),
             }
-            note = uniqueness_note(point, centre)
+            note = clouds.uniqueness_note(centre)
             yield Outcome(metrics, "ok", note, {"residual": centre.residual})
 
     def draws(self, points: Sequence[Point]) -> list[list[Point]]:
@@ -115,7 +99,7 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
         return replicas.obstacle or None
 
     def why_skipped(self, case: ReplicasCase, point: Point) -> str | None:
-        found = predicted_barycentre(clouds_at(case, point), _replicas(point), point)
+        found = predicted_barycentre(BiasedClouds.at(case, point), _replicas(point))
         return None if found else INFINITE_BIAS
 
     def simulate(
@@ -124,13 +108,14 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
         n = points[0]["n"]
         training = draw(case, n, repetition)
         for point in points:
-            clouds, replicas = clouds_at(case, point), _replicas(point)
-            predicted = predicted_barycentre(clouds, replicas, point)
+            clouds, replicas = BiasedClouds.at(case, point), _replicas(point)
+            predicted = predicted_barycentre(clouds, replicas)
             assert predicted is not None  # else the point is skipped
             expected = predicted.minimiser
-            bias = expected.b if point.get("bias") == "tuned" else point.get("bias")
             rng = case.rng(n, repetition, 2, point["replicas"])
-            fit = replicated_sgd(training.X, training.y, replicas, bias, rng)
+            fit = replicated_sgd(
+                training.X, training.y, replicas, clouds.bias_to_fit(expected), rng
+            )
             certificate = {"residual": abs(fit.barycentre_norm / expected.Q - 1)}
             if not fit.converged:
                 note = (
@@ -142,14 +127,14 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
             M = float(fit.barycentre.mean())  # v is all ones
             metrics = {
                 "test_error": clouds.test_error(M, fit.barycentre_norm, fit.bias),
-                **simulated_bayes_error(clouds, training),
+                **clouds.bayes(training),
                 "M": M,
                 "Q": fit.barycentre_norm,
                 "replica_norm": fit.replica_norm,
                 "angle_reached": math.nan if fit.angle is None else fit.angle,
-                **chosen_bias(point, fit.shared_bias),
+                **clouds.chosen_bias(fit.shared_bias),
             }
-            note = imbalance_note(point, clouds, expected, math.sqrt(replicas.shrinkage))
+            note = clouds.imbalance_note(expected, math.sqrt(replicas.shrinkage))
             yield Outcome(metrics, "ok", note, certificate)
 
     def cost(self, source: ReplicasOptions, points: Sequence[Point]) -> Cost:
@@ -165,13 +150,5 @@ def _replicas(point: Point) -> Replicas:
     return Replicas(float(point["replicas"]), point["norm"], point["angle"])
 
 
-def predicted_barycentre(clouds: Clouds, replicas: Replicas, point: Point) -> Barycentre | None:
-    """None where a tuned bias is infinite."""
-    bias = point.get("bias")
-    if bias == "tuned":
-        bias = tuned_bias(
-            clouds, lambda b: barycentre(clouds, replicas, b).test_error, replicas.norm
-        )
-        if math.isinf(bias):
-            return None
-    return barycentre(clouds, replicas, bias)
+def predicted_barycentre(clouds: BiasedClouds, replicas: Replicas) -> Barycentre | None:
+    return clouds.solved(partial(barycentre, clouds, replicas), replicas.norm)

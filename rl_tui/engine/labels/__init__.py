@@ -1,7 +1,6 @@
 """Kinds of labels. A new one is a file here and a line in the registry."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -27,7 +26,7 @@ LABELS = Registry[Labels](
 __all__ = ["LABELS", "Labels", "TrainingSet", "draw", "usable_count", "why_too_many"]
 
 
-def draw(case: Case[Any], n: int, repetition: int, at: Point | None = None) -> TrainingSet:
+def draw(case: Case, n: int, repetition: int, at: Point | None = None) -> TrainingSet:
     """n labelled samples. `at` holds the values of the labels' own axes."""
     data, labels = case.data, LABELS[case.source.labels]
     sampling, labelling = case.rng(n, repetition).spawn(2)
@@ -40,14 +39,14 @@ def draw(case: Case[Any], n: int, repetition: int, at: Point | None = None) -> T
     return TrainingSet(sample.X, labels.label(case, sample, at or {}, labelling), rows)
 
 
-def why_too_many(case: Case[Any], n: float) -> str | None:
+def why_too_many(case: Case, n: float) -> str | None:
     """Why n samples cannot be drawn, if they cannot."""
     rows = usable_count(case)
     return too_few_rows(rows, case.dim) if rows is not None and n > rows else None
 
 
 @lru_cache(maxsize=1)  # asked for each point in turn
-def usable_count(case: Case[Any]) -> int | None:
+def usable_count(case: Case) -> int | None:
     """The rows that a draw may take; None for a model, which never runs out."""
     if isinstance(case.data, GaussianModel):
         return None

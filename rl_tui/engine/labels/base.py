@@ -50,7 +50,7 @@ class Labels(Part, ABC):
         """Its options that are swept. Each point holds one value of each."""
         return {}
 
-    def facts(self, case: Case[Any]) -> dict[str, Any]:
+    def facts(self, case: Case) -> dict[str, Any]:
         """What to report of the labels. Raise InputError if the data does not suit."""
         return {}
 
@@ -58,40 +58,51 @@ class Labels(Part, ABC):
         """For captions. `facts` are empty until the data has been read."""
         return self.title or f"{self.name} labels"
 
-    def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
+    def usable_rows(self, case: Case, pool: Pool) -> NDArray[np.intp]:
         return np.arange(pool.size)
 
-    def unseen_rows(self, case: Case[Any], training: TrainingSet) -> NDArray[np.intp]:
+    def unseen_rows(self, case: Case, training: TrainingSet) -> NDArray[np.intp]:
         """The rows of a pool that a draw leaves to test on."""
         assert isinstance(case.data, Pool) and training.rows is not None
         return np.setdiff1d(self.usable_rows(case, case.data), training.rows)
 
+    def unseen_mse(
+        self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
+    ) -> dict[str, Array]:
+        """The test MSE on those rows, if there are any."""
+        targets, rows = self.row_targets(case, at), self.unseen_rows(case, training)
+        assert isinstance(case.data, Pool) and targets is not None
+        if not len(rows):
+            return {}
+        misses = np.asarray(case.data.rows @ thetas) + biases - targets[:, None]
+        return {"test_mse": self.target_noise(at) + np.mean(misses[rows] ** 2, axis=0)}
+
     @abstractmethod
-    def label(self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator) -> Array:
+    def label(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
         """A label for each of the sample's rows."""
 
-    def metrics(self, case: Case[Any]) -> list[str]:
+    def metrics(self, case: Case) -> list[str]:
         """Those that `measure` or `known` gives."""
         return []
 
     def measure(
-        self, case: Case[Any], at: Point, training: TrainingSet, thetas: Array, biases: Array
+        self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
         """Metrics of the classifiers x·θ + b, with one entry for each column of `thetas`."""
         return {}
 
-    def known(self, case: Case[Any], at: Point) -> dict[str, float]:
+    def known(self, case: Case, at: Point) -> dict[str, float]:
         """Metrics that depend on no fit, such as the Bayes error."""
         return {}
 
     def are_coin_flips(self, at: Point) -> bool:
         return False
 
-    def class_chances(self, case: Case[Any], at: Point) -> Array | None:
+    def class_chances(self, case: Case, at: Point) -> Array | None:
         """π_c, if a label depends on its sample's class alone. NaN for a class that is left out."""
         return None
 
-    def row_chances(self, case: Case[Any], at: Point) -> Array | None:
+    def row_chances(self, case: Case, at: Point) -> Array | None:
         """π_i, for each of a pool's usable rows."""
         pool, plus = case.data, self.class_chances(case, at)
         assert isinstance(pool, Pool)
@@ -100,15 +111,15 @@ class Labels(Part, ABC):
         classes = np.zeros(pool.size, int) if pool.labels is None else pool.labels
         return plus[classes[self.usable_rows(case, pool)]]
 
-    def class_codes(self, case: Case[Any]) -> NDArray[np.int64] | None:
+    def class_codes(self, case: Case) -> NDArray[np.int64] | None:
         """For each of the data's classes, its place among the K that are predicted, or −1."""
         return None
 
-    def row_targets(self, case: Case[Any], at: Point) -> Array | None:
+    def row_targets(self, case: Case, at: Point) -> Array | None:
         """The mean target of each of a pool's usable rows."""
         return None
 
-    def teacher(self, case: Case[Any], at: Point) -> Array | None:
+    def teacher(self, case: Case, at: Point) -> Array | None:
         """θ*, if the labels depend on x only through θ*·x."""
         return None
 

@@ -7,11 +7,9 @@ from typing import Annotated, Any
 import numpy as np
 import scipy
 from numpy.typing import NDArray
-from pydantic import BeforeValidator
 
-from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import OptionModel, Text, option
+from rl_tui.engine.core.options import Numbers, OptionModel, Text, listed, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import MODELS, Case, GaussianModel, Pool, Sample
@@ -35,7 +33,7 @@ class SplitOptions(OptionModel):
 
 
 class FlipOptions(OptionModel):
-    label_noise: Annotated[tuple[float, ...], BeforeValidator(values.numbers(0, 0.5))] = option(
+    label_noise: Annotated[Numbers, listed(0, 0.5)] = option(
         0, "LIST of chances that a label is flipped; 0.5 gives random labels.", section="Data"
     )
 
@@ -66,7 +64,7 @@ class ClassLabels(Labels):
     def axes(self, source: Any) -> dict[str, Sequence[Any]]:
         return {"label_noise": source.label_noise}
 
-    def facts(self, case: Case[Any]) -> dict[str, Any]:
+    def facts(self, case: Case) -> dict[str, Any]:
         pairs = list(zip(case.data.class_names, _clean_chances(case), strict=True))
         if any(0 < plus < 1 for _, plus in pairs):
             return {"split": "the model's label probabilities"}
@@ -83,23 +81,23 @@ class ClassLabels(Labels):
             return f"classes {' vs '.join(named)}"
         return f"classes {source.classes}" if source.classes else "class labels"
 
-    def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
+    def usable_rows(self, case: Case, pool: Pool) -> NDArray[np.intp]:
         return np.flatnonzero(~np.isnan(_clean_chances(case)[pool.labels]))
 
-    def label(self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator) -> Array:
+    def label(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
         """Levels of noise share the samples, and their flips are nested."""
         n = len(sample.X)
         y = np.where(rng.random(n) < _clean_chances(case)[sample.classes], 1.0, -1.0)
         return flipped(y, at, rng)
 
-    def metrics(self, case: Case[Any]) -> list[str]:
+    def metrics(self, case: Case) -> list[str]:
         metrics = ["test_error", *self.known(case, {"alpha": 1.0})]
         if isinstance(case.data, GaussianModel):
             metrics.append("M")
         return metrics
 
     def measure(
-        self, case: Case[Any], at: Point, training: TrainingSet, thetas: Array, biases: Array
+        self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
         """Test labels are as noisy as the training labels."""
         data, plus = case.data, self.class_chances(case, at)
@@ -115,7 +113,7 @@ class ClassLabels(Labels):
             data, self.unseen_rows(case, training), plus[data.labels], thetas, biases
         )
 
-    def known(self, case: Case[Any], at: Point) -> dict[str, float]:
+    def known(self, case: Case, at: Point) -> dict[str, float]:
         model, noise = MODELS.get(case.source.data), at.get("label_noise", 0.0)
         least = model.bayes_error(case.source, at["alpha"], noise) if model else None
         return {} if least is None else {"bayes_error": least}
@@ -123,7 +121,7 @@ class ClassLabels(Labels):
     def are_coin_flips(self, at: Point) -> bool:
         return at.get("label_noise") == 0.5
 
-    def class_chances(self, case: Case[Any], at: Point) -> Array:
+    def class_chances(self, case: Case, at: Point) -> Array:
         plus, noise = _clean_chances(case), at.get("label_noise", 0.0)
         return plus * (1 - noise) + (1 - plus) * noise
 
@@ -143,7 +141,7 @@ def unseen_error(
     return {"test_error": (chance * (scores <= 0) + (1 - chance) * (scores >= 0)).mean(axis=0)}
 
 
-def _clean_chances(case: Case[Any]) -> Array:
+def _clean_chances(case: Case) -> Array:
     data, split = case.data, case.source.classes
     if isinstance(data, Pool):
         data.require_labels()

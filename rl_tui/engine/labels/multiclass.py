@@ -39,7 +39,7 @@ class ManyClasses(Labels):
         require_classes(names)
         listed_classes(source.classes, names)
 
-    def facts(self, case: Case[Any]) -> dict[str, Any]:
+    def facts(self, case: Case) -> dict[str, Any]:
         codes, data = self.class_codes(case), case.data
         K = int(codes.max()) + 1
         if isinstance(data, GaussianModel):
@@ -54,19 +54,19 @@ class ManyClasses(Labels):
             return f"classes {source.classes}"
         return f"{facts.get('classes', 'all')} classes"
 
-    def usable_rows(self, case: Case[Any], pool: Pool) -> NDArray[np.intp]:
+    def usable_rows(self, case: Case, pool: Pool) -> NDArray[np.intp]:
         return np.flatnonzero(self.class_codes(case)[pool.labels] >= 0)
 
-    def label(self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator) -> Array:
+    def label(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
         """One-hot rows."""
         codes = self.class_codes(case)
         return (codes[sample.classes, None] == np.arange(codes.max() + 1)).astype(float)
 
-    def metrics(self, case: Case[Any]) -> list[str]:
+    def metrics(self, case: Case) -> list[str]:
         return ["test_error"]
 
     def measure(
-        self, case: Case[Any], at: Point, training: TrainingSet, thetas: Array, biases: Array
+        self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
         """`thetas` is p×K×fits, and `biases` K×fits."""
         data, fits = case.data, list(zip(np.moveaxis(thetas, 2, 0), biases.T, strict=True))
@@ -81,7 +81,7 @@ class ManyClasses(Labels):
             errors.append(np.mean(np.sum(scores < scores[own][:, None], axis=1) < len(bias) - 1))
         return {"test_error": np.array(errors)}
 
-    def class_codes(self, case: Case[Any]) -> NDArray[np.int64]:
+    def class_codes(self, case: Case) -> NDArray[np.int64]:
         if isinstance(case.data, Pool):
             case.data.require_labels()
         names = case.data.class_names

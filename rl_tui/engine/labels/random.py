@@ -1,7 +1,5 @@
 """Coin flips."""
 
-from typing import Any
-
 import numpy as np
 
 from rl_tui.engine.core.results import Point
@@ -14,11 +12,11 @@ class RandomLabels(Labels):
     name = "random"
     summary = "coin flips"
 
-    def label(self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator) -> Array:
+    def label(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
         return np.where(rng.random(len(sample.X)) < 0.5, 1.0, -1.0)
 
     def are_coin_flips(self, at: Point) -> bool:
         return True
 
-    def class_chances(self, case: Case[Any], at: Point) -> Array:
+    def class_chances(self, case: Case, at: Point) -> Array:
         return np.full(max(len(case.data.class_names), 1), 0.5)

@@ -10,7 +10,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Sample, is_model
-from rl_tui.engine.labels.base import Labels, TrainingSet, require_classes
+from rl_tui.engine.labels.base import Labels, require_classes
 
 
 class Targets(Labels):
@@ -30,29 +30,22 @@ class Targets(Labels):
     def check_classes(self, source: Any, names: Sequence[str]) -> None:
         require_classes(names)
 
-    def facts(self, case: Case[Any]) -> dict[str, Any]:
+    def facts(self, case: Case) -> dict[str, Any]:
         targets = self.row_targets(case, {})
         mean, variance = targets.mean(), float(targets.var())
         if not 0 < variance < np.inf:
             raise InputError(f"every row has the target {targets[0]:g}", "labels")
         return {"unit": variance, "split": f"of mean {mean:.4g} and variance {variance:.4g}"}
 
-    def label(self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator) -> Array:
+    def label(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
         return _as_numbers(case.data)[sample.classes]
 
-    def metrics(self, case: Case[Any]) -> list[str]:
+    def metrics(self, case: Case) -> list[str]:
         return ["test_mse"]
 
-    def measure(
-        self, case: Case[Any], at: Point, training: TrainingSet, thetas: Array, biases: Array
-    ) -> dict[str, Array]:
-        assert isinstance(case.data, Pool)
-        if not len(rows := self.unseen_rows(case, training)):
-            return {}
-        misses = np.asarray(case.data.rows @ thetas) + biases - self.row_targets(case, at)[:, None]
-        return {"test_mse": np.mean(misses[rows] ** 2, axis=0)}
+    measure = Labels.unseen_mse
 
-    def row_targets(self, case: Case[Any], at: Point) -> Array:
+    def row_targets(self, case: Case, at: Point) -> Array:
         assert isinstance(case.data, Pool)
         return _as_numbers(case.data)[case.data.labels]
 

@@ -6,11 +6,9 @@ from typing import Annotated, Any
 
 import numpy as np
 import scipy
-from pydantic import BeforeValidator
 
-from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import OptionModel, option
+from rl_tui.engine.core.options import Numbers, OptionModel, listed, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import MODELS, Case, GaussianModel, Pool, Sample
@@ -26,18 +24,14 @@ def _is_synthetic(source: Any) -> bool:
     return source.data in MODELS
 
 
-def _list(low: float, high: float) -> Any:
-    return Annotated[tuple[float, ...], BeforeValidator(values.numbers(low, high))]
-
-
 class TeacherOptions(OptionModel):
-    teacher_noise: _list(0, 1e6) = option(  # type: ignore[valid-type]
+    teacher_noise: Annotated[Numbers, listed(0, 1e6)] = option(
         0, "LIST of variances Δ of the noise on a teacher's output.", section="Data"
     )
-    teacher_decay: _list(-20, 20) = option(  # type: ignore[valid-type]
+    teacher_decay: Annotated[Numbers, listed(-20, 20)] = option(
         0, "LIST: a model's teacher has θ*_j² ∝ j^(−this).", section="Data", applies=_is_synthetic
     )
-    teacher_density: _list(1e-9, 1) = option(  # type: ignore[valid-type]
+    teacher_density: Annotated[Numbers, listed(1e-9, 1)] = option(
         1,
         "LIST of shares of a model's teacher that are not 0.",
         section="Data",
@@ -56,7 +50,7 @@ class _Teacher(Labels):
         shape = ("teacher_decay", "teacher_density") if _is_synthetic(source) else ()
         return {axis: getattr(source, axis) for axis in ("teacher_noise", *shape)}
 
-    def facts(self, case: Case[Any]) -> dict[str, Any]:
+    def facts(self, case: Case) -> dict[str, Any]:
         data = case.data
         if isinstance(data, Pool):
             return {}
@@ -66,7 +60,7 @@ class _Teacher(Labels):
             raise InputError("this model file has no array named teacher", "labels")
         return {}
 
-    def metrics(self, case: Case[Any]) -> list[str]:
+    def metrics(self, case: Case) -> list[str]:
         metrics = [self.metric]
         if isinstance(case.data, GaussianModel):
             plain = {"teacher_decay": min(case.source.teacher_decay, key=abs)}
@@ -75,7 +69,7 @@ class _Teacher(Labels):
                 metrics.append(self.bayes_metric)
         return [*metrics, "m"]
 
-    def teacher(self, case: Case[Any], at: Point) -> Array:
+    def teacher(self, case: Case, at: Point) -> Array:
         data = case.data
         if isinstance(data, Pool):
             return _pool_teacher(data, case.source.seed)
@@ -86,17 +80,15 @@ class _Teacher(Labels):
         weights = used * j ** (-at.get("teacher_decay", 0) / 2)
         return weights / np.sqrt(data.score_moments(weights[:, None])[1].item() / data.dim)
 
-    def _output(
-        self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator
-    ) -> Array:
+    def _output(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
         clean = sample.X @ self.teacher(case, at) / np.sqrt(case.dim)
         return clean + np.sqrt(at.get("teacher_noise", 0.0)) * rng.standard_normal(len(clean))
 
-    def _row_outputs(self, case: Case[Any]) -> Array:
+    def _row_outputs(self, case: Case) -> Array:
         assert isinstance(case.data, Pool)
         return np.asarray(case.data.rows @ self.teacher(case, {})) / np.sqrt(case.dim)
 
-    def _overlaps(self, case: Case[Any], at: Point, thetas: Array) -> tuple[float, Array, Array]:
+    def _overlaps(self, case: Case, at: Point, thetas: Array) -> tuple[float, Array, Array]:
         """⟨σθ*²⟩, m, and the variance of the part of each score that is not along the teacher."""
         model, star = case.data, self.teacher(case, at) / np.sqrt(case.dim)
         assert isinstance(model, GaussianModel)
@@ -105,7 +97,7 @@ class _Teacher(Labels):
         signal, m = float(star @ pushed), pushed @ thetas
         return signal, m, model.score_moments(thetas - np.outer(star, m / signal))[1][0]
 
-    def _pool_overlap(self, case: Case[Any], thetas: Array) -> Array:
+    def _pool_overlap(self, case: Case, thetas: Array) -> Array:
         assert isinstance(case.data, Pool)
         return self._row_outputs(case) @ case.data.rows @ thetas / case.data.size
 
@@ -123,16 +115,16 @@ class SignTeacher(_Teacher):
     def axes(self, source: Any) -> dict[str, Sequence[Any]]:
         return {"label_noise": source.label_noise, **super().axes(source)}
 
-    def facts(self, case: Case[Any]) -> dict[str, Any]:
+    def facts(self, case: Case) -> dict[str, Any]:
         if isinstance(case.data, Pool):
             return describe_rows((self._row_outputs(case) > 0).astype(int), ("−1", "+1"))
         return super().facts(case)
 
-    def label(self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator) -> Array:
+    def label(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
         return flipped(np.where(self._output(case, sample, at, rng) > 0, 1.0, -1.0), at, rng)
 
     def measure(
-        self, case: Case[Any], at: Point, training: TrainingSet, thetas: Array, biases: Array
+        self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
         if isinstance(case.data, Pool):
             rows = self.unseen_rows(case, training)
@@ -146,7 +138,7 @@ class SignTeacher(_Teacher):
             "m": m,
         }
 
-    def row_chances(self, case: Case[Any], at: Point) -> Array:
+    def row_chances(self, case: Case, at: Point) -> Array:
         clean, noise, flips = (
             self._row_outputs(case),
             at.get("teacher_noise"),
@@ -166,36 +158,33 @@ class LinearTeacher(_Teacher):
     metric, bayes_metric = "test_mse", "bayes_mse"
     beside = (bayes_metric,)
 
-    def facts(self, case: Case[Any]) -> dict[str, Any]:
+    def facts(self, case: Case) -> dict[str, Any]:
         facts = super().facts(case)
         if isinstance(case.data, GaussianModel) and case.data.teacher is not None:
             facts["unit"] = self._overlaps(case, {}, np.zeros((case.dim, 1)))[0]
         return facts
 
-    def label(self, case: Case[Any], sample: Sample, at: Point, rng: np.random.Generator) -> Array:
+    def label(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
         return self._output(case, sample, at, rng)
 
     def measure(
-        self, case: Case[Any], at: Point, training: TrainingSet, thetas: Array, biases: Array
+        self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
         noise = self.target_noise(at)
         if isinstance(case.data, GaussianModel):
             signal, m, rest = self._overlaps(case, at, thetas)
             return {"test_mse": noise + rest + (signal - m) ** 2 / signal + biases**2, "m": m}
-        measured = {"m": self._pool_overlap(case, thetas)}
-        if len(rows := self.unseen_rows(case, training)):
-            misses = np.asarray(case.data.rows @ thetas) + biases - self._row_outputs(case)[:, None]
-            measured["test_mse"] = noise + np.mean(misses[rows] ** 2, axis=0)
-        return measured
+        error = self.unseen_mse(case, at, training, thetas, biases)
+        return {"m": self._pool_overlap(case, thetas)} | error
 
-    def row_targets(self, case: Case[Any], at: Point) -> Array:
+    def row_targets(self, case: Case, at: Point) -> Array:
         return self._row_outputs(case)
 
     def target_noise(self, at: Point) -> float:
         return float(at.get("teacher_noise", 0.0))
 
 
-def has_bayes_optimum(case: Case[Any], at: Point) -> bool:
+def has_bayes_optimum(case: Case, at: Point) -> bool:
     """For Σ = I and equal weights, which a learner cannot tell from a random direction."""
     plain = at.get("teacher_decay") == 0 and at.get("teacher_density") == 1
     model = case.data

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.config.sbatch import job_memory
@@ -130,7 +129,7 @@ def _check_counts(config: Config, simulated: bool) -> None:
 
 
 def _case(config: Config, source: SourceOptions, shape: Shape, simulated: bool) -> CaseEstimate:
-    experiment: Experiment[Any] = config.experiment
+    experiment: Experiment = config.experiment
     points = grid({"dim": shape.dim}, experiment.axes(source), realise=simulated)
     possible = [at for at in points if shape.rows is None or at.get("n", 0) <= shape.rows]
     skipped = len(points) - len(possible)

@@ -17,14 +17,14 @@ from rl_tui.engine.planning.tasks import Task
 
 @dataclass
 class _Draw:
-    case: Case[Any]
+    case: Case
     points: list[Point]
     metric: str
     due: list[int] = field(default_factory=list)
 
 
 class Plan:
-    def __init__(self, config: Config, cases: Sequence[Case[Any]]) -> None:
+    def __init__(self, config: Config, cases: Sequence[Case]) -> None:
         self.experiment = config.experiment
         self.cases = cases
         self._metric = config.session.metric
@@ -44,7 +44,7 @@ class Plan:
                 with self._naming(case.source):
                     self._add_draws(case, points)
 
-    def _add_draws(self, case: Case[Any], points: list[Point]) -> None:
+    def _add_draws(self, case: Case, points: list[Point]) -> None:
         experiment = self.experiment
         metric = experiment.layout(case.source).metric
         for draw in experiment.draws(points):
@@ -66,7 +66,7 @@ class Plan:
         for facts in stored.of("source"):
             self._stored_facts[facts["at"]["source"]] = facts["details"]
 
-    def theories(self, case: Case[Any]) -> tuple[str, ...]:
+    def theories(self, case: Case) -> tuple[str, ...]:
         stored = self._stored_facts.get(case.source.name, {}).get("theories", ())
         return self.experiment.continued_theories(case, stored)
 
@@ -181,7 +181,7 @@ class Plan:
 
     def _task(
         self,
-        case: Case[Any],
+        case: Case,
         kind: Kind,
         variant: int | str,
         points: list[Point],

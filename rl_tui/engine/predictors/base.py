@@ -31,12 +31,13 @@ class Finding:
 class Predictor(Part, ABC):
     """Subclass it in a file of its own, and add an instance to `PREDICTORS`."""
 
+    output = "sign"  # as its labels have it
     batch = 5  # the points of one task, if it is slow: enough to repay what they share
     quick_form = ""  # a rougher theory, good enough for the app to show first
 
     def is_for(self, labels: Labels) -> bool:
         """Whether it is the form of its theory that these labels need."""
-        return labels.output == "sign"
+        return labels.output == self.output
 
     def is_default(self, source: Any) -> bool:
         """Whether `auto` means this theory. The first in the registry that says so is taken."""
@@ -46,19 +47,19 @@ class Predictor(Part, ABC):
     def why_not_for(self, source: Any, at: Point) -> str | None:
         """Why it says nothing of these labels or this point, whatever the data."""
 
-    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+    def why_not_on(self, case: Case, at: Point) -> str | None:
         """Why it says nothing of this data."""
         return FAR_SCALES if case.data.loses_directions(at["lam"]) else None
 
-    def why_too_large(self, case: Case[Any], at: Point) -> str | None:
+    def why_too_large(self, case: Case, at: Point) -> str | None:
         """Why it would take too long or too much memory. The user is told before any work."""
         return None
 
-    def is_slow(self, case: Case[Any]) -> bool:
+    def is_slow(self, case: Case) -> bool:
         """A slow theory runs in the workers, and is cached."""
         return False
 
-    def is_live(self, case: Case[Any], at: Point) -> bool:
+    def is_live(self, case: Case, at: Point) -> bool:
         """Whether the app may compute this slow point unasked."""
         return case.dim <= LIVE_DIM
 
@@ -67,10 +68,10 @@ class Predictor(Part, ABC):
         return 0
 
     @abstractmethod
-    def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
+    def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         """An outcome for each point in turn. A curve's points differ only in α."""
 
-    def scores(self, case: Case[Any], curve: list[Point]) -> list[float]:
+    def scores(self, case: Case, curve: list[Point]) -> list[float]:
         """What the best λ minimises, at each point. It may be rougher than `predict`."""
         metric = LABELS[case.source.labels].metric
         return [each.values.get(metric, math.inf) for each in self.predict(case, [curve])]

@@ -6,8 +6,7 @@ on the data's units, on the other points of a curve, or on a grid of the user's.
 
 import math
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,7 +33,7 @@ class Choice:
     note: str = ""
 
 
-def predict_at_best(predictor: Predictor, case: Case[Any], curve: list[Point]) -> Iterator[Outcome]:
+def predict_at_best(predictor: Predictor, case: Case, curve: list[Point]) -> Iterator[Outcome]:
     """The curve's points search side by side, so that those that ask for one λ share a solve."""
     spectrum = _spectrum(case, curve[0])
     anchor, thorough = float(np.median(spectrum)), not predictor.is_slow(case)
@@ -60,19 +59,16 @@ def predict_at_best(predictor: Predictor, case: Case[Any], curve: list[Point]) -
             continue
         lam = float(f"{anchor * STEP**choice.place:.4g}")
         [found] = predictor.predict(case, [[at | {"lam": lam}]])
-        if found.status == "ok":
-            note = "; ".join(filter(None, (found.note, choice.note)))
-            found = replace(found, values={**found.values, "best_lam": lam}, note=note)
-        yield found
+        yield found.extended(choice.note, best_lam=lam) if found.status == "ok" else found
 
 
-def _scores(predictor: Predictor, case: Case[Any], trials: list[Point]) -> list[float]:
+def _scores(predictor: Predictor, case: Case, trials: list[Point]) -> list[float]:
     if case.data.loses_directions(trials[0]["lam"]):
         return [math.inf] * len(trials)
     return predictor.scores(case, trials)
 
 
-def _spectrum(case: Case[Any], at: Point) -> Array:
+def _spectrum(case: Case, at: Point) -> Array:
     data = case.data
     if isinstance(data, Pool):
         spectrum = data.centred[1] if at.get("bias") == "learned" else data.spectrum

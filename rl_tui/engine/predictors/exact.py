@@ -25,28 +25,28 @@ class ExactTheory(StandIn):
     def why_not_for(self, source: Any, at: Point) -> str | None:
         return None
 
-    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+    def why_not_on(self, case: Case, at: Point) -> str | None:
         if LABELS[case.source.labels].class_chances(case, at) is None:
             return f"the {self.name} theory does not cover {case.source.labels} labels"
         return self.why_no_clusters(case, at) or super().why_not_on(case, at)
 
-    def why_no_clusters(self, case: Case[Any], at: Point) -> str | None:
+    def why_no_clusters(self, case: Case, at: Point) -> str | None:
         return "the exact theory needs a Gaussian model" if isinstance(case.data, Pool) else None
 
-    def is_slow(self, case: Case[Any]) -> bool:
+    def is_slow(self, case: Case) -> bool:
         covariances = case.data.covariances if isinstance(case.data, GaussianModel) else np.empty(0)
         return covariances.ndim == 3 and covariances.size > SLOW_ENTRIES and len(covariances) > 1
 
-    def keeps_the_basis(self, case: Case[Any]) -> bool:
+    def keeps_the_basis(self, case: Case) -> bool:
         return isinstance(case.data, GaussianModel) and case.data.diagonals is not None
 
-    def mixture(self, case: Case[Any], at: Point) -> Mixture:
+    def mixture(self, case: Case, at: Point) -> Mixture:
         model = case.data
         assert isinstance(model, GaussianModel)
         covariances = model.covariances if model.diagonals is None else model.diagonals
         return Mixture(model.weights, covariances, model.means, self.chances(case, at))
 
-    def chances(self, case: Case[Any], at: Point) -> Array:
+    def chances(self, case: Case, at: Point) -> Array:
         plus = LABELS[case.source.labels].class_chances(case, at)
         assert plus is not None  # else the theory does not apply
         return plus

@@ -28,13 +28,13 @@ class MatchingGaussian(StandIn):
             return None
         return f"the {self.name} theory needs random labels; auto takes others"
 
-    def keeps_the_basis(self, case: Case[Any]) -> bool:
+    def keeps_the_basis(self, case: Case) -> bool:
         data = case.data
         return (
             isinstance(data, GaussianModel) and data.covariances.ndim == 2 and not data.means.any()
         )
 
-    def mixture(self, case: Case[Any], at: Point) -> Mixture:
+    def mixture(self, case: Case, at: Point) -> Mixture:
         return _matching_gaussian(case.data, biased=bool(at.get("bias")))
 
     def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:

@@ -21,10 +21,10 @@ class Iid(MatchingGaussian):
     def is_default(self, source: Any) -> bool:
         return False
 
-    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+    def why_not_on(self, case: Case, at: Point) -> str | None:
         return None
 
-    def mixture(self, case: Case[Any], at: Point) -> Mixture:
+    def mixture(self, case: Case, at: Point) -> Mixture:
         return Mixture.gaussian(np.ones(1))
 
     def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ import numpy as np
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, GaussianModel, Pool, Shape
 from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
-from rl_tui.engine.labels import LABELS, Labels, usable_count
+from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.predictors.base import Predictor, Row, predicted, sample_count
 from rl_tui.engine.predictors.exact import ExactTheory
 from rl_tui.engine.predictors.resolved import FEW_SAMPLES, LIVE_PRODUCTS, RowTheory
@@ -27,7 +27,7 @@ MOST_WEIGHTS, MOST_PRODUCTS, MOST_DENSE_WEIGHTS = 5_000, 2.5e11, 2_000
 MOST_ENTRIES = 1e7
 
 
-def _class_count(case: Case[Any]) -> int:
+def _class_count(case: Case) -> int:
     codes = LABELS[case.source.labels].class_codes(case)
     assert codes is not None
     return int(codes.max()) + 1
@@ -41,7 +41,7 @@ def _why_no_limit(at: Point) -> str | None:
     return NO_LIMIT if _is_softmax(at) and at["lam"] == 0 else None
 
 
-def _bias_noise(case: Case[Any], at: Point, values: Mapping[str, float]) -> float:
+def _bias_noise(case: Case, at: Point, values: Mapping[str, float]) -> float:
     """The variance that a draw's class counts give a learned bias, over that of the scores."""
     if at.get("bias") != "learned" or "q" not in values:
         return 0.0
@@ -52,19 +52,17 @@ def _bias_noise(case: Case[Any], at: Point, values: Mapping[str, float]) -> floa
 class ExactClasses(Predictor):
     name = "exact"
     batch = 1
-
-    def is_for(self, labels: Labels) -> bool:
-        return labels.output == "classes"
+    output = "classes"
 
     def why_not_for(self, source: Any, at: Point) -> str | None:
         return _why_no_limit(at)
 
-    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+    def why_not_on(self, case: Case, at: Point) -> str | None:
         if isinstance(case.data, Pool):
             return "the exact theory needs a Gaussian model"
         return super().why_not_on(case, at)
 
-    def why_too_large(self, case: Case[Any], at: Point) -> str | None:
+    def why_too_large(self, case: Case, at: Point) -> str | None:
         if not (_is_softmax(at) and isinstance(case.data, GaussianModel)):
             return None
         K = _class_count(case)
@@ -75,13 +73,13 @@ class ExactClasses(Predictor):
             return f"with dense covariances, the softmax's theory needs {limit}"
         return None
 
-    def is_slow(self, case: Case[Any]) -> bool:
+    def is_slow(self, case: Case) -> bool:
         if isinstance(case.data, Pool):
             return False
         many = _class_count(case) > MOST_CLASSES
         return many or "logistic" in case.source.loss or ExactTheory().is_slow(case)
 
-    def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
+    def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         data = case.data
         assert isinstance(data, GaussianModel)
         model = Mixture(data.weights, data.covariances, data.means, np.full(len(data.means), 0.5))
@@ -96,7 +94,7 @@ class ExactClasses(Predictor):
                 drowned = _bias_noise(case, at, point.values) > 1 / DROWNED_SCORES
                 yield predicted(point.noted(IMBALANCE if drowned else ""))
 
-    def scores(self, case: Case[Any], curve: list[Point]) -> list[float]:
+    def scores(self, case: Case, curve: list[Point]) -> list[float]:
         return [
             found.values.get("test_error", np.inf)
             + 2 * BIAS_NOISE_COST * _bias_noise(case, at, found.values)
@@ -108,13 +106,12 @@ class ExactClasses(Predictor):
 
 
 class ResolvedClasses(RowTheory):
-    def is_for(self, labels: Labels) -> bool:
-        return labels.output == "classes"
+    output = "classes"
 
     def why_not_for(self, source: Any, at: Point) -> str | None:
         return _why_no_limit(at)
 
-    def why_too_large(self, case: Case[Any], at: Point) -> str | None:
+    def why_too_large(self, case: Case, at: Point) -> str | None:
         N, K = usable_count(case) or 0, _class_count(case)
         sizes = f"at N = {N:,}, p = {case.dim:,} and K = {K:,}"
         if not _is_softmax(at):
@@ -125,7 +122,7 @@ class ResolvedClasses(RowTheory):
             return f"the softmax's theory is too large {sizes}; the square loss has a lighter one"
         return None
 
-    def is_live(self, case: Case[Any], at: Point) -> bool:
+    def is_live(self, case: Case, at: Point) -> bool:
         products = (usable_count(case) or 0) * (_class_count(case) * case.dim) ** 2
         return products <= LIVE_PRODUCTS if _is_softmax(at) else super().is_live(case, at)
 
@@ -134,12 +131,12 @@ class ResolvedClasses(RowTheory):
         weights = min(9 * shape.dim, MOST_WEIGHTS) if "logistic" in source.loss else 0
         return super().memory(source, shape) + 4_000 * (shape.rows or 0) + 40 * weights**2
 
-    def point(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction:
+    def point(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
         predict = predict_softmax if _is_softmax(at) else predict_one_hot
         with np.errstate(all="ignore"):  # a step that overflows is taken back
             return predict(rows, _row_classes(case), at["lam"], sample_count(at))
 
-    def rough(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction:
+    def rough(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
         if _is_softmax(at):
             return self.point(case, rows, at)
         with np.errstate(all="ignore"):
@@ -148,18 +145,16 @@ class ResolvedClasses(RowTheory):
 
 class NoDiagonalClasses(Predictor):
     name = "resolved-diagonal"
-
-    def is_for(self, labels: Labels) -> bool:
-        return labels.output == "classes"
+    output = "classes"
 
     def why_not_for(self, source: Any, at: Point) -> str | None:
         return "the diagonal form is too rough for many classes; resolved takes them"
 
-    def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
+    def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         raise AssertionError("it covers no point")
 
 
-def _row_classes(case: Case[Any]) -> Any:
+def _row_classes(case: Case) -> Any:
     assert isinstance(case.data, Pool)
     codes = LABELS[case.source.labels].class_codes(case)
     assert codes is not None

@@ -33,25 +33,25 @@ class ClassMixture(ExactTheory):
             return "the mixture theory is in-sample, so it cannot choose λ; resolved can"
         return None
 
-    def why_no_clusters(self, case: Case[Any], at: Point) -> str | None:
+    def why_no_clusters(self, case: Case, at: Point) -> str | None:
         if isinstance(case.data, GaussianModel):
             return None
         if case.data.labels is None:
             return "the mixture theory needs a pool with classes"
         return _class_without_spread(case.data, self.chances(case, at))
 
-    def is_slow(self, case: Case[Any]) -> bool:
+    def is_slow(self, case: Case) -> bool:
         return isinstance(case.data, Pool) or super().is_slow(case)
 
     def memory(self, source: Any, shape: Shape) -> int:
         return 8 * 3 * USUAL_CLASSES * shape.dim**2 if shape.rows else 0
 
-    def mixture(self, case: Case[Any], at: Point) -> Mixture:
+    def mixture(self, case: Case, at: Point) -> Mixture:
         if isinstance(case.data, Pool):
             return _class_mixture(case.data, self.chances(case, at))
         return super().mixture(case, at)
 
-    def caveat(self, case: Case[Any]) -> str:
+    def caveat(self, case: Case) -> str:
         informative = not LABELS[case.source.labels].are_coin_flips({})
         return IN_SAMPLE if informative and isinstance(case.data, Pool) else ""
 

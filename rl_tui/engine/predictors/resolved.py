@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, Pool, Shape
 from rl_tui.engine.data.spectrum import centred_spectrum, eigen_decompose
-from rl_tui.engine.labels import LABELS, Labels, usable_count
+from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Predictor, Row, predicted, sample_count
@@ -39,45 +39,48 @@ class RowTheory(Predictor):
     def why_not_for(self, source: Any, at: Point) -> str | None:
         return None if self.full or not at.get("l1") else "with L1, only the full form applies"
 
-    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+    def why_not_on(self, case: Case, at: Point) -> str | None:
         if (rows := usable_count(case)) is None:
             return "the resolved theory needs a pool of samples"
         if round(sample_count(at)) > rows:
             return f"the resolved theory knows only this pool, and it has only {rows:,} rows"
         return super().why_not_on(case, at)
 
-    def is_slow(self, case: Case[Any]) -> bool:
+    def is_slow(self, case: Case) -> bool:
         return isinstance(case.data, Pool)
 
     def memory(self, source: Any, shape: Shape) -> int:
         return 8 * 2 * (shape.rows or 0) * shape.dim
 
     @abstractmethod
-    def point(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction: ...
+    def point(self, case: Case, rows: WhiteRows, at: Point) -> Prediction: ...
 
-    def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
+    def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         for curve in curves:
             rows = white_rows(case, curve[0])
             for at in curve:
                 yield predicted(self.point(case, rows, at))
 
-    def is_live(self, case: Case[Any], at: Point) -> bool:
+    def is_live(self, case: Case, at: Point) -> bool:
         return (usable_count(case) or 0) * case.dim**2 <= LIVE_PRODUCTS
 
-    def scores(self, case: Case[Any], curve: list[Point]) -> list[float]:
+    def scores(self, case: Case, curve: list[Point]) -> list[float]:
         rows, metric = white_rows(case, curve[0]), LABELS[case.source.labels].metric
         # Near the whole pool, the error is a count that jumps with λ, and its least is luck.
         most = SMOOTH_SHARE * rows.size if metric == "test_error" else rows.size
         found = (self.rough(case, rows, at | {"n": min(sample_count(at), most)}) for at in curve)
         return [each.values.get(metric, np.inf) for each in found]
 
-    def rough(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction:
+    def rough(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
         """Good enough to compare one λ with another."""
         return self.point(case, rows, at)
 
     def allowance(self, row: Row, facts: Row) -> float:
         runs_low = row["metric"] == "test_error" and row["mean"] > row["theory"]
         return FEW_SAMPLES * facts.get("classes", 2) / row["n"] if runs_low else 0.0
+
+    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
+        yield from () if self.full else evidence.unequal_leverage(facts)
 
 
 class Resolved(RowTheory):
@@ -86,13 +89,13 @@ class Resolved(RowTheory):
     def is_default(self, source: Any) -> bool:
         return self.full
 
-    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+    def why_not_on(self, case: Case, at: Point) -> str | None:
         labels = LABELS[case.source.labels]
         if isinstance(case.data, Pool) and labels.row_chances(case, at) is None:
             return f"the {self.name} theory does not cover {labels.name} labels"
         return super().why_not_on(case, at)
 
-    def point(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction:
+    def point(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
         labels = LABELS[case.source.labels]
         plus = labels.row_chances(case, at)
         assert plus is not None  # else the theory does not apply
@@ -102,7 +105,7 @@ class Resolved(RowTheory):
         )
         return found.only(*found.values.keys() - {"test_error"}, labels.metric)
 
-    def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
+    def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         if not LABELS[case.source.labels].are_coin_flips({}):
             yield from super().predict(case, curves)
             return
@@ -118,20 +121,14 @@ class Resolved(RowTheory):
 class ResolvedDiagonal(Resolved):
     name = "resolved-diagonal"
     summary = "the same, quicker and rougher"
-    full = False
-    quick_form = ""
-
-    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
-        return evidence.unequal_leverage(facts)
+    full, quick_form = False, ""
 
 
 class ResolvedNumbers(RowTheory):
     quick_form = "resolved-diagonal"
+    output = "number"
 
-    def is_for(self, labels: Labels) -> bool:
-        return labels.output == "number"
-
-    def point(self, case: Case[Any], rows: WhiteRows, at: Point) -> Prediction:
+    def point(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
         labels = LABELS[case.source.labels]
         targets = labels.row_targets(case, at)
         assert targets is not None
@@ -143,14 +140,10 @@ class ResolvedNumbers(RowTheory):
 
 class DiagonalNumbers(ResolvedNumbers):
     name = "resolved-diagonal"
-    full = False
-    quick_form = ""
-
-    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
-        return evidence.unequal_leverage(facts)
+    full, quick_form = False, ""
 
 
-def white_rows(case: Case[Any], at: Point) -> WhiteRows:
+def white_rows(case: Case, at: Point) -> WhiteRows:
     """The rows that the labels use. With a learned bias they are centred."""
     assert isinstance(case.data, Pool)
     usable = LABELS[case.source.labels].usable_rows(case, case.data)

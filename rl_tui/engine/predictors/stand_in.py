@@ -29,23 +29,23 @@ IMBALANCE = (
 
 class StandIn(Predictor):
     @abstractmethod
-    def mixture(self, case: Case[Any], at: Point) -> Mixture:
+    def mixture(self, case: Case, at: Point) -> Mixture:
         """It may depend on the labels' axes, and on whether there is a bias."""
 
-    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+    def why_not_on(self, case: Case, at: Point) -> str | None:
         if at.get("l1") and not self.keeps_the_basis(case):
             return NOT_DIAGONAL
         return super().why_not_on(case, at)
 
-    def keeps_the_basis(self, case: Case[Any]) -> bool:
+    def keeps_the_basis(self, case: Case) -> bool:
         """Whether its mixture is diagonal in the data's own coordinates, as L1 needs."""
         return False
 
-    def caveat(self, case: Case[Any]) -> str:
+    def caveat(self, case: Case) -> str:
         """A note for every point."""
         return ""
 
-    def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
+    def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         labels = LABELS[case.source.labels]
         built: dict[tuple[Any, ...], Mixture] = {}
         for curve in curves:
@@ -58,7 +58,7 @@ class StandIn(Predictor):
                 noted = _with_imbalance_note(point, at).noted(self.caveat(case))
                 yield predicted(noted, labels.known(case, at), **details)
 
-    def scores(self, case: Case[Any], curve: list[Point]) -> list[float]:
+    def scores(self, case: Case, curve: list[Point]) -> list[float]:
         """At a large λ the scores are small, and a learned bias's own noise drowns them."""
         scores, unblurred = [], [{axis: at[axis] for axis in at.keys() - {"n"}} for at in curve]
         for at, found in zip(curve, self.predict(case, [unblurred]), strict=True):

@@ -32,15 +32,15 @@ class ExactTeacher(Predictor):
             return "the theory of a teacher's signs takes no fixed bias"
         return None
 
-    def why_not_on(self, case: Case[Any], at: Point) -> str | None:
+    def why_not_on(self, case: Case, at: Point) -> str | None:
         return self.why_not_gaussian(case, at) or super().why_not_on(case, at)
 
-    def why_not_gaussian(self, case: Case[Any], at: Point) -> str | None:
+    def why_not_gaussian(self, case: Case, at: Point) -> str | None:
         if isinstance(case.data, Pool):
             return "the exact theory needs a Gaussian model"
         return NOT_DIAGONAL if at.get("l1") and case.data.diagonals is None else None
 
-    def predict(self, case: Case[Any], curves: list[list[Point]]) -> Iterator[Outcome]:
+    def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         for curve in curves:
             first, teacher = curve[0], _teacher(case, curve[0])
             known = _bayes(case, curve, teacher)
@@ -57,7 +57,7 @@ class ExactTeacher(Predictor):
 class GaussianTeacher(ExactTeacher):
     name = "gaussian"
 
-    def why_not_gaussian(self, case: Case[Any], at: Point) -> str | None:
+    def why_not_gaussian(self, case: Case, at: Point) -> str | None:
         if isinstance(case.data, GaussianModel):
             return super().why_not_gaussian(case, at)
         if at.get("l1"):
@@ -72,7 +72,7 @@ class GaussianTeacher(ExactTeacher):
         yield from evidence.small_pool(row, facts)
 
 
-def _teacher(case: Case[Any], at: Point) -> Teacher:
+def _teacher(case: Case, at: Point) -> Teacher:
     labels, data = LABELS[case.source.labels], case.data
     weights, noise = labels.teacher(case, at), at.get("teacher_noise", 0.0)
     assert weights is not None
@@ -99,7 +99,7 @@ def _with_learned_bias(values: dict[str, float]) -> dict[str, float]:
     return values | {"fitted_bias": 0.0} | dict.fromkeys(ties, 0.5)
 
 
-def _bayes(case: Case[Any], curve: list[Point], teacher: Teacher) -> list[dict[str, float]]:
+def _bayes(case: Case, curve: list[Point], teacher: Teacher) -> list[dict[str, float]]:
     if not has_bayes_optimum(case, curve[0]):
         return [{}] * len(curve)
     alpha, noise = np.array([at["alpha"] for at in curve]), curve[0].get("teacher_noise", 0.0)

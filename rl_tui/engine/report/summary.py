@@ -11,7 +11,16 @@ from typing import Any
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.packing import unpack_array
-from rl_tui.engine.core.results import AVERAGED, Heatmap, Point, Result, Results, revision_of
+from rl_tui.engine.core.results import (
+    AVERAGED,
+    Heatmap,
+    Point,
+    Result,
+    Results,
+    grouped,
+    one_note,
+    revision_of,
+)
 from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.planning.repetitions import due, mean_and_std
@@ -192,7 +201,8 @@ class Summary:
         fits, predictions = self.results.at("fit", at), self.results.at("theory", at)
         averaged = [fit["values"] for fit in fits.values() if fit["status"] in AVERAGED]
         status, note = self._simulation_status(source, at, fits)
-        if self.config.experiment.needs_every_repetition and _any_failed(fits):
+        failed = any(fit["status"] == "failed" for fit in fits.values())
+        if failed and self.config.experiment.needs_every_repetition:
             averaged, status = [], "failed"
         blank = self._blank(at)
         for metric in facts["metrics"]:
@@ -203,7 +213,7 @@ class Summary:
                 measured["seeds"] = 0
             for theory in facts["theories"] or [None]:
                 row = {**blank, "metric": metric, "theory_kind": theory, **measured}
-                row["status"], row["note"] = status, note
+                row["status"], row["note"] = status, note or None
                 if theory is not None:
                     _add_theory(row, predictions.get(theory), facts.get("unit", 1.0))
                 yield row
@@ -213,9 +223,7 @@ class Summary:
     ) -> tuple[str, str | None]:
         if not self._facts_at(at)["simulated"]:
             return "ok", None
-        by_status: dict[str, list[Result]] = {}
-        for fit in fits.values():
-            by_status.setdefault(fit["status"], []).append(fit)
+        by_status = grouped(fits.values(), itemgetter("status"))
         notes = {
             status: min(alike, key=itemgetter("variant")).get("note", "")
             for status, alike in by_status.items()
@@ -232,16 +240,12 @@ class Summary:
             )
             return "partial" if counted else "failed", note
         if counted < wanted:
-            return "partial", _joined(f"{counted} of {wanted} repetitions", notes.get("skipped"))
+            return "partial", one_note(f"{counted} of {wanted} repetitions", notes.get("skipped"))
         if "uncertified" in notes:
             count = len(by_status["uncertified"])
             return "uncertified", f"{count} of {counted} uncertified: {notes['uncertified']}"
         capped = source.target_sem and counted >= source.max_seeds
-        return "ok", _joined(notes["ok"], "max_seeds reached" if capped else None)
-
-
-def _any_failed(fits: Variants) -> bool:
-    return any(fit["status"] == "failed" for fit in fits.values())
+        return "ok", one_note(notes["ok"], "max_seeds reached" if capped else None)
 
 
 def _statistics(samples: list[float]) -> Row:
@@ -263,11 +267,7 @@ def _add_theory(row: Row, prediction: Result | None, unit: float) -> None:
             row["z"] = (row["mean"] - theory) / row["sem"]
     why = "the theory is not computed yet" if prediction is None else prediction.get("note")
     if why:
-        row["note"] = _joined(row["note"], why)
-
-
-def _joined(*notes: str | None) -> str | None:
-    return "; ".join(dict.fromkeys(filter(None, notes))) or None
+        row["note"] = one_note(row["note"], why)
 
 
 def _sortable(value: Any) -> tuple[int, Any]:

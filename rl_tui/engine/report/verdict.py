@@ -86,7 +86,7 @@ def judge(
 
 
 def _explain(
-    experiment: Experiment[Any], source: SourceOptions, row: Row, facts: Row
+    experiment: Experiment, source: SourceOptions, row: Row, facts: Row
 ) -> dict[str, str | None]:
     """A deviating row's causes, each only with its evidence, and advice that suits its source."""
     findings = list(experiment.findings(source, row, facts))

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rl_tui.engine.config.sbatch import directive
+from rl_tui.engine.core.results import grouped
 from rl_tui.runs.executors.base import ClusterError
 
 # The controller serves a whole site, so we ask it less and less often.
@@ -57,9 +58,7 @@ class JobWatch:
             raise ClusterError(f"no SLURM job is left: {self._last_words(ended[0], states)}")
         for job in ended:
             self._notice(f"SLURM {self._last_words(job, states)}")
-        by_state: dict[str, list[str]] = {}
-        for job in self._live:
-            by_state.setdefault(states[job], []).append(job)
+        by_state = grouped(self._live, states.get)
         self.waiting_for = "the workers of SLURM " + "; ".join(
             f"job(s) {', '.join(jobs)}: {state}" for state, jobs in by_state.items()
         )

@@ -13,8 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from rl_tui.engine.config.config import Config, Table
-from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import cache
+from rl_tui.engine.core.files import atomically, trying_to
 from rl_tui.engine.data.names import SAVED_ARRAYS
 
 
@@ -44,13 +43,11 @@ def _save(
     digest: str, ending: str, write: Callable[[IO[bytes]], object], cache_folder: Path
 ) -> Path:
     path = cache_folder / "arrays" / f"arrays-{digest[:16]}.{ending}"
-    try:
+    with trying_to("write to", path.parent, "cache_dir"):
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
-            with cache.atomically(path) as part, part.open("wb") as file:
+            with atomically(path) as part, part.open("wb") as file:
                 write(file)
-    except OSError as error:
-        raise InputError(f"cannot write to {path.parent}: {error.strerror}", "cache_dir") from None
     return path
 
 
@@ -58,7 +55,7 @@ def keep_with_run(config: Config, run: Path) -> None:
     for source in config.sources:
         kept = run / Path(source.data).name
         if is_ours(source.data) and not kept.exists():
-            with cache.atomically(kept) as part:
+            with atomically(kept) as part:
                 shutil.copyfile(source.data, part)
 
 

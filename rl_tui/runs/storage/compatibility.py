@@ -16,7 +16,7 @@ FREE = (Effect.POINTS, Effect.REPETITIONS, Effect.DISPLAY)
 
 
 def differences(
-    experiment: Experiment[Any], old: SourceOptions, new: SourceOptions
+    experiment: Experiment, old: SourceOptions, new: SourceOptions
 ) -> Iterator[tuple[str, str]]:
     """The options that make two sources different models, each with the change in words."""
     for key, value in old:

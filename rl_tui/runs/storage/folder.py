@@ -11,7 +11,7 @@ from typing import Any
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.config.file import read_toml
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.files import write_atomically
+from rl_tui.engine.core.files import trying_to, write_atomically
 from rl_tui.runs.storage import arrays
 from rl_tui.runs.storage.claim import Progress, read_heartbeat
 
@@ -149,23 +149,19 @@ class RunFolder:
         """Ask the runner, on whichever host, to stop."""
         if not (status := self.status()).active:
             raise InputError(f"{self.name} is not running: it is {status.state}")
-        try:
+        with trying_to("write to", self.path):
             self.cancel_path.touch()
-        except OSError as error:
-            raise InputError(f"cannot write to {self.path}: {error.strerror}") from None
 
     def delete(self) -> list[str]:
         """Remove the run's own files, and the folder if that empties it. Return what is left."""
         self.manifest()
         if self.status().active:
             raise InputError(f"{self.name} is still running; cancel it first")
-        try:
+        with trying_to("delete", self.path):
             self.remove_own_files()
             left = sorted(entry.name for entry in self.path.iterdir())
             if not left:
                 self.path.resolve().rmdir()
-        except OSError as error:
-            raise InputError(f"cannot delete {self.path}: {error.strerror}") from None
         return left
 
     def remove_own_files(self) -> None:

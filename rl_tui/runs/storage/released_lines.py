@@ -25,7 +25,6 @@ class _Case(TypedDict):
     dim: Count
 
 
-@with_config(CLOSED)
 class _Point(_Case, total=False):
     loss: Literal["square", "logistic", "hinge"]
     lam: float
@@ -60,12 +59,10 @@ class _Facts(TypedDict):
     split: NotRequired[str]
 
 
-@with_config(CLOSED)
 class _ModelFacts(_Facts):
     clusters: Count
 
 
-@with_config(CLOSED)
 class _PoolFacts(_Facts):
     origin: str
     preprocess: str
@@ -116,7 +113,6 @@ class _Line(TypedDict):
     revision: NotRequired[int]
 
 
-@with_config(CLOSED)
 class _FitLine(_Line):
     kind: Literal["fit"]
     at: _Point
@@ -125,7 +121,6 @@ class _FitLine(_Line):
     details: NotRequired[_Certificate]
 
 
-@with_config(CLOSED)
 class _TheoryLine(_Line):
     kind: Literal["theory", "line"]
     at: _Point
@@ -134,7 +129,6 @@ class _TheoryLine(_Line):
     details: NotRequired[_Certificate]
 
 
-@with_config(CLOSED)
 class _SourceLine(_Line):
     kind: Literal["source"]
     at: _Case
@@ -143,7 +137,6 @@ class _SourceLine(_Line):
     details: _ModelFacts | _PoolFacts
 
 
-@with_config(CLOSED)
 class _MapLine(_Line):
     kind: Literal["map"]
     at: _Case
@@ -152,7 +145,6 @@ class _MapLine(_Line):
     details: _Maps
 
 
-@with_config(CLOSED)
 class _FailedMapLine(_Line):
     kind: Literal["map"]
     at: _Case

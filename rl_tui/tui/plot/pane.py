@@ -14,6 +14,7 @@ from textual.widgets import Static
 
 from rl_tui.engine.config.config import Config, validated
 from rl_tui.engine.config.session import VIEWS
+from rl_tui.engine.experiments.base import numbers
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.report.summary import Summary
 from rl_tui.tui.plot import captions
@@ -235,7 +236,7 @@ class PlotPane(Vertical, can_focus=True):
 
 def _sweeps(config: Config, source: SourceOptions) -> int:
     lists = (*config.experiment.axes(source).values(), source.dim)
-    return sum(sum(not isinstance(x, str) for x in each) > 1 for each in lists)
+    return sum(len(numbers(each)) > 1 for each in lists)
 
 
 def _write(summary: Summary, viewing: Viewing, path: Path, raw: bool, look: dict[str, str]) -> None:

@@ -6,12 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from rl_tui.engine.config.config import SESSION_KEYS, Table, rivals_of
-from rl_tui.engine.config.fields import Option
+from rl_tui.engine.config.fields import Option, all_options
 from rl_tui.engine.core import values
-from rl_tui.tui.state.form_options import (
-    OWN_KEYS,
-    form_options,
-)
+from rl_tui.tui.state.form_options import OWN_KEYS
 
 FIRST_LAMBDA = 0.001  # one step up from 0
 OF_THE_DATA = (
@@ -26,7 +23,7 @@ class Draft:
     def __init__(self, table: Table) -> None:
         self.table = copy.deepcopy(table)
         self.scope: int | None = None
-        self.options = form_options()
+        self.options = all_options()
         self._other_experiments: dict[str, Table] = {}
 
     def snapshot(self) -> Table:

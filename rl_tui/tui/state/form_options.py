@@ -1,17 +1,11 @@
 """The options in the form, as their declarations place them."""
 
-from rl_tui.engine.config.fields import Option, options_of, source_options
-from rl_tui.engine.config.session import SessionOptions
+from rl_tui.engine.config.fields import Option, all_options
 from rl_tui.engine.core.options import SECTIONS
 
 A_FILE = "a file…"
 
-
-def form_options() -> dict[str, Option]:
-    return source_options() | options_of(SessionOptions)
-
-
-OWN_KEYS = [name for name, option in form_options().items() if option.traits.per_source]
+OWN_KEYS = [name for name, option in all_options().items() if option.traits.per_source]
 
 
 def sections(options: dict[str, Option]) -> dict[str, list[str]]:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import cache
 
+from rl_tui.engine.config.fields import all_options
 from rl_tui.engine.config.file import read_toml
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Effect
 from rl_tui.engine.data import short_name
 from rl_tui.runs.storage.folder import RunFolder, RunStatus
-from rl_tui.tui.state.form_options import form_options
 
 Settings = tuple[tuple[str, str], ...]
 LONGEST_LIST = 4
@@ -52,7 +52,7 @@ def what_differs(runs: Sequence[RunStatus]) -> list[str]:
 def _labels() -> dict[str, str]:
     idle = (Effect.DISPLAY, Effect.EXECUTION)
     return {
-        key: each.label for key, each in form_options().items() if each.traits.effect not in idle
+        key: each.label for key, each in all_options().items() if each.traits.effect not in idle
     }
 
 

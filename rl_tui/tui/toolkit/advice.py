@@ -25,8 +25,7 @@ def for_the_form(text: str) -> str:
 @cache
 def _labels() -> dict[str, str]:
     # Here, since the first frame is drawn before the engine is loaded.
-    from rl_tui.engine.config.fields import options_of, source_options
-    from rl_tui.engine.config.session import SessionOptions
+    from rl_tui.engine.config.fields import all_options
 
-    options = (source_options() | options_of(SessionOptions)).values()
+    options = all_options().values()
     return {each.flag[2:]: f"“{each.label}”" for each in options if each.traits.section}

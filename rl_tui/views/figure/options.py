@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from rl_tui.engine.core import values
-from rl_tui.engine.core.options import Choices, OptionModel, Text, one_of, option
+from rl_tui.engine.core.options import OptionModel, Text, number, one_of, option
 
 # In inches, as most journals have them.
 WIDTHS = {"column": 3.4, "page": 7.0}
@@ -42,12 +42,12 @@ class FigureOptions(OptionModel):
     width: Annotated[float | None, BeforeValidator(_inches)] = option(
         "auto", "column, page, or inches, mm, cm or pt. One panel takes a column, more a page."
     )
-    font_size: Annotated[float, BeforeValidator(values.number(3, 40))] | None = option(
+    font_size: Annotated[float, number(3, 40)] | None = option(
         None, "In points; 8, or the style's own, if empty."
     )
     xlim: Limits = option("", "LOW,HIGH of the horizontal axis; either may be empty.", "x limits")
     ylim: Limits = option("", "LOW,HIGH of the vertical axis; either may be empty.", "y limits")
-    log: Annotated[str, one_of("choice of axes", LOG_AXES), Choices(LOG_AXES)] = option(
+    log: Annotated[str, *one_of("choice of axes", LOG_AXES)] = option(
         "auto", "Which axes are logarithmic.", "log axes"
     )
     share_y: bool = option(False, "Give the panels of one metric one vertical axis.")

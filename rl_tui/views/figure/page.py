@@ -8,6 +8,7 @@ from typing import IO, Any
 
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.files import trying_to
 from rl_tui.engine.core.results import Heatmap
 from rl_tui.views.figure.legend import (
     MOST_ENTRIES,
@@ -32,11 +33,9 @@ def save_figure(chart: Chart, path: Path, options: FigureOptions = USUAL) -> Non
     if not chart.panels:
         raise InputError(chart.note, "to")
     write_figure(chart, drawn := io.BytesIO(), path.suffix.lower().removeprefix("."), options)
-    try:
+    with trying_to("write", path, "to"):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(drawn.getvalue())
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}", "to") from None
 
 
 def write_figure(

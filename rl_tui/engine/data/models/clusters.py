@@ -3,11 +3,9 @@
 from typing import Annotated
 
 import numpy as np
-from pydantic import BeforeValidator
 
-from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import option
+from rl_tui.engine.core.options import number, option
 from rl_tui.engine.data.models.base import SyntheticModel
 from rl_tui.engine.data.models.gaussian_model import MAX_CLUSTERS, GaussianModel
 from rl_tui.engine.data.models.two_clouds import NoiseOptions
@@ -15,7 +13,7 @@ from rl_tui.engine.data.spec import DataSpec
 
 
 class ClustersOptions(NoiseOptions):
-    clusters: Annotated[int, BeforeValidator(values.number(2, MAX_CLUSTERS, whole=True))] = option(
+    clusters: Annotated[int, number(2, MAX_CLUSTERS, whole=True)] = option(
         3, "K, the number of clusters in the model clusters.", section="Data"
     )
 

@@ -1,15 +1,17 @@
 """One Gaussian whose eigenvalues fall as a power."""
 
+from typing import Annotated
+
 import numpy as np
 
-from rl_tui.engine.core.options import OptionModel, one_or_more, option
+from rl_tui.engine.core.options import Numbers, OptionModel, one_or_more, option
 from rl_tui.engine.data.models.base import SyntheticModel, one_cluster
 from rl_tui.engine.data.models.gaussian_model import GaussianModel
 from rl_tui.engine.data.spec import DataSpec
 
 
 class PowerLawOptions(OptionModel):
-    decay: one_or_more(0, 20) = option(  # type: ignore[valid-type]
+    decay: Annotated[float | Numbers, one_or_more(0, 20)] = option(
         1, "LIST: power-law has the eigenvalues σ_j ∝ j^(−decay).", section="Data"
     )
 

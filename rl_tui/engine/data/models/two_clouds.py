@@ -1,10 +1,10 @@
 """The two clouds of the flat-minima paper."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from rl_tui.engine.core.options import OptionModel, one_or_more, option
+from rl_tui.engine.core.options import Numbers, OptionModel, one_or_more, option
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.models.base import SyntheticModel, two_clusters
 from rl_tui.engine.data.models.gaussian_model import GaussianModel
@@ -14,13 +14,13 @@ from rl_tui.engine.theory import bayes_error
 
 
 class NoiseOptions(OptionModel):
-    delta: one_or_more(0, exclusive=True) = option(  # type: ignore[valid-type]
+    delta: Annotated[float | Numbers, one_or_more(0, exclusive=True)] = option(
         1, "LIST of Δ, the variance of two-clouds and clusters.", "Δ", section="Data"
     )
 
 
 class TwoCloudsOptions(NoiseOptions):
-    rho: one_or_more(0, 1, exclusive=True) = option(  # type: ignore[valid-type]
+    rho: Annotated[float | Numbers, one_or_more(0, 1, exclusive=True)] = option(
         0.5, "LIST of ρ, the share of +1 labels in two-clouds.", "ρ", section="Data"
     )
 
