@@ -47,6 +47,9 @@ FORMS = {
     "bom and crlf": ("\ufeff" + text()).replace("\n", "\r\n"),
     "old mac": text().replace("\n", "\r"),
     "utf-16": text("a,b,c", delimiter="\t").encode("utf-16"),
+    "utf-16 with no mark": text("größe,b,c").encode("utf-16-le"),
+    "utf-16, big-endian": text().encode("utf-16-be"),
+    "utf-8 full of control codes": text("id,a,b,c", [f"\x1b[1m−{n}\x1b[0m" for n in range(8)]),
     "windows-1252": text("größe,b,c").encode("cp1252"),
     "tabs": text(delimiter="\t"),
     "tabs and decimal commas": text(delimiter="\t", number=comma),
@@ -66,6 +69,10 @@ FORMS = {
     "label": text("a,b,c,Label", after=PETS),
     "index and label": text("ID,a,b,c,y", range(8), [1, -1] * 4),
     "label first, numbered": text("label,0,1,2", [3, 7] * 4),
+    "label, and wavelengths as names": text("400.5,410,420.5,class", after=PETS),
+    "label, and a class called target": text(after=["target", "decoy"] * 4),
+    "label, under a title with a year": "Export,2024\n" + text("class,a,b,c", PETS),
+    "numbered in a comment": text("#name,400,410,420", [f"w{n}" for n in range(8)]),
 }
 
 
@@ -122,7 +129,7 @@ def test_a_bad_cell_is_named_wherever_it_is(bad, header, table):
         ("a,b,c\n", {}, "no numbers"),
         ("", {}, "no numbers"),
         ("1.5,2.5\n", {}, "two samples or more"),
-        (text(), {"label_column": "0"}, "no column 0. Allowed: 1 to 3"),
+        (text(), {"label_column": "0"}, "unknown column '0'.* from 1 to 3"),
         (text("a,b,c,kind", after=PETS), {"label_column": "kin"}, "Did you mean 'kind'"),
     ],
 )
@@ -136,6 +143,7 @@ def test_what_is_ambiguous_or_broken_is_refused(content, options, message, table
     [
         (text(after=[0, 1] * 4), "column 4 looks like class labels"),
         (text("0,1,2"), "row 1 is read as a heading"),
+        (text("400,410,420"), "row 1 is read as a sample, though it may be a header"),
         (text(after=PETS), "column 4, of repeated words, is taken as the label"),
         (text("a,b,c,y", after=[1, "nan"] * 4), "row 3: the label is missing"),
         (text("a,b,c,y", after=["Cat", "cat"] * 4), "'Cat' and 'cat' are read as different"),
@@ -146,6 +154,12 @@ def test_a_guess_is_announced(content, warning, tmp_path, pool_of, notices):
     (tmp_path / "table.csv").write_text(content)
     pool_of(tmp_path / "table.csv")
     assert len(notices) == 1 and warning in notices[0]
+
+
+def test_a_number_that_is_both_a_name_and_a_position_is_announced(tmp_path, pool_of, notices):
+    (tmp_path / "table.csv").write_text(text("id,0,1,2", range(8)))
+    assert np.array_equal(pool_of(tmp_path / "table.csv", index_column="1").rows, X[:, [0, 2]])
+    assert "1 is taken as the name of column 3" in notices[0]
 
 
 def test_random_tables_survive_the_round_trip(table):

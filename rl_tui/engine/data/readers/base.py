@@ -23,7 +23,7 @@ from rl_tui.engine.data.spec import Workbench
 from rl_tui.engine.data.stamps import stamp
 
 # Raise this when a reader comes to understand the same bytes differently, or more is noted of them.
-_READERS_VERSION = 3
+_READERS_VERSION = 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,10 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers.base import Samples, Source, reading
 from rl_tui.engine.data.readers.named_arrays import find_array
 from rl_tui.engine.data.readers.npz import Archive, read_npy
-from rl_tui.engine.data.readers.tables.cells import is_number
-from rl_tui.engine.data.readers.tables.delimited import split
+from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, is_number
+from rl_tui.engine.data.readers.tables.delimited import columns_of, split
 from rl_tui.engine.data.readers.tables.samples import as_labels
-from rl_tui.engine.data.readers.tables.table import INDEX_NAME, LABEL_NAME, Table
+from rl_tui.engine.data.readers.tables.table import Column, Table
 from rl_tui.engine.data.readers.tables.typed import TYPED_TABLES
 from rl_tui.engine.data.readers.text import read_text
 from rl_tui.engine.data.spec import Workbench
@@ -65,47 +65,42 @@ def _read(path: Path, column: str | None, count: int) -> tuple[np.ndarray, list[
     table = TYPED_TABLES[ending](path) if ending in TYPED_TABLES else _text(path, count)
     chosen = table.find(column, "label_column") if column else _label_column(table)
     if len(table.columns) > 1:
-        table.warnings.append(
-            f"{path}: {table.title(chosen)} is matched to the samples by its order."
-        )
+        table.warn(f"{chosen.title} is matched to the samples by its order")
     return as_labels(table, chosen), table.warnings
 
 
 def _text(path: Path, count: int) -> Table:
     """One label a line, or a table; a line more than there are samples is its header."""
-    import pyarrow as pa
-
     lines = io.StringIO(read_text(path), newline=None).readlines()
     lines = [line for line in lines if line.strip() and not line.startswith("# ")]
     with reading(path, "a text file"):
-        splits = ([row.cells for row in split(lines, delimiter)] for delimiter in "\t;,")
+        splits = ([cells for _, cells in split(lines, delimiter)] for delimiter in "\t;,")
         rows = next((each for each in splits if each and min(map(len, each[1:] or each)) > 1), None)
-        rows = rows or [row.cells for row in split(lines, " " if len(lines) == 1 else "\t")]
+        rows = rows or [cells for _, cells in split(lines, " " if len(lines) == 1 else "\t")]
     if len(rows) == 1:  # all on one line
         rows = [[cell] for cell in rows[0]]
-    table = Table(path, [], [], range(1, count + 1))
+    table, headers = Table(path), []
     width = max(map(len, rows), default=1)
-    rows = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows]
+    rows = [row + [""] * (width - len(row)) for row in rows]
     # A word that no other row has; or the 0 that pandas puts above a column with no name.
     if len(rows) == count + 1 and (
         rows[0][-1] == "0"
         or not (is_number(rows[0][-1]) or rows[0][-1] in {row[-1] for row in rows[1:]})
     ):
-        table.headers = [[cell.lower() for cell in rows.pop(0)]]
-        if not any(map(LABEL_NAME.fullmatch, table.headers[0])):
-            table.warnings.append(f"{path}: the first row is read as a heading.")
-    table.columns = [pa.array([row[c] for row in rows], pa.string()) for c in range(width)]
+        headers = [[cell.lower() for cell in rows.pop(0)]]
+        if not any(map(LABEL_NAME.fullmatch, headers[0])):
+            table.warn("the first row is read as a heading")
+    table.lines = range(1, len(rows) + 1)
+    table.columns = columns_of(iter(rows), width, headers)
     return table
 
 
-def _label_column(table: Table) -> int:
-    columns = range(len(table.columns))
-    marked = [c for c in columns if any(map(LABEL_NAME.fullmatch, table.names(c)))]
-    unnamed = [
-        c for c in columns if not any(not n or INDEX_NAME.fullmatch(n) for n in table.names(c))
-    ]
-    repeating = [c for c in unnamed if len(table.columns[c].unique()) < len(table.columns[c])]
-    for found in (list(columns), marked, unnamed, repeating):
+def _label_column(table: Table) -> Column:
+    columns = table.columns
+    marked = [x for x in columns if any(map(LABEL_NAME.fullmatch, x.names))]
+    unnamed = [x for x in columns if not any(not n or INDEX_NAME.fullmatch(n) for n in x.names)]
+    repeating = [x for x in unnamed if len(x.cells.unique()) < len(x.cells)]
+    for found in (columns, marked, unnamed, repeating):
         if len(found) == 1:
             return found[0]
     raise InputError(

@@ -10,6 +10,7 @@ from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.readers.base import reading
 
 COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # Reading a table takes up to this many times its text.
 OVERHEAD = 8
 BLOCK = 1 << 24
@@ -25,7 +26,7 @@ def unpacked(path: Path) -> IO[bytes]:
 
 
 def read_text(path: Path) -> str:
-    from bs4 import UnicodeDammit
+    import chardet
 
     with reading(path, "a text file"):
         size = path.stat().st_size
@@ -36,9 +37,9 @@ def read_text(path: Path) -> str:
                     require_memory(OVERHEAD * (size := size + len(block)), f"unpacking {path}")
         require_memory(OVERHEAD * size, f"reading {path}")
         with unpacked(path) as file:
-            text = UnicodeDammit(
-                file.read(), user_encodings=["utf-8", "windows-1252"]
-            ).unicode_markup
-        if text is None or "\0" in text:
+            content = file.read()
+        found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+        text = content.decode(found["encoding"] or "utf-8")
+        if "\0" in text:
             raise ValueError("save it in UTF-8")
     return text.lstrip("\ufeff")

@@ -1,14 +1,19 @@
-"""Cells as numbers, in the ways that programs and spreadsheets write them."""
+"""What a cell says, in the ways that programs and spreadsheets write numbers and names."""
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from rl_tui.engine.core.types import Array
 
+LABEL_NAME = re.compile(r"(class[ _]?)?labels?|class(es|[ _]?(id|name))?|targets?|category|y")
+INDEX_NAME = re.compile(
+    r"index|idx|id|.+[ _]id|row|rownames?|sample|(file)?name|file|no\.?|nr|unnamed: \d+"
+)
 _MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|n/?a|null|none|<na>|[-?.]|#n/a|#[\w/]+[!?]", re.I)
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.I)
 # Thousands that cannot be mistaken for decimals: set off by a space, twice, or before decimals.
@@ -16,48 +21,32 @@ _GROUPED = re.compile(
     r"[-+]?\d{1,3}(?:(?P<gap>[ '’\xa0\u202f])\d{3}(?:(?P=gap)\d{3})*(?:[.,]\d*)?"
     r"|(?P<mark>[.,])\d{3}(?:(?P=mark)\d{3})*(?:(?P=mark)\d{3}|(?!(?P=mark))[.,]\d*))"
 )
-THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+is_missing, is_list = _MISSING.fullmatch, re.compile(r"\[\s*[-+.\d]").match
 
 
 def plain(cell: str) -> str:
-    text = cell.strip().replace("−", "-")
-    if grouped := _GROUPED.fullmatch(text):
-        return text.replace(grouped["gap"] or grouped["mark"], "")
-    return text
+    text = cell.replace("−", "-")
+    grouped = _GROUPED.fullmatch(text)
+    return text.replace(grouped["gap"] or grouped["mark"], "") if grouped else text
 
 
 def number(cell: str) -> float:
     """NaN for anything else."""
-    text = plain(cell)
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text := plain(cell)) else math.nan
 
 
 def is_number(cell: str) -> bool:
     return not math.isnan(number(cell))
 
 
-def is_missing(cell: str) -> bool:
-    return bool(_MISSING.fullmatch(cell.strip()))
-
-
-def is_list(cell: str) -> bool:
-    return bool(re.match(r"\s*\[\s*[-+.\d]", cell))
-
-
-def numbers(column: Any) -> Array:
-    """Of an Arrow column of text or of numbers."""
-    import pyarrow as pa
-
-    if pa.types.is_decimal(column.type):  # by its digits, so that it is rounded once
-        column = column.cast(pa.string())
+def numbers(cells: Any) -> Array:
+    """Of an Arrow array of text or of numbers."""
     try:
-        return np.array(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
-    except pa.ArrowInvalid:
-        coded = column.fill_null("").dictionary_encode()
-        return np.array(list(map(number, coded.dictionary.to_pylist())))[coded.indices.to_numpy()]
+        return cells.cast("float64", safe=False).to_numpy(zero_copy_only=False)
+    except ValueError:
+        return np.fromiter(map(cache(number), cells.to_pylist()), float)
 
 
-def counts_up(values: Iterable[float]) -> bool:
+def counts_up(values: Sequence[float] | Array) -> bool:
     """0, 1, 2, … or 1, 2, 3, …"""
-    found = np.fromiter(values, float)
-    return len(found) > 1 and found[0] in (0, 1) and bool(np.all(np.diff(found) == 1))
+    return len(values) > 1 and values[0] in (0, 1) and bool(np.all(np.diff(values) == 1))

@@ -1,60 +1,68 @@
-"""A parsed table, before its columns have roles."""
+"""A parsed table, and its columns."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
-from rl_tui.engine.core.errors import InputError, quoted, unknown
+import numpy as np
 
-LABEL_NAME = re.compile(r"(class[ _]?)?labels?|class(es|[ _]?(id|name))?|targets?|category|y")
-INDEX_NAME = re.compile(
-    r"index|idx|id|.+[ _]id|row|rownames?|sample|(file)?name|file|no\.?|nr|unnamed: \d+"
-)
+from rl_tui.engine.core.errors import InputError, quoted, unknown
+from rl_tui.engine.data.readers.tables.cells import is_list, is_missing, numbers
+
+FEATURE, LABEL, INDEX = "a feature", "the label", "an index"
+
+
+class Column:
+    """Its `kind` is number, text, list, empty, or another type's name."""
+
+    def __init__(self, at: int, names: list[str], cells: Any, kind: str = "text") -> None:
+        """`at` counts from 1, and `cells` is an Arrow array. Text is judged by what it says."""
+        self.at, self.names, self.cells, self.kind = at, names, cells, kind
+        self.title = f"column {at}" + next((f" ({quoted(name)})" for name in names if name), "")
+        self.role = self.usual_role = FEATURE  # or LABEL, or why it is left out
+        self.values = numbers(cells) if kind in ("number", "text") else np.zeros(0)
+        if kind == "text":
+            others = cells.filter(~np.isfinite(self.values)).to_pylist()
+            words = [cell for cell in others if not is_missing(cell)]
+            if len(words) <= len(cells) - len(others):
+                self.kind = "number" if len(others) < len(cells) or any(others) else "empty"
+            elif is_list(words[0]):
+                self.kind = "list"
+        self.has_fractions = self.kind == "number" and np.any(self.values > np.floor(self.values))
 
 
 @dataclass
 class Table:
     path: Path
-    columns: list[Any]  # Arrow arrays, of one length
-    headers: list[list[str]]  # names, and maybe units, in lower case
-    lines: Sequence[int]  # each row's number, as an editor or a spreadsheet shows it
-    left_out: list[str] = field(default_factory=list)  # what is no sample, and why
+    columns: list[Column] = field(default_factory=list)
+    lines: Sequence[int] = ()  # each row's number, as an editor or a spreadsheet shows it
+    left_out: list[str] = field(default_factory=list)  # the lines that are no sample, and why
     warnings: list[str] = field(default_factory=list)
     delimiter: str = ""
-    indices: list[int] = field(default_factory=list)  # columns that the format marks as such
-    label: int | None = None  # the column that the format would take, if no header marks one
 
-    def names(self, column: int) -> list[str]:
-        return [header[column] for header in self.headers]
+    def having(self, role: str) -> list[Column]:
+        return [column for column in self.columns if column.role == role]
 
-    def title(self, column: int) -> str:
-        name = next(filter(None, self.names(column)), "")
-        return f"column {column + 1}" + (f" ({quoted(name)})" if name else "")
+    def warn(self, doubt: str) -> None:
+        self.warnings.append(f"{self.path}: {doubt}.")
 
-    def refuse(self, row: int, column: int, problem: str) -> NoReturn:
-        place = f"row {self.lines[row]}, column {column + 1}"
-        raise InputError(f"{self.path}, {place}: {problem}", "data")
+    def refuse(self, line: int, at: int, problem: str) -> NoReturn:
+        raise InputError(f"{self.path}, row {line}, column {at}: {problem}.", "data")
 
-    def find(self, option: str, field: str) -> int:
-        """A name in the header, else a position from 1, or from −1 at the right."""
+    def find(self, option: str, field: str) -> Column:
+        """By a name in the header, else by a position from 1, or from −1 at the right."""
         option, width = option.strip().lower(), len(self.columns)
-        named = [c for c in range(width) if option in self.names(c)]
+        places = {"first": 0, "last": -1} | {str(-k): -k for k in range(1, width + 1)}
+        place = (places | {str(k + 1): k for k in range(width)}).get(option)
+        named = [column for column in self.columns if option in column.names]
         if len(named) > 1:
             raise InputError(f"{len(named)} columns are called {option!r}. Give a position.", field)
-        if named:
-            return named[0]
-        position = {"first": "1", "last": "-1"}.get(option, option)
-        if re.fullmatch(r"-?[0-9]{1,9}", position):
-            if not 1 <= abs(number := int(position)) <= width:
-                raise InputError(
-                    f"there is no column {number}. Allowed: 1 to {width} from the left, "
-                    f"or -1 to -{width} from the right.",
-                    field,
-                )
-            return number - 1 if number > 0 else width + number
-        names = [name for header in self.headers for name in header if name]
-        message = unknown("column", option, names)
-        message = message if len(names) <= 20 else message.partition(" Allowed:")[0]
-        raise InputError(f"{message} Or give a position from 1 to {width}, or none.", field)
+        if named and place is not None and named[0] is not self.columns[place]:
+            self.warn(f"{option} is taken as the name of column {named[0].at}, not as a position")
+        if named or place is not None:
+            return named[0] if named else self.columns[place or 0]
+        message = unknown("column", option, [x for each in self.columns for x in each.names if x])
+        message = message if width <= 20 else message.partition(" Allowed:")[0]
+        positions = f"a position from 1 to {width}, or from -1 at the right"
+        raise InputError(f"{message} Or give {positions}, or none.", field)

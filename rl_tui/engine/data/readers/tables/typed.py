@@ -10,7 +10,7 @@ import scipy
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.readers.base import reading
-from rl_tui.engine.data.readers.tables.table import Table
+from rl_tui.engine.data.readers.tables.table import FEATURE, INDEX, LABEL, Column, Table
 from rl_tui.engine.data.readers.text import read_text
 
 # For each value: as stored, as a column of floats, and in the matrix.
@@ -58,23 +58,32 @@ def read_arff(path: Path) -> Table:
         pa.array(np.char.decode(each) if each.dtype.kind == "S" else each) for each in columns
     ]
     table = _from_arrow(path, pa.table(arrays, names))
-    table.label = len(names) - 1 if about.types()[-1] == "nominal" else None
+    table.columns[-1].usual_role = LABEL if about.types()[-1] == "nominal" else FEATURE
     return table
 
 
 def _from_arrow(path: Path, table: Any) -> Table:
-    import pyarrow as pa
-
     if not table.num_rows:
         raise InputError(f"{path} holds no rows.", "data")
-    columns = [column.combine_chunks() for column in table.columns]
-    columns = [
-        each.dictionary_decode() if pa.types.is_dictionary(each.type) else each for each in columns
-    ]
     indexed = (table.schema.pandas_metadata or {}).get("index_columns", ())
-    indices = [c for c, name in enumerate(table.column_names) if name in indexed]
-    header = [name.strip().lower() for name in table.column_names]
-    return Table(path, columns, [header], range(1, table.num_rows + 1), indices=indices)
+    columns = []
+    for at, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True), 1):
+        columns.append(Column(at, [name.strip().lower()], *_cells_and_kind(cells.combine_chunks())))
+        columns[-1].usual_role = INDEX if name in indexed else FEATURE
+    return Table(path, columns, range(1, table.num_rows + 1))
+
+
+def _cells_and_kind(cells: Any) -> tuple[Any, str]:
+    from pyarrow import compute, types
+
+    cells = cells.dictionary_decode() if types.is_dictionary(cells.type) else cells
+    of = getattr(cells.type, "value_type", cells.type)
+    if types.is_integer(of) or types.is_floating(of) or types.is_boolean(cells.type):
+        return cells, "number" if of == cells.type else "list"
+    # A decimal goes by its digits, so that it is rounded once.
+    if types.is_decimal(cells.type) or str(cells.type) in ("string", "large_string", "string_view"):
+        return compute.utf8_trim_whitespace(cells.cast("large_string")).fill_null(""), "text"
+    return cells, f"of type {cells.type}"[:40]
 
 
 TYPED_TABLES = {
