@@ -240,6 +240,7 @@ LABEL_FILES = {
     "y.npy": lambda path: np.save(path, WORDS),
     "y.txt": lambda path: path.write_text("\r\n".join(WORDS) + "\r\n\r\n", encoding="utf-16"),
     "one-line.txt": lambda path: path.write_text(",".join(WORDS)),
+    "titled.csv": lambda path: path.write_text(f"sep=,\nMy labels\n{pd.Series(WORDS).to_csv()}"),
     "series.csv": pd.Series(WORDS).to_csv,
     "bare.csv": lambda path: pd.Series(WORDS).to_csv(path, index=False),
     "y.tsv": lambda path: pd.DataFrame({"file": range(12), "kind": WORDS}).to_csv(path, sep="\t"),
@@ -342,3 +343,23 @@ def test_lists_and_further_words_under_any_delimiter(delimiter, tmp_path, pool_o
         frame.to_csv(tmp_path / f"{name}.csv", sep=delimiter, index=False)
         pool = pool_of(str(tmp_path / f"{name}.csv"))
         assert np.array_equal(pool.rows, X) and np.array_equal(pool.labels, Y)
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        (pyarrow.array(["b", "a"] * 6, pyarrow.string_view()), ("a", "b")),  # as Polars has text
+        (pyarrow.array([[1, 0], [0, 1]] * 6), ("0", "1")),
+        (pyarrow.array([["a"], ["a", "b"]] * 6), ()),
+    ],
+)
+def test_labels_of_arrows_own_types(labels, classes, tmp_path, pool_of):
+    table = pyarrow.table({"a": X[:, 0], "b": X[:, 1], "label": labels})
+    pyarrow.feather.write_feather(table, tmp_path / "t.feather")
+    pool = pool_of(tmp_path / "t.feather")
+    assert pool.class_names == classes and np.array_equal(pool.rows, X[:, :2])
+
+
+def test_a_first_row_with_a_list_is_a_sample_whatever_its_label(tmp_path, pool_of):
+    LISTS.assign(label=["about 1", *[0, 1] * 5, 0]).to_csv(tmp_path / "t.csv", index=False)
+    assert pool_of(tmp_path / "t.csv").rows == pytest.approx(X)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.data.readers.base import Samples, Source, reading
 from rl_tui.engine.data.readers.named_arrays import find_array
 from rl_tui.engine.data.readers.npz import Archive, read_npy
@@ -75,12 +75,14 @@ def _text(path: Path, count: int) -> Table:
     lines = [line for line in lines if line.strip() and not line.startswith("# ")]
     with reading(path, "a text file"):
         splits = ([cells for _, cells in split(lines, delimiter)] for delimiter in "\t;,")
-        rows = next((each for each in splits if each and min(map(len, each[1:] or each)) > 1), None)
+        rows = next((each for each in splits if each and min(map(len, each[-count:])) > 1), None)
         rows = rows or [cells for _, cells in split(lines, " " if len(lines) == 1 else "\t")]
     if len(rows) == 1:  # all on one line
         rows = [[cell] for cell in rows[0]]
     table, headers = Table(path), []
     width = max(map(len, rows), default=1)
+    while len(rows) > count + 1 and len(rows[0]) < width:
+        table.warn(f"{quoted(' '.join(rows.pop(0)))} is read as a title")
     rows = [row + [""] * (width - len(row)) for row in rows]
     # A word that no other row has; or the 0 that pandas puts above a column with no name.
     if len(rows) == count + 1 and (

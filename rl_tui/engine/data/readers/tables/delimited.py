@@ -9,6 +9,8 @@ from pathlib import Path
 from statistics import mode
 from typing import Any
 
+import numpy as np
+
 from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.data.readers.base import reading
 from rl_tui.engine.data.readers.tables.cells import (
@@ -51,12 +53,13 @@ def split(lines: list[str], delimiter: str, quoting: bool = True) -> Iterator[Ro
 
 def columns_of(rows: Iterator[list[str]], width: int, headers: list[list[str]]) -> list[Column]:
     """Held by Arrow, which takes a fraction of the memory of Python's strings."""
-    import pyarrow.compute
+    import pyarrow as pa
 
-    blocks = iter(lambda: [x + [""] * (width - len(x)) for x in islice(rows, BLOCK_ROWS)], [])
-    grid = pyarrow.chunked_array(blocks, pyarrow.list_(pyarrow.large_string()))
-    columns = (pyarrow.compute.list_element(grid, c).combine_chunks() for c in range(width))
-    return [Column(c + 1, [x[c] for x in headers], cells) for c, cells in enumerate(columns)]
+    padded = (cells + [""] * (width - len(cells)) for cells in rows)
+    blocks = iter(lambda: list(chain.from_iterable(islice(padded, BLOCK_ROWS))), [])
+    flat = pa.chunked_array(blocks, pa.large_string()).combine_chunks()
+    flat, N = flat.take(np.arange(len(flat)).reshape(-1, width).T.ravel()), len(flat) // width
+    return [Column(c + 1, [x[c] for x in headers], flat.slice(c * N, N)) for c in range(width)]
 
 
 def _is_value(cell: str) -> bool:
@@ -115,7 +118,8 @@ class _Rows:
         self.width = mode(map(len, rows))
         columns = list(zip(*(cells for cells in rows if len(cells) == self.width), strict=True))
         self.numeric = {c for c, x in enumerate(columns) if 2 * sum(map(_is_value, x)) >= len(x)}
-        self.seen = Counter(pair for _, x in head for pair in enumerate(map(str.lower, x)))
+        worded = set(range(self.width)) - self.numeric
+        self.seen = Counter((c, x[c].lower()) for _, x in head for c in worded if c < len(x))
         self.vocabulary = {c for c, x in enumerate(columns) if len(set(x)) == len(x)}
         values = [cell for c in self.numeric for cell in columns[c]]
         self.fractional = 2 * sum(not cell.lstrip("-").isdigit() for cell in values) > len(values)
@@ -163,7 +167,7 @@ class _Rows:
         if not any(x for c, x in enumerate(cells) if c in self.numeric - misplaced):
             return True
         if not values:  # units, of which some are a dash
-            return bool(misplaced)
+            return bool(misplaced) and not any(map(is_list, cells))
         whole = all(map(str.isdigit, filter(is_number, cells)))
         rising = values == sorted(set(values)) and (whole or len(values) > 7)  # as wavelengths do
         stands_out = whole and self.fractional
@@ -177,7 +181,7 @@ class _Rows:
             names = {c for c, x in words.items() if self._is_name(x)}
             sure = bool(names & misplaced or (names and numbered))
             # "class" may be a label that other rows have too, or a word among words.
-            unique = {c for c in names if self.seen[c, words[c]] == 1}
+            unique = {c for c in names if self.seen[c, words[c]] < 2}
             likely = any(c not in self.vocabulary or rising or stands_out for c in unique)
             likely |= bool(names) and rising and stands_out
             likely |= numbered and (self.fractional or len(values) > 7)

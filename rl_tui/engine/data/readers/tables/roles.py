@@ -38,7 +38,7 @@ def assign_roles(table: Table, options: ReadOptions) -> None:
 
 def _mark_label(table: Table) -> None:
     coordinates = {"y"} if any("x" in column.names for column in table.columns) else set()
-    free = [column for column in table.having(FEATURE) if column.kind != "list"]
+    free = table.having(FEATURE)
     headed = [x for x in free if any(map(LABEL_NAME.fullmatch, set(x.names) - coordinates))]
     if len(headed) > 1:
         problem = f"both this and column {headed[0].at} are headed as labels"

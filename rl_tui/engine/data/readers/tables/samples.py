@@ -91,7 +91,8 @@ def _check_marks(table: Table) -> None:
     first: dict[str, tuple[int, int, str]] = {}
     sure = False
     for column, mark in product(table.having(FEATURE), ".,"):
-        for row in np.flatnonzero(match_substring(column.cells, mark)).tolist():
+        known = sure and mark in first
+        for row in [] if known else np.flatnonzero(match_substring(column.cells, mark)).tolist():
             if mark in (text := plain(column.cells[row].as_py())) and is_number(text):
                 first.setdefault(mark, (table.lines[row], column.at, text))
                 if sure := sure or not THOUSANDS_OR_DECIMALS.fullmatch(text):
@@ -112,6 +113,8 @@ def as_labels(table: Table, column: Column) -> np.ndarray:
     """Numbers where all are, so that 1 and 1.0 are one class. Missing ones are NaN or empty."""
     if column.kind == "list":
         return vectors(table, column)
+    if column.cells.type.num_fields:  # several words for each row, which are no one class
+        return np.empty(len(column.cells), object)
     given = ("" if cell is None else str(cell) for cell in column.cells.to_pylist())
     texts = [unicodedata.normalize("NFKC", text) for text in given]
     missing = {x for x in set(texts) if is_missing(x) and x.lower() not in ("none", "-")}
