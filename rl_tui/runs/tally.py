@@ -1,52 +1,73 @@
 """A run's progress: what is done, how fast, and how long the rest should take."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from rl_tui.engine.core.results import Result, Results
 from rl_tui.engine.planning.tasks import Task
 from rl_tui.runs.storage.claim import Progress
 
 
+@dataclass
+class _Pace:
+    """Tasks differ in size a hundredfold, so time goes by their weights."""
+
+    left: float = 0.0
+    done: float = 0.0
+    seconds: float = 0.0  # that workers took for what is done
+
+
 class Tally:
-    """Counts fits, and the points of slow theories."""
+    """Counts fits, and the points of slow theories. Each of the two has a pace of its own."""
 
     def __init__(self, stored: Results) -> None:
         self._before = sum(fit["status"] != "skipped" for fit in stored.of("fit"))
         self._done = self._total = self._before
         self._failed = 0
-        self._kinds = {"fits"} if self._before else set()
-        # Tasks differ in size a hundredfold, so time left goes by their estimated seconds.
-        self._weight_done = self._weight_left = 0.0
+        self._paces = defaultdict(_Pace, {"fits": _Pace()} if self._before else {})
         self._began = time.monotonic()
 
     def expect(self, tasks: Iterable[Task]) -> bool:
         """Take in what is left to do, and say whether anything is."""
-        self._total, self._weight_left, any_left = self._done, 0.0, False
+        self._total, any_left = self._done, False
+        for pace in self._paces.values():
+            pace.left = 0.0
         for task in tasks:
             any_left = True
             if task.slow:
                 self._total += len(task.points)
-                self._weight_left += task.seconds
-                self._kinds.add("fits" if task.kind == "fit" else "theory points")
+                self._pace_of(task).left += _weight(task, len(task.points))
         return any_left
 
-    def count(self, task: Task, results: list[Result]) -> None:
+    def count(self, task: Task, results: list[Result], seconds: float) -> None:
+        """Results from the cache took no `seconds`, and say nothing of the pace."""
         self._failed += sum(
             each["status"] == "failed" and each["kind"] != "line" for each in results
         )
         if task.slow:
             self._done += len(results)
-            self._weight_done += task.seconds
-            self._weight_left -= task.seconds
+            pace, weight = self._pace_of(task), _weight(task, len(results))
+            pace.left -= weight
+            pace.done += weight if seconds else 0.0
+            pace.seconds += seconds
 
     def progress(self, activities: list[str]) -> Progress:
-        elapsed = time.monotonic() - self._began
+        elapsed, paces = time.monotonic() - self._began, self._paces.values()
         rate = left = None
-        if self._weight_done:
+        if any(pace.done for pace in paces):
             rate = (self._done - self._before) / elapsed
         # Before that, the workers' start would dominate the estimate.
-        if self._weight_done and (elapsed > 20 or self._weight_done > 0.05 * self._weight_left):
-            left = elapsed * max(self._weight_left, 0) / self._weight_done
-        stage = " and ".join(sorted(self._kinds)) or "theory"
+        share, ahead = 0.0 if elapsed > 20 else 0.05, [pace for pace in paces if pace.left > 1e-9]
+        if activities and all(pace.done > share * pace.left for pace in ahead):
+            left = sum(pace.left * pace.seconds / pace.done for pace in ahead) / len(activities)
+        stage = " and ".join(sorted(self._paces)) or "theory"
         return Progress(stage, self._done, self._total, self._failed, rate, left, activities)
+
+    def _pace_of(self, task: Task) -> _Pace:
+        return self._paces["fits" if task.kind == "fit" else "theory points"]
+
+
+def _weight(task: Task, points: int) -> float:
+    return task.seconds if task.kind == "fit" else points * float(task.points[0]["dim"]) ** 2

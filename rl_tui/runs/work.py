@@ -28,6 +28,8 @@ ATTEMPTS = 3
 POLL_SECONDS = 0.2
 THREADED_SECONDS = 1.0  # for a shorter task, threads cost more than they save
 
+Record = Callable[[Task, list[Result], float], None]  # with the seconds that a worker took
+
 
 class StoppedError(Exception):
     """Unwinds the loop once a stop has been asked for."""
@@ -85,11 +87,11 @@ class Work:
         """Compute what `results` lacks, passing each new batch to `store` and adding it there."""
         tally = Tally(results)
 
-        def record(task: Task, new: list[Result]) -> None:
+        def record(task: Task, new: list[Result], seconds: float) -> None:
             self._check_stop()
             store(new)
             results.extend(new)
-            tally.count(task, new)
+            tally.count(task, new, seconds)
 
         data = {content_key(case.data): case.data for case in plan.cases}
         started = False
@@ -107,18 +109,18 @@ class Work:
         self,
         tasks: Iterable[Task],
         data: dict[str, Any],
-        record: Callable[[Task, list[Result]], None],
+        record: Record,
     ) -> Iterator[Task]:
         """Settle what needs no worker, and yield the rest."""
         for task in tasks:
             if task.slow and task.kind != "fit":
                 cached, missing = self._cache.split(task)
-                record(replace(task, seconds=0), cached)
+                record(task, cached, 0.0)
                 yield from [missing] if missing else []
             elif self._job.simulated:
                 yield task
             else:
-                record(task, perform(task, data[task.fingerprint]))
+                record(task, perform(task, data[task.fingerprint]), 0.0)
 
     def _start_workers(self, data: Iterable[Any]) -> None:
         if cluster := self._job.config.session.cluster:
@@ -133,10 +135,8 @@ class Work:
             self._check_stop()
             self._workers.share(each)
 
-    def _dispatch(
-        self, tasks: Iterator[Task], record: Callable[[Task, list[Result]], None], tally: Tally
-    ) -> None:
-        running: dict[Future[list[Result]], tuple[Task, int]] = {}
+    def _dispatch(self, tasks: Iterator[Task], record: Record, tally: Tally) -> None:
+        running: dict[Future[list[Result]], tuple[Task, int, float]] = {}
         ready: deque[tuple[Task, int]] = deque()
         while True:
             self._check_stop()
@@ -147,19 +147,20 @@ class Work:
                 return
             if len(running) < self._workers.slots and ready:
                 task, attempt = ready.popleft()
-                others = [each for each, _ in (*running.values(), *ready)]
+                others = [*(each for each, _, _ in running.values()), *(each for each, _ in ready)]
                 threads = self._threads(task, others, are_all=len(ready) < self._job.workers)
-                running[self._workers.perform(replace(task, threads=threads))] = (task, attempt)
+                future = self._workers.perform(replace(task, threads=threads))
+                running[future] = (task, attempt, time.monotonic())
                 continue
             if not running:
                 self._await_workers(tally)
                 continue
-            self.progress = tally.progress([task.label for task, _ in running.values()])
+            self.progress = tally.progress([task.label for task, *_ in running.values()])
             for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                 self._check_stop()
-                task, attempt = running.pop(future)
+                task, attempt, began = running.pop(future)
                 if (error := future.exception()) is None:
-                    record(task, future.result())
+                    record(task, future.result(), time.monotonic() - began)
                     if task.slow and task.kind != "fit":
                         self._cache.store(task, future.result())
                 elif not isinstance(error, WorkerLostError):
@@ -168,7 +169,7 @@ class Work:
                     self._notice(f"{task.label}: {error}; trying again")
                     ready.append((task, attempt + 1))
                 else:
-                    record(task, task.failed(f"{error} on each of {ATTEMPTS} attempts"))
+                    record(task, task.failed(f"{error} on each of {ATTEMPTS} attempts"), 0.0)
 
     def _threads(self, task: Task, others: list[Task], are_all: bool) -> int:
         """A long fit's share of the cores that no other task will take."""

@@ -29,6 +29,10 @@ def test_explore(snap_compare, config_file, size, keys, sign):
         await app.press(*keys)
         await app.sees(sign)
         await app.settled()
+        # The cursor's readings take rows from the chart, which is then drawn once more.
+        await pilot.pause()
+        plot = app.explore.plot
+        await app.until(lambda: len(plot._chart._lines) == plot._chart.size.height)
 
     app = LabApp(Start(str(config_file(SESSION))))
     assert snap_compare(app, terminal_size=size, run_before=prepare)

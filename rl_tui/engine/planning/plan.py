@@ -161,9 +161,7 @@ class Plan:
                         step = self.experiment.slow_batch(case, theory) if slow else len(curve)
                         for start in range(0, len(curve), step):
                             part = curve[start : start + step]
-                            yield self._task(
-                                case, kind, theory, part, slow, len(part) if slow else 0
-                            )
+                            yield self._task(case, kind, theory, part, slow)
             if self.experiment.has_maps(case.source):
                 yield self._task(case, "map", "", [case.at])
 

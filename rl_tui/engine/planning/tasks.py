@@ -24,7 +24,7 @@ class Task:
     variant: int | str
     points: list[Point]
     slow: bool = False  # worth a worker, and a place in the progress count
-    seconds: float = 0.0  # a rough estimate
+    seconds: float = 0.0  # a rough estimate, of a fit
     losses: bytes = b""  # the user's own, which a worker would lack
     settled: list[Point] | None = None  # the points, with what the theory has chosen for them
     threads: int = 1  # for BLAS, where cores would otherwise idle

@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from rl_tui.tui.toolkit.dialogs import Options
 
-GAP = 2
+GAP, MARGIN, NARROWEST = 2, 6, 36  # the margin holds the border, padding and scroll bar
 NAME_SHARE = 0.4  # of the width, at most
 
 
@@ -64,9 +64,13 @@ class RunTable(Vertical):
             max(cell.cell_length for cell in column) for column in zip(*self._rows, strict=True)
         ]
         widths[0] = min(widths[0], int(NAME_SHARE * self.app.size.width))
+        # The widest of the others gives way, so that the last column stays in view.
+        widest = max(range(1, len(widths)), key=widths.__getitem__)
+        room = self.app.size.width - MARGIN - sum(widths) - GAP * (len(widths) - 1)
+        widths[widest] = max(widths[widest] + min(room, 0), min(widths[widest], NARROWEST))
         header, *lines = (
             Content(" " * GAP)
-            .join(_fitted(cell, width) for cell, width in zip(row, widths, strict=True))
+            .join(map(_fitted, (_shortened(row[0], widths[0]), *row[1:]), widths))
             .rstrip()
             for row in self._rows
         )
@@ -81,7 +85,11 @@ class RunTable(Vertical):
 
 
 def _fitted(cell: Content, width: int) -> Content:
-    """Shortened in the middle, since a run's name ends in its time."""
+    return cell.truncate(width, ellipsis=True, pad=True)
+
+
+def _shortened(cell: Content, width: int) -> Content:
+    """In the middle, since a run's name ends in its time."""
     if cell.cell_length > width:
         cell = Content.assemble(cell[: width // 2 - 1], "…", cell[len(cell) - width // 2 :])
-    return cell.truncate(width, pad=True)
+    return cell

@@ -15,8 +15,6 @@ from rl_tui.tui.toolkit.text import KEY, MUTED, STATE_STYLES, say
 from rl_tui.views.phrases import local_time
 from rl_tui.views.spelling import printable
 
-ABOUT_CELLS, OTHER_CELLS = 36, 74  # the least for `about`, and what the other columns take
-
 
 class History(RunBrowser):
     DEFAULT_CSS = """
@@ -44,7 +42,7 @@ class History(RunBrowser):
         return [
             say(self, ("✓" if run.name in self._marked else " ", KEY), " ") + self.name_of(run),
             say(self, (run.state, STATE_STYLES.get(run.state, "$error"))),
-            about.truncate(max(ABOUT_CELLS, self.app.size.width - OTHER_CELLS), ellipsis=True),
+            about,
             say(self, (local_time(run.created), MUTED)),
         ]
 
