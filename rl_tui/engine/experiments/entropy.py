@@ -15,7 +15,7 @@ from rl_tui.engine.experiments.clouds import (
     CloudsOptions,
     bias_metrics,
 )
-from rl_tui.engine.experiments.options import AGAINST, Swept
+from rl_tui.engine.experiments.options import Swept, axis_option
 from rl_tui.engine.fits import fit
 from rl_tui.engine.fits.samplers.annealing import sample_local_entropy
 from rl_tui.engine.fits.samplers.metropolis import ShellSampler
@@ -41,7 +41,7 @@ class EntropyOptions(CloudsOptions):
     cutoff: Annotated[Swept, listed(0, 1, words=("own", "oracle"))] = option(
         "own", "The training error allowed: own (the reference's), oracle, or a LIST."
     )
-    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = AGAINST
+    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = axis_option()
 
 
 EntropyCase = Case[EntropyOptions]

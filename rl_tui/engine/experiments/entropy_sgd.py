@@ -16,7 +16,7 @@ from rl_tui.engine.experiments.clouds import (
     Norms,
     bias_metrics,
 )
-from rl_tui.engine.experiments.options import AGAINST
+from rl_tui.engine.experiments.options import axis_option
 from rl_tui.engine.experiments.replicas import predicted_barycentre
 from rl_tui.engine.fits.samplers.entropy_sgd import INNER_STEPS, OUTER_STEPS, entropy_sgd
 from rl_tui.engine.fits.samplers.replicated_sgd import STEPS, batch_size, replicated_sgd
@@ -38,7 +38,7 @@ class EntropySgdOptions(CloudsOptions):
     angle: Annotated[float, number(0, 90)] = option(
         80, "The angle between those replicas, in degrees.", "angle (degrees)"
     )
-    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = AGAINST
+    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = axis_option()
 
 
 SgdCase = Case[EntropySgdOptions]

@@ -21,7 +21,7 @@ from rl_tui.engine.experiments.clouds import (
     bias_metrics,
     spans_decades,
 )
-from rl_tui.engine.experiments.options import AGAINST
+from rl_tui.engine.experiments.options import axis_option
 from rl_tui.engine.fits.sphere import SphereFit, SphereProblem
 from rl_tui.engine.labels import draw
 from rl_tui.engine.theory.fixed_norm import Minimiser, least, minimiser_at_norm
@@ -34,7 +34,7 @@ MOST_MAPS = 12
 class LandscapeOptions(CloudsOptions):
     bias: TunableBiases = option("learned,tuned", BIAS_HELP)
     norm: Norms = option("0.001:10:13:log", "LIST of squared norms ‖θ‖²/p.", "squared norm Q")
-    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = AGAINST
+    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = axis_option()
 
 
 LandscapeCase = Case[LandscapeOptions]

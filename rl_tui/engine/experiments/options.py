@@ -83,6 +83,13 @@ def _is_own_pool(source: Any) -> bool:
     return is_path(source.data) and _is_pool(source)
 
 
+def axis_option() -> Any:
+    """A new one for each model, since pydantic may add that model's axes to it."""
+    return option(
+        "auto", "The horizontal axis of the curves.", effect=Effect.DISPLAY, section="More"
+    )
+
+
 Swept = tuple[Any, ...]  # numbers, and the words that the option allows
 Dims = Annotated[tuple[int, ...], listed(1, whole=True)]
 Alphas = Annotated[Numbers, listed(0, 1e6, exclusive=True)]
@@ -91,9 +98,6 @@ Repetitions = Annotated[int, number(1, MOST_REPETITIONS, whole=True)]
 DataName = Annotated[
     Text, Choices(_DATA, closed=False, meanings=_DATA, or_file="Your own pool or Gaussian model.")
 ]
-AGAINST = option(
-    "auto", "The horizontal axis of the curves.", effect=Effect.DISPLAY, section="More"
-)
 _MISSING = ("refuse", "drop")
 _COLUMN: dict[str, Any] = {"section": "Data", "applies": _is_own_pool, "in_name": False}
 
@@ -192,7 +196,7 @@ class _SharedOptions(OptionModel):
         section="More",
         applies=lambda source: source.target_sem is not None,
     )
-    against: Annotated[str, *one_of("axis", SHARED_AXES)] = AGAINST
+    against: Annotated[str, *one_of("axis", SHARED_AXES)] = axis_option()
     panel: Text = option(
         "",
         "Sources with different panel names are drawn in different panels.",

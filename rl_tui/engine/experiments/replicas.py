@@ -16,7 +16,7 @@ from rl_tui.engine.experiments.clouds import (
     Norms,
     bias_metrics,
 )
-from rl_tui.engine.experiments.options import AGAINST, Swept
+from rl_tui.engine.experiments.options import Swept, axis_option
 from rl_tui.engine.fits.samplers.replicated_sgd import STEPS, batch_size, replicated_sgd
 from rl_tui.engine.labels import draw
 from rl_tui.engine.theory.replicated import Barycentre, Replicas, barycentre
@@ -32,7 +32,7 @@ class ReplicasOptions(CloudsOptions):
     replicas: Annotated[Swept, listed(1, 1e9, whole=True, words=("inf",))] = option(
         "3,inf", "LIST of numbers of replicas; inf is the limit, in theory only."
     )
-    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = AGAINST
+    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = axis_option()
 
 
 ReplicasCase = Case[ReplicasOptions]
