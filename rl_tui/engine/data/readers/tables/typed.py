@@ -35,8 +35,9 @@ def read_feather(path: Path) -> Table:
         width = sum(getattr(field.type, "list_size", 1) for field in file.schema)
         require_memory(VALUE_BYTES * width * file.count_rows(), f"unpacking {path}")
         batches, size = [], 0
-        for batch in file.to_batches(use_threads=False):  # lists of any length show only now
-            require_memory(size := size + 3 * batch.nbytes, f"unpacking {path}")
+        # Lists of any length show only now. A batch stays whole, or its buffers would count twice.
+        for batch in file.to_batches(use_threads=False, batch_size=1 << 30):
+            require_memory(size := size + 3 * batch.get_total_buffer_size(), f"unpacking {path}")
             batches.append(batch)
         return _from_arrow(path, pyarrow.Table.from_batches(batches, file.schema))
 
