@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from rl_tui.engine.core.errors import quoted, unknown
-from rl_tui.engine.core.options import Effect, OptionModel, Text, number, one_of, option
+from rl_tui.engine.core.options import Effect, OptionModel, Text, choice_of, number, one_of, option
 from rl_tui.engine.experiments import EXPERIMENTS
 
 VIEWS = ("curves", "residuals", "finite-size", "map")
@@ -18,7 +18,7 @@ Count = Annotated[int, number(1, 10_000, whole=True)]
 class Slurm(OptionModel):
     """The `[cluster]` table: SLURM jobs that dask-jobqueue submits."""
 
-    kind: Annotated[str, *one_of("cluster kind", ("slurm",))] = option("slurm", "The scheduler.")
+    kind: Annotated[str, one_of("cluster kind", ("slurm",))] = option("slurm", "The scheduler.")
     jobs: Count = option(1, "How many jobs to submit.")
     cores: Count = option(1, "Cores for each job; each gets one worker process.")
     memory: Text = option("4GB", "Memory for each job; a bare number counts megabytes.")
@@ -74,7 +74,7 @@ _OF_ONE_CALL: dict[str, Any] = {"section": None, "stored": False}
 
 
 class SessionOptions(OptionModel):
-    experiment: Annotated[str, *one_of("experiment", EXPERIMENTS)] = option(
+    experiment: Annotated[str, *choice_of("experiment", EXPERIMENTS)] = option(
         "curve", "What to compute.", section=None, per_experiment=True
     )
     title: Text = option(
@@ -86,7 +86,7 @@ class SessionOptions(OptionModel):
     metric: Text = option(
         "", "The metric to plot and tabulate; the experiment's own if empty.", **_OF_THE_FIGURE
     )
-    view: Annotated[str, *one_of("view", VIEWS)] = option(
+    view: Annotated[str, *choice_of("view", VIEWS)] = option(
         "curves",
         "The plot: curves, residuals, finite-size (the gap to theory against 1/p), or a map over"
         " two swept axes.",
@@ -117,7 +117,7 @@ class SessionOptions(OptionModel):
         stored=False,
         per_experiment=True,
     )
-    format: Annotated[str, *one_of("format", FORMATS)] = option(
+    format: Annotated[str, *choice_of("format", FORMATS)] = option(
         "table", "What to print: a plot and a table, csv or json.", **_OF_ONE_CALL
     )
     ascii: bool = option(

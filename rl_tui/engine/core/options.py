@@ -106,11 +106,16 @@ def one_or_more(*limits: float, **kind: Any) -> BeforeValidator:
     return BeforeValidator(lambda given: found[0] if len(found := parse(given)) == 1 else found)
 
 
-def one_of(what: str, names: Iterable[str], many: bool = False) -> tuple[BeforeValidator, Choices]:
-    """With `many`, a comma list of them. A mapping also says what each name means."""
-    parse = (values.names if many else values.name)(what, names)
-    meanings = names if isinstance(names, Mapping) else {}
-    return BeforeValidator(parse), Choices(names, many, meanings=meanings)
+def one_of(what: str, allowed: Iterable[str]) -> BeforeValidator:
+    return BeforeValidator(values.name(what, allowed))
+
+
+def choice_of(
+    what: str, names: Iterable[str], many: bool = False
+) -> tuple[BeforeValidator, Choices]:
+    """One of the names, or a comma list of `many`, on offer. A mapping says what each means."""
+    reader = BeforeValidator(values.names(what, names)) if many else one_of(what, names)
+    return reader, Choices(names, many, meanings=names if isinstance(names, Mapping) else {})
 
 
 Numbers = tuple[float, ...]

@@ -6,32 +6,36 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import numpy as np
+from pydantic import BeforeValidator
 
+from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import Choices, Numbers, Text, listed, one_of, option
+from rl_tui.engine.core.options import Choices, Numbers, Text, listed, option
 from rl_tui.engine.core.results import Kind, Point, Result
 from rl_tui.engine.experiments.base import Case, Experiment, Layout, numbers
+from rl_tui.engine.experiments.options import AGAINST_HELP as AGAINST_HELP  # also public here
 from rl_tui.engine.experiments.options import Alphas, SourceOptions, Swept
 from rl_tui.engine.fits.samplers.posterior_mean import posterior_mean
 from rl_tui.engine.labels import TrainingSet
 from rl_tui.engine.theory import bayes_error
 from rl_tui.engine.theory.fixed_norm import Clouds, Minimiser, tuned_bias
 
+BIAS_WORDS = ("none", "learned", "tuned")
 BIAS_HELP = "none, learned, tuned (the fixed bias of least test error), or a LIST of fixed values."
 LEAST_DIM = 3  # below it, spheres and their shells fall into separate points
 INFINITE_BIAS = "the best bias is infinite: no finite one beats giving every sample one label"
 NOTABLE_SHIFT = 0.004  # of the test error
 
 T = TypeVar("T")
-TunableBiases = Annotated[Swept, listed(-1e6, 1e6, words=("none", "learned", "tuned"))]
+TunableBiases = Annotated[Swept, listed(-1e6, 1e6, words=BIAS_WORDS)]
 Norms = Annotated[Numbers, listed(1e-12, 1e6)]
 
 
 class CloudsOptions(SourceOptions):
     data: Annotated[Text, Choices(("two-clouds",))] = option("two-clouds", "Only two-clouds.")
-    loss: Annotated[tuple[str, ...], *one_of("loss", ["square"], many=True)] = option(
-        "square", "Only the square loss."
-    )
+    loss: Annotated[
+        tuple[str, ...], BeforeValidator(values.names("loss", ("square",))), Choices(("square",))
+    ] = option("square", "Only the square loss.")
     alpha: Alphas = option(0.7, "LIST of α = n/p, the samples for each dimension.", "α")
     bias: TunableBiases = option("none", BIAS_HELP)
 
@@ -89,12 +93,6 @@ class BiasedClouds(Clouds):
     """The clouds of one point, with the bias that is asked for there."""
 
     bias: Any = None
-    n: int = 0  # where it is simulated
-
-    @classmethod
-    def at(cls, case: Case, point: Point) -> "BiasedClouds":
-        source = case.source
-        return cls(point["alpha"], source.delta, source.rho, point.get("bias"), point.get("n", 0))
 
     def solved(self, solve: Callable[[Any], T], Q: float) -> T | None:
         """`solve` at this bias. None where it is tuned, for the squared norm Q, and infinite."""
@@ -106,10 +104,6 @@ class BiasedClouds(Clouds):
     def bias_to_fit(self, expected: Minimiser) -> Any:
         return expected.b if self.bias == "tuned" else self.bias
 
-    def chosen_bias(self, b: float) -> dict[str, float]:
-        """The metric `fitted_bias`, where the bias was not given as a number."""
-        return {"fitted_bias": b} if self.bias in ("learned", "tuned") else {}
-
     def bayes(self, training: TrainingSet | None = None) -> dict[str, float]:
         """The metric `bayes_error`: in theory, or of the Bayes-optimal classifier of a draw."""
         if training is None:
@@ -117,19 +111,30 @@ class BiasedClouds(Clouds):
         theta, b = posterior_mean(training.X, training.y, self.delta, self.rho)
         return {"bayes_error": self.test_error(float(theta.mean()), float(np.mean(theta**2)), b)}
 
-    def uniqueness_note(self, minimiser: Minimiser) -> str:
-        if minimiser.unique:
-            return ""
-        note = "beyond the interpolator's norm: the excess lies in a random null direction"
-        return f"{note}, and the learned bias is not unique" if self.bias == "learned" else note
 
-    def imbalance_note(self, found: Minimiser, scale: float = 1.0) -> str:
-        """Where a learned bias (times `scale`) varies enough between samples to move the error."""
-        if self.bias != "learned":
-            return ""
-        # It follows the mean label, whose variance adds to that of the scores.
-        sway = scale**2 * 4 * self.rho * (1 - self.rho) / self.n / self.delta
-        steady, swayed = (self.test_error(found.M, found.Q + x, scale * found.b) for x in (0, sway))
-        if abs(swayed - steady) < NOTABLE_SHIFT:
-            return ""
-        return "finite size: at this small norm a learned bias follows the sample's class imbalance"
+def clouds_at(case: Case, point: Point) -> BiasedClouds:
+    return BiasedClouds(point["alpha"], case.source.delta, case.source.rho, point.get("bias"))
+
+
+def chosen_bias(point: Point, b: float) -> dict[str, float]:
+    """The metric `fitted_bias`, where the bias was not given as a number."""
+    return {"fitted_bias": b} if point.get("bias") in ("learned", "tuned") else {}
+
+
+def uniqueness_note(point: Point, minimiser: Minimiser) -> str:
+    if minimiser.unique:
+        return ""
+    note = "beyond the interpolator's norm: the excess lies in a random null direction"
+    return f"{note}, and the learned bias is not unique" if point.get("bias") == "learned" else note
+
+
+def imbalance_note(point: Point, clouds: Clouds, found: Minimiser, scale: float = 1.0) -> str:
+    """Warn where a learned bias (times `scale`) varies enough between samples to move the error."""
+    if point.get("bias") != "learned":
+        return ""
+    # It follows the mean label, whose variance adds to that of the scores.
+    sway = scale**2 * 4 * clouds.rho * (1 - clouds.rho) / point["n"] / clouds.delta
+    steady, swaying = (clouds.test_error(found.M, found.Q + x, scale * found.b) for x in (0, sway))
+    if abs(swaying - steady) < NOTABLE_SHIFT:
+        return ""
+    return "finite size: at this small norm a learned bias follows the sample's class imbalance"

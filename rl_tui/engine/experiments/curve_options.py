@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import Effect, Numbers, listed, one_of, option
+from rl_tui.engine.core.options import Effect, Numbers, choice_of, listed, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import MODELS, Case
 from rl_tui.engine.experiments.base import Layout, numbers
@@ -27,7 +27,7 @@ class CurveOptions(SourceOptions):
     bias: Annotated[Swept, listed(words=("none", "learned", TUNED))] = option(
         "none", "none, learned, a LIST of fixed values, or for two-clouds tuned by the theory."
     )
-    against: Annotated[str, *one_of("axis", AXES)] = axis_option()
+    against: Annotated[str, *choice_of("axis", AXES)] = axis_option()
     n: Annotated[tuple[int, ...], listed(1, 1e9, whole=True)] | None = option(
         None, "LIST of sample counts, in place of alpha.", rival="alpha", when_empty="by α"
     )

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rl_tui.engine.core.options import Numbers, listed, one_of, option
+from rl_tui.engine.core.options import Numbers, choice_of, listed, option
 from rl_tui.engine.core.results import Outcome, Point, one_note
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
@@ -14,6 +14,9 @@ from rl_tui.engine.experiments.clouds import (
     CloudsExperiment,
     CloudsOptions,
     bias_metrics,
+    chosen_bias,
+    clouds_at,
+    imbalance_note,
 )
 from rl_tui.engine.experiments.options import Swept, axis_option
 from rl_tui.engine.fits import fit
@@ -41,7 +44,7 @@ class EntropyOptions(CloudsOptions):
     cutoff: Annotated[Swept, listed(0, 1, words=("own", "oracle"))] = option(
         "own", "The training error allowed: own (the reference's), oracle, or a LIST."
     )
-    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = axis_option()
+    against: Annotated[str, *choice_of("axis", ("auto", *SWEEPS))] = axis_option()
 
 
 EntropyCase = Case[EntropyOptions]
@@ -113,7 +116,7 @@ def _reference(clouds: BiasedClouds, point: Point) -> Minimiser | str:
 
 def _along_distance(case: EntropyCase, curve: list[Point]) -> Iterator[Outcome]:
     point = curve[0]
-    clouds = BiasedClouds.at(case, point)
+    clouds = clouds_at(case, point)
     reference = _reference(clouds, point)
     if isinstance(reference, str):
         yield from (Outcome(status="no-theory", note=reference) for _ in curve)
@@ -121,19 +124,21 @@ def _along_distance(case: EntropyCase, curve: list[Point]) -> Iterator[Outcome]:
     named = {"own": reference.train_error, "oracle": clouds.test_error(M=1, Q=1, b=0)}
     cutoff = named[point["cutoff"]] if point["cutoff"] in named else float(point["cutoff"])
     known = {"cutoff_error": cutoff, "test_error": reference.test_error}
-    known |= clouds.chosen_bias(reference.b)
+    known |= chosen_bias(point, reference.b)
     for found in local_entropy(clouds, reference, [each["distance"] for each in curve], cutoff):
         if found.value is None or found.beta is None:
             yield Outcome(status="no-theory", note=found.note)
         else:
-            own = {"local_entropy": found.value, "shell_error": found.shell_error}
-            yield Outcome(
-                known | own | {"beta": found.beta}, "ok", found.note, {"residual": found.residual}
-            )
+            own = {
+                "local_entropy": found.value,
+                "shell_error": found.shell_error,
+                "beta": found.beta,
+            }
+            yield Outcome(known | own, "ok", found.note, {"residual": found.residual})
 
 
 def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
-    n, clouds = point["n"], BiasedClouds.at(case, point)
+    n, clouds = point["n"], clouds_at(case, point)
     training = draw(case, n, repetition)
     expected = _reference(clouds, point)
     assert isinstance(expected, Minimiser)  # else the point is skipped
@@ -152,8 +157,8 @@ def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
     errors = named[point["cutoff"]] if point["cutoff"] in named else round(point["cutoff"] * n, 9)
     M, Q = float(reference.theta.mean()), float(np.mean(reference.theta**2))
     metrics = {"cutoff_error": errors / n, "test_error": clouds.test_error(M, Q, reference.bias)}
-    metrics |= clouds.chosen_bias(reference.bias)
-    note = clouds.imbalance_note(expected)
+    metrics |= chosen_bias(point, reference.bias)
+    note = imbalance_note(point, clouds, expected)
     if point["distance"] == 0:
         if own > errors:
             return Outcome({}, "failed", f"the reference's {own} errors exceed the cutoff")

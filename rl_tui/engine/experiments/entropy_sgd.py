@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import Numbers, listed, number, one_of, option
+from rl_tui.engine.core.options import Numbers, choice_of, listed, number, option
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
@@ -15,6 +15,10 @@ from rl_tui.engine.experiments.clouds import (
     CloudsOptions,
     Norms,
     bias_metrics,
+    chosen_bias,
+    clouds_at,
+    imbalance_note,
+    uniqueness_note,
 )
 from rl_tui.engine.experiments.options import axis_option
 from rl_tui.engine.experiments.replicas import predicted_barycentre
@@ -38,7 +42,7 @@ class EntropySgdOptions(CloudsOptions):
     angle: Annotated[float, number(0, 90)] = option(
         80, "The angle between those replicas, in degrees.", "angle (degrees)"
     )
-    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = axis_option()
+    against: Annotated[str, *choice_of("axis", ("auto", *SWEEPS))] = axis_option()
 
 
 SgdCase = Case[EntropySgdOptions]
@@ -69,7 +73,7 @@ class EntropySgd(CloudsExperiment[EntropySgdOptions]):
 
     def predict(self, case: SgdCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
         for point in points:
-            clouds = BiasedClouds.at(case, point)
+            clouds = clouds_at(case, point)
             beside = clouds.bayes()
             for metric, replicas in _rivals(case.source, point["norm"]).items():
                 centre = predicted_barycentre(clouds, replicas)
@@ -78,20 +82,20 @@ class EntropySgd(CloudsExperiment[EntropySgdOptions]):
                 yield Outcome({"test_error": clouds.blind_error, **beside}, note=INFINITE_BIAS)
                 continue
             own = {"test_error": found.test_error, "M": found.M, "effective_lam": found.ridge.lam}
-            own |= clouds.chosen_bias(found.ridge.b)
-            note = clouds.uniqueness_note(found.ridge)
+            own |= chosen_bias(point, found.ridge.b)
+            note = uniqueness_note(point, found.ridge)
             yield Outcome(own | beside, "ok", note, {"residual": found.residual})
 
     def draws(self, points: Sequence[Point]) -> list[list[Point]]:
         return group(points, ("n", "bias", "norm"))
 
     def why_skipped(self, case: SgdCase, point: Point) -> str | None:
-        return None if _predicted(BiasedClouds.at(case, point), point) else INFINITE_BIAS
+        return None if _predicted(clouds_at(case, point), point) else INFINITE_BIAS
 
     def simulate(
         self, case: SgdCase, points: Sequence[Point], repetition: int
     ) -> Iterable[Outcome]:
-        n, Q, clouds = points[0]["n"], points[0]["norm"], BiasedClouds.at(case, points[0])
+        n, Q, clouds = points[0]["n"], points[0]["norm"], clouds_at(case, points[0])
         training = draw(case, n, repetition)
         beside = clouds.bayes(training)
         beside |= _simulated_rivals(case, points[0], training, repetition)
@@ -107,8 +111,8 @@ class EntropySgd(CloudsExperiment[EntropySgdOptions]):
                 continue
             M = float(fit.theta.mean())  # v is all ones
             own = {"test_error": clouds.test_error(M, Q, fit.bias), "M": M}
-            own |= clouds.chosen_bias(fit.bias)
-            note = clouds.imbalance_note(expected.ridge)
+            own |= chosen_bias(point, fit.bias)
+            note = imbalance_note(point, clouds, expected.ridge)
             yield Outcome(own | beside, "ok", note, certificate)
 
     def cost(self, source: EntropySgdOptions, points: Sequence[Point]) -> Cost:
@@ -135,7 +139,7 @@ def _predicted(clouds: BiasedClouds, point: Point) -> Smoothed | None:
 def _simulated_rivals(
     case: SgdCase, point: Point, training: TrainingSet, repetition: int
 ) -> dict[str, float]:
-    clouds, found = BiasedClouds.at(case, point), {}
+    clouds, found = clouds_at(case, point), {}
     for metric, replicas in _rivals(case.source, point["norm"]).items():
         if expected := predicted_barycentre(clouds, replicas):
             bias = clouds.bias_to_fit(expected.minimiser)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Annotated
 
 from rl_tui.engine.core import values
-from rl_tui.engine.core.options import one_of, option
+from rl_tui.engine.core.options import choice_of, option
 from rl_tui.engine.core.results import Heatmap, Outcome, Point, Trace
 from rl_tui.engine.experiments.base import Case, Cost, Layout, numbers
 from rl_tui.engine.experiments.clouds import (
@@ -19,7 +19,11 @@ from rl_tui.engine.experiments.clouds import (
     Norms,
     TunableBiases,
     bias_metrics,
+    chosen_bias,
+    clouds_at,
+    imbalance_note,
     spans_decades,
+    uniqueness_note,
 )
 from rl_tui.engine.experiments.options import axis_option
 from rl_tui.engine.fits.sphere import SphereFit, SphereProblem
@@ -34,7 +38,7 @@ MOST_MAPS = 12
 class LandscapeOptions(CloudsOptions):
     bias: TunableBiases = option("learned,tuned", BIAS_HELP)
     norm: Norms = option("0.001:10:13:log", "LIST of squared norms ‖θ‖²/p.", "squared norm Q")
-    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = axis_option()
+    against: Annotated[str, *choice_of("axis", ("auto", *SWEEPS))] = axis_option()
 
 
 LandscapeCase = Case[LandscapeOptions]
@@ -59,16 +63,16 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
         self, case: LandscapeCase, theory: str, points: Sequence[Point]
     ) -> Iterable[Outcome]:
         for point in points:
-            clouds = BiasedClouds.at(case, point)
+            clouds = clouds_at(case, point)
             if (found := _minimiser(clouds, point["norm"])) is None:
                 yield Outcome(
                     {"test_error": clouds.blind_error} | clouds.bayes(), note=INFINITE_BIAS
                 )
                 continue
             metrics = _metrics(found, found.test_error, found.M) | clouds.bayes()
-            metrics |= clouds.chosen_bias(found.b)
+            metrics |= chosen_bias(point, found.b)
             yield Outcome(
-                metrics, "ok", clouds.uniqueness_note(found), {"residual": found.residual}
+                metrics, "ok", uniqueness_note(point, found), {"residual": found.residual}
             )
 
     def has_maps(self, source: LandscapeOptions) -> bool:
@@ -78,10 +82,10 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
         source = case.source
         if case.dim != source.dim[0]:  # the theory does not depend on p
             return []
-        return [_heatmap(source, BiasedClouds.at(case, {"alpha": alpha})) for alpha in source.alpha]
+        return [_heatmap(source, clouds_at(case, {"alpha": alpha})) for alpha in source.alpha]
 
     def why_skipped(self, case: LandscapeCase, point: Point) -> str | None:
-        return None if _minimiser(BiasedClouds.at(case, point), point["norm"]) else INFINITE_BIAS
+        return None if _minimiser(clouds_at(case, point), point["norm"]) else INFINITE_BIAS
 
     def simulate(
         self, case: LandscapeCase, points: Sequence[Point], repetition: int
@@ -93,7 +97,7 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
             for learned in {point.get("bias") == "learned" for point in points}
         }
         for point in points:
-            clouds, Q = BiasedClouds.at(case, point), point["norm"]
+            clouds, Q = clouds_at(case, point), point["norm"]
             expected = _minimiser(clouds, Q)
             assert expected is not None  # else the point is skipped
             # The theory's b is the fixed or tuned bias; a learned one is the fit's own.
@@ -105,8 +109,8 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
                 continue
             M = float(fit.theta.mean())  # v is all ones
             metrics = _metrics(fit, clouds.test_error(M, Q, fit.bias), M)
-            metrics |= clouds.bayes(training) | clouds.chosen_bias(fit.bias)
-            yield Outcome(metrics, "ok", clouds.imbalance_note(expected), certificate)
+            metrics |= clouds.bayes(training) | chosen_bias(point, fit.bias)
+            yield Outcome(metrics, "ok", imbalance_note(point, clouds, expected), certificate)
 
     def cost(self, source: LandscapeOptions, points: Sequence[Point]) -> Cost:
         n, p = points[0]["n"], points[0]["dim"]

@@ -16,9 +16,9 @@ from rl_tui.engine.core.options import (
     Part,
     Positive,
     Text,
+    choice_of,
     listed,
     number,
-    one_of,
     option,
 )
 from rl_tui.engine.core.registry import Registry
@@ -40,6 +40,7 @@ from rl_tui.engine.losses.own import admit
 from rl_tui.engine.predictors import AUTO, PREDICTORS, chosen_predictors
 
 MOST_REPETITIONS = 100_000
+AGAINST_HELP = "The horizontal axis of the curves."
 # Validating with this context accepts what need not be here for a stored run to open.
 STORED = "stored"
 
@@ -85,14 +86,13 @@ def _is_own_pool(source: Any) -> bool:
 
 def axis_option() -> Any:
     """A new one for each model, since pydantic may add that model's axes to it."""
-    return option(
-        "auto", "The horizontal axis of the curves.", effect=Effect.DISPLAY, section="More"
-    )
+    return option("auto", AGAINST_HELP, effect=Effect.DISPLAY, section="More")
 
 
 Swept = tuple[Any, ...]  # numbers, and the words that the option allows
 Dims = Annotated[tuple[int, ...], listed(1, whole=True)]
 Alphas = Annotated[Numbers, listed(0, 1e6, exclusive=True)]
+Lambdas = Annotated[Numbers, listed(0)]
 Biases = Annotated[Swept, listed(words=("none", "learned"))]
 Repetitions = Annotated[int, number(1, MOST_REPETITIONS, whole=True)]
 DataName = Annotated[
@@ -117,7 +117,7 @@ class _SharedOptions(OptionModel):
         in_name=False,
         per_source=True,
     )
-    preprocess: Annotated[str, *one_of("preprocessing", PREPROCESSING)] = option(
+    preprocess: Annotated[str, *choice_of("preprocessing", PREPROCESSING)] = option(
         "auto",
         "Centring and scaling of a pool; auto is paper for images, else none.",
         section="More",
@@ -138,7 +138,7 @@ class _SharedOptions(OptionModel):
         section="Data",
         applies=lambda source: takes_dim(source.data, source.features),
     )
-    labels: Annotated[str, *one_of("labels", LABELS)] = option(
+    labels: Annotated[str, *choice_of("labels", LABELS)] = option(
         "random",
         "What is learnt. A model with classes of its own takes those by default.",
         section="Data",
@@ -153,18 +153,16 @@ class _SharedOptions(OptionModel):
         "", "A file with one label for each row: .npy, text or a table.", **_COLUMN
     )
     array: Text = option("", "The samples' array, in a file with several.", **_COLUMN)
-    missing: Annotated[str, *one_of("treatment", _MISSING)] = option(
+    missing: Annotated[str, *choice_of("treatment", _MISSING)] = option(
         "refuse", "What to do with rows that lack a value or a label.", **_COLUMN
     )
     loss: Annotated[tuple[str, ...], BeforeValidator(_losses), Choices(LOSSES, many=True)] = option(
         "square", "A comma list of losses."
     )
-    lam: Annotated[Swept, listed(0)] = option(
-        0.1, "LIST of ridge penalties λ; 0 is the limit λ → 0⁺.", "λ"
-    )
+    lam: Lambdas = option(0.1, "LIST of ridge penalties λ; 0 is the limit λ → 0⁺.", "λ")
     alpha: Alphas = option("0.25:5:10", "LIST of α = n/p, the samples for each dimension.", "α")
     bias: Biases = option("none", "none, learned, or a LIST of fixed values.")
-    theory: Annotated[tuple[str, ...], *one_of("theory", _THEORIES, many=True)] = option(
+    theory: Annotated[tuple[str, ...], *choice_of("theory", _THEORIES, many=True)] = option(
         AUTO,
         "A comma list; auto is exact for a model; for a pool, gaussian if the labels are random,"
         " else resolved.",
@@ -174,7 +172,7 @@ class _SharedOptions(OptionModel):
     seeds: Repetitions = option(
         10, "Repetitions of each point.", "repetitions", effect=Effect.REPETITIONS, section="Run"
     )
-    solver: Annotated[str, *one_of("solver", SOLVERS)] = option(
+    solver: Annotated[str, *choice_of("solver", SOLVERS)] = option(
         "auto",
         "Our certified solvers, or the paper's protocol (reference).",
         effect=Effect.SIMULATION,
@@ -196,7 +194,7 @@ class _SharedOptions(OptionModel):
         section="More",
         applies=lambda source: source.target_sem is not None,
     )
-    against: Annotated[str, *one_of("axis", SHARED_AXES)] = axis_option()
+    against: Annotated[str, *choice_of("axis", SHARED_AXES)] = axis_option()
     panel: Text = option(
         "",
         "Sources with different panel names are drawn in different panels.",

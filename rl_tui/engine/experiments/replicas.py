@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Annotated
 
-from rl_tui.engine.core.options import Numbers, listed, one_of, option
+from rl_tui.engine.core.options import Numbers, choice_of, listed, option
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.clouds import (
@@ -15,6 +15,10 @@ from rl_tui.engine.experiments.clouds import (
     CloudsOptions,
     Norms,
     bias_metrics,
+    chosen_bias,
+    clouds_at,
+    imbalance_note,
+    uniqueness_note,
 )
 from rl_tui.engine.experiments.options import Swept, axis_option
 from rl_tui.engine.fits.samplers.replicated_sgd import STEPS, batch_size, replicated_sgd
@@ -32,7 +36,7 @@ class ReplicasOptions(CloudsOptions):
     replicas: Annotated[Swept, listed(1, 1e9, whole=True, words=("inf",))] = option(
         "3,inf", "LIST of numbers of replicas; inf is the limit, in theory only."
     )
-    against: Annotated[str, *one_of("axis", ("auto", *SWEEPS))] = axis_option()
+    against: Annotated[str, *choice_of("axis", ("auto", *SWEEPS))] = axis_option()
 
 
 ReplicasCase = Case[ReplicasOptions]
@@ -61,7 +65,7 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
         self, case: ReplicasCase, theory: str, points: Sequence[Point]
     ) -> Iterable[Outcome]:
         for point in points:
-            clouds, replicas = BiasedClouds.at(case, point), _replicas(point)
+            clouds, replicas = clouds_at(case, point), _replicas(point)
             if replicas.obstacle:
                 yield Outcome(status="no-theory", note=replicas.obstacle)
                 continue
@@ -82,9 +86,9 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
                 "Q": centre.Q,
                 "replica_norm": replicas.norm,
                 "angle_reached": replicas.angle if replicas.count > 1 else math.nan,
-                **clouds.chosen_bias(centre.b),
+                **chosen_bias(point, centre.b),
             }
-            note = clouds.uniqueness_note(centre)
+            note = uniqueness_note(point, centre)
             yield Outcome(metrics, "ok", note, {"residual": centre.residual})
 
     def draws(self, points: Sequence[Point]) -> list[list[Point]]:
@@ -99,7 +103,7 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
         return replicas.obstacle or None
 
     def why_skipped(self, case: ReplicasCase, point: Point) -> str | None:
-        found = predicted_barycentre(BiasedClouds.at(case, point), _replicas(point))
+        found = predicted_barycentre(clouds_at(case, point), _replicas(point))
         return None if found else INFINITE_BIAS
 
     def simulate(
@@ -108,7 +112,7 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
         n = points[0]["n"]
         training = draw(case, n, repetition)
         for point in points:
-            clouds, replicas = BiasedClouds.at(case, point), _replicas(point)
+            clouds, replicas = clouds_at(case, point), _replicas(point)
             predicted = predicted_barycentre(clouds, replicas)
             assert predicted is not None  # else the point is skipped
             expected = predicted.minimiser
@@ -132,9 +136,9 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
                 "Q": fit.barycentre_norm,
                 "replica_norm": fit.replica_norm,
                 "angle_reached": math.nan if fit.angle is None else fit.angle,
-                **clouds.chosen_bias(fit.shared_bias),
+                **chosen_bias(point, fit.shared_bias),
             }
-            note = clouds.imbalance_note(expected, math.sqrt(replicas.shrinkage))
+            note = imbalance_note(point, clouds, expected, math.sqrt(replicas.shrinkage))
             yield Outcome(metrics, "ok", note, certificate)
 
     def cost(self, source: ReplicasOptions, points: Sequence[Point]) -> Cost:

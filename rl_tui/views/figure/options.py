@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from rl_tui.engine.core import values
-from rl_tui.engine.core.options import OptionModel, Text, number, one_of, option
+from rl_tui.engine.core.options import OptionModel, Text, choice_of, number, option
 
 # In inches, as most journals have them.
 WIDTHS = {"column": 3.4, "page": 7.0}
@@ -47,7 +47,7 @@ class FigureOptions(OptionModel):
     )
     xlim: Limits = option("", "LOW,HIGH of the horizontal axis; either may be empty.", "x limits")
     ylim: Limits = option("", "LOW,HIGH of the vertical axis; either may be empty.", "y limits")
-    log: Annotated[str, *one_of("choice of axes", LOG_AXES)] = option(
+    log: Annotated[str, *choice_of("choice of axes", LOG_AXES)] = option(
         "auto", "Which axes are logarithmic.", "log axes"
     )
     share_y: bool = option(False, "Give the panels of one metric one vertical axis.")
