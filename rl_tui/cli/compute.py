@@ -34,7 +34,7 @@ from rl_tui.runs.storage.store import RunStore
 from rl_tui.runs.storage.targets import check_replaceable
 from rl_tui.views.export import check_target, export
 
-Reading = Callable[[Summary], Summary] | None
+Reading = Callable[[Summary], Summary]
 
 PROBE_OPTIONS = {*CurveOptions.model_fields, *SESSION} - {"data", "alpha", "experiment"}
 
@@ -156,7 +156,7 @@ def _dry_run(config: Config, *, simulated: bool) -> None:
 
 
 def _run(
-    config: Config, dry_run: bool, detach: bool, to: Path | None, read: Reading = None
+    config: Config, dry_run: bool, detach: bool, to: Path | None, read: Reading | None = None
 ) -> None:
     if dry_run:
         _dry_run(config, simulated=True)
@@ -171,7 +171,7 @@ def _start(
     display: SessionOptions,
     detach: bool,
     to: Path | None,
-    read: Reading = None,
+    read: Reading | None = None,
 ) -> None:
     for message in pending.notices:
         warn(message)

@@ -129,7 +129,7 @@ def test_a_bad_cell_is_named_wherever_it_is(bad, header, table):
         ("a,b,c\n", {}, "no numbers"),
         ("", {}, "no numbers"),
         ("1.5,2.5\n", {}, "two samples or more"),
-        (text(), {"label_column": "0"}, "unknown column '0'.* from 1 to 3"),
+        (text(), {"label_column": "0"}, "no column 0. Allowed: 1 to 3"),
         (text("a,b,c,kind", after=PETS), {"label_column": "kin"}, "Did you mean 'kind'"),
     ],
 )

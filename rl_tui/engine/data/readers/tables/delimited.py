@@ -164,7 +164,7 @@ class _Rows:
     def _is_heading(self, line: int, cells: list[str]) -> bool:
         words = {c: x for c, x in enumerate(cells) if not (_is_value(x) or is_missing(x))}
         misplaced, values = words.keys() & self.numeric, list(map(number, filter(is_number, cells)))
-        if not any(x for c, x in enumerate(cells) if c in self.numeric - misplaced):
+        if not any(cells[c] for c in self.numeric - misplaced if c < len(cells)):
             return True
         if not values:  # units, of which some are a dash
             return bool(misplaced) and not any(map(is_list, cells))

@@ -1,5 +1,6 @@
 """A parsed table, and its columns."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,16 +54,20 @@ class Table:
     def find(self, option: str, field: str) -> Column:
         """By a name in the header, else by a position from 1, or from −1 at the right."""
         option, width = option.strip().lower(), len(self.columns)
-        places = {"first": 0, "last": -1} | {str(-k): -k for k in range(1, width + 1)}
-        place = (places | {str(k + 1): k for k in range(width)}).get(option)
         named = [column for column in self.columns if option in column.names]
         if len(named) > 1:
             raise InputError(f"{len(named)} columns are called {option!r}. Give a position.", field)
-        if named and place is not None and named[0] is not self.columns[place]:
+        position = {"first": "1", "last": "-1"}.get(option, option)
+        if re.fullmatch(r"-?[0-9]{1,9}", position):
+            if 1 <= abs(at := int(position)) <= width:
+                named.append(self.columns[at - 1 if at > 0 else at])
+            elif not named:
+                allowed = f"1 to {width} from the left, or -1 to -{width} from the right"
+                raise InputError(f"there is no column {at}. Allowed: {allowed}.", field)
+        if len(set(named)) > 1:
             self.warn(f"{option} is taken as the name of column {named[0].at}, not as a position")
-        if named or place is not None:
-            return named[0] if named else self.columns[place or 0]
+        if named:
+            return named[0]
         message = unknown("column", option, [x for each in self.columns for x in each.names if x])
         message = message if width <= 20 else message.partition(" Allowed:")[0]
-        positions = f"a position from 1 to {width}, or from -1 at the right"
-        raise InputError(f"{message} Or give {positions}, or none.", field)
+        raise InputError(f"{message} Or give a position from 1 to {width}, or none.", field)
