@@ -18,7 +18,15 @@ from rl_tui.runs.interrupts import interrupt_on_signals
 from rl_tui.runs.storage.places import Places
 from rl_tui.views.account import account_lines
 
-READING = ("label_column", "index_column", "labels_file", "array", "missing")
+READING = (
+    "label_column",
+    "group_column",
+    "index_column",
+    "labels_file",
+    "array",
+    "missing",
+    "literal_labels",
+)
 
 
 @with_flags([*READING, "format", "ascii", "data_dir"])

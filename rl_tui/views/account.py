@@ -1,12 +1,13 @@
 """What was read from a file, in words."""
 
 from rl_tui.engine.data.account import Account
+from rl_tui.views.spelling import printable
 
 MOST_LISTED = 20
 
 
 def account_lines(account: Account) -> list[tuple[str, str]]:
-    """Each a heading and its text."""
+    """Each a heading and one line of text, whatever the file's names hold."""
     images = f" (images of {'×'.join(map(str, account.shape))})" if len(account.shape) > 1 else ""
     rank = "" if account.rank is None else f", of rank {account.rank:,}"
     lines = [
@@ -20,10 +21,15 @@ def account_lines(account: Account) -> list[tuple[str, str]]:
     elif account.classes:
         counts = [f"{name[:40]} ({count:,})" for name, count in account.class_counts.items()]
         lines.append(("classes", f"{account.classes:,}: {', '.join(_cut(counts))}"))
+    if account.groups:
+        sizes = " to ".join(f"{size:,}" for size in dict.fromkeys(account.group_sizes))
+        rows = "row" if max(account.group_sizes) == 1 else "rows"
+        lines.append(("groups", f"{account.groups:,} in {account.group}, of {sizes} {rows} each"))
     lines += [("left out", each) for each in _cut(list(account.left_out))]
     if account.large_columns:
         lines.append(("far larger", ", ".join(_cut(list(account.large_columns)))))
-    return lines + [("notice", each) for each in account.notices]
+    lines += [("notice", each) for each in account.notices]
+    return [(heading, printable(text)) for heading, text in lines]
 
 
 def _cut(items: list[str]) -> list[str]:

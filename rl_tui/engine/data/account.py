@@ -32,6 +32,10 @@ class Account:
     left_out: tuple[str, ...]
     large_columns: tuple[str, ...]
     notices: tuple[str, ...]
+    group: str = ""  # where the groups are; empty if there are none
+    groups: int = 0
+    group_sizes: tuple[int, ...] = ()  # the rows of the smallest group and of the largest
+    repeating_ids: tuple[str, ...] = ()
 
 
 def account_of(spec: DataSpec, folders: Folders, bench: Workbench) -> Account:
@@ -43,6 +47,7 @@ def account_of(spec: DataSpec, folders: Folders, bench: Workbench) -> Account:
     decoded = decode(source, bench)
     contents, values = decoded.contents, decoded.values.reshape(len(decoded.values), -1)
     counts: Any = [] if decoded.labels is None else np.bincount(decoded.labels).tolist()
+    sizes = [] if decoded.groups is None else np.bincount(decoded.groups).tolist()
     return Account(
         source.name,
         *values.shape,
@@ -55,6 +60,10 @@ def account_of(spec: DataSpec, folders: Folders, bench: Workbench) -> Account:
         contents.left_out,
         contents.large_columns,
         contents.warnings,
+        contents.group_origin,
+        len(sizes),
+        (min(sizes), max(sizes)) if sizes else (),
+        contents.repeating_ids,
     )
 
 

@@ -14,8 +14,10 @@ OptionsT = TypeVar("OptionsT", bound=Any)
 
 
 def content_key(data: GaussianModel | Pool) -> str:
-    """The fingerprint of the data and its classes. Only the draws leave the classes out."""
-    return f"{data.fingerprint}-{data.label_fingerprint}"
+    """The fingerprint of the data, its classes and its groups. The draws go by the data alone."""
+    key = f"{data.fingerprint}-{data.label_fingerprint}"
+    grouped = isinstance(data, Pool) and data.group_fingerprint
+    return f"{key}-{grouped}" if grouped else key
 
 
 @dataclass(frozen=True)

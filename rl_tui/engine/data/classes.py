@@ -1,7 +1,5 @@
 """Class labels of any kind, as the integers 0 … C − 1 and their names."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -32,7 +30,6 @@ def encode_labels(
     labels: np.ndarray | None,
     rows: int,
     names: tuple[str, ...],
-    row_numbers: Sequence[int] = (),
 ) -> tuple[NDArray[np.int64] | None, tuple[str, ...]]:
     """Classes are numbered in sorted order. `names` is indexed by the stored integer labels."""
     if labels is None:
@@ -42,11 +39,6 @@ def encode_labels(
             f"{source} has {rows:,} samples, which need one label each, but its labels have "
             f"shape {labels.shape} and type {labels.dtype}.",
             "data",
-        )
-    for row in np.flatnonzero(lacks_label(labels))[:1]:
-        where = f"{source}, row {row_numbers[row] if row_numbers else row + 1}"
-        raise InputError(
-            f"{where}: the label is missing; --missing drop leaves such rows out.", "data"
         )
     classes, numbers = np.unique(labels, return_inverse=True)
     texts = as_text(classes)

@@ -11,9 +11,16 @@ from numpy.typing import NDArray
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import cache
 from rl_tui.engine.data.brightness import Brightness, measure_brightness
-from rl_tui.engine.data.classes import encode_labels, lacks_label, one_label_each
-from rl_tui.engine.data.digests import blocks, digest, digest_numbers
-from rl_tui.engine.data.readers.base import Outline, Samples, Source, as_samples
+from rl_tui.engine.data.classes import encode_labels, one_label_each
+from rl_tui.engine.data.digests import digest, digest_numbers
+from rl_tui.engine.data.gaps import complete, require_every_label
+from rl_tui.engine.data.groups import (
+    digest_groups,
+    encode_groups,
+    one_group_each,
+    repeating_id_notices,
+)
+from rl_tui.engine.data.readers.base import Outline, Source, as_samples
 from rl_tui.engine.data.spec import UNATTENDED, Workbench
 
 FAR_LARGER = 1e4
@@ -33,6 +40,9 @@ class Contents:
     label_origin: str
     label_problem: str
     large_columns: tuple[str, ...]  # on a far larger scale than the rest
+    group_digest: str  # empty without groups
+    group_origin: str
+    repeating_ids: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +51,7 @@ class Decoded:
     labels: NDArray[np.int64] | None
     class_names: tuple[str, ...]
     contents: Contents
+    groups: NDArray[np.int64] | None = None
 
 
 def decode(source: Source, bench: Workbench) -> Decoded:
@@ -57,7 +68,10 @@ def _decode_small(source: Source) -> Decoded:
 def _decode(source: Source, bench: Workbench) -> Decoded:
     samples = source.read(bench)
     Outline.of_loaded(source.name, samples.values.shape, samples.values.dtype)
-    samples = _complete(source, replace(samples, labels=one_label_each(samples.labels)))
+    groups = one_group_each(source.name, samples.groups, len(samples.values))
+    samples = complete(
+        source, replace(samples, labels=one_label_each(samples.labels), groups=groups)
+    )
     outline = Outline.of_loaded(source.name, samples.values.shape, samples.values.dtype)
     values, warnings, problem = (
         as_samples(samples.values),
@@ -67,9 +81,8 @@ def _decode(source: Source, bench: Workbench) -> Decoded:
     labels, class_names = None, tuple[str, ...]()
     try:
         names = samples.class_names or source.class_names
-        labels, class_names = encode_labels(
-            source.name, samples.labels, outline.rows, names, samples.row_numbers
-        )
+        require_every_label(source, samples)
+        labels, class_names = encode_labels(source.name, samples.labels, outline.rows, names)
     except InputError as error:
         problem = error.message
     if problem:
@@ -79,6 +92,8 @@ def _decode(source: Source, bench: Workbench) -> Decoded:
             f"{source.name} is square and symmetric, and its rows are read as samples. If it is a"
             " covariance, save it as a Gaussian model: np.savez(file, covariances=matrix[None])."
         )
+    groups = encode_groups(samples.groups)
+    warnings += repeating_id_notices(source.name, samples.repeating_ids)
     contents = Contents(
         outline,
         digest_numbers(values),
@@ -90,42 +105,11 @@ def _decode(source: Source, bench: Workbench) -> Decoded:
         "" if labels is None else samples.label_origin or "the data's own",
         problem,
         () if outline.is_images else _large_columns(values, samples.column_titles),
+        digest_groups(groups),
+        samples.group_origin,
+        samples.repeating_ids,
     )
-    return Decoded(values, labels, class_names, contents)
-
-
-def _complete(source: Source, samples: Samples) -> Samples:
-    """Without the rows that lack a value or their label, if so asked. Else a gap is refused."""
-    values, labels, count = samples.values, samples.labels, len(samples.values)
-    numbers, whole = samples.row_numbers or range(1, count + 1), np.ones(count, dtype=bool)
-    for block in blocks(count, values[0].size) if values.dtype.kind == "f" else ():
-        whole[block] = np.isfinite(values[block]).reshape(block.stop - block.start, -1).all(axis=1)
-    if not source.drops_missing:
-        for row in np.flatnonzero(~whole)[:1].tolist():
-            column = int(np.argmin(np.isfinite(values[row].ravel())))
-            raise InputError(
-                f"{source.name}, row {numbers[row]}, column {column + 1} (counting from 1): "
-                f"{values[row].ravel()[column]} is not a finite number. Fill it in, remove that"
-                " sample, or pass --missing drop.",
-                "data",
-            )
-        return samples
-    if labelled := labels is not None and labels.shape == (count,):
-        whole &= ~lacks_label(labels)  # type: ignore[arg-type]
-    dropped: list[int] = np.flatnonzero(~whole).tolist()
-    if not dropped:
-        return samples
-    remark = f"{len(dropped):,} dropped for missing values"
-    return replace(
-        samples,
-        values=values[whole],
-        labels=labels[whole] if labelled else labels,  # type: ignore[index]
-        remark=", ".join(filter(None, (samples.remark, remark))),
-        left_out=(
-            *samples.left_out,
-            *(f"row {numbers[row]}: a value is missing" for row in dropped),
-        ),
-    )
+    return Decoded(values, labels, class_names, contents, groups)
 
 
 def _is_symmetric(matrix: np.ndarray) -> bool:

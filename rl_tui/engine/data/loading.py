@@ -153,6 +153,8 @@ def locate(spec: DataSpec, folders: Folders) -> Source:
             labels_file=str(as_path(spec.labels_file)) if spec.labels_file else None,
             array=spec.array,
             drops_missing=spec.missing == "drop",
+            group_column=str(spec.group_column or "").strip() or None,
+            literal_labels=spec.literal_labels,
         )
         return open_path(as_path(spec.data), options)
     return sources.locate(spec.data, folders.data)
@@ -193,12 +195,17 @@ def _tiny_pool(spec: DataSpec, source: Source) -> Pool:
     decoded = decode(source, UNATTENDED)
     recipe = Recipe(spec, decoded.contents.outline)
     pool = recipe.in_memory(decoded, _origin(source, decoded.contents))
-    return replace(pool, label_problem=decoded.contents.label_problem)
+    return _with_findings(pool, decoded.contents)
 
 
 def _cached_pool(folder: Path, key: str, source: Source, contents: Contents) -> Pool:
     pool = open_pool(cache.pool_path(folder, key), _origin(source, contents))
-    return replace(pool, label_problem=contents.label_problem)
+    return _with_findings(pool, contents)
+
+
+def _with_findings(pool: Pool, contents: Contents) -> Pool:
+    """These are of the file that was read, and one cached pool may serve several files."""
+    return replace(pool, label_problem=contents.label_problem, repeating_ids=contents.repeating_ids)
 
 
 def _origin(source: Source, contents: Contents) -> str:

@@ -12,6 +12,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.rank import NEGLIGIBLE, rounding
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import pool_file
+from rl_tui.engine.data.groups import digest_groups
 from rl_tui.engine.data.spectrum import centred_spectrum, rank_in_own_units
 
 NO_LABELS = (
@@ -36,6 +37,10 @@ class Pool:
     file: Path | None = None
     opened: pool_file.OpenFile | None = None  # `file`, even after its name is removed
     label_problem: str = ""  # why the file's labels cannot be used
+    groups: NDArray[np.int64] | None = None  # 0 … G − 1
+    repeating_ids: tuple[
+        str, ...
+    ] = ()  # columns that may be the groups, as --group-column takes them
 
     @property
     def size(self) -> int:
@@ -48,6 +53,11 @@ class Pool:
     @property
     def rank(self) -> int:
         return int(np.count_nonzero(self.spectrum))
+
+    @cached_property
+    def group_fingerprint(self) -> str:
+        """Empty without groups."""
+        return digest_groups(self.groups)
 
     def require_labels(self) -> None:
         if self.labels is None:
@@ -85,7 +95,9 @@ class Pool:
     def __reduce__(self) -> tuple[Any, ...]:
         if self.file is None:
             return Pool, tuple(self._own_fields().values())
-        return _reopen, (self.file, self.origin)
+        if self.groups is None:
+            return _reopen, (self.file, self.origin)
+        return _reopen_with_groups, (self.file, self.origin, self.groups)
 
 
 def open_pool(file: Path, origin: str) -> Pool:
@@ -110,6 +122,13 @@ def map_pool(descriptor: int, outline: dict[str, Any]) -> Pool:
 @lru_cache(maxsize=16)  # a file's name fixes its content, and a mapping outlives the file
 def _reopen(file: Path, origin: str) -> Pool:
     return open_pool(file, origin)
+
+
+def _reopen_with_groups(file: Path, origin: str, groups: NDArray[np.int64]) -> Pool:
+    """A pool may have been given other groups than its file's."""
+    pool = _reopen(file, origin)
+    same = pool.groups is not None and np.array_equal(pool.groups, groups)
+    return pool if same else replace(pool, groups=groups)
 
 
 def _unreadable(file: Path, error: OSError) -> InputError:

@@ -27,7 +27,12 @@ def size_of(rows: int, dim: int) -> int:
 
 class PoolWriter:
     def __init__(
-        self, path: Path, shape: tuple[int, int], labels: np.ndarray | None, facts: dict[str, Any]
+        self,
+        path: Path,
+        shape: tuple[int, int],
+        labels: np.ndarray | None,
+        facts: dict[str, Any],
+        groups: np.ndarray | None = None,
     ) -> None:
         import h5py
 
@@ -35,7 +40,7 @@ class PoolWriter:
         text = np.frombuffer(json.dumps(facts).encode(), np.uint8)
         with path.open("xb") as probe:  # meet a quota or a size limit outside the HDF5 library
             probe.write(bytes(1 << 16))
-            probe.truncate(size_of(*shape) + text.size)
+            probe.truncate(size_of(*shape) + text.size + (0 if groups is None else groups.nbytes))
         dim = shape[1]
         self._offsets = {}
         # Aligned, or numpy would copy a mapped array before every product.
@@ -44,6 +49,8 @@ class PoolWriter:
             file["facts"] = text
             if labels is not None:
                 file["labels"] = labels
+            if groups is not None:
+                file["groups"] = groups
             for name, extent in (("spectrum", (dim,)), ("basis", (dim, dim)), ("rows", shape)):
                 plan = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
                 plan.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
@@ -125,7 +132,8 @@ def read(path: Path) -> dict[str, Any]:
     with path.open("rb") as raw, h5py.File(raw, "r") as file:
         pool = json.loads(file["facts"][()].tobytes())
         pool["class_names"] = tuple(pool["class_names"])
-        pool["labels"] = file["labels"][()] if "labels" in file else None
+        for name in ("labels", "groups"):
+            pool[name] = file[name][()] if name in file else None
         pool["spectrum"] = file["spectrum"][()]
         for name in MAPPED:
             pool[name] = mapped(raw, file[name].id.get_offset(), file[name].shape)

@@ -127,18 +127,21 @@ class Recipe:
         return [notice]
 
     def key(self, contents: Contents) -> str:
-        return digest(_CACHE_FORMAT, self.fingerprint(contents), contents.label_digest)
+        groups = [contents.group_digest] if contents.group_digest else []
+        return digest(_CACHE_FORMAT, self.fingerprint(contents), contents.label_digest, *groups)
 
     def in_memory(self, decoded: Decoded, origin: str) -> Pool:
         rows = np.concatenate(list(self._features(decoded, UNATTENDED)))
         rows.flags.writeable = False
         spectrum, basis = eigen_decompose(rows)
-        facts = self._facts(decoded)
+        facts = self._facts(decoded) | {"groups": decoded.groups}
         return Pool(rows, decoded.labels, spectrum=spectrum, basis=basis, origin=origin, **facts)
 
     def write(self, decoded: Decoded, path: Path, bench: Workbench) -> None:
         shape = (self.outline.rows, self.dim)
-        file = pool_file.PoolWriter(path, shape, decoded.labels, self._facts(decoded))
+        file = pool_file.PoolWriter(
+            path, shape, decoded.labels, self._facts(decoded), decoded.groups
+        )
         with closing(self._features(decoded, bench)) as features:
             file.write("rows", features)
         progress = partial(bench.progress, f"spectrum of {self._name}")

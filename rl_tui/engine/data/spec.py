@@ -25,6 +25,8 @@ class DataSpec:
     missing: str = "refuse"
     # The values of any further options that its model or its feature map declares.
     declared: tuple[tuple[str, Any], ...] = ()
+    group_column: str | None = None
+    literal_labels: bool = False
 
     def __getattr__(self, name: str) -> Any:
         for key, value in self.__dict__.get("declared", ()):

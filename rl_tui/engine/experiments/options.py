@@ -146,6 +146,9 @@ class _SharedOptions(OptionModel):
     label_column: Text = option(
         "", "A table's column of labels, or their array's name, if nothing marks it.", **_COLUMN
     )
+    group_column: Text = option(
+        "", "The column or array that holds each row's group, such as its patient.", **_COLUMN
+    )
     index_column: Text = option(
         "", "A table's column of row names, where no header tells.", **_COLUMN
     )
@@ -155,6 +158,11 @@ class _SharedOptions(OptionModel):
     array: Text = option("", "The samples' array, in a file with several.", **_COLUMN)
     missing: Annotated[str, *choice_of("treatment", _MISSING)] = option(
         "refuse", "What to do with rows that lack a value or a label.", **_COLUMN
+    )
+    literal_labels: bool = option(
+        False,
+        "Take a text table's labels and groups as spelt: NA is a class, and 1.0 is not 1.",
+        **_COLUMN | {"section": "More"},
     )
     loss: Annotated[tuple[str, ...], BeforeValidator(_losses), Choices(LOSSES, many=True)] = option(
         "square", "A comma list of losses."

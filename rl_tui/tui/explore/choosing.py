@@ -86,7 +86,8 @@ def _classes_in_scope(app_state: AppState) -> tuple[Sequence[str], bool]:
     """Their names, and whether they are to be split in two."""
     draft = app_state.draft
     keys = draft.table | draft.sources[draft.in_scope[0]]
-    kept = ("data", "label_column", "index_column", "labels_file", "array", "missing", "data_dir")
+    kept = ["data", "label_column", "index_column", "labels_file", "array", "missing", "data_dir"]
+    kept += ["group_column", "literal_labels"]
     config = Config(**{key: keys[key] for key in kept if key in keys})
     spec, folders = config.sources[0].data_spec(2), app_state.places_for(config).folders
     require_classes(names := classes_of(spec, folders))

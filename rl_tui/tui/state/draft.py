@@ -14,6 +14,7 @@ FIRST_LAMBDA = 0.001  # one step up from 0
 OF_THE_DATA = (
     *("features", "scale_features", "preprocess", "classes"),
     *("label_column", "index_column", "labels_file", "array", "missing"),
+    *("group_column", "literal_labels"),
 )
 
 

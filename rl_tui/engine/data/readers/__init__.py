@@ -40,10 +40,23 @@ def open_path(path: Path, options: ReadOptions | None = None) -> Source:
     options = options or ReadOptions()
     if options.labels_file is None:
         source = _open(path, options)
-    else:  # the label column is that of the other file
-        source = _open(path, replace(options, label_column=None))
-        source = with_labels_file(source, Path(options.labels_file), options.label_column)
+    else:  # the label column is that of the other file; so is the group's, if this one has none
+        own, other = (
+            (options.group_column, None) if _has_columns(path) else (None, options.group_column)
+        )
+        source = _open(path, replace(options, label_column=None, group_column=own))
+        labels = Path(options.labels_file)
+        source = with_labels_file(source, labels, replace(options, group_column=other))
     return replace(source, drops_missing=options.drops_missing)
+
+
+def _has_columns(path: Path) -> bool:
+    """Or named arrays."""
+    if not path.is_file():
+        return False
+    ending = ending_of(path)
+    is_text = ending in _TEXT and not is_libsvm(path)
+    return path.suffix.lower() in _ARCHIVES or ending in TYPED_TABLES or is_text
 
 
 def _open(path: Path, options: ReadOptions) -> Source:
@@ -53,15 +66,20 @@ def _open(path: Path, options: ReadOptions) -> Source:
     if path.suffix.lower() in _ARCHIVES and ending:
         return _ARCHIVES[ending](path, options)
     # A header's names are compared in lower case.
-    label, index = (each and each.lower() for each in (options.label_column, options.index_column))
-    of_table = replace(options, label_column=label, index_column=index)
+    given = (options.label_column, options.index_column, options.group_column)
+    label, index, group = (each and each.lower() for each in given)
+    of_table = replace(options, label_column=label, index_column=index, group_column=group)
     if ending in TYPED_TABLES:
         return open_table(path, of_table, TYPED_TABLES[ending])
-    if ending in _TEXT and not (ending in (".txt", ".dat", ".data") and is_libsvm(path)):
-        return open_table(path, of_table, partial(read_delimited, named=[label or "", index or ""]))
+    if _has_columns(path):
+        named = [label or "", index or "", of_table.chosen_group or ""]
+        return open_table(path, of_table, partial(read_delimited, named=named))
     source = _of_one_array(path, ending, options)
+    problem = f"{path.name} has no columns or arrays to choose from"
+    if options.chosen_group:
+        advice = "Give the labels and the groups as two columns of a table, with --labels-file"
+        raise InputError(f"{problem}. {advice}.", "group_column")
     if label not in (None, "none"):
-        problem = f"{path.name} has no columns or arrays to choose from"
         raise InputError(
             f"{problem}. For labels in a file of their own, use --labels-file.", "label_column"
         )

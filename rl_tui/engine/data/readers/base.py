@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property, lru_cache
 from math import prod
 from pathlib import Path
@@ -23,7 +23,7 @@ from rl_tui.engine.data.spec import Workbench
 from rl_tui.engine.data.stamps import stamp
 
 # Raise this when a reader comes to understand the same bytes differently, or more is noted of them.
-_READERS_VERSION = 4
+_READERS_VERSION = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,12 @@ class Samples:
     # As the file has them, for messages; else they are counted from 1.
     row_numbers: Sequence[int] = ()
     column_titles: Sequence[str] = ()
+    groups: np.ndarray | None = None
+    group_origin: str = ""
+    repeating_ids: tuple[str, ...] = ()  # left out, and perhaps the groups
+    # The words, such as NA, that were read as a missing label or group.
+    label_gap_words: tuple[str, ...] = ()
+    group_gap_words: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,10 +59,16 @@ class ReadOptions:
     labels_file: str | None = None
     array: str | None = None
     drops_missing: bool = False
+    group_column: str | None = None  # "none" says that repeating ids are no groups
+    literal_labels: bool = False
 
     @property
-    def key(self) -> tuple[str | None, ...]:
-        return self.label_column, self.index_column, self.labels_file, self.array
+    def key(self) -> tuple[str | bool | None, ...]:
+        return astuple(self)
+
+    @property
+    def chosen_group(self) -> str | None:
+        return None if (self.group_column or "").lower() == "none" else self.group_column
 
 
 @dataclass(frozen=True)
@@ -130,7 +142,7 @@ class Source:
     files: tuple[Path, ...]  # whose change means other samples
     survey: Callable[[], Outline]
     read: Callable[[Workbench], Samples]
-    options: tuple[str | None, ...] = ()
+    options: tuple[str | bool | None, ...] = ()
     class_names: tuple[str, ...] = ()  # for files that name none
     available: bool = True
     drops_missing: bool = False

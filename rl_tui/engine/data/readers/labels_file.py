@@ -7,28 +7,29 @@ from pathlib import Path
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted
-from rl_tui.engine.data.readers.base import Samples, Source, reading
+from rl_tui.engine.data.readers.base import ReadOptions, Samples, Source, reading
 from rl_tui.engine.data.readers.named_arrays import find_array
 from rl_tui.engine.data.readers.npz import Archive, read_npy
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, is_number
 from rl_tui.engine.data.readers.tables.delimited import columns_of, split
-from rl_tui.engine.data.readers.tables.samples import as_labels
+from rl_tui.engine.data.readers.tables.labels import Labels, as_labels
 from rl_tui.engine.data.readers.tables.table import Column, Table
 from rl_tui.engine.data.readers.tables.typed import TYPED_TABLES
 from rl_tui.engine.data.readers.text import read_text
 from rl_tui.engine.data.spec import Workbench
 
 
-def with_labels_file(source: Source, path: Path, column: str | None) -> Source:
+def with_labels_file(source: Source, path: Path, options: ReadOptions) -> Source:
+    """The options' label column and group column are this file's."""
     if not path.is_file():
         raise InputError(f"there is no file {path}.", "labels_file")
 
     def read(bench: Workbench) -> Samples:
         samples = source.read(bench)
         count = len(samples.values)
-        labels, warnings = _read(path, column, count)
-        if count not in labels.shape[:2]:
-            problem = f"{path} holds {len(np.atleast_1d(labels)):,} labels"
+        labels, groups, warnings = _read(path, options, count)
+        if count not in labels.values.shape[:2]:
+            problem = f"{path} holds {len(np.atleast_1d(labels.values)):,} labels"
             problem += f", and {source.name} has {count:,} samples."
             raise InputError(problem, "labels_file")
         own = (
@@ -37,10 +38,16 @@ def with_labels_file(source: Source, path: Path, column: str | None) -> Source:
             else []
         )
         parts = (part for part in samples.remark.split(", ") if part and "labels in" not in part)
+        if groups:
+            origin = f"{quoted(options.group_column or '')} in {path.name}"
+            samples = replace(
+                samples, groups=groups.values, group_origin=origin, group_gap_words=groups.gap_words
+            )
         return replace(
             samples,
-            labels=labels,
-            class_names=(),
+            labels=labels.values,
+            class_names=labels.names,
+            label_gap_words=labels.gap_words,
             remark=", ".join([*parts, f"labels in {path.name}"]),
             warnings=(*samples.warnings, *warnings),
             left_out=(*samples.left_out, *own),
@@ -49,24 +56,43 @@ def with_labels_file(source: Source, path: Path, column: str | None) -> Source:
         )
 
     return replace(
-        source, files=(*source.files, path), read=read, options=(*source.options, column)
+        source, files=(*source.files, path), read=read, options=(*source.options, *options.key)
     )
 
 
-def _read(path: Path, column: str | None, count: int) -> tuple[np.ndarray, list[str]]:
-    ending = path.suffix.lower()
+def _read(path: Path, options: ReadOptions, count: int) -> tuple[Labels, Labels | None, list[str]]:
+    """The labels, the groups, and any warnings."""
+    ending, column, group = path.suffix.lower(), options.label_column, options.chosen_group
     if ending == ".npy":
-        return read_npy(path), []
+        if group:
+            raise InputError(
+                f"{path.name} has no columns or arrays to choose from.", "group_column"
+            )
+        return Labels(read_npy(path)), None, []
     if ending == ".npz":
-        archive = Archive(path)
-        if not column and len(archive.names) != 1:
-            raise InputError(f"{path} holds several arrays. Choose one.", "label_column")
-        return archive.array(find_array(archive, column or archive.names[0], "label_column")), []
+        return *_from_archive(Archive(path), column, group), []
     table = TYPED_TABLES[ending](path) if ending in TYPED_TABLES else _text(path, count)
-    chosen = table.find(column, "label_column") if column else _label_column(table)
+    grouping = table.find(group, "group_column") if group else None
+    free = [each for each in table.columns if each is not grouping]
+    chosen = table.find(column, "label_column") if column else _label_column(table.path, free)
+    if chosen is grouping:
+        raise InputError(f"{chosen.title} cannot be both label and group.", "group_column")
     if len(table.columns) > 1:
         table.warn(f"{chosen.title} is matched to the samples by its order")
-    return as_labels(table, chosen), table.warnings
+    groups = as_labels(table, grouping, options.literal_labels) if grouping else None
+    return as_labels(table, chosen, options.literal_labels), groups, table.warnings
+
+
+def _from_archive(
+    archive: Archive, label: str | None, group: str | None
+) -> tuple[Labels, Labels | None]:
+    group = group and find_array(archive, group, "group_column")
+    free = [name for name in archive.names if name != group]
+    if not label and len(free) != 1:
+        raise InputError(f"{archive.path} holds several arrays. Choose one.", "label_column")
+    if (label := find_array(archive, label or free[0], "label_column")) == group:
+        raise InputError(f"array {quoted(label)} cannot be both label and group.", "group_column")
+    return Labels(archive.array(label)), Labels(archive.array(group)) if group else None
 
 
 def _text(path: Path, count: int) -> Table:
@@ -97,8 +123,7 @@ def _text(path: Path, count: int) -> Table:
     return table
 
 
-def _label_column(table: Table) -> Column:
-    columns = table.columns
+def _label_column(path: Path, columns: list[Column]) -> Column:
     marked = [x for x in columns if any(map(LABEL_NAME.fullmatch, x.names))]
     unnamed = [x for x in columns if not any(not n or INDEX_NAME.fullmatch(n) for n in x.names)]
     repeating = [x for x in unnamed if len(x.cells.unique()) < len(x.cells)]
@@ -106,5 +131,5 @@ def _label_column(table: Table) -> Column:
         if len(found) == 1:
             return found[0]
     raise InputError(
-        f"{table.path} has {len(columns)} columns. Say which holds the labels.", "label_column"
+        f"{path} has {len(columns)} columns. Say which holds the labels.", "label_column"
     )

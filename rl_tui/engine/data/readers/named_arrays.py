@@ -1,6 +1,7 @@
 """Which array of an archive holds the samples, and which the labels."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -9,10 +10,13 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted, unknown
 from rl_tui.engine.data.classes import as_text
+from rl_tui.engine.data.groups import ids_repeat
 from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, Source
+from rl_tui.engine.data.readers.tables.cells import INDEX_NAME
 
 _SAMPLES = ("x", "images", "data", "features", "x_train", "train_images")
 _LABELS = ("labels", "label", "y", "target", "targets", "y_train", "train_labels")
+_GROUPS = ("group", "groups")
 _SPLITS = ("train", "test", "val")
 MOST_LISTED = 12
 CHOOSERS = "--array and --label-column choose."
@@ -52,11 +56,17 @@ def open_named_arrays(
     def read(_: object) -> Samples:
         archive = opener(path)
         name = _samples_name(path, archive, options.array)
-        labelled, classes = (
-            _labels_name(archive, name, options),
-            _first(["class_names"], archive.names),
+        grouping = options.chosen_group and find_array(
+            archive, options.chosen_group, "group_column"
         )
-        unused = [each for each in archive.names if each not in (name, labelled, classes)]
+        labelled = _labels_name(archive, name, grouping, options)
+        if grouping and grouping in (name, labelled):
+            other = "samples" if grouping == name else "label"
+            raise InputError(
+                f"array {quoted(grouping)} cannot be both {other} and group.", "group_column"
+            )
+        classes = _first(["class_names"], archive.names)
+        unused = [each for each in archive.names if each not in (name, labelled, classes, grouping)]
         notice = f"{path}: {_listing(archive, unused)} not used. {CHOOSERS}"
         labels, problem = None, ""
         try:
@@ -72,9 +82,23 @@ def open_named_arrays(
             left_out=tuple(f"array {quoted(each)}: not chosen" for each in unused),
             label_origin=f"array {quoted(labelled)}" if labelled else "",
             label_problem=problem,
+            groups=archive.array(grouping) if grouping else None,
+            group_origin=f"array {quoted(grouping)}" if grouping else "",
+            repeating_ids=() if options.group_column else _repeating_ids(archive, name, unused),
         )
 
     return Source(str(path), path.name, (path, *linked), survey, read, options.key)
+
+
+def _repeating_ids(archive: NamedArrays, samples: str, unused: list[str]) -> tuple[str, ...]:
+    rows, found = archive.header(samples).shape[0], []
+    for name in unused:
+        header = archive.header(name)
+        named = INDEX_NAME.fullmatch(name.lower().removesuffix("s")) or name.lower() in _GROUPS
+        if named and header.is_vector and max(header.shape) == rows:
+            with suppress(InputError):  # an array that is not used need not be readable
+                found += [name] if ids_repeat(archive.array(name).ravel()) else []
+    return tuple(found)
 
 
 def find_array(archive: NamedArrays, name: str, field: str) -> str:
@@ -113,7 +137,9 @@ def _samples_name(path: Path, archive: NamedArrays, chosen: str | None) -> str:
     )
 
 
-def _labels_name(archive: NamedArrays, samples: str, options: ReadOptions) -> str | None:
+def _labels_name(
+    archive: NamedArrays, samples: str, grouping: str | None, options: ReadOptions
+) -> str | None:
     if options.label_column:
         chosen = options.label_column.lower() != "none"
         return find_array(archive, options.label_column, "label_column") if chosen else None
@@ -122,7 +148,7 @@ def _labels_name(archive: NamedArrays, samples: str, options: ReadOptions) -> st
     others = [
         name
         for name in archive.names
-        if name not in (samples, "class_names")
+        if name not in (samples, grouping, "class_names")
         and not (splits and any(s in name.lower() for s in _SPLITS if s not in splits))
     ]
     if found := _first(_LABELS, others):

@@ -1,15 +1,28 @@
 """Which of a table's columns are features, which is the label, and which are left out."""
 
+from collections import Counter
+
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers.base import ReadOptions
-from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, counts_up
+from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, counts_up, is_missing
 from rl_tui.engine.data.readers.tables.lists import embedding_of
-from rl_tui.engine.data.readers.tables.table import FEATURE, INDEX, LABEL, Column, Table
+from rl_tui.engine.data.readers.tables.table import (
+    BESIDE_EMBEDDING,
+    FEATURE,
+    GROUP,
+    INDEX,
+    LABEL,
+    ROW_NAMES,
+    WORDS,
+    Column,
+    Table,
+)
 
 # Beyond this many, columns of a few whole numbers are the table's kind of feature.
 MOST_SUSPECTS = 3
+FEWEST_UNMARKED_GROUPS = 10
 ADVICE = "Pass --{0}-column {1}, or --{0}-column none if it is a feature"
 
 
@@ -23,9 +36,13 @@ def assign_roles(table: Table, options: ReadOptions) -> None:
         if (column := table.find(label, "label_column")).role == INDEX:
             raise InputError(f"column {column.at} cannot be both label and index.", "index_column")
         column.role = LABEL
+    if options.chosen_group:
+        if (column := table.find(options.chosen_group, "group_column")).role == LABEL:
+            raise InputError(f"column {column.at} cannot be both label and group.", "group_column")
+        column.role = GROUP
     for column in table.having(FEATURE):
         column.role = "empty" if column.kind == "empty" and not any(column.names) else FEATURE
-    leading = next((x for x in table.columns if x.role in (FEATURE, INDEX)), None)
+    leading = next((x for x in table.columns if x.role in (FEATURE, INDEX, GROUP)), None)
     if label is None:
         _mark_label(table)
     for column in table.having(FEATURE) if index != "none" else ():
@@ -34,6 +51,23 @@ def assign_roles(table: Table, options: ReadOptions) -> None:
     if not table.having(FEATURE):
         raise InputError(f"{table.path} has no column left for features.", "data")
     _doubt(table, options)
+
+
+def repeating_ids(table: Table) -> tuple[str, ...]:
+    """The columns that were left out as ids and whose values repeat, as an option names them."""
+    return tuple(table.option_for(x) for x in table.columns if _holds_repeating_ids(x))
+
+
+def _holds_repeating_ids(column: Column) -> bool:
+    is_id = column.role in (INDEX, ROW_NAMES)
+    is_words = column.role in (WORDS, BESIDE_EMBEDDING) and column.kind == "text"
+    if not (is_id or is_words) or column.has_fractions or column.kind not in ("number", "text"):
+        return False
+    cells = ("" if cell is None else str(cell) for cell in column.cells.to_pylist())
+    counts = [count for cell, count in Counter(cells).items() if not is_missing(cell)]
+    # Words that nothing marks are a category, unless they make many small groups.
+    fewest = 2 if is_id else max(FEWEST_UNMARKED_GROUPS, sum(counts) ** 0.5)
+    return fewest <= len(counts) < sum(counts)
 
 
 def _mark_label(table: Table) -> None:
@@ -65,11 +99,11 @@ def _judge_by_cells(table: Table, options: ReadOptions) -> None:
     embedding = embedding_of(table, options.array)
     for column in table.having(FEATURE):
         if embedding not in (None, column):
-            column.role = "beside the embedding"
+            column.role = BESIDE_EMBEDDING
         elif column in repeating and table.having(LABEL):
-            column.role = "words, beside the label"
+            column.role = WORDS
         elif column in distinct and column not in repeating and N > 3:
-            column.role = "names of rows" if distinct[column] > 1 else "one word throughout"
+            column.role = ROW_NAMES if distinct[column] > 1 else "one word throughout"
         elif column.kind.startswith("of type"):
             column.role = column.kind
         if column.role != FEATURE:

@@ -1,7 +1,6 @@
 """From a table whose columns have their roles to samples and labels."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
@@ -9,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from rl_tui.engine.core.errors import quoted
-from rl_tui.engine.core.results import grouped
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, Source
-from rl_tui.engine.data.readers.tables.cells import is_missing, is_number, number, plain
+from rl_tui.engine.data.readers.tables.cells import is_missing, is_number, plain
+from rl_tui.engine.data.readers.tables.labels import as_labels
 from rl_tui.engine.data.readers.tables.lists import vectors
-from rl_tui.engine.data.readers.tables.roles import assign_roles
-from rl_tui.engine.data.readers.tables.table import FEATURE, INDEX, LABEL, Column, Table
+from rl_tui.engine.data.readers.tables.roles import assign_roles, repeating_ids
+from rl_tui.engine.data.readers.tables.table import FEATURE, GROUP, INDEX, LABEL, Table
 
 SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.I)
 THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -37,16 +36,28 @@ def _samples(table: Table, options: ReadOptions) -> Samples:
     embedding = features if features[0].kind == "list" else []
     values = vectors(table, features[0]) if embedding else _matrix(table, options.drops_missing)
     parts = {"embeddings": embedding, "index": table.having(INDEX), "labels": table.having(LABEL)}
-    left_out = (f"{x.title}: {x.role}" for x in table.columns if x.role not in (FEATURE, LABEL))
+    parts["groups"] = table.having(GROUP)
+    unused = (x for x in table.columns if x.role not in (FEATURE, LABEL, GROUP))
+    left_out = (f"{x.title}: {x.role}" for x in unused)
+    group = next(iter(table.having(GROUP)), None)
+    labels, groups = (
+        as_labels(table, x, options.literal_labels) if x else None for x in (label, group)
+    )
     return Samples(
         values,
-        as_labels(table, label) if label else None,
+        labels.values if labels else None,
+        labels.names if labels else (),
         remark=", ".join(f"{part} in column {x.at}" for part, its in parts.items() for x in its),
         warnings=tuple(table.warnings),
         left_out=(*table.left_out, *left_out),
         label_origin=label.title if label else "",
         row_numbers=table.lines,
         column_titles=() if embedding else [column.title for column in features],
+        groups=groups.values if groups else None,
+        group_origin=group.title if group else "",
+        repeating_ids=() if options.group_column else repeating_ids(table),
+        label_gap_words=labels.gap_words if labels else (),
+        group_gap_words=groups.gap_words if groups else (),
     )
 
 
@@ -107,23 +118,3 @@ def _check_marks(table: Table) -> None:
     if "." in first and not sure and table.delimiter != ",":
         place = f"in row {line}, column {at}"
         table.warn(f"{place}, {text} is read with a decimal point, not as {text.replace('.', '')}")
-
-
-def as_labels(table: Table, column: Column) -> np.ndarray:
-    """Numbers where all are, so that 1 and 1.0 are one class. Missing ones are NaN or empty."""
-    if column.kind == "list":
-        return vectors(table, column)
-    if column.cells.type.num_fields:  # several words for each row, which are no one class
-        return np.empty(len(column.cells), object)
-    given = ("" if cell is None else str(cell) for cell in column.cells.to_pylist())
-    texts = [unicodedata.normalize("NFKC", text) for text in given]
-    missing = {x for x in set(texts) if is_missing(x) and x.lower() not in ("none", "-")}
-    classes = sorted(set(texts) - missing)
-    if not (words := [text for text in classes if not is_number(text)]):
-        return np.array(list(map(number, texts)))
-    if len(words) < len(classes):
-        table.warn(f"among labels that are numbers, {quoted(words[0])} is a class of its own")
-    spellings = grouped(words, lambda text: text.casefold().rstrip(".")).values()
-    for one, other, *_ in [alike for alike in spellings if len(alike) > 1][:1]:
-        table.warn(f"the labels {quoted(one)} and {quoted(other)} are read as different classes")
-    return np.array(["" if text in missing else text for text in texts])

@@ -11,7 +11,12 @@ import numpy as np
 from rl_tui.engine.core.errors import InputError, quoted, unknown
 from rl_tui.engine.data.readers.tables.cells import is_list, is_missing, numbers
 
-FEATURE, LABEL, INDEX = "a feature", "the label", "an index"
+FEATURE, LABEL, GROUP, INDEX = "a feature", "the label", "the group", "an index"
+ROW_NAMES, WORDS, BESIDE_EMBEDDING = (
+    "names of rows",
+    "words, beside the label",
+    "beside the embedding",
+)
 
 
 class Column:
@@ -22,6 +27,7 @@ class Column:
         self.at, self.names, self.cells, self.kind = at, names, cells, kind
         self.title = f"column {at}" + next((f" ({quoted(name)})" for name in names if name), "")
         self.role = self.usual_role = FEATURE  # or LABEL, or why it is left out
+        self.typed: Any = None  # the cells as stored, in a format that gives their type
         self.values = numbers(cells) if kind in ("number", "text") else np.zeros(0)
         if kind == "text":
             others = cells.filter(~np.isfinite(self.values)).to_pylist()
@@ -50,6 +56,16 @@ class Table:
 
     def refuse(self, line: int, at: int, problem: str) -> NoReturn:
         raise InputError(f"{self.path}, row {line}, column {at}: {problem}.", "data")
+
+    def option_for(self, column: Column) -> str:
+        """What `find` takes for this column and no other: its name if possible."""
+        taken = {
+            "",
+            "none",
+            *(x for each in self.columns if each is not column for x in each.names),
+        }
+        choices = (*column.names, str(column.at), str(column.at - len(self.columns) - 1))
+        return next((x for x in choices if x not in taken and x.isprintable()), str(column.at))
 
     def find(self, option: str, field: str) -> Column:
         """By a name in the header, else by a position from 1, or from −1 at the right."""

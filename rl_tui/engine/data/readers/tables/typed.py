@@ -56,7 +56,10 @@ def read_arff(path: Path) -> Table:
             ) from error
     names, columns = about.names(), (records[name] for name in about.names())
     arrays = [
-        pa.array(np.char.decode(each) if each.dtype.kind == "S" else each) for each in columns
+        pa.array(np.char.decode(each), mask=each == b"?")
+        if each.dtype.kind == "S"
+        else pa.array(each)
+        for each in columns
     ]
     table = _from_arrow(path, pa.table(arrays, names))
     table.columns[-1].usual_role = LABEL if about.types()[-1] == "nominal" else FEATURE
@@ -69,15 +72,22 @@ def _from_arrow(path: Path, table: Any) -> Table:
     indexed = (table.schema.pandas_metadata or {}).get("index_columns", ())
     columns = []
     for at, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True), 1):
-        columns.append(Column(at, [name.strip().lower()], *_cells_and_kind(cells.combine_chunks())))
+        typed = _decoded(cells.combine_chunks())
+        columns.append(Column(at, [name.strip().lower()], *_cells_and_kind(typed)))
+        columns[-1].typed = typed
         columns[-1].usual_role = INDEX if name in indexed else FEATURE
     return Table(path, columns, range(1, table.num_rows + 1))
+
+
+def _decoded(cells: Any) -> Any:
+    from pyarrow import types
+
+    return cells.dictionary_decode() if types.is_dictionary(cells.type) else cells
 
 
 def _cells_and_kind(cells: Any) -> tuple[Any, str]:
     from pyarrow import compute, types
 
-    cells = cells.dictionary_decode() if types.is_dictionary(cells.type) else cells
     of = getattr(cells.type, "value_type", cells.type)
     if types.is_integer(of) or types.is_floating(of) or types.is_boolean(cells.type):
         return cells, "number" if of == cells.type else "list"
