@@ -1,0 +1,158 @@
+"""Rows that repeat other rows, exactly or nearly, and so flatter a test error."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.data.digests import blocks
+from rl_tui.engine.data.neighbours import Indices, Points, nearest
+
+MANY = 0.05  # of the rows have a copy, which can flatter an error rate by as much
+LARGEST_SET = 32  # more rows than this are a cluster
+_FEWEST_SETS = 10  # so are rows that make up over a tenth of the pool
+_CLOSE = 0.6  # copies lie within this share of the distance to other rows
+_BEYOND = 16  # the neighbours past a gap, which tell how wide a gap is usual there
+_FALSE_SHARE = 0.02  # of the near copies found may be due to chance
+_SKETCH_DIM = 128
+
+
+@dataclass(frozen=True)
+class Copies:
+    sets: NDArray[np.int64]  # for each row, a code 0 … G − 1 that it shares with its copies
+    exact: int  # rows that exactly repeat an earlier row
+    near: int  # further rows that nearly do, so that exact + near = N − G
+
+    @property
+    def share(self) -> float:
+        """Of the rows, those that have a copy. Only these can be tested on what a fit has seen."""
+        return float(np.mean(np.bincount(self.sets)[self.sets] > 1))
+
+    @property
+    def are_many(self) -> bool:
+        """Whether they deserve a caution beside a test error."""
+        return self.share >= MANY
+
+
+def find_copies(rows: np.ndarray) -> Copies:
+    """Among N × p finite numbers. Sets are numbered in the order of their first rows."""
+    distinct, codes = np.unique(_first_equal(rows), return_inverse=True)
+    firsts, sets = np.unique(_first_near(rows, distinct), return_inverse=True)
+    return Copies(sets[codes], len(rows) - len(distinct), len(distinct) - len(firsts))
+
+
+def _first_equal(rows: np.ndarray) -> Indices:
+    """For each row, the first that equals it."""
+    seen: dict[bytes, int] = {}
+    firsts = np.empty(len(rows), np.int64)
+    for block in blocks(*rows.shape):
+        part = rows[block]
+        if part.dtype.kind == "f":
+            part = np.add(part, 0.0, dtype=np.float64)  # −0 + 0 is +0
+        for index, row in enumerate(np.ascontiguousarray(part), block.start):
+            firsts[index] = seen.setdefault(hashlib.sha256(row).digest(), index)
+    return firsts
+
+
+def _first_near(rows: np.ndarray, distinct: Indices) -> Indices:
+    """For each distinct row, the first of its set, as a place in `distinct`."""
+    size = len(distinct)
+    firsts = np.arange(size)
+    if size < _FEWEST_SETS:
+        return firsts
+    mean, weight = _standardisation(rows, distinct)
+    count = min(LARGEST_SET + _BEYOND, size - 1)
+
+    def search(shuffled: bool) -> tuple[Indices, Indices, Array]:
+        found, distances = nearest(_sketch(rows, distinct, mean, weight, shuffled), count)
+        return found, *_gaps(distances, max(1, np.count_nonzero(weight)))
+
+    neighbours, inside, chances = search(shuffled=False)
+    if not len(_beyond_chance(chances, np.empty(0))):
+        return firsts
+    # Categories and sparse columns make gaps of their own, which survive shuffling each column.
+    *_, decoys = search(shuffled=True)
+    copied = _beyond_chance(chances, decoys)
+    taken = np.zeros(size, bool)
+    # Each set lies around one row and is never extended, so sets cannot chain.
+    for row in copied[np.argsort(-inside[copied], kind="stable")]:
+        if not taken[row]:
+            members = np.append(neighbours[row, : inside[row]], row)
+            members = members[~taken[members]]
+            firsts[members], taken[members] = members.min(), True
+    return firsts
+
+
+def _parts(rows: np.ndarray, chosen: Indices) -> Iterator[Array]:
+    """The chosen rows in blocks that may be overwritten."""
+    for block in blocks(len(chosen), rows.shape[1]):
+        yield np.asarray(rows[chosen[block]], np.float64)
+
+
+def _standardisation(rows: np.ndarray, chosen: Indices) -> tuple[Array, Array]:
+    """Each column's mean, and the inverse of its spread, or 0 if it is constant."""
+    # Measured from the first row, a large offset costs no digits and a constant is exactly 0.
+    first = np.asarray(rows[0], np.float64)
+    shift, square = np.zeros((2, len(first)))
+    for part in _parts(rows, chosen):
+        part -= first
+        shift += part.sum(axis=0) / len(chosen)
+        square += np.einsum("ij,ij->j", part, part) / len(chosen)
+    variance = square - shift**2
+    return first + shift, np.where(variance > 0, variance, np.inf) ** -0.5
+
+
+def _sketch(
+    rows: np.ndarray, chosen: Indices, mean: Array, weight: Array, shuffled: bool
+) -> Points:
+    """The standardised rows, projected at random if they are wide."""
+    rng = np.random.default_rng(0)
+    is_wide = len(mean) > _SKETCH_DIM
+    onto = rng.standard_normal((len(mean), _SKETCH_DIM), np.float32) if is_wide else None
+    sketches = []
+    for part in _parts(rows, chosen):
+        part -= mean
+        part *= weight
+        points = part.astype(np.float32)
+        if shuffled:
+            rng.permuted(points, axis=0, out=points)
+        sketches.append(points if onto is None else points @ onto)
+    return np.concatenate(sketches)
+
+
+def _gaps(distances: Points, columns: int) -> tuple[Indices, Array]:
+    """For each row, how many neighbours lie before its clearest gap, and that gap's chance.
+
+    Where the density is smooth in D dimensions, the steps m log(d[m + 1] / d[m]) between a row's
+    neighbours are independent exponentials of mean 1/D. So one step against the sum of the next
+    few is an F test, whatever the density and D.
+    """
+    size, count = distances.shape
+    ranks = np.arange(1, count)
+    steps = ranks * np.diff(np.log(distances))
+    # A small class far from the rest is isolated, but no tighter than the pool is elsewhere.
+    usual = np.median(distances[:, -1])
+    inside, chances = np.zeros(size, np.int64), np.ones(size)
+    for rank in range(1, max(2, min(LARGEST_SET, size // _FEWEST_SETS))):
+        close = distances[:, :rank].mean(axis=1) <= _CLOSE * np.minimum(distances[:, rank], usual)
+        beyond = steps[close, rank : rank + _BEYOND]
+        width = beyond.shape[1]
+        total = np.maximum(beyond.sum(axis=1), width / columns)  # D is at most p, despite ties
+        chance = np.ones(size)
+        # The ranks share one test between them: the inverses of m (m + 1) sum to 1.
+        chance[close] = rank * (rank + 1) * (1 + steps[close, rank - 1] / total) ** -width
+        inside[chance < chances] = rank
+        chances = np.minimum(chances, chance)
+    return inside, chances
+
+
+def _beyond_chance(chances: Array, decoys: Array) -> Indices:
+    """The rows that pass Benjamini and Hochberg's rule, with decoys counted as false finds."""
+    order = np.argsort(chances, kind="stable")
+    levels = chances[order]
+    false = len(levels) * levels + np.searchsorted(np.sort(decoys), levels, side="right")
+    passing = np.flatnonzero(false <= _FALSE_SHARE * np.arange(1, len(levels) + 1))
+    return order[: passing.max(initial=-1) + 1]
