@@ -20,7 +20,7 @@ from rl_tui.engine.config.file import save_config
 from rl_tui.engine.config.session import SessionOptions, Slurm
 from rl_tui.engine.experiments.curve_options import CurveOptions
 from rl_tui.engine.planning.estimate import estimate
-from rl_tui.engine.report.probe import Probe
+from rl_tui.engine.probe.answers import Probe
 from rl_tui.engine.report.summary import Summary
 from rl_tui.runs import api
 from rl_tui.runs.errors import ResultsLostError, RunCancelledError, RunError
@@ -36,7 +36,7 @@ from rl_tui.views.export import check_target, export
 
 Reading = Callable[[Summary], Summary]
 
-PROBE_OPTIONS = {*CurveOptions.model_fields, *SESSION} - {"data", "alpha", "experiment"}
+PROBE_OPTIONS = {*CurveOptions.model_fields, *SESSION} - {"data", "alpha", "experiment", "probe"}
 
 Quick = Annotated[bool, typer.Option("--quick", help="A small version: lower p, fewer points.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan and its cost, and stop.")]

@@ -5,24 +5,28 @@ from typing import Any
 
 from rich.text import Text
 
-from rl_tui.cli.terminal import PIPED_WIDTH, out, warn, write_data
+from rl_tui.cli.terminal import PIPED_WIDTH, err, out, warn, write_data
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.machine import format_bytes
 from rl_tui.engine.planning.estimate import Estimate
-from rl_tui.engine.report.probe import Probe
+from rl_tui.engine.probe.answers import Probe
 from rl_tui.engine.report.summary import Summary
 from rl_tui.views import tables
 from rl_tui.views.export import VERSION, as_csv, as_json, rows_as_csv
 from rl_tui.views.phrases import duration
-from rl_tui.views.probe import answer_lines
+from rl_tui.views.probe import answer_lines, caution_lines
 
 LONGEST_TABLE = 400
 
 
 def print_summary(summary: Summary, display: SessionOptions) -> None:
+    if summary.is_probe and not isinstance(summary, Probe):
+        summary = Probe.of(summary, None)
     for message in summary.notices:
         warn(message)
     if display.format != "table":
+        for caution in caution_lines(summary) if isinstance(summary, Probe) else ():
+            err.say(caution)
         write_data((as_csv if display.format == "csv" else as_json)(summary))
         return
     metric = display.metric or None

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rl_tui.engine.config.file import ConfigLike
+from rl_tui.engine.report import summary
 from rl_tui.python.progress import listening
 from rl_tui.python.summary import Probe, Summary
 from rl_tui.runs import api
@@ -22,7 +23,7 @@ def predict(
 def run(config: ConfigLike = None, *, listener: Listener | None = None, **options: Any) -> Summary:
     """Theory and simulation, stored in a run folder as they arrive. Arguments as for `predict`."""
     with listening(listener) as chosen:
-        return Summary.like(api.run(config, listener=chosen, **options))
+        return _shown(api.run(config, listener=chosen, **options))
 
 
 def probe(
@@ -43,4 +44,9 @@ def probe(
 
 def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Summary:
     """Stored runs, by name or folder. Shards are merged, and other runs overlaid."""
-    return Summary.like(api.open_runs(*runs, runs_dir=runs_dir))
+    return _shown(api.open_runs(*runs, runs_dir=runs_dir))
+
+
+def _shown(found: summary.Summary) -> Summary:
+    """A probe's run has its answers, however it was started."""
+    return (Probe if found.is_probe else Summary).like(found)

@@ -10,7 +10,8 @@ from typing import Any, Self
 
 from rl_tui.engine.config.config import validated
 from rl_tui.engine.core.quantities import check_metric
-from rl_tui.engine.report import probe, summary
+from rl_tui.engine.probe import answers
+from rl_tui.engine.report import summary
 from rl_tui.views import tables
 from rl_tui.views.charts import chart
 from rl_tui.views.export import export
@@ -19,7 +20,7 @@ from rl_tui.views.figure.page import draw_figure, write_figure
 from rl_tui.views.probe import answer_lines
 
 SHOWN_ROWS = 60
-NUMBERS = ("theory", "mean", "std", "sem", "z", summary.POOL_SEM)
+NUMBERS = ("theory", "mean", "std", "sem", "z", summary.POOL_SEM, summary.ESTIMATE)
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,6 +74,6 @@ class Summary(summary.Summary):
 
 
 @dataclass(frozen=True, repr=False)
-class Probe(Summary, probe.Probe):
+class Probe(Summary, answers.Probe):
     def _closing_lines(self) -> list[str]:
         return [*super()._closing_lines(), *(line.plain for line in answer_lines(self))]

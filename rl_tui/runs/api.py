@@ -9,7 +9,7 @@ from typing import Any
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.config.file import ConfigLike, load_config
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.report.probe import Probe
+from rl_tui.engine.probe.answers import Probe
 from rl_tui.engine.report.summary import Summary
 from rl_tui.runs import runner
 from rl_tui.runs.in_memory import with_data_saved

@@ -1,13 +1,19 @@
-"""The config of a linear probe, whose grid of n depends on the data."""
+"""The config of a linear probe, whose labels and grid of n depend on the data."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from rl_tui.engine.config.config import Config, normalise
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import MODELS, Case
+from rl_tui.engine.data import Case, Pool, is_path
+from rl_tui.engine.data.contents import decode
+from rl_tui.engine.data.loading import locate
 from rl_tui.engine.labels import LABELS, usable_count
+from rl_tui.engine.probe.labels import labels_by_data, labels_by_options
 from rl_tui.runs.launch import make_job
 from rl_tui.runs.runner import Listener, load_cases
 from rl_tui.runs.storage.places import Places
@@ -16,20 +22,26 @@ DEFAULTS = {"loss": "square", "lam": "best", "bias": "learned", "seeds": 5}
 GRID_POINTS, FEWEST_SAMPLES = 10, 10
 # A Gaussian model never runs out, so its grid ends at this α.
 MODEL_ALPHA = 20
+REGRESSION = (
+    "the labels are decimal numbers, so this is a regression, as with --labels target. If they"
+    " are classes, pass --labels multiclass."
+)
 
 
 def probe_options(given: Mapping[str, Any], listener: Listener) -> dict[str, Any]:
-    """The keys of the run. Unless they give n, the data is loaded, to count its rows."""
+    """The keys of the run. Unless they give n and the labels, the data is loaded."""
     keys = normalise({key: value for key, value in given.items() if key != "quick"})
     if "alpha" in keys or keys.get("experiment", "curve") != "curve":
         field = "alpha" if "alpha" in keys else "experiment"
         raise InputError("a probe is a learning curve along n; `run` does the rest", field)
-    options = DEFAULTS | {"labels": _labels(keys)} | dict(given)
+    data, labels = _Data(keys, listener), labels_by_options(keys)
+    if labels is None and (labels := labels_by_data(keys, *data.classes())) == "target":
+        listener.notice(REGRESSION)
+    chosen: dict[str, Any] = {"labels": labels, "probe": True if labels != "random" else None}
     if "n" not in keys:
-        config = Config(**DEFAULTS | {"labels": options["labels"], "n": FEWEST_SAMPLES} | keys)
-        job, _ = make_job(config, Places.of(config.session), simulated=False)
-        options["n"] = _grid(load_cases(job, Listener(progress=listener.progress)))
-    return options
+        config = Config(**DEFAULTS | chosen | {"n": FEWEST_SAMPLES} | keys)
+        chosen["n"] = _grid([replace(case, source=config.sources[0]) for case in data.cases()])
+    return DEFAULTS | chosen | dict(given)
 
 
 def checked_target(target_error: Any) -> float | None:
@@ -39,12 +51,31 @@ def checked_target(target_error: Any) -> float | None:
         raise InputError(str(error), "target_error") from None
 
 
-def _labels(keys: Mapping[str, Any]) -> str:
-    model = MODELS.get(str(keys.get("data")))
-    split = values.as_text(keys.get("classes"))
-    if model and model.own_labels:
-        return model.own_labels
-    return "class" if "label_noise" in keys or "/" in split else "multiclass"
+class _Data:
+    """Loaded at most once, as for coin flips, which suit any data."""
+
+    def __init__(self, keys: Mapping[str, Any], listener: Listener) -> None:
+        plain = {"labels": "random", "lam": 1, "bias": "none", "n": FEWEST_SAMPLES}
+        self._config = Config(**{**keys, **plain})
+        self._listener = Listener(progress=listener.progress)
+        self._cases: list[Case] = []
+
+    def cases(self) -> list[Case]:
+        if not self._cases:
+            job, _ = make_job(self._config, Places.of(self._config.session), simulated=False)
+            self._cases = load_cases(job, self._listener)
+        return self._cases
+
+    def classes(self) -> tuple[tuple[str, ...], list[int]]:
+        """Their names and their rows. A refusal need not wait for a feature map."""
+        source = self._config.sources[0]
+        found: Any
+        if is_path(source.data) and source.features != "none":
+            file = locate(source.data_spec(1), Places.of(self._config.session).folders)
+            found = decode(file, self._listener.bench)
+        elif not isinstance(found := self.cases()[0].data, Pool):
+            return found.class_names, []
+        return found.class_names, [] if found.labels is None else np.bincount(found.labels).tolist()
 
 
 def _grid(cases: list[Case]) -> list[int]:

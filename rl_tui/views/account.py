@@ -1,6 +1,7 @@
 """What was read from a file, in words."""
 
 from rl_tui.engine.data.account import Account
+from rl_tui.views.phrases import copies_in_words
 from rl_tui.views.spelling import printable
 
 MOST_LISTED = 20
@@ -25,11 +26,19 @@ def account_lines(account: Account) -> list[tuple[str, str]]:
         sizes = " to ".join(f"{size:,}" for size in dict.fromkeys(account.group_sizes))
         rows = "row" if max(account.group_sizes) == 1 else "rows"
         lines.append(("groups", f"{account.groups:,} in {account.group}, of {sizes} {rows} each"))
+    lines.append(("copies", _copies(account)))
     lines += [("left out", each) for each in _cut(list(account.left_out))]
     if account.large_columns:
         lines.append(("far larger", ", ".join(_cut(list(account.large_columns)))))
     lines += [("notice", each) for each in account.notices]
     return [(heading, printable(text)) for heading, text in lines]
+
+
+def _copies(account: Account) -> str:
+    found = copies_in_words(account.exact_copies, account.near_copies)
+    if not account.many_copies:
+        return f"{found}, too few to matter" if found else "none"
+    return found if account.groups else f"{found}; --duplicates group keeps them out of the test"
 
 
 def _cut(items: list[str]) -> list[str]:

@@ -9,14 +9,14 @@ from typing import Any
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Heatmap, grouped
 from rl_tui.engine.experiments.base import Layout
-from rl_tui.engine.report.summary import FINDINGS, POOL_SEM, Row, Summary
+from rl_tui.engine.report.summary import ESTIMATE, FINDINGS, LAST_COLUMNS, Row, Summary
 from rl_tui.views.captions import Captions, captions_of
 from rl_tui.views.maps import heatmaps, on_shared_scales
 from rl_tui.views.naming import differing, is_number, name_of
 from rl_tui.views.shades import shades_of
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
 
-NOT_AXES = frozenset({*FINDINGS, "note", POOL_SEM, "data", "features", "labels"})
+NOT_AXES = frozenset({*FINDINGS, "note", *LAST_COLUMNS, "data", "features", "labels"})
 # Beyond this many series, each row of panels starts its colours afresh.
 DISTINCT_STYLES = 8
 NOTHING_TO_DRAW = {
@@ -207,7 +207,9 @@ def _panel(title: str, curves: list[_Curve], series: list[Series], view: str) ->
     panel = Panel(title, x_label, name, series, layout.log_x, thresholds=tuple(sorted(thresholds)))
     if view == "residuals":
         return replace(panel, y_label=f"z of {name}", levels=(-2.0, 0.0, 2.0))
-    return replace(panel, log_y=layout.log_y and curves[0].point["metric"] == layout.metric)
+    metric = curves[0].point["metric"]
+    log_y, never_negative = layout.log_y and metric == layout.metric, quantities.is_error(metric)
+    return replace(panel, log_y=log_y, never_negative=never_negative)
 
 
 def _series(curve: _Curve, label: str, style: int | None, view: str, kinds: list[str]) -> Series:
@@ -225,13 +227,16 @@ def _series(curve: _Curve, label: str, style: int | None, view: str, kinds: list
     lines = []
     for rows in grouped(curve.rows, lambda row: row["theory_kind"]).values():
         known = {row[x]: row["theory"] for row in rows if _predicted(row)}
+        read = {row[x]: row[ESTIMATE] for row in rows if row.get(ESTIMATE) is not None}
+        if read := {} if level else dict(sorted(read.items())):
+            lines.append(Line([*read], [*read.values()], ESTIMATE))
         if not known:
             continue
         if level:
             known = dict.fromkeys((-math.inf, math.inf), next(iter(known.values())))
         along = sorted(known if level else {row[x] for row in rows})
         kind, name = rows[0]["theory_kind"], curve.layout.theory_label
-        dash = kinds.index(kind) if kind in kinds else 0
+        dash = (kinds.index(kind) if kind in kinds else 0) + bool(read)
         y = [known.get(at, math.nan) for at in along]
         name = f"{quantities.of(kind).label} {name}" if len(kinds) > 1 else name
         lines.append(Line(along, y, name, dash, curve.for_all_data(kind)))

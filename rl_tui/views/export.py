@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ from rl_tui.engine.config.config import Config, validated
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import trying_to, write_atomically
 from rl_tui.engine.core.results import plain
+from rl_tui.engine.probe.answers import Probe
 from rl_tui.engine.report.per_row import COLUMNS
 from rl_tui.engine.report.summary import Row, Summary
 from rl_tui.runs.storage.targets import check_replaceable
 from rl_tui.views.figure.options import FigureOptions
+from rl_tui.views.spelling import printable
 
 VERSION = 1
 TABLES, FIGURES = (".csv", ".json"), (".png", ".pdf", ".svg")
@@ -90,6 +93,9 @@ def as_json(summary: Summary, *, raw: bool = False) -> str:
             for (name, dim), facts in summary.facts.items()
         ],
     }
+    if summary.is_probe:
+        probe = summary if isinstance(summary, Probe) else Probe.of(summary, None)
+        document["answers"] = [asdict(answer) for answer in probe.answers]
     return json.dumps(plain(document), allow_nan=False) + "\n"
 
 
@@ -108,7 +114,9 @@ def _per_row_text(summary: Summary, ending: str) -> str:
     columns = (*COLUMNS, *varying)
     table = ({column: row.get(column) for column in columns} for row in rows)
     if ending == ".csv":
-        return rows_as_csv(columns, table)
+        return rows_as_csv(
+            columns, (row | {"label": printable(str(row["label"]))} for row in table)
+        )
     return json.dumps({"version": VERSION, "rows": list(table)}) + "\n"
 
 

@@ -1,4 +1,4 @@
-"""Progress and times in words."""
+"""Numbers, lists, progress and times in words."""
 
 from datetime import datetime
 
@@ -31,3 +31,23 @@ def local_time(iso: str) -> str:
         return f"{datetime.fromisoformat(iso).astimezone():%Y-%m-%d %H:%M}"
     except ValueError:
         return ""
+
+
+def copies_in_words(exact: int, near: int) -> str:
+    """Empty if there are none."""
+    kinds = (
+        (exact, "row repeats another", "rows repeat others"),
+        (near, "row is a near copy of another", "rows are near copies of others"),
+    )
+    return ", and ".join(f"{n:,} {one if n == 1 else many}" for n, one, many in kinds if n)
+
+
+def some_of(names: list[str], most: int = 8) -> str:
+    """Such as "a, b and c", or "a, b and 5 more"."""
+    *first, last = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def digits(value: float, count: int = 3) -> str:
+    """With that many significant digits, and all of a large number's."""
+    return f"{value:.0f}" if 10**count <= abs(value) + 0.5 < 1e9 else f"{value:.{count}g}"

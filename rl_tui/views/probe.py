@@ -1,61 +1,141 @@
 """A probe's answers in words."""
 
+import shlex
+from collections.abc import Iterator
+
 from rich.text import Text
 
 from rl_tui.engine.core import quantities
-from rl_tui.engine.report.probe import Answer, Probe
+from rl_tui.engine.experiments.curve_check import FITS
+from rl_tui.engine.probe.answers import Answer, Caution, Probe
+from rl_tui.engine.report.summary import Row
 from rl_tui.views.naming import name_of
+from rl_tui.views.phrases import copies_in_words, digits, some_of
+from rl_tui.views.spelling import printable
 
 
 def answer_lines(probe: Probe) -> list[Text]:
-    answers, lines = probe.answers, []
-    keys = dict.fromkeys(key for answer in answers for key in answer.curve)
-    varying = [key for key in keys if len({answer.curve.get(key) for answer in answers}) > 1]
-    for answer in answers:
-        if varying:
-            lines.append(Text(name_of(answer.curve, varying), "bold underline"))
-        lines += [_error_line(answer), _lam_line(answer)]
-        if probe.target_error is not None:
-            lines.append(_target_line(answer, probe.target_error))
+    lines = []
+    for name, answer, facts in _named(probe):
+        if name:
+            lines.append(Text(printable(name), "bold underline"))
+        lines.append(_line(quantities.label(answer.metric), _error(answer, facts)))
+        if answer.baseline is not None:
+            lines.append(_line("constant baseline", f"{digits(answer.baseline)}, {_by(answer)}"))
+        lines.append(_line("best λ" if answer.curve["lam"] == "best" else "λ", _lam(answer)))
+        if (target := probe.target_error) is not None:
+            lines.append(_line(f"to reach {target:g}", _target(answer, target)))
+        lines.append(_line("basis", _basis(answer)))
         if answer.hardest:
-            lines.append(_hardest_line(answer))
+            lines.append(_line("most often misclassified", _hardest(answer)))
+        lines += _cautions("caution", answer, facts)
     return lines
 
 
-def _line(heading: str, text: str) -> Text:
-    return Text.assemble((f"{heading}: ", "bold"), text)
+def caution_lines(probe: Probe) -> list[Text]:
+    """For where the numbers go out as a table, with no words around them."""
+    return [
+        line
+        for name, answer, facts in _named(probe)
+        for line in _cautions(f"caution ({name})" if name else "caution", answer, facts)
+    ]
 
 
-def _error_line(answer: Answer) -> Text:
-    text = f"{answer.error:.4g} at n = {answer.n:,}"
-    if answer.pool_sem is not None:
-        text += f"; for fresh data ± {answer.pool_sem:.2g}, since the pool is a sample"
-    return _line(quantities.label(answer.metric), text)
+def _named(probe: Probe) -> Iterator[tuple[str, Answer, Row]]:
+    """Each answer with what sets it apart, and the facts of its data."""
+    answers = probe.answers
+    keys = dict.fromkeys(key for answer in answers for key in answer.curve)
+    varying = [key for key in keys if len({answer.curve.get(key) for answer in answers}) > 1]
+    for answer in answers:
+        facts = probe.facts[answer.curve["source"], answer.curve["dim"]]
+        yield name_of(answer.curve, varying), answer, facts
 
 
-def _lam_line(answer: Answer) -> Text:
+def _cautions(heading: str, answer: Answer, facts: Row) -> list[Text]:
+    texts = (_caution(Caution(code), answer, facts) for code in answer.cautions)
+    return [_line(printable(heading), text, "bold yellow") for text in texts]
+
+
+def _line(heading: str, text: str, style: str = "bold") -> Text:
+    return Text.assemble((f"{heading}: ", style), printable(text))
+
+
+def _error(answer: Answer, facts: Row) -> str:
+    text = f"{digits(answer.error)} at n = {answer.n:,}"
+    if Caution.REPEATED_ROWS in answer.cautions:
+        return f"{text}, on this pool's own rows, copies and all"
+    if answer.low is None or answer.high is None:
+        return text
+    fresh = "fresh groups" if "groups" in facts else "fresh data"
+    between = f"{digits(answer.low, 2)} to {digits(answer.high, 2)}"
+    if float(digits(answer.high, 2)) < answer.error or float(digits(answer.low, 2)) > answer.error:
+        between = f"{digits(answer.low)} to {digits(answer.high)}"
+    return f"{text}; for {fresh}, {between} (90% interval)"
+
+
+def _by(answer: Answer) -> str:
+    if answer.metric == "test_mse":
+        return "by always predicting the mean"
+    return "by always naming the largest class"
+
+
+def _lam(answer: Answer) -> str:
     text = f"{answer.lam:.4g} at n = {answer.n:,}"
     for name, value in answer.sklearn.items():
         text += f"; in scikit-learn, {name} = {value:.4g} on the same prepared features"
-    return _line("best λ" if answer.curve["lam"] == "best" else "λ", text)
+    return text
 
 
-def _target_line(answer: Answer, target: float) -> Text:
-    if answer.needed_n is not None:
-        text = (
-            f"n = {answer.needed_n:,} or fewer"
-            if answer.met_at_once
-            else f"about n = {answer.needed_n:,}"
-        )
-        if answer.pool_sem and target - answer.error < 2 * answer.pool_sem:
-            text += ", but the pool's own error could put it out of reach"
-    elif answer.whole_pool:
-        text = f"this pool cannot reach it, even with all its {answer.n:,} rows"
-    else:
-        text = f"not reached up to n = {answer.n:,}"
-    return _line(f"to reach {target:g}", text)
+def _target(answer: Answer, target: float) -> str:
+    trivial = answer.baseline is not None and answer.baseline <= target
+    if answer.needed_n is None:
+        if trivial:
+            return "the constant baseline meets it with no features, and no fit clearly beats that"
+        if answer.whole_pool:
+            return f"this pool cannot reach it, even with all its {answer.n:,} rows"
+        return f"not reached up to n = {answer.n:,}"
+    n = f"n = {answer.needed_n:,}"
+    text = f"{n} or fewer" if answer.met_at_once else f"about {n}"
+    if trivial:
+        return f"the constant baseline meets it already; to beat that clearly takes {text}"
+    if Caution.REPEATED_ROWS in answer.cautions:
+        return f"{text}, on this pool's own rows"
+    if answer.high is not None and answer.high > target:
+        return f"{text}, but on fresh data it may be out of reach"
+    return text
 
 
-def _hardest_line(answer: Answer) -> Text:
+def _basis(answer: Answer) -> str:
+    if answer.basis == FITS:
+        return "fits, tested on rows that they did not see"
+    return "the theory" if answer.baseline is None else "the theory, which fits bear out there"
+
+
+def _hardest(answer: Answer) -> str:
     rows = (f"{row['row']} ({row['label']}) {row['error_chance']:.0%}" for row in answer.hardest)
-    return _line("most often misclassified", f"row (label), counted from 0: {', '.join(rows)}")
+    return f"row (label), counted from 0: {', '.join(rows)}"
+
+
+def _caution(caution: Caution, answer: Answer, facts: Row) -> str:
+    match caution:
+        case Caution.REPEATED_ROWS:
+            return (
+                f"{copies_in_words(**facts['copies'])}, so a fit is tested on rows that it has in"
+                " effect seen. Unless fresh data will repeat them too, pass --duplicates group."
+            )
+        case Caution.POSSIBLE_GROUPS:
+            column = facts["repeating_ids"][0]
+            return (
+                f"the values of {column} repeat, so it may be each row's group. To test on other"
+                f" groups only, pass --group-column {shlex.quote(column)}."
+            )
+        case Caution.NO_BETTER_THAN_CONSTANT:
+            return f"the fit is no better than {_by(answer).removeprefix('by ')}, or not clearly."
+        case Caution.NEVER_PREDICTED:
+            noun = "the class" if len(answer.never_predicted) == 1 else "the classes"
+            return f"the fit never predicts {noun} {some_of(answer.never_predicted)}."
+        case Caution.THEORY_REFUTED:
+            where = some_of([f"{n:,}" for n in answer.refuted_at])
+            return f"fits refute the theory at n = {where}, so the curve follows them there."
+        case Caution.SMALLER_N:
+            return f"the larger n that were asked for have no result, so this is for {answer.n:,}."

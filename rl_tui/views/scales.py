@@ -89,7 +89,10 @@ def panel_scales(panel: Panel) -> tuple[Scale, Scale]:
             if drawable(x, panel.log_x) and drawable(y, panel.log_y):
                 xs.append(x)
                 ys += [y, y - (error or 0), y + (error or 0)]
-    return Scale.around(xs, panel.log_x), Scale.around(ys, panel.log_y)
+    up = Scale.around(ys, panel.log_y)
+    if panel.never_negative and not up.log:
+        up = Scale(max(up.low, 0.0), up.high if any(ys) else 0.1)
+    return Scale.around(xs, panel.log_x), up
 
 
 def thresholds_in_view(panel: Panel) -> list[float]:

@@ -70,6 +70,7 @@ class Panel:
     thresholds: tuple[float, ...] = ()  # vertical rules, drawn where the data reach them
     levels: tuple[float, ...] = ()  # horizontal rules, always in view
     from_zero: bool = False  # x = 0 is in view
+    never_negative: bool = False  # so y ends at 0, whatever the error bars reach
 
 
 @dataclass(frozen=True)

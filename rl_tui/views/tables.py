@@ -1,5 +1,6 @@
 """A summary as text: its table, what its data was, and its verdicts."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from operator import itemgetter
@@ -8,12 +9,21 @@ from typing import Any
 from rich.text import Text
 
 from rl_tui.engine.core import quantities
-from rl_tui.engine.report.summary import FINDINGS, POOL_SEM, Row, Summary
+from rl_tui.engine.core.results import BETWEEN_NOTES
+from rl_tui.engine.report.summary import (
+    BASIS,
+    ESTIMATE,
+    FINDINGS,
+    LAST_COLUMNS,
+    POOL_SEM,
+    Row,
+    Summary,
+)
 from rl_tui.engine.report.verdict import AGREES, DEVIATES
 
 VERDICT_STYLES = {AGREES: "green", DEVIATES: "bold red"}
 MOST_DATA_LINES = 4  # of one source
-NEVER_SHOWN = ("data", "features", "labels", "note", POOL_SEM, *FINDINGS)
+NEVER_SHOWN = ("data", "features", "labels", "note", *LAST_COLUMNS, *FINDINGS)
 
 
 @dataclass(frozen=True)
@@ -50,12 +60,15 @@ def summary_table(
     varying = _varying(summary, rows)
     words = [column for column in varying if all(isinstance(row[column], str) for row in rows)]
     numbers = ["best_lam", "theory", POOL_SEM, "mean", "sem", "seeds"]
+    if summary.is_probe:  # its answer gives the pool's own error
+        numbers = ["best_lam", ESTIMATE, BASIS, "theory", "mean", "sem", "seeds"]
     if summary.config.experiment.judged:
         numbers.append("z")
     columns = words + [column for column in varying if column not in words]
     columns += [column for column in numbers if any(row.get(column) is not None for row in rows)]
     headers = [heading(column) for column in columns]
-    lines = [[cell(column, row[column]) for column in columns] for row in rows[:most]]
+    decimals = _decimals(rows)
+    lines = [[cell(column, row[column], decimals) for column in columns] for row in rows[:most]]
     layout = summary.config.experiment.layout(summary.config.sources[0])
     if layout.x is None and rows:
         # With no curves to draw them in, the metrics that belong beside it become columns.
@@ -93,9 +106,14 @@ def table_title(summary: Summary, metric: str | None = None) -> str:
 def note_lines(summary: Summary, metric: str | None = None, most: int = 8) -> list[str]:
     """Each distinct note once, with the number of points that carry it."""
     counts = Counter(
-        row["note"] if row["status"] == "ok" else f"{row['status']}: {row['note']}"
+        note
         for row in shown_rows(summary, metric)
         if row["note"]
+        for note in (
+            row["note"].split(BETWEEN_NOTES)
+            if row["status"] == "ok"
+            else [f"{row['status']}: {row['note']}"]
+        )
     )
     lines = [f"{note} ({n} {'point' if n == 1 else 'points'})" for note, n in counts.items()]
     if len(lines) > most:
@@ -165,15 +183,23 @@ def heading(column: str) -> str:
     return own.get(column) or quantities.label(column)
 
 
-def cell(column: str, value: Any) -> str:
+def _decimals(rows: list[Row]) -> int:
+    """Five for errors and losses near 1, and fewer as they grow: the least keeps five digits."""
+    sizes = [abs(row[column]) for row in rows for column in ("theory", "mean") if row[column]]
+    return 5 if min(sizes, default=0) < 10 else max(0, 4 - int(math.log10(min(sizes))))
+
+
+def cell(column: str, value: Any, decimals: int = 5) -> str:
     if value is None:
         return ""
     if not isinstance(value, float):
         return str(value)
     if column == "z":
         return f"{value:+.1f}"
-    if column in ("theory", POOL_SEM, "mean", "sem"):
-        return f"{value:.5f}" if value == 0 or 1e-4 <= abs(value) < 1e3 else f"{value:.1e}"
+    if column in ("theory", POOL_SEM, ESTIMATE, "mean", "sem"):
+        if value == 0 or 10 ** (1 - decimals) <= abs(value) < 10 ** (9 - decimals):
+            return f"{value:.{decimals}f}"
+        return f"{value:.5g}" if abs(value) >= 1e3 else f"{value:.2g}"
     return f"{value:.4g}"
 
 

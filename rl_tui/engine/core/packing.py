@@ -29,6 +29,15 @@ def unpack_integers(text: str) -> NDArray[Any]:
     return _unpack(text, "<i4")
 
 
+def pack_singles(numbers: Array) -> str:
+    """To seven digits."""
+    return _pack(numbers.astype("<f4"))
+
+
+def unpack_singles(text: str) -> Array:
+    return _unpack(text, "<f4").astype(float)
+
+
 def pack_array(array: Array) -> dict[str, Any]:
     """Exactly."""
     return {"shape": list(array.shape), "data": _pack(array.astype("<f8"))}

@@ -23,7 +23,10 @@ METRICS = {
     "train_error": Quantity("training error", "The share of samples with margin h ≤ 0."),
     "test_error": Quantity("test error", "The chance of misclassifying a fresh sample."),
     "test_mse": Quantity("test MSE", "The mean squared error on a fresh sample."),
-    "best_lam": Quantity("best λ", "The λ of least predicted test error, or test MSE."),
+    "best_lam": Quantity("best λ", "The λ of least test error, or test MSE."),
+    "baseline": Quantity(
+        "constant baseline", "The test error or MSE of the best prediction that ignores x."
+    ),
     "bayes_error": Quantity("Bayes error", "The least test error of any learner on n samples."),
     "bayes_mse": Quantity("Bayes MSE", "The least test MSE of any learner on n samples."),
     "risk": Quantity("risk", "What a fit minimises, with its penalties, over n."),
@@ -125,6 +128,10 @@ def check_metric(metric: str, facts: Iterable[Mapping[str, Any]]) -> None:
 def of(name: str) -> Quantity:
     known = METRICS.get(name) or AXES.get(name) or _NAMES.get(name)
     return known or Quantity(name.replace("_", " "), "")
+
+
+def is_error(metric: str) -> bool:
+    return metric.endswith(("_error", "_mse")) or metric == "baseline"
 
 
 def label(name: str) -> str:

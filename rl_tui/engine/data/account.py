@@ -7,6 +7,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.contents import decode
+from rl_tui.engine.data.copies import find_copies
 from rl_tui.engine.data.loading import locate
 from rl_tui.engine.data.names import check_data, is_model
 from rl_tui.engine.data.spec import DataSpec, Folders, Workbench
@@ -36,6 +37,9 @@ class Account:
     groups: int = 0
     group_sizes: tuple[int, ...] = ()  # the rows of the smallest group and of the largest
     repeating_ids: tuple[str, ...] = ()
+    exact_copies: int = 0  # rows that repeat an earlier row
+    near_copies: int = 0
+    many_copies: bool = False  # enough to flatter a test error
 
 
 def account_of(spec: DataSpec, folders: Folders, bench: Workbench) -> Account:
@@ -48,6 +52,7 @@ def account_of(spec: DataSpec, folders: Folders, bench: Workbench) -> Account:
     contents, values = decoded.contents, decoded.values.reshape(len(decoded.values), -1)
     counts: Any = [] if decoded.labels is None else np.bincount(decoded.labels).tolist()
     sizes = [] if decoded.groups is None else np.bincount(decoded.groups).tolist()
+    copies = find_copies(values)
     return Account(
         source.name,
         *values.shape,
@@ -64,6 +69,9 @@ def account_of(spec: DataSpec, folders: Folders, bench: Workbench) -> Account:
         len(sizes),
         (min(sizes), max(sizes)) if sizes else (),
         contents.repeating_ids,
+        copies.exact,
+        copies.near,
+        copies.are_many,
     )
 
 

@@ -60,8 +60,8 @@ def load_prepared(spec: DataSpec, folders: Folders) -> GaussianModel | Pool | No
     recipe = Recipe(spec, contents.outline)
     key = recipe.key(contents)
     if cache.holds(folders.cache, key):
-        return _cached_pool(folders.cache, key, source, contents)
-    return _tiny_pool(spec, source) if recipe.is_tiny else None
+        return _grouped(_cached_pool(folders.cache, key, source, contents), spec)
+    return _grouped(_tiny_pool(spec, source), spec) if recipe.is_tiny else None
 
 
 def load(spec: DataSpec, folders: Folders, bench: Workbench = UNATTENDED) -> GaussianModel | Pool:
@@ -90,7 +90,11 @@ def load(spec: DataSpec, folders: Folders, bench: Workbench = UNATTENDED) -> Gau
         _prepare(recipe, decoded or decode(source, bench), key, folders.cache, bench)
     if decoded is not None:
         remember(source, contents, folders.cache)
-    return _cached_pool(folders.cache, key, source, contents)
+    return _grouped(_cached_pool(folders.cache, key, source, contents), spec)
+
+
+def _grouped(pool: Pool, spec: DataSpec) -> Pool:
+    return pool.with_copies_grouped() if spec.duplicates == "group" else pool
 
 
 def _prepare(recipe: Recipe, decoded: Decoded, key: str, folder: Path, bench: Workbench) -> None:

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.rank import NEGLIGIBLE, rounding
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import pool_file
+from rl_tui.engine.data.copies import Copies, find_copies
 from rl_tui.engine.data.groups import digest_groups
 from rl_tui.engine.data.spectrum import centred_spectrum, rank_in_own_units
 
@@ -67,6 +69,21 @@ class Pool:
     def centred(self) -> tuple[Array, Array, Array]:
         """The mean, and the spectrum and basis of the covariance."""
         return centred_spectrum(self.rows)
+
+    @cached_property
+    def copies(self) -> Copies:
+        return find_copies(self.rows)
+
+    def with_copies_grouped(self) -> "Pool":
+        """Groups that share a copy become one. A pool without copies stays as it is."""
+        sets, rows = self.copies.sets, np.arange(self.size)
+        if sets.max() + 1 == self.size:
+            return self
+        groups = rows if self.groups is None else self.groups
+        shape = (2 * self.size, 2 * self.size)
+        links = scipy.sparse.coo_array((np.ones(self.size), (groups, self.size + sets)), shape)
+        joined = scipy.sparse.csgraph.connected_components(links, directed=False)[1][groups]
+        return replace(self, groups=np.unique(joined, return_inverse=True)[1])
 
     def loses_directions(self, lam: float) -> bool:
         """Whether a direction that matters at this λ is null only for its column's units."""

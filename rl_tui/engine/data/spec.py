@@ -27,6 +27,7 @@ class DataSpec:
     declared: tuple[tuple[str, Any], ...] = ()
     group_column: str | None = None
     literal_labels: bool = False
+    duplicates: str = "keep"
 
     def __getattr__(self, name: str) -> Any:
         for key, value in self.__dict__.get("declared", ()):

@@ -192,6 +192,10 @@ class Experiment(Part, Generic[OptionsT]):
         """A slow theory runs in the workers, and is cached."""
         return False
 
+    def checks_theory(self, source: OptionsT, simulated: bool) -> bool:
+        """Whether its theory's results hold fits too, and so depend on the solver."""
+        return False
+
     def slow_batch(self, case: Case[OptionsT], theory: str) -> int:
         """The points of a slow task: enough to share work, and few enough to show progress."""
         return 5

@@ -10,6 +10,7 @@ from rl_tui.engine.core.results import Kind, Outcome, Point, Result, group
 from rl_tui.engine.data import Shape, is_model
 from rl_tui.engine.experiments import curve_fits, curve_theory
 from rl_tui.engine.experiments.base import RARE_EVENTS, Cost, Experiment, Layout, scale_doubt
+from rl_tui.engine.experiments.curve_check import checked
 from rl_tui.engine.experiments.curve_options import (
     TUNED,
     CurveCase,
@@ -19,7 +20,8 @@ from rl_tui.engine.experiments.curve_options import (
     check_options,
     layout_of,
 )
-from rl_tui.engine.experiments.curve_theory import why_no_theory, with_a_number
+from rl_tui.engine.experiments.curve_theory import weakness_notices, why_no_theory, with_a_number
+from rl_tui.engine.experiments.repeats import repeat_facts
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.predictors import chosen_predictors, predictor_for
@@ -60,7 +62,8 @@ class Curve(Experiment[CurveOptions]):
     def metrics(self, case: CurveCase) -> tuple[str, ...]:
         first = {axis: values[0] for axis, values in case.source.model_axes().items()}
         metrics = curve_fits.fit_metrics(case_at(case, first))
-        return (*metrics, "best_lam") if BEST in case.source.lam else tuple(metrics)
+        metrics += ["best_lam"] if BEST in case.source.lam else []
+        return (*metrics, "baseline") if case.source.probe else tuple(metrics)
 
     def continued_metrics(self, case: CurveCase, stored: Sequence[str]) -> tuple[str, ...]:
         """The fits that version 0.1 stored have no risk, so its runs go on without."""
@@ -72,7 +75,7 @@ class Curve(Experiment[CurveOptions]):
     def facts(self, case: CurveCase) -> dict[str, Any]:
         # A swept model has no one scale.
         swept = {"trace": None} if "delta" in case.source.model_axes() else {}
-        return LABELS[case.source.labels].facts(case) | swept
+        return LABELS[case.source.labels].facts(case) | repeat_facts(case) | swept
 
     def theories(self, case: CurveCase) -> tuple[str, ...]:
         return tuple(each.name for each in chosen_predictors(case.source))
@@ -87,10 +90,15 @@ class Curve(Experiment[CurveOptions]):
         return theory == "iid"
 
     def is_slow(self, case: CurveCase, theory: str) -> bool:
-        return TUNED in case.source.bias or predictor_for(theory, case.source).is_slow(case)
+        own = predictor_for(theory, case.source).is_slow(case)
+        return own or TUNED in case.source.bias or self.checks_theory(case.source, case.simulated)
+
+    def checks_theory(self, source: CurveOptions, simulated: bool) -> bool:
+        return source.probe and simulated
 
     def slow_batch(self, case: CurveCase, theory: str) -> int:
-        return predictor_for(theory, case.source).batch
+        checked = self.checks_theory(case.source, case.simulated)
+        return 1 if checked else predictor_for(theory, case.source).batch
 
     def live_forms(self, case: CurveCase, theory: str, at: Point) -> tuple[str, ...]:
         predictor = predictor_for(theory, case.source)
@@ -106,16 +114,29 @@ class Curve(Experiment[CurveOptions]):
             for predictor in chosen_predictors(case.source)
             for loss in case.source.loss
         )
-        simulated = case.simulated and case.source.lam != (BEST,)
-        rest = " It is simulated all the same." if simulated else ""
-        return [f"{case.source.name}: {reason}.{rest}" for reason in reasons if reason]
+        simulated = case.simulated and (case.source.probe or case.source.lam != (BEST,))
+        rest = ". It is simulated all the same" if simulated else ""
+        found = [reason + rest for reason in reasons if reason]
+        found += LABELS[case.source.labels].notices(case)
+        if not self.checks_theory(case.source, case.simulated):
+            found += weakness_notices(case, self.points(case))
+        return [f"{case.source.name}: {notice}." for notice in found]
 
     def theory_memory(self, source: CurveOptions, shape: Shape) -> int:
         own = sum(each.memory(source, shape) for each in chosen_predictors(source))
         return super().theory_memory(source, shape) + own
 
     def predict(self, case: CurveCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
-        return curve_theory.predict(predictor_for(theory, case.source), case, points)
+        predictor, labels = predictor_for(theory, case.source), LABELS[case.source.labels]
+        if self.checks_theory(case.source, case.simulated):
+            found = [checked(predictor, case, at) for at in points]
+        else:
+            found = curve_theory.predict(predictor, case, points)
+        for at, outcome in zip(points, found, strict=True):
+            baseline = labels.baseline(case_at(case, at), at) if case.source.probe else None
+            has_result = outcome.values or "measured" in outcome.details
+            known = {} if baseline is None or not has_result else {"baseline": baseline}
+            yield outcome.extended("", **known)
 
     def allowance_for(self, source: CurveOptions, row: Row, facts: Row) -> float:
         """In the unit of the labels, where they have one."""
@@ -178,7 +199,7 @@ class Curve(Experiment[CurveOptions]):
     def why_skipped(self, case: CurveCase, point: Point) -> str | None:
         if reason := super().why_skipped(case, point) or curve_fits.why_no_fit(case, point):
             return reason
-        if self.needs_theory(point):
+        if self.needs_theory(point) and not (case.source.probe and point["lam"] == BEST):
             reason = why_no_theory(chosen_predictors(case.source)[0], case, point)
             return reason and "there is no theory here to choose λ or the bias"
         lost = not point.get("l1") and case.data.loses_directions(point["lam"])

@@ -23,7 +23,6 @@ from rl_tui.engine.fits import (
     fit_draw,
     fit_numbers,
 )
-from rl_tui.engine.fits.base import Solver
 from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
 from rl_tui.engine.labels import LABELS, TrainingSet, draw
 
@@ -84,19 +83,29 @@ def _without_a_fit(point: Point) -> Outcome | None:
     return Outcome({}, "skipped", INFINITE_BIAS) if point.get("bias") == math.inf else None
 
 
-def _outcomes(case: Case, points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
-    training = draw(case, points[0]["n"], repetition, points[0])
-    requests = [
-        Request(point["loss"], point["lam"], point.get("bias"), point.get("l1", 0.0))
-        for point in points
-    ]
+def request_at(at: Point) -> Request:
+    return Request(at["loss"], at["lam"], at.get("bias"), at.get("l1", 0.0))
+
+
+def fit_all(case: Case, training: TrainingSet, requests: Sequence[Request]) -> list[Fit]:
     fitters: dict[str, Callable[..., list[Fit]]] = {
         "sign": partial(fit_draw, solver=case.source.solver),
         "classes": fit_classes,
         "number": fit_numbers,
     }
-    labels = LABELS[case.source.labels]
-    fits = fitters[labels.output](training.X, training.y, requests)
+    return fitters[LABELS[case.source.labels].output](training.X, training.y, requests)
+
+
+def counts(case: Case, fit: Fit) -> bool:
+    """Whether it is averaged in: a certified fit, or any from a solver that is taken as it is."""
+    lenient = SOLVERS[case.source.solver].counts_uncertified
+    return fit.converged or (lenient and math.isfinite(fit.train_loss))
+
+
+def _outcomes(case: Case, points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
+    training = draw(case, points[0]["n"], repetition, points[0])
+    requests, labels = [request_at(point) for point in points], LABELS[case.source.labels]
+    fits = fit_all(case, training, requests)
     columns, wanted = _measure(case, points[0], training, fits), fit_metrics(case)
     columns["risk"] = [_risk(*pair, len(training.X)) for pair in zip(requests, fits, strict=True)]
     for i, (request, fit) in enumerate(zip(requests, fits, strict=True)):
@@ -104,8 +113,8 @@ def _outcomes(case: Case, points: Sequence[Point], repetition: int) -> Iterator[
         if not (request.learns_bias or "tuned" in points[i]):
             left_out.add("fitted_bias")
         values = {name: columns[name][i] for name in wanted if name in columns.keys() - left_out}
-        outcome = _fitted(fit, values, SOLVERS[case.source.solver])
-        if outcome.status == "ok" and labels.metric not in values:
+        outcome = _fitted(case, fit, values)
+        if outcome.status == "ok" and labels.metric not in values and not case.source.probe:
             outcome = replace(outcome, note="the draw leaves no rows to test on")
         if case.source.save_weights and outcome.values:
             weights = {"theta": pack_array(fit.theta), "bias": pack_array(np.asarray(fit.bias))}
@@ -149,11 +158,11 @@ def _measure(case: Case, at: Point, training: TrainingSet, fits: list[Fit]) -> d
     return columns | LABELS[case.source.labels].measure(case, at, training, thetas, biases)
 
 
-def _fitted(fit: Fit, values: dict[str, float], solver: Solver) -> Outcome:
+def _fitted(case: Case, fit: Fit, values: dict[str, float]) -> Outcome:
     """A fit as an outcome, with its certificate."""
     certificate = {"gap": fit.gap, "residual": fit.residual, "seconds": round(fit.seconds, 4)}
     if fit.converged:
         return Outcome(values, details=certificate)
-    if solver.counts_uncertified and math.isfinite(fit.train_loss):
+    if counts(case, fit):
         return Outcome(values, "uncertified", fit.note, certificate)
     return Outcome({}, "failed", fit.note, certificate)

@@ -34,6 +34,13 @@ class CurveOptions(SourceOptions):
     l1: Annotated[Numbers, listed(0)] = option(
         0, "LIST of penalties λ₁‖θ‖₁: the lasso, or with λ the elastic net.", "λ₁"
     )
+    probe: bool = option(
+        False,
+        "Check each point's theory by many fits, and end with a probe's answers.",
+        section="More",
+        in_name=False,
+        applies=lambda source: LABELS[source.labels].metric != "train_loss",
+    )
     save_weights: bool = option(
         False,
         "Keep each fit's θ and bias in the run, for Python to read.",
@@ -83,7 +90,8 @@ def layout_of(source: CurveOptions) -> Layout:
     x = source.against if numeric.get(source.against) else _natural_axis(numeric, size)
     positive = [value for value in numeric[x] if value > 0] or [1]
     log_x = x in LOG_SPANS and max(positive) / min(positive) > LOG_SPANS[x]
-    layout = Layout(x, labels.metric, log_x, ("loss",), labels.beside, size=size)
+    beside = (*labels.beside, "baseline") if source.probe else labels.beside
+    layout = Layout(x, labels.metric, log_x, ("loss",), beside, size=size)
     if log_x and x == size and labels.output == "number":  # where scaling laws are straight
         layout = replace(layout, log_y=True)
     if x == "dim" and size == "alpha":

@@ -2,16 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 
 from rl_tui.engine.core.results import Outcome, Point, group
 from rl_tui.engine.experiments.base import SIZES
 from rl_tui.engine.experiments.clouds import INFINITE_BIAS
 from rl_tui.engine.experiments.curve_options import TUNED, CurveCase, axes_of, case_at
-from rl_tui.engine.predictors.base import Predictor, Row
+from rl_tui.engine.predictors import chosen_predictors
+from rl_tui.engine.predictors.base import Predictor, Row, sample_count
 from rl_tui.engine.predictors.best_lam import BEST, predict_at_best
+from rl_tui.engine.predictors.weakness import Weakness, warning_of
 from rl_tui.engine.theory.fixed_norm import NO_GAIN, Clouds, tuned_bias
 
 FEW_WEIGHTS = 3
+GROUPED = "no theory here draws whole groups"
 TOO_SPARSE = "hardly a weight is not 0 at this p, so many fits are θ = 0, which the theory ignores"
 
 
@@ -19,15 +24,28 @@ def predict(predictor: Predictor, case: CurveCase, points: Sequence[Point]) -> l
     found: dict[int, Outcome] = {}
     for alike in group(points, list(case.source.model_axes())):
         found |= _of_one_model(predictor, case_at(case, alike[0]), alike)
-    return [_completed(found[id(at)], at) for at in points]
+    return [_with_weakness(_completed(found[id(at)], at), predictor, case, at) for at in points]
 
 
 def why_no_theory(predictor: Predictor, case: CurveCase, at: Point) -> str | None:
     return (
-        predictor.why_not_for(case.source, at)
+        (GROUPED if case.data.groups is not None else None)
+        or predictor.why_not_for(case.source, at)
         or predictor.why_not_on(case, with_a_number(at))
         or predictor.why_too_large(case, at)
     )
+
+
+def weakness_notices(case: CurveCase, points: Sequence[Point]) -> list[str]:
+    """One for each way in which a theory that will give numbers here is known to fail."""
+    reached: dict[Weakness, float] = {}
+    for predictor, at in product(chosen_predictors(case.source), points):
+        if not why_no_theory(predictor, case, at) and (weakness := predictor.weakness(case, at)):
+            reached[weakness] = max(reached.get(weakness, 0), sample_count(at))
+    return [
+        f"{warning_of(weakness)}, as here up to n = {n:,.0f}. A probe answers from fits there"
+        for weakness, n in reached.items()
+    ]
 
 
 def with_a_number(at: Row) -> Point:
@@ -71,6 +89,13 @@ def _at_tuned_bias(predictor: Predictor, case: CurveCase, at: Point) -> Outcome:
         return Outcome({"test_error": blind}, note=INFINITE_BIAS)
     found = fixed(bias)
     return found.extended(fitted_bias=bias) if found.values else found
+
+
+def _with_weakness(outcome: Outcome, predictor: Predictor, case: CurveCase, at: Point) -> Outcome:
+    if outcome.status != "ok" or not (weakness := predictor.weakness(case, at)):
+        return outcome
+    warned = outcome.extended(warning_of(weakness))
+    return replace(warned, details={**outcome.details, "weakness": weakness})
 
 
 def _completed(outcome: Outcome, at: Point) -> Outcome:

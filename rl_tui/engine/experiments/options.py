@@ -99,6 +99,7 @@ DataName = Annotated[
     Text, Choices(_DATA, closed=False, meanings=_DATA, or_file="Your own pool or Gaussian model.")
 ]
 _MISSING = ("refuse", "drop")
+_DUPLICATES = {"keep": "each row stands alone", "group": "a row and its copies are one group"}
 _COLUMN: dict[str, Any] = {"section": "Data", "applies": _is_own_pool, "in_name": False}
 
 
@@ -148,6 +149,12 @@ class _SharedOptions(OptionModel):
     )
     group_column: Text = option(
         "", "The column or array that holds each row's group, such as its patient.", **_COLUMN
+    )
+    duplicates: Annotated[str, *choice_of("treatment", _DUPLICATES)] = option(
+        "keep",
+        "What to do with rows that are exact or near copies of each other.",
+        section="Data",
+        applies=_is_pool,
     )
     index_column: Text = option(
         "", "A table's column of row names, where no header tells.", **_COLUMN

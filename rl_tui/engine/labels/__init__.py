@@ -13,6 +13,7 @@ from rl_tui.engine.labels.multiclass import ManyClasses
 from rl_tui.engine.labels.random import RandomLabels
 from rl_tui.engine.labels.target import Targets
 from rl_tui.engine.labels.teacher import LinearTeacher, SignTeacher
+from rl_tui.engine.labels.truth import Rows
 
 LABELS = Registry[Labels](
     "labels",
@@ -33,10 +34,18 @@ def draw(case: Case, n: int, repetition: int, at: Point | None = None) -> Traini
     if isinstance(data, GaussianModel):
         sample, rows = data.draw(sampling, n), None
     else:
-        rows = np.sort(sampling.choice(labels.usable_rows(case, data), n, replace=False))
+        rows = np.sort(_chosen(labels.usable_rows(case, data), data.groups, n, sampling))
         classes = np.zeros(n, int) if data.labels is None else data.labels[rows]
         sample = Sample(np.asarray(data.rows[rows]), classes)
     return TrainingSet(sample.X, labels.label(case, sample, at or {}, labelling), rows)
+
+
+def _chosen(usable: Rows, groups: Rows | None, n: int, rng: np.random.Generator) -> Rows:
+    """Groups are drawn whole, but for the last, which is cut to make n rows."""
+    if groups is None:
+        return rng.choice(usable, n, replace=False)
+    shuffled, turns = rng.permutation(usable), rng.permutation(groups.max() + 1)
+    return shuffled[np.argsort(turns[groups[shuffled]], kind="stable")[:n]]
 
 
 def why_too_many(case: Case, n: float) -> str | None:

@@ -15,6 +15,7 @@ from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Sample
 from rl_tui.engine.data.pool import NO_LABELS
+from rl_tui.engine.labels.truth import Mask, RealTargets, SeveralClasses, Truth, TwoClasses
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,13 @@ class TrainingSet:
     X: Array
     y: Array
     rows: NDArray[np.intp] | None  # the rows of the pool that were drawn
+
+    def touches(self, pool: Pool) -> Mask:
+        """For each of the pool's rows: whether it was drawn, or any row of its group."""
+        groups = np.arange(pool.size) if pool.groups is None else pool.groups
+        drawn = np.zeros(pool.size, bool)
+        drawn[groups[self.rows]] = True
+        return drawn[groups]
 
 
 class Labels(Part, ABC):
@@ -54,6 +62,10 @@ class Labels(Part, ABC):
         """What to report of the labels. Raise InputError if the data does not suit."""
         return {}
 
+    def notices(self, case: Case) -> list[str]:
+        """What the user should know of them before any work."""
+        return []
+
     def in_words(self, source: Any, facts: Mapping[str, Any]) -> str:
         """For captions. `facts` are empty until the data has been read."""
         return self.title or f"{self.name} labels"
@@ -62,9 +74,10 @@ class Labels(Part, ABC):
         return np.arange(pool.size)
 
     def unseen_rows(self, case: Case, training: TrainingSet) -> NDArray[np.intp]:
-        """The rows of a pool that a draw leaves to test on."""
-        assert isinstance(case.data, Pool) and training.rows is not None
-        return np.setdiff1d(self.usable_rows(case, case.data), training.rows)
+        """The rows of a pool that a draw leaves to test on: with groups, the other groups'."""
+        assert isinstance(case.data, Pool)
+        usable = self.usable_rows(case, case.data)
+        return usable[~training.touches(case.data)[usable]]
 
     def unseen_mse(
         self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
@@ -130,6 +143,39 @@ class Labels(Part, ABC):
     def target_noise(self, at: Point) -> float:
         """The variance of a target about that mean."""
         return 0.0
+
+    def truth(self, case: Case, at: Point) -> Truth | None:
+        """Of a pool's usable rows, from what the methods above tell."""
+        if not isinstance(pool := case.data, Pool):
+            return None
+        if (targets := self.row_targets(case, at)) is not None:
+            return RealTargets(targets, self.target_noise(at))
+        if (codes := self.class_codes(case)) is not None:
+            return SeveralClasses(codes[pool.labels][self.usable_rows(case, pool)])
+        plus = self.row_chances(case, at)
+        return None if plus is None else TwoClasses(plus)
+
+    def class_shares(self, case: Case, at: Point) -> Array | None:
+        """How common each label is that a fit can name. None for numbers."""
+        match self.truth(case, at):
+            case SeveralClasses(codes):
+                return np.bincount(codes) / len(codes)
+            case TwoClasses(plus):
+                return np.array([1 - plus.mean(), plus.mean()])
+        if isinstance(case.data, Pool) or self.output == "number":
+            return None
+        if self.output == "classes":
+            return case.data.weights
+        if (chances := self.class_chances(case, at)) is not None:
+            return np.array([case.data.weights @ (1 - chances), case.data.weights @ chances])
+        return np.full(2, 0.5) if self.has_teacher else None
+
+    def baseline(self, case: Case, at: Point) -> float | None:
+        """The test error or MSE of the best constant prediction."""
+        if truth := self.truth(case, at):
+            return float(truth.constant_losses().mean())
+        shares = self.class_shares(case, at)
+        return None if shares is None else float(1 - shares.max())
 
 
 def require_classes(names: Sequence[str]) -> None:

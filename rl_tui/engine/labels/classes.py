@@ -69,8 +69,9 @@ class ClassLabels(Labels):
         if any(0 < plus < 1 for _, plus in pairs):
             return {"split": "the model's label probabilities"}
         first, second = (", ".join(name for name, plus in pairs if plus == side) for side in (1, 0))
-        about = {"split": f"+1 for {first} and −1 for {second}"}
+        about: dict[str, Any] = {"split": f"+1 for {first} and −1 for {second}"}
         if isinstance(case.data, Pool):
+            about["predicted"] = [second, first]
             about |= describe_classes(case.data, self.usable_rows(case, case.data))
         return about
 

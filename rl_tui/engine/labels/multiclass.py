@@ -11,6 +11,7 @@ from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, GaussianModel, Pool, Sample, is_model
 from rl_tui.engine.labels.base import Labels, TrainingSet, describe_classes, require_classes
+from rl_tui.engine.labels.class_names import doubts_about
 from rl_tui.engine.labels.classes import SplitOptions
 from rl_tui.engine.labels.splits import listed_classes
 from rl_tui.engine.theory.classes.largest import error_chances
@@ -28,6 +29,12 @@ class ManyClasses(Labels):
     losses = ("square", "logistic")
 
     def check(self, source: Any) -> None:
+        for loss in set(source.loss) - set(self.losses):
+            raise InputError(
+                f"multiclass labels take the square or logistic loss, not {loss}; for that, choose"
+                " two sides, as in --classes 0/rest",
+                "loss",
+            )
         if any(isinstance(bias, float) for bias in source.bias):
             raise InputError("a fixed bias moves all classes alike; use none or learned", "bias")
         if "/" in source.classes:
@@ -46,8 +53,13 @@ class ManyClasses(Labels):
             return {"classes": K, "split": f"in {K} classes"}
         counts = np.bincount(np.asarray(data.labels))[codes >= 0]
         sizes = "–".join(dict.fromkeys(f"{count:,}" for count in (counts.min(), counts.max())))
-        about = {"classes": K, "split": f"in {K} classes of {sizes} rows"}
+        about: dict[str, Any] = {"classes": K, "split": f"in {K} classes of {sizes} rows"}
+        about["predicted"] = np.array(data.class_names)[codes >= 0].tolist()
         return about | describe_classes(data, self.usable_rows(case, data))
+
+    def notices(self, case: Case) -> list[str]:
+        names = np.array(case.data.class_names)[self.class_codes(case) >= 0]
+        return doubts_about(names.tolist())
 
     def in_words(self, source: Any, facts: Mapping[str, Any]) -> str:
         if source.classes:
@@ -90,7 +102,7 @@ class ManyClasses(Labels):
             isinstance(case.data, Pool) and len(chosen) > max(case.data.size / 2, 10)
         ):
             message = f"the labels take {len(chosen):,} values, too many for classes"
-            raise InputError(f"{message}; for real numbers, use target", "labels")
+            raise InputError(f"{message}; for real numbers, use --labels target", "labels")
         codes = np.full(len(names), -1)
         codes[chosen] = np.arange(len(chosen))
         return codes

@@ -7,6 +7,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted, unknown
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.labels.class_names import as_number, as_numbers
 
 SPLIT_FORMS = "even/odd, 3/8, 0,1,2/rest or cat/dog"
 
@@ -68,6 +69,9 @@ def find_classes(word: str, names: Sequence[str]) -> list[int]:
     for spelling in (str, str.lower):
         if matches := [c for c, name in enumerate(names) if spelling(name) == spelling(word)]:
             return matches
+    values = as_numbers(names)
+    if (value := as_number(word)) in values:  # a file's +1 or 1.0 is read as the class 1
+        return [values.index(value)]
     # Classes named by numbers go by those numbers, and any others by their position.
     numbered = all(name.isdigit() for name in names)
     numbers = [int(name) for name in names] if numbered else list(range(len(names)))
@@ -77,6 +81,7 @@ def find_classes(word: str, names: Sequence[str]) -> list[int]:
         return [c for c, number in enumerate(numbers) if number % 2 == (word == "odd")]
     if span := re.fullmatch(r"(\d+)(?:-(\d+))?", word):
         low, high = int(span[1]), int(span[2] or span[1])
-        if low in numbers and high in numbers:
-            return [c for c, number in enumerate(numbers) if low <= number <= high]
+        for scale in (values, numbers):
+            if low in scale and high in scale:
+                return [c for c, number in enumerate(scale) if low <= number <= high]
     raise InputError(unknown("class", word, names[:50]), "classes")

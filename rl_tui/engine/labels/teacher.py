@@ -183,6 +183,11 @@ class LinearTeacher(_Teacher):
     def target_noise(self, at: Point) -> float:
         return float(at.get("teacher_noise", 0.0))
 
+    def baseline(self, case: Case, at: Point) -> float | None:
+        if isinstance(case.data, Pool):
+            return super().baseline(case, at)
+        return self._overlaps(case, at, np.zeros((case.dim, 1)))[0] + self.target_noise(at)
+
 
 def has_bayes_optimum(case: Case, at: Point) -> bool:
     """For Σ = I and equal weights, which a learner cannot tell from a random direction."""

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rl_tui.engine.core.options import Part
 from rl_tui.engine.core.packing import pack_chances
@@ -13,6 +13,9 @@ from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, Shape
 from rl_tui.engine.labels import LABELS, Labels
 from rl_tui.engine.theory import Prediction
+
+if TYPE_CHECKING:
+    from rl_tui.engine.predictors.weakness import Weakness
 
 Row = Mapping[str, Any]
 
@@ -50,6 +53,10 @@ class Predictor(Part, ABC):
     def why_not_on(self, case: Case, at: Point) -> str | None:
         """Why it says nothing of this data."""
         return FAR_SCALES if case.data.loses_directions(at["lam"]) else None
+
+    def weakness(self, case: Case, at: Point) -> "Weakness | None":
+        """Why its number here may be far off."""
+        return None
 
     def why_too_large(self, case: Case, at: Point) -> str | None:
         """Why it would take too long or too much memory. The user is told before any work."""
@@ -98,6 +105,8 @@ def predicted(
         details["row_errors"] = pack_chances(prediction.row_errors)
     if prediction.pool_sem:
         details["pool_sem"] = prediction.pool_sem
+    if prediction.reach < 1:
+        details["reach"] = prediction.reach
     return Outcome(
         {**prediction.values, **(known or {})},
         "ok" if prediction.converged else "failed",

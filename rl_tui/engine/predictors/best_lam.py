@@ -35,12 +35,8 @@ class Choice:
 
 def predict_at_best(predictor: Predictor, case: Case, curve: list[Point]) -> Iterator[Outcome]:
     """The curve's points search side by side, so that those that ask for one λ share a solve."""
-    spectrum = _spectrum(case, curve[0])
-    anchor, thorough = float(np.median(spectrum)), not predictor.is_slow(case)
-    searches = {
-        i: _search(round(math.log(_first_lam(spectrum, at) / anchor, STEP)), thorough)
-        for i, at in enumerate(curve)
-    }
+    anchor, starts = lattice(case, curve)
+    searches = {i: _search(start, not predictor.is_slow(case)) for i, start in enumerate(starts)}
     asked = {i: next(search) for i, search in searches.items()}
     choices: dict[int, Choice | None] = {}
     while asked:
@@ -60,6 +56,13 @@ def predict_at_best(predictor: Predictor, case: Case, curve: list[Point]) -> Ite
         lam = float(f"{anchor * STEP**choice.place:.4g}")
         [found] = predictor.predict(case, [[at | {"lam": lam}]])
         yield found.extended(choice.note, best_lam=lam) if found.status == "ok" else found
+
+
+def lattice(case: Case, curve: list[Point]) -> tuple[float, list[int]]:
+    """Its anchor, and the place at which each point's search starts."""
+    spectrum = _spectrum(case, curve[0])
+    anchor = float(np.median(spectrum))
+    return anchor, [round(math.log(_first_lam(spectrum, at) / anchor, STEP)) for at in curve]
 
 
 def _scores(predictor: Predictor, case: Case, trials: list[Point]) -> list[float]:

@@ -16,6 +16,7 @@ from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Predictor, Row, predicted, sample_count
 from rl_tui.engine.predictors.stand_in import solve_blurred
+from rl_tui.engine.predictors.weakness import Weakness, weakness_at
 from rl_tui.engine.theory import Mixture, Prediction
 from rl_tui.engine.theory.pools.outputs import Numbers, Signs
 from rl_tui.engine.theory.pools.scalar import predict_numbers, predict_signs
@@ -45,6 +46,9 @@ class RowTheory(Predictor):
         if round(sample_count(at)) > rows:
             return f"the resolved theory knows only this pool, and it has only {rows:,} rows"
         return super().why_not_on(case, at)
+
+    def weakness(self, case: Case, at: Point) -> Weakness | None:
+        return weakness_at(case, at)
 
     def is_slow(self, case: Case) -> bool:
         return isinstance(case.data, Pool)

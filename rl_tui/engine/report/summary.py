@@ -14,6 +14,7 @@ from rl_tui.engine.core.packing import unpack_array
 from rl_tui.engine.core.results import (
     AVERAGED,
     Heatmap,
+    Outcome,
     Point,
     Result,
     Results,
@@ -22,9 +23,10 @@ from rl_tui.engine.core.results import (
     revision_of,
 )
 from rl_tui.engine.experiments.base import Layout
+from rl_tui.engine.experiments.curve_check import FITS, THEORY, refutes
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.planning.repetitions import due, mean_and_std
-from rl_tui.engine.report.per_row import rows_with_chances
+from rl_tui.engine.report.per_row import rows_with_chances, stored_chances
 from rl_tui.engine.report.verdict import judge
 
 Row = dict[str, Any]
@@ -32,8 +34,11 @@ Variants = Mapping[int | str, Result]
 
 PLACE = ("source", "data", "features", "dim", "labels", "loss", "lam", "alpha", "n")
 FINDINGS = ("metric", "theory_kind", "theory", "mean", "std", "sem", "seeds", "z", "status")
-# The standard error that a theory has for fresh data, since the pool is a sample. The last column.
+# The standard error that a theory has for fresh data, since the pool is a sample.
 POOL_SEM = "pool_sem"
+# In a probe: the value to read at a point, and whether it is the theory's or the fits'.
+ESTIMATE, BASIS = "estimate", "basis"
+LAST_COLUMNS = (POOL_SEM, ESTIMATE, BASIS)
 
 # Below this, a standard error is the solvers' noise, and z would mean nothing.
 SOLVER_ACCURACY = 1e-6
@@ -67,10 +72,28 @@ class Summary:
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        axes = (axis for at in self._points for axis in at)
-        columns = dict.fromkeys((*PLACE, *FINDINGS, "note", *self.config.experiment.columns, *axes))
+        own = self.config.experiment.columns
+        columns = dict.fromkeys((*PLACE, *FINDINGS, "note", *own, *self._axes))
         pooled = any("pool_sem" in each.get("details", ()) for each in self.results.of("theory"))
+        if self.is_probe:
+            return (*columns, *LAST_COLUMNS) if pooled else (*columns, ESTIMATE, BASIS)
         return (*columns, POOL_SEM) if pooled else tuple(columns)
+
+    @cached_property
+    def is_probe(self) -> bool:
+        """Whether fits have checked any of its theory."""
+        return any("measured" in each.get("details", ()) for each in self.results.of("theory"))
+
+    def prediction_of(self, row: Row) -> Result:
+        """The stored theory behind a row that has one."""
+        return self.results.at("theory", self._place_of(row))[row["theory_kind"]]
+
+    def _place_of(self, row: Row) -> Point:
+        return {axis: row[axis] for axis in self._axes if row[axis] is not None}
+
+    @cached_property
+    def _axes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(axis for at in self._points for axis in at))
 
     @cached_property
     def layouts(self) -> dict[str, Layout]:
@@ -129,10 +152,10 @@ class Summary:
 
     def raw_rows(self) -> Iterator[Row]:
         """One row for each repetition and metric, with the fit's certificate."""
-        findings = {*FINDINGS, "note", POOL_SEM}
+        findings = {*FINDINGS, "note", *LAST_COLUMNS}
         for at in self._points:
             place = {key: value for key, value in self._blank(at).items() if key not in findings}
-            for repetition, fit in sorted(self.results.at("fit", at).items()):
+            for repetition, fit in sorted(self._repetitions(at).items()):
                 if fit["status"] == "skipped":
                     continue
                 certificate = fit.get("details", {})
@@ -164,9 +187,9 @@ class Summary:
         """Each of a pool's rows with its own chance of error, at each point that has them."""
         for at in self._points:
             for theory, found in self.results.at("theory", at).items():
-                if packed := found.get("details", {}).get("row_errors"):
+                if (chances := stored_chances(found)) is not None:
                     yield from rows_with_chances(
-                        at | {"theory_kind": theory}, self._facts_at(at), packed
+                        at | {"theory_kind": theory}, self._facts_at(at), chances
                     )
 
     @cached_property
@@ -196,15 +219,26 @@ class Summary:
         about = {"data": source.data, "features": source.features, "labels": labels}
         return dict.fromkeys(self.columns) | about | at
 
+    def _repetitions(self, at: Point) -> Variants:
+        """The fits, and those with which a probe measured its metric, which give that alone."""
+        fits, metric = dict(self.results.at("fit", at)), self.layouts[at["source"]].metric
+        for prediction in self.results.at("theory", at).values():
+            errors = prediction.get("details", {}).get("measured", {}).get("errors", ())
+            for k, error in enumerate(errors):
+                if error is not None:
+                    fit = fits.get(k) or Outcome().as_result("fit", at, k)
+                    fits[k] = {**fit, "values": {metric: error} | fit["values"]}
+        return fits
+
     def _rows_at(self, at: Point) -> Iterator[Row]:
         source, facts = self.sources[at["source"]], self._facts_at(at)
         fits, predictions = self.results.at("fit", at), self.results.at("theory", at)
-        averaged = [fit["values"] for fit in fits.values() if fit["status"] in AVERAGED]
+        averaged = [x["values"] for x in self._repetitions(at).values() if x["status"] in AVERAGED]
         status, note = self._simulation_status(source, at, fits)
         failed = any(fit["status"] == "failed" for fit in fits.values())
         if failed and self.config.experiment.needs_every_repetition:
             averaged, status = [], "failed"
-        blank = self._blank(at)
+        blank, own_metric = self._blank(at), self.layouts[source.name].metric
         for metric in facts["metrics"]:
             if not self.config.experiment.reports(metric, at):
                 continue
@@ -216,6 +250,8 @@ class Summary:
                 row["status"], row["note"] = status, note or None
                 if theory is not None:
                     _add_theory(row, predictions.get(theory), facts.get("unit", 1.0))
+                if BASIS in row and theory in predictions and metric == own_metric:
+                    _add_estimate(row, predictions[theory])
                 yield row
 
     def _simulation_status(
@@ -257,7 +293,7 @@ def _statistics(samples: list[float]) -> Row:
 
 
 def _add_theory(row: Row, prediction: Result | None, unit: float) -> None:
-    if prediction is None or prediction["status"] != "ok":
+    if prediction is None or not _gives(prediction, row["metric"]):
         row["status"] = "no-theory" if row["status"] == "ok" else row["status"]
     else:
         row["theory"] = theory = prediction["values"].get(row["metric"])
@@ -268,6 +304,21 @@ def _add_theory(row: Row, prediction: Result | None, unit: float) -> None:
     why = "the theory is not computed yet" if prediction is None else prediction.get("note")
     if why:
         row["note"] = one_note(row["note"], why)
+
+
+def _gives(prediction: Result, metric: str) -> bool:
+    """With no theory, a probe's point still has its λ and its baseline."""
+    status = prediction["status"]
+    return status == "ok" or (status == "no-theory" and metric in prediction["values"])
+
+
+def _add_estimate(row: Row, prediction: Result) -> None:
+    """Repetitions that were added later may still refute a theory that had passed its check."""
+    if (basis := prediction.get("details", {}).get(BASIS)) is None or row["mean"] is None:
+        return
+    if basis == THEORY and refutes(row["metric"], row["theory"], row["mean"], row["sem"] or 0.0):
+        basis = FITS
+    row[BASIS], row[ESTIMATE] = basis, row["theory" if basis == THEORY else "mean"]
 
 
 def _sortable(value: Any) -> tuple[int, Any]:

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import ROUND_UP, Context
 from typing import Any
 
 import scipy
@@ -15,6 +16,7 @@ from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.fits.certificate import GAP
 from rl_tui.engine.predictors import Finding
+from rl_tui.engine.predictors.weakness import CAUSES, Weakness
 
 AGREES, DEVIATES, TOO_FEW = "agrees", "deviates", "too few repetitions"
 
@@ -25,6 +27,11 @@ FEWEST_TO_DEVIATE, FEWEST_TO_AGREE = 3, 5
 # Agreement is claimed only if a gap of this share of the curve's height would have shown.
 COARSEST_RESOLUTION = 0.25
 LOWEST_HEIGHT = 0.05
+# A test error's bound must also be under this share of its span, or of its height, or this small.
+SPAN_SHARE, HEIGHT_SHARE, FINE_ENOUGH = 0.5, 0.1, 0.025
+TEST_METRICS = ("test_error", "test_mse")
+# A gap under this share of the bound is not worth a word.
+LEAST_SAID = 0.1
 # A gap of up to this many times |theory|/min(n, p) may be finite size.
 FINITE_SIZE_REACH = 2.0
 
@@ -59,14 +66,16 @@ def judge(
     curves: dict[tuple[Any, ...], list[Row]] = {}
     for row in rows:
         layout = layouts[row["source"]]
-        if row["metric"] == layout.metric and row["theory"] is not None and row["seeds"]:
+        compared = row["theory"] is not None and row["mean"] is not None
+        if row["metric"] == layout.metric and compared:
             fixed = [axis for axis in (*axes, "theory_kind") if axis not in layout.moving]
             place = row | layout.rounded(row)
             curves.setdefault(tuple((axis, place[axis]) for axis in fixed), []).append(row)
 
     verdicts = []
     for identity, curve in curves.items():
-        first, allowances = curve[0], []
+        first, allowances, weaknesses = curve[0], [], {}
+        x = layouts[first["source"]].x or "dim"
         source = next(each for each in config.sources if each.name == first["source"])
         unit = facts[first["source"], first["dim"]].get("unit", 1.0)
         for row in curve:
@@ -74,24 +83,29 @@ def judge(
             details = results.at("theory", at)[row["theory_kind"]].get("details", {})
             rounding = details.get("rounding", {}).get(row["metric"]) or 0.0
             finite_size = experiment.allowance_for(source, row, facts[row["source"], row["dim"]])
-            allowances.append(GAP * unit + rounding + finite_size)
-        x = layouts[first["source"]].x or "dim"
+            allowances.append(rounding + finite_size)
+            weaknesses[row[x]] = details.get("weakness")
         verdict = dict(identity) | {"metric": first["metric"], "axis": x}
-        verdict |= _compare(curve, allowances, x, unit)
+        whole = facts[first["source"], first["dim"]]
+        verdict |= _compare(curve, allowances, x, unit, whole.get("usable", whole.get("size")))
         if verdict["verdict"] == DEVIATES:
             worst = next(row for row in curve if row[x] == verdict["at"])
-            verdict |= _explain(experiment, source, worst, facts[worst["source"], worst["dim"]])
+            its = facts[worst["source"], worst["dim"]]
+            verdict |= _explain(experiment, source, worst, its, weaknesses[worst[x]])
         verdicts.append(verdict)
     return verdicts
 
 
 def _explain(
-    experiment: Experiment, source: SourceOptions, row: Row, facts: Row
+    experiment: Experiment, source: SourceOptions, row: Row, facts: Row, weakness: str | None
 ) -> dict[str, str | None]:
     """A deviating row's causes, each only with its evidence, and advice that suits its source."""
     findings = list(experiment.findings(source, row, facts))
     size = min(row["n"] or row["dim"], row["dim"])
-    if abs(row["mean"] - row["theory"]) < FINITE_SIZE_REACH / size * abs(row["theory"]):
+    if weakness:
+        advice_for_it = "the estimate follows the fits" if row.get("basis") else "go by the fits"
+        findings.append(Finding(CAUSES[Weakness(weakness)], advice_for_it))
+    elif abs(row["mean"] - row["theory"]) < FINITE_SIZE_REACH / size * abs(row["theory"]):
         findings.append(Finding(f"finite size (the gap is of order 1/{size})"))
     advice = [each.advice for each in findings if each.advice]
     if not advice and "dim" in source.model_fields_set and len(source.dim) == 1:
@@ -116,25 +130,34 @@ def _outside(compared: list[_Comparison], points: int, independent: bool) -> lis
     return [each for each, deviates in zip(compared, found, strict=True) if deviates]
 
 
-def _compare(curve: list[Row], allowances: list[float], x: str, unit: float) -> Row:
+def _compare(
+    curve: list[Row], allowances: list[float], x: str, unit: float, pool: int | None
+) -> Row:
     """Student's t at each point, with the false alarms shared among the points (Bonferroni)."""
-    compared = []
+    theories, compared = [row["theory"] for row in curve], []
+    height = max(LOWEST_HEIGHT * unit, *map(abs, theories))
+    coarsest, widest = COARSEST_RESOLUTION * height, math.inf
+    if curve[0]["metric"] in TEST_METRICS:
+        span = max(theories) - min(theories)
+        coarsest = widest = max(SPAN_SHARE * span, HEIGHT_SHARE * height, FINE_ENOUGH * unit)
     for row, allowance in zip(curve, allowances, strict=True):
         if row["seeds"] >= FEWEST_TO_DEVIATE:
             t = -float(scipy.special.stdtrit(row["seeds"] - 1, FALSE_ALARMS / (2 * len(curve))))
-            noise = t * row["sem"]
-            compared.append(_Comparison(row, row["mean"] - row["theory"], noise, noise + allowance))
+            noise = t * row["sem"] + GAP * unit
+            gap = row["mean"] - row["theory"]
+            compared.append(_Comparison(row, gap, noise, noise + min(allowance, widest)))
     found: Row = {"verdict": TOO_FEW, "points": len(curve), "resolution": None, "where": []}
     found |= dict.fromkeys(("at", "gap", "z", "cause", "advice"))
     if compared:
-        found["resolution"] = statistics.median(each.tolerance for each in compared)
+        usual = statistics.median(each.noise for each in compared)
+        found["resolution"] = max(usual, *(abs(row["mean"] - row["theory"]) for row in curve))
 
     # Only points of different n or p come from different draws.
     if outside := _outside(compared, len(curve), independent=x in ("alpha", "n", "dim")):
         worst = max(outside, key=lambda each: abs(each.gap))
         at, z = worst.row[x], worst.row["z"]
         size = f"{worst.gap:+.2g}" + ("" if z is None else f" ({abs(z):.0f} standard errors)")
-        place = f"{quantities.label(x)} = " + (f"{at:.3g}" if isinstance(at, float) else str(at))
+        place = f"{quantities.label(x)} = {_value(at)}"
         return found | {
             "verdict": DEVIATES,
             "where": [each.row[x] for each in outside],
@@ -143,9 +166,44 @@ def _compare(curve: list[Row], allowances: list[float], x: str, unit: float) -> 
             "z": z,
             "message": f"at {len(outside)} of {len(curve)} points, most at {place}: {size}",
         }
-    if min(row["seeds"] for row in curve) < FEWEST_TO_AGREE:
+    # One pass over the whole pool is all that there is to do there.
+    drawn = [row for row in curve if not (row.get("basis") and row["n"] == pool)]
+    if not compared or min(row["seeds"] for row in drawn) < FEWEST_TO_AGREE:
         return found | {"message": f"to tell, each point needs {FEWEST_TO_AGREE} or more"}
-    height = max(LOWEST_HEIGHT * unit, *(abs(row["theory"]) for row in curve))
-    if statistics.median(each.noise for each in compared) > COARSEST_RESOLUTION * height:
-        return found | {"message": f"a gap of {found['resolution']:.2g} would go unseen"}
-    return found | {"verdict": AGREES, "message": f"within about ±{found['resolution']:.2g}"}
+    unsure = max(abs(each.gap) if abs(each.gap) <= each.noise else 0.0 for each in compared)
+    if usual > coarsest or unsure > widest:
+        return found | {"message": f"a gap of {_bound(max(usual, unsure))} would go unseen"}
+    excused = _excused(compared, x, LEAST_SAID * found["resolution"])
+    return found | {"verdict": AGREES, "message": f"within ±{_bound(found['resolution'])}{excused}"}
+
+
+def _excused(compared: list[_Comparison], x: str, least: float) -> str:
+    """The gaps that noise does not explain, and only finite size excuses."""
+    clear = [each for each in compared if abs(each.gap) > max(each.noise, least)]
+    sides = {"low": [c for c in clear if c.gap > 0], "high": [c for c in clear if c.gap < 0]}
+    said = [
+        f"{'up to ' if len(side) > 1 else ''}{max(abs(each.gap) for each in side):.2g} {word}"
+        f" {_places([each.row[x] for each in side], [each.row[x] for each in compared], x)}"
+        for word, side in sides.items()
+        if side
+    ]
+    return f", but the theory runs {', and '.join(said)}" if said else ""
+
+
+def _places(some: list[Any], every: list[Any], x: str) -> str:
+    """Both are in the curve's order."""
+    name = quantities.label(x)
+    if len(some) == 1:
+        return f"at {name} = {_value(some[0])}"
+    if some[0] == every[0] and some[-1] != every[-1]:
+        return f"below {name} = {_value(every[every.index(some[-1]) + 1])}"
+    return f"from {name} = {_value(some[0])} to {_value(some[-1])}"
+
+
+def _value(at: Any) -> str:
+    return f"{at:.3g}" if isinstance(at, float) else str(at)
+
+
+def _bound(gap: float) -> str:
+    """Rounded up, so that no point lies outside it."""
+    return f"{float(Context(prec=2, rounding=ROUND_UP).create_decimal(repr(float(gap)))):g}"

@@ -24,6 +24,7 @@ class Prediction:
     # that a metric has as an estimate for fresh data, since the pool is itself a sample.
     row_errors: Array | None = field(default=None, compare=False, repr=False)
     pool_sem: dict[str, float] = field(default_factory=dict)
+    reach: float = 1.0  # the share of n that it is for, where n itself has no solution
 
     def only(self, *metrics: str) -> "Prediction":
         """With these of its metrics."""

@@ -41,7 +41,7 @@ class TheoryCache:
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
             for result in results:
-                if result["status"] == "ok":
+                if result["status"] != "failed" and result["values"]:
                     write_atomically(
                         self._path(task, result["at"]), encode(result).decode(), durable=False
                     )
@@ -62,6 +62,8 @@ class TheoryCache:
             # The fingerprint stands for the data, wherever its file lies.
             if option != "data" and experiment.effect(option, source) is Effect.MODEL
         }
+        if experiment.checks_theory(source, task.simulated):
+            options["solver"] = source.solver
         own_loss = digests([at["loss"]] if "loss" in at else [])
         revision = experiment.revision(task.kind, at)
         key = [revision, task.experiment, task.fingerprint, task.variant, options, own_loss, place]

@@ -109,6 +109,8 @@ def _figure(chart: Chart, options: FigureOptions) -> Any:
                     axes.tick_params(labelleft=False)
         axes.set_title(wrapped(heading.strip(), each - 4 * em, settings["axes.titlesize"]))
     for axes, panel in zip(_panel_axes(figure), chart.panels, strict=True):
+        if isinstance(panel, Panel) and panel.never_negative and axes.get_ylim()[0] < 0:
+            axes.set_ylim(bottom=0)
         if not getattr(panel, "matrix", False):
             _limit(axes.set_xlim, options.xlim, panel.log_x, "xlim")
             _limit(axes.set_ylim, options.ylim, panel.log_y, "ylim")

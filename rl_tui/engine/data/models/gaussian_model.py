@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +38,8 @@ class GaussianModel:
     plus: Array | None = None  # (K,): each cluster's probability of the label +1
     fingerprint: str = ""  # of the distribution of x; computed if left out
     teacher: Array | None = None  # (p,): θ*, for a teacher's labels
+
+    groups: ClassVar[None] = None  # its samples are independent
 
     def __post_init__(self) -> None:
         if not self.fingerprint:

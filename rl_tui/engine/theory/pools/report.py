@@ -29,8 +29,9 @@ def pooled(by_row: dict[str, Array], residual: float, of_weights: dict[str, floa
     if errors is None:
         sem = {"test_mse": float(by_row["test_mse"].std() / np.sqrt(count))}
     else:
-        error = values["test_error"]
-        sem = {"test_error": float(np.sqrt(max(error * (1 - error), 0.0) / count))}
+        # No error among N rows is no certainty, so it counts as about one.
+        error = np.clip(values["test_error"], 1 / (count + 1), count / (count + 1))
+        sem = {"test_error": float(np.sqrt(error * (1 - error) / count))}
     return Prediction(values | of_weights, residual, True, row_errors=errors, pool_sem=sem)
 
 

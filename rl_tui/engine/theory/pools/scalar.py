@@ -92,7 +92,7 @@ class _Point:
         means = {name: total / self.rows.dim for name, total in solved.totals.items()}
         self._last, found = solved, pooled(self.row_metrics(solved.x), solved.residual, means)
         if solved.reach < 0.995:
-            found = found.noted(
+            found = replace(found, reach=solved.reach).noted(
                 f"this is for {solved.reach:.0%} of n: nearer to the whole pool, the equations"
                 " have no stable solution"
             )

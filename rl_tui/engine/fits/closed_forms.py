@@ -1,0 +1,51 @@
+"""Many fits of the square loss for the price of one: at every λ, or each without one row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+
+from rl_tui.engine.core.types import Array
+
+# A row's leverage must lie this far below 1, or the division loses its digits.
+LEAST_SLACK = 1e-7
+
+
+class RidgePath:
+    """Uncertified, so it serves to choose λ, and never as a result. Y is n × K."""
+
+    def __init__(self, X: Array, Y: Array, learns_bias: bool) -> None:
+        self._means = (X.mean(axis=0), Y.mean(axis=0)) if learns_bias else (0 * X[0], 0 * Y[0])
+        Z, Y = X - self._means[0], Y - self._means[1]
+        tall = len(Z) >= Z.shape[1]
+        spectrum, basis = np.linalg.eigh(Z.T @ Z if tall else Z @ Z.T)
+        self._spectrum = np.maximum(spectrum, 0.0)
+        self._directions = basis if tall else Z.T @ basis
+        self._pulls = basis.T @ (Z.T @ Y if tall else Y)
+
+    def scores(self, X: Array, lams: Sequence[float]) -> Array:
+        """λ × rows × K."""
+        penalties = X.shape[1] * np.array(lams)[:, None]
+        weights = self._directions @ (self._pulls / (self._spectrum + penalties)[:, :, None])
+        biases = self._means[1] - self._means[0] @ weights
+        scores = X @ np.hstack(list(weights)) + biases.ravel()
+        return scores.reshape(len(X), len(lams), -1).swapaxes(0, 1)
+
+
+def leave_one_out(X: Array, Y: Array, lam: float, learns_bias: bool) -> Array | None:
+    """Each row's prediction by the fit to the others; None where λ is too small to tell."""
+    n, p = X.shape
+    centre = Y.mean(axis=0) if learns_bias else 0.0
+    Z = (X - X.mean(axis=0) if learns_bias else X) / np.sqrt(p)
+    if p > n:
+        Z = scipy.linalg.qr(Z.T, mode="economic")[1].T  # the same products of rows, in n columns
+    try:
+        factor = np.linalg.cholesky(Z.T @ Z + lam * np.eye(Z.shape[1]))
+    except np.linalg.LinAlgError:
+        return None
+    W = scipy.linalg.solve_triangular(factor, Z.T, lower=True, overwrite_b=True)
+    slack = 1 - np.einsum("ji,ji->i", W, W) - learns_bias / n
+    if not lam or slack.min() < LEAST_SLACK:
+        return None
+    misses = Y - centre - W.T @ (W @ (Y - centre))
+    return Y - (misses.T / slack).T

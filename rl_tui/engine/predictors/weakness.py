@@ -1,0 +1,70 @@
+"""Where a few rows decide a score, so that no theory here can be relied on.
+
+See docs/probe.md: Where the theory fails.
+"""
+
+from enum import StrEnum
+from functools import lru_cache
+
+import numpy as np
+
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.data import Case, Pool
+from rl_tui.engine.data.facts import SURVEYED_ROWS
+from rl_tui.engine.labels import LABELS
+from rl_tui.engine.predictors.base import sample_count
+
+FEWEST_IN_A_CLASS = 30
+# A column is rare in a draw if fewer rows than this have other than its usual value.
+FEWEST_IN_A_COLUMN = 10
+RARE_VARIANCE = 0.2  # the share of the variance that rare columns must hold, to matter
+# A row with more unusual values than this has a score of many small parts, as an image does.
+MOST_MARKS = 20
+
+
+class Weakness(StrEnum):
+    COPIES = "copies"
+    RARE_COLUMNS = "rare-columns"
+    FEW_SAMPLES = "few-samples"
+
+
+CAUSES = {
+    Weakness.COPIES: "rows have copies",
+    Weakness.RARE_COLUMNS: "a few rows set a column apart, as with one-hot categories",
+    Weakness.FEW_SAMPLES: f"a class has under {FEWEST_IN_A_CLASS} samples in the draw",
+}
+
+
+def weakness_at(case: Case, at: Point) -> Weakness | None:
+    """Only of a test error or test MSE: the training loss of coin flips has none of these."""
+    labels, data, n = LABELS[case.source.labels], case.data, sample_count(at)
+    if labels.metric == "train_loss":
+        return None
+    if isinstance(data, Pool) and data.copies.are_many:
+        return Weakness.COPIES
+    if isinstance(data, Pool) and _has_rare_columns(data, n):
+        return Weakness.RARE_COLUMNS
+    shares = labels.class_shares(case, at)
+    few = shares is not None and round(n * shares.min(), 6) < FEWEST_IN_A_CLASS
+    return Weakness.FEW_SAMPLES if few else None
+
+
+def warning_of(weakness: Weakness) -> str:
+    return f"the theory can run low where {CAUSES[weakness]}"
+
+
+def _has_rare_columns(pool: Pool, n: float) -> bool:
+    unusual, variances = _marking_columns(pool)
+    return bool(variances[n * unusual < FEWEST_IN_A_COLUMN].sum() > RARE_VARIANCE)
+
+
+@lru_cache(maxsize=4)
+def _marking_columns(pool: Pool) -> tuple[Array, Array]:
+    """Of each column that mostly holds one value: its share of other values, and of variance."""
+    rows = np.asarray(pool.rows[:: -(-pool.size // SURVEYED_ROWS)])
+    marks = rows != np.quantile(rows, 0.5, axis=0, method="lower")
+    marking, variances = marks.mean(axis=0) < 0.5, rows.var(axis=0)
+    if not variances.any() or np.median(marks[:, marking].sum(axis=1)) > MOST_MARKS:
+        return np.empty(0), np.empty(0)
+    return marks.mean(axis=0)[marking], variances[marking] / variances.sum()

@@ -1,0 +1,1 @@
+"""A probe's reasoning. It reads results, and knows no interface."""
