@@ -1,7 +1,6 @@
 """Rows that repeat other rows, exactly or nearly, and so flatter a test error."""
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,14 +9,18 @@ from numpy.typing import NDArray
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.digests import blocks
 from rl_tui.engine.data.neighbours import Indices, Points, nearest
+from rl_tui.engine.data.sketch import Sketch
 
-MANY = 0.05  # of the rows have a copy, which can flatter an error rate by as much
+# Only a row with a copy is flattered, so under this share of them a test error of 0.25 reads
+# as 0.23 at worst, if such rows are no harder than others. Real pools often have a few percent.
+MANY = 0.08
 LARGEST_SET = 32  # more rows than this are a cluster
-_FEWEST_SETS = 10  # so are rows that make up over a tenth of the pool
+_FEWEST_SETS = 10  # rows that make up over a tenth of the pool are a cluster too
 _CLOSE = 0.6  # copies lie within this share of the distance to other rows
 _BEYOND = 16  # the neighbours past a gap, which tell how wide a gap is usual there
 _FALSE_SHARE = 0.02  # of the near copies found may be due to chance
-_SKETCH_DIM = 128
+_DECOY_MARGIN = 10  # a decoy this many times likelier than a find still counts against it
+_DECOY_TREES = 2  # decoys need only a rough count
 
 
 @dataclass(frozen=True)
@@ -63,18 +66,17 @@ def _first_near(rows: np.ndarray, distinct: Indices) -> Indices:
     firsts = np.arange(size)
     if size < _FEWEST_SETS:
         return firsts
-    mean, weight = _standardisation(rows, distinct)
-    count = min(LARGEST_SET + _BEYOND, size - 1)
-
-    def search(shuffled: bool) -> tuple[Indices, Indices, Array]:
-        found, distances = nearest(_sketch(rows, distinct, mean, weight, shuffled), count)
-        return found, *_gaps(distances, max(1, np.count_nonzero(weight)))
-
-    neighbours, inside, chances = search(shuffled=False)
-    if not len(_beyond_chance(chances, np.empty(0))):
+    sketch = Sketch(rows, distinct)
+    if not sketch.varying:  # the rows differ by less than a float can square
         return firsts
-    # Categories and sparse columns make gaps of their own, which survive shuffling each column.
-    *_, decoys = search(shuffled=True)
+    count = min(LARGEST_SET + _BEYOND, size - 1)
+    neighbours, distances = nearest(sketch.points(), count)
+    inside, chances = _gaps(distances, sketch.varying)
+    if not len(_beyond_chance(chances, decoys=np.empty(0))):
+        return firsts
+    # Categories and sparse columns make gaps of their own, and so they do when shuffled.
+    _, distances = nearest(sketch.shuffled_points(), count, _DECOY_TREES)
+    _, decoys = _gaps(distances, sketch.varying)
     copied = _beyond_chance(chances, decoys)
     taken = np.zeros(size, bool)
     # Each set lies around one row and is never extended, so sets cannot chain.
@@ -84,43 +86,6 @@ def _first_near(rows: np.ndarray, distinct: Indices) -> Indices:
             members = members[~taken[members]]
             firsts[members], taken[members] = members.min(), True
     return firsts
-
-
-def _parts(rows: np.ndarray, chosen: Indices) -> Iterator[Array]:
-    """The chosen rows in blocks that may be overwritten."""
-    for block in blocks(len(chosen), rows.shape[1]):
-        yield np.asarray(rows[chosen[block]], np.float64)
-
-
-def _standardisation(rows: np.ndarray, chosen: Indices) -> tuple[Array, Array]:
-    """Each column's mean, and the inverse of its spread, or 0 if it is constant."""
-    # Measured from the first row, a large offset costs no digits and a constant is exactly 0.
-    first = np.asarray(rows[0], np.float64)
-    shift, square = np.zeros((2, len(first)))
-    for part in _parts(rows, chosen):
-        part -= first
-        shift += part.sum(axis=0) / len(chosen)
-        square += np.einsum("ij,ij->j", part, part) / len(chosen)
-    variance = square - shift**2
-    return first + shift, np.where(variance > 0, variance, np.inf) ** -0.5
-
-
-def _sketch(
-    rows: np.ndarray, chosen: Indices, mean: Array, weight: Array, shuffled: bool
-) -> Points:
-    """The standardised rows, projected at random if they are wide."""
-    rng = np.random.default_rng(0)
-    is_wide = len(mean) > _SKETCH_DIM
-    onto = rng.standard_normal((len(mean), _SKETCH_DIM), np.float32) if is_wide else None
-    sketches = []
-    for part in _parts(rows, chosen):
-        part -= mean
-        part *= weight
-        points = part.astype(np.float32)
-        if shuffled:
-            rng.permuted(points, axis=0, out=points)
-        sketches.append(points if onto is None else points @ onto)
-    return np.concatenate(sketches)
 
 
 def _gaps(distances: Points, columns: int) -> tuple[Indices, Array]:
@@ -153,6 +118,7 @@ def _beyond_chance(chances: Array, decoys: Array) -> Indices:
     """The rows that pass Benjamini and Hochberg's rule, with decoys counted as false finds."""
     order = np.argsort(chances, kind="stable")
     levels = chances[order]
-    false = len(levels) * levels + np.searchsorted(np.sort(decoys), levels, side="right")
+    decoys = decoys[decoys < 1]
+    false = len(levels) * levels + np.searchsorted(np.sort(decoys), _DECOY_MARGIN * levels)
     passing = np.flatnonzero(false <= _FALSE_SHARE * np.arange(1, len(levels) + 1))
     return order[: passing.max(initial=-1) + 1]

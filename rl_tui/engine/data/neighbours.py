@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 Points = NDArray[np.float32]
 Indices = NDArray[np.int64]
 
-LEAF_SIZE = 700  # this many points are compared in all pairs
+LEAF_SIZE = 500  # this many points are compared in all pairs
 _ROUNDING = 1e-5  # of a squared distance, relative to the point's squared norm
 
 
-def nearest(points: Points, count: int) -> tuple[Indices, Points]:
+def nearest(points: Points, count: int, most_trees: int = 16) -> tuple[Indices, Points]:
     """The indices of `count` neighbours of each point, nearest first, and their distances.
 
     Points are compared within the leaves of several random trees. `count` must be under half a
@@ -26,17 +26,18 @@ def nearest(points: Points, count: int) -> tuple[Indices, Points]:
     squares = np.full((size, count), np.inf, np.float32)
     # Each level of a tree may part two neighbours, so deeper trees must be more numerous.
     depth = max(0, math.ceil(math.log2(size / LEAF_SIZE)))
-    for _ in range(depth + 1):
+    in_leaf = np.zeros(size, bool)
+    for _ in range(min(depth + 1, most_trees)):
         for leaf in _leaves(points, np.arange(size), rng):
             inside = points[leaf]
             among = (-2 * inside) @ inside.T
             among += norms[leaf]
             among += norms[leaf, None]
             np.fill_diagonal(among, np.inf)
-            in_leaf = np.zeros(size, bool)
             in_leaf[leaf] = True
             # A known neighbour that is in this leaf would be listed twice.
             known = np.where(in_leaf[found[leaf]], np.inf, squares[leaf])
+            in_leaf[leaf] = False
             offered = np.hstack([known, among])
             best = np.argpartition(offered, count - 1)[:, :count]
             squares[leaf] = np.take_along_axis(offered, best, 1)
