@@ -13,6 +13,8 @@ from rl_tui.views.naming import name_of
 from rl_tui.views.phrases import copies_in_words, digits, some_of
 from rl_tui.views.spelling import printable
 
+SAME = 0.01  # errors that differ by less than this share
+
 
 def answer_lines(probe: Probe) -> list[Text]:
     lines = []
@@ -21,7 +23,8 @@ def answer_lines(probe: Probe) -> list[Text]:
             lines.append(Text(printable(name), "bold underline"))
         lines.append(_line(quantities.label(answer.metric), _error(answer, facts)))
         if answer.baseline is not None:
-            lines.append(_line("constant baseline", f"{digits(answer.baseline)}, {_by(answer)}"))
+            baseline = f"{digits(answer.baseline)}, by {_constant(answer, facts)}"
+            lines.append(_line("constant baseline", baseline))
         lines.append(_line("best λ" if answer.curve["lam"] == "best" else "λ", _lam(answer)))
         if (target := probe.target_error) is not None:
             lines.append(_line(f"to reach {target:g}", _target(answer, target)))
@@ -73,10 +76,10 @@ def _error(answer: Answer, facts: Row) -> str:
     return f"{text}; for {fresh}, {between} (90% interval)"
 
 
-def _by(answer: Answer) -> str:
+def _constant(answer: Answer, facts: Row) -> str:
     if answer.metric == "test_mse":
-        return "by always predicting the mean"
-    return "by always naming the largest class"
+        return "always predicting the mean"
+    return f"always naming the {'larger' if facts.get('classes', 2) == 2 else 'largest'} class"
 
 
 def _lam(answer: Answer) -> str:
@@ -91,6 +94,8 @@ def _target(answer: Answer, target: float) -> str:
     if answer.needed_n is None:
         if trivial:
             return "the constant baseline meets it with no features, and no fit clearly beats that"
+        if answer.error <= target:
+            return "not reached, since the fit does not clearly beat the constant baseline"
         if answer.whole_pool:
             return f"this pool cannot reach it, even with all its {answer.n:,} rows"
         return f"not reached up to n = {answer.n:,}"
@@ -130,7 +135,12 @@ def _caution(caution: Caution, answer: Answer, facts: Row) -> str:
                 f" groups only, pass --group-column {shlex.quote(column)}."
             )
         case Caution.NO_BETTER_THAN_CONSTANT:
-            return f"the fit is no better than {_by(answer).removeprefix('by ')}, or not clearly."
+            if answer.error >= (answer.baseline or 0.0) * (1 - SAME):
+                return f"the fit is no better than {_constant(answer, facts)}."
+            return (
+                f"the fit may be no better than {_constant(answer, facts)}: on a pool of this"
+                " size, chance could give it that lead."
+            )
         case Caution.NEVER_PREDICTED:
             noun = "the class" if len(answer.never_predicted) == 1 else "the classes"
             return f"the fit never predicts {noun} {some_of(answer.never_predicted)}."

@@ -184,9 +184,10 @@ def heading(column: str) -> str:
 
 
 def _decimals(rows: list[Row]) -> int:
-    """Five for errors and losses near 1, and fewer as they grow: the least keeps five digits."""
-    sizes = [abs(row[column]) for row in rows for column in ("theory", "mean") if row[column]]
-    return 5 if min(sizes, default=0) < 10 else max(0, 4 - int(math.log10(min(sizes))))
+    """An MSE has its targets' units, so its decimals go by its size: five digits for the least."""
+    errors = (row for row in rows if row["metric"] == "test_mse")
+    least = min((row[key] for row in errors for key in ("theory", "mean") if row[key]), default=0.5)
+    return 5 if 0.01 <= least < 10 else min(max(0, 4 - math.floor(math.log10(least))), 8)
 
 
 def cell(column: str, value: Any, decimals: int = 5) -> str:
@@ -197,9 +198,9 @@ def cell(column: str, value: Any, decimals: int = 5) -> str:
     if column == "z":
         return f"{value:+.1f}"
     if column in ("theory", POOL_SEM, ESTIMATE, "mean", "sem"):
-        if value == 0 or 10 ** (1 - decimals) <= abs(value) < 10 ** (9 - decimals):
+        if value == 0 or 10 ** (1 - decimals) <= abs(value) < 1e9:
             return f"{value:.{decimals}f}"
-        return f"{value:.5g}" if abs(value) >= 1e3 else f"{value:.2g}"
+        return f"{value:.1e}" if decimals == 5 and abs(value) < 1 else f"{value:.4g}"
     return f"{value:.4g}"
 
 

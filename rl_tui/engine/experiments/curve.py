@@ -202,7 +202,7 @@ class Curve(Experiment[CurveOptions]):
         if self.needs_theory(point) and not (case.source.probe and point["lam"] == BEST):
             reason = why_no_theory(chosen_predictors(case.source)[0], case, point)
             return reason and "there is no theory here to choose λ or the bias"
-        lost = not point.get("l1") and case.data.loses_directions(point["lam"])
+        lost = not point.get("l1") and case.data.loses_directions(with_a_number(point)["lam"])
         return FAR_SCALES if lost else None
 
     def simulate(

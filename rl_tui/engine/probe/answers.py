@@ -13,8 +13,9 @@ from rl_tui.engine.probe.hardest import hardest_rows
 from rl_tui.engine.probe.interval import mse_interval, rate_interval
 from rl_tui.engine.report.summary import BASIS, ESTIMATE, Row, Summary
 
-# A fit clearly beats the baseline by this many standard errors.
-CLEARLY = 2.5
+# A fit clearly beats the baseline by this many standard errors: the 99% point, and √2 since on
+# pure noise the rows' errors depend on each other enough to double their mean's variance.
+CLEARLY = 2.33 * math.sqrt(2)
 
 
 class Caution(StrEnum):
@@ -119,7 +120,9 @@ class Probe(Summary):
         low, high = (
             _interval(last, facts) if last.measured and "copies" not in facts else (None, None)
         )
-        clear = math.inf if baseline is None else baseline - CLEARLY * _gain_sem(last, facts)
+        clear = math.inf  # the error below which a fit clearly beats the baseline
+        if baseline is not None:
+            clear = baseline - CLEARLY * _gain_sem(last, facts, baseline)
         needed, read = None, [last]
         if self.target_error is not None and last.error < clear:
             needed, crossing = _needed(points, min(self.target_error, clear))
@@ -157,12 +160,13 @@ class Probe(Summary):
         )
 
 
-def _pool_sem(point: _Point, facts: Row) -> float | None:
+def _pool_sem(point: _Point, facts: Row, rate: float | None = None) -> float | None:
+    """With `rate`, as if that were the error rate."""
     if (count := facts.get("independent")) is None:
         return None
     if point.row["metric"] == "test_mse":
         return point.measured.get("spread", 0.0) / math.sqrt(count)
-    error = min(max(point.error, 1 / (count + 1)), count / (count + 1))
+    error = min(max(point.error if rate is None else rate, 1 / (count + 1)), count / (count + 1))
     return math.sqrt(error * (1 - error) / count)
 
 
@@ -170,12 +174,14 @@ def _interval(point: _Point, facts: Row) -> tuple[float, float]:
     """A model's error is already that of fresh data, so only the fits' own noise is left."""
     if point.row["metric"] == "test_mse":
         return mse_interval(point.error, math.hypot(_pool_sem(point, facts) or 0.0, point.sem))
-    return rate_interval(point.error, facts.get("independent", 1e12), point.sem)
+    # That dependence fades as the features tell more.
+    dependence = 1 + min(1.0, point.error / (point.result["values"].get("baseline") or 1.0))
+    return rate_interval(point.error, facts.get("independent", 1e12) / dependence, point.sem)
 
 
-def _gain_sem(point: _Point, facts: Row) -> float:
-    """Of the baseline less the error. They share their rows, which can make it the smaller."""
-    alone = _pool_sem(point, facts) or 0.0
+def _gain_sem(point: _Point, facts: Row, baseline: float) -> float:
+    """Of the baseline less the error, were they equal. Sharing their rows can make it smaller."""
+    alone = _pool_sem(point, facts, baseline) or 0.0
     paired = point.measured.get("gain_spread", math.inf) / math.sqrt(facts.get("independent", 1))
     return math.hypot(min(alone, paired), point.sem)
 

@@ -318,7 +318,9 @@ def _add_estimate(row: Row, prediction: Result) -> None:
         return
     if basis == THEORY and refutes(row["metric"], row["theory"], row["mean"], row["sem"] or 0.0):
         basis = FITS
-    row[BASIS], row[ESTIMATE] = basis, row["theory" if basis == THEORY else "mean"]
+    value = row["theory" if basis == THEORY else "mean"]
+    # A theory's chance of error is never quite 0.
+    row[BASIS], row[ESTIMATE] = basis, round(value, 9) if row["metric"] == "test_error" else value
 
 
 def _sortable(value: Any) -> tuple[int, Any]:
