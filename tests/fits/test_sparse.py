@@ -3,6 +3,7 @@
 import cvxpy as cp
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
 from sklearn.linear_model import ElasticNet
 
 from rl_tui import InputError, fit
@@ -82,3 +83,49 @@ def test_bad_input():
         with pytest.raises(InputError) as refusal:
             fit(np.eye(2), [1, -1], **keys)
         assert refusal.value.field == field
+
+
+def draw_for_tiny_l1(kind):
+    rng = np.random.default_rng(2)
+    if kind == "gaussian":
+        return rng.normal(size=(45, 30)), rng.choice([-1.0, 1.0], 45)
+    X, digit = load_digits(return_X_y=True)
+    if kind == "parity":  # separable
+        return X[:96], np.where(digit[:96] % 2, 1.0, -1.0)
+    return X[:192], rng.choice([-1.0, 1.0], 192)  # only the rarely lit pixels separate
+
+
+def least_hinge_over_l1(X, y, bias, l1):
+    """By an interior-point method that shares nothing with ours."""
+    theta, b = cp.Variable(X.shape[1]), cp.Variable() if bias == "learned" else bias or 0
+    losses = FORMS["hinge"](cp.multiply(y, X @ theta / np.sqrt(X.shape[1]) + b))
+    return cp.Problem(cp.Minimize(cp.sum(losses) / l1 + cp.norm1(theta))).solve(cp.CLARABEL)
+
+
+@pytest.mark.parametrize("l1", [1e-6, 1e-4])
+@pytest.mark.parametrize("bias", [None, "learned"])
+@pytest.mark.parametrize("kind", ["gaussian", "parity", "random digits"])
+def test_the_hinge_with_a_tiny_l1_alone_is_certified(kind, bias, l1):
+    X, y = draw_for_tiny_l1(kind)
+    found = fit(X, y, "hinge", 0, bias, l1)
+    assert found.converged, found.note
+    least, size = least_hinge_over_l1(X, y, bias, l1), abs(found.theta).sum()
+    assert found.train_loss + l1 * (size - least) / len(y) == pytest.approx(0, abs=found.gap + 1e-8)
+    if kind != "random digits":  # any separator has a small gap, but only one has the least norm
+        assert size == pytest.approx(least, rel=1e-4)
+
+
+@pytest.mark.parametrize("bias", [None, "learned", 0.5])
+@pytest.mark.parametrize("kind", ["parity", "random digits"])
+def test_the_simplex_route_is_certified_by_itself(monkeypatch, kind, bias):
+    monkeypatch.setattr("rl_tui.engine.fits.sparse.fitter.proximal", lambda *_: iter(()))
+    X, y = draw_for_tiny_l1(kind)
+    found = fit(X, y, "hinge", 0, bias, 1e-5)
+    assert found.converged, found.note
+    ours = len(y) * found.train_loss / 1e-5 + abs(found.theta).sum()
+    assert ours == pytest.approx(least_hinge_over_l1(X, y, bias, 1e-5), rel=1e-6)
+
+
+def test_a_tiny_l1_is_certified_beside_a_tiny_ridge_too():
+    found = fit(*draw_for_tiny_l1("parity"), "hinge", 1e-9, "learned", 1e-6)
+    assert found.converged and found.train_error == 0

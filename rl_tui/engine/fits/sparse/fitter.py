@@ -1,5 +1,6 @@
 """The fits of one draw under an L1 penalty."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,10 +16,13 @@ from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.sparse.accelerated import accelerated
 from rl_tui.engine.fits.sparse.problem import SparseProblem, judge
 from rl_tui.engine.fits.sparse.proximal import proximal
+from rl_tui.engine.fits.sparse.simplex import simplex
 from rl_tui.engine.losses import LOSSES
 
 # A solver goes on until it beats the certificate by this factor.
 MARGIN = 100
+# Where every sample is fitted, the multipliers are up to about this many times λ₁.
+MULTIPLIERS_OVER_L1 = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +74,7 @@ class SparseFitter:
         offset = request.fixed_bias * draw.y if offset is None else offset
         problem = SparseProblem(loss, columns.matrix, offset, lam, l1, lambda: columns.gram)
 
-        best = None
-        for u, a in proximal(problem, *accelerated(problem)):
-            a = balance(into_domain(loss, a), draw.y) if learned else into_domain(loss, a)
-            gap, residual = np.nan_to_num(judge(problem, u, a), nan=np.inf).tolist()
-            if best is None or max(gap, residual) < max(best[2:]):
-                best = u, a, gap, residual
-            if gap <= GAP / MARGIN and residual <= RESIDUAL / MARGIN:
-                break
-        assert best is not None
-        u, a, gap, residual = best
+        u, a, gap, residual = _solve(problem, draw.y if learned else None)
         theta, h, note = np.zeros(draw.p), problem.margins(u), objection(gap, residual)
         theta[columns.kept] = u[:count] / units
         bias = request.fixed_bias
@@ -89,3 +84,33 @@ class SparseFitter:
             )
         wrong = float(np.mean(errors(loss, h, a)))
         return Fit(theta, bias, float(loss.value(h).mean()), wrong, gap, residual, not note, note)
+
+
+def _solve(problem: SparseProblem, balanced_by: Array | None) -> tuple[Array, Array, float, float]:
+    """The best weights and multipliers, with their gap and residual."""
+    best = None
+    for route in _routes(problem):
+        for u, a in route:
+            a = into_domain(problem.loss, a)
+            a = a if balanced_by is None else balance(a, balanced_by)
+            gap, residual = np.nan_to_num(judge(problem, u, a), nan=np.inf).tolist()
+            if best is None or max(gap, residual) < max(best[2:]):
+                best = u, a, gap, residual
+            if gap <= GAP / MARGIN and residual <= RESIDUAL / MARGIN:
+                break
+        if best and not objection(*best[2:]):
+            break
+    assert best is not None
+    return best
+
+
+def _routes(problem: SparseProblem) -> Iterator[Iterator[tuple[Array, Array]]]:
+    """Each is taken only if those before it have missed the certificate."""
+    start = accelerated(problem)
+    yield proximal(problem, *start)
+    # On separable data the multipliers shrink with λ₁, and steps made for a size of 1 stall.
+    if (unit := MULTIPLIERS_OVER_L1 * problem.usual_l1) < 1:
+        yield proximal(problem, *start, unit)
+    # Where only some samples can be separated, both sizes occur, and no unit suits them all.
+    if problem.loss is LOSSES["hinge"] and not problem.lam.any():
+        yield simplex(problem)

@@ -27,6 +27,12 @@ class SparseProblem:
     l1: Array
     gram: Callable[[], Matrix] | None = None  # of all the columns, if the draw's fits share it
 
+    @property
+    def usual_l1(self) -> float:
+        """The median over the penalised weights, or 1 if there are none."""
+        held = self.l1[self.l1 > 0]
+        return float(np.median(held)) if len(held) else 1.0
+
     def margins(self, u: Array) -> Array:
         used = np.flatnonzero(u)
         return u[used] @ self.columns[used] + self.offset

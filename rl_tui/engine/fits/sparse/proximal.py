@@ -21,14 +21,22 @@ FIRST_REACH, GREATEST_REACH = 10.0, 1e8
 ANCHOR = 1.0
 
 
-def proximal(problem: SparseProblem, u: Array, a: Array) -> Iterator[tuple[Array, Array]]:
-    """Yields the weights and the multipliers after each round, from this start."""
+def proximal(
+    problem: SparseProblem, u: Array, a: Array, unit: float = 1.0
+) -> Iterator[tuple[Array, Array]]:
+    """Yields the weights and the multipliers after each round, from this start.
+
+    `unit` is the size expected of the multipliers: the steps are those for the objective over it.
+    """
     z, reach = problem.margins(u), FIRST_REACH
     for _ in range(ROUNDS):
         try:
-            u, z, a, steps = _Round(problem, u, z, a, reach).solve()
+            u, z, a, steps = _Round(problem, u, z, a, reach / unit, unit).solve()
         except np.linalg.LinAlgError:  # the reach has outgrown the precision
             steps = STEPS
+        except ZeroDivisionError:  # the dual's slope is all rounding, so no round can help
+            yield u, a
+            return
         yield u, a
         growth = 10.0 if steps <= 4 else 3.0 if steps < STEPS else 0.3
         reach = min(reach * growth, GREATEST_REACH)
@@ -43,6 +51,11 @@ class _Round:
     z: Array
     a: Array
     reach: float
+    unit: float
+
+    @property
+    def anchor(self) -> float:
+        return ANCHOR / (self.reach * self.unit**2)
 
     def solve(self) -> tuple[Array, Array, Array, int]:
         problem, a, steps = self.problem, self.a, 0
@@ -53,7 +66,7 @@ class _Round:
             columns = problem.columns[used]
             gradient = u[used] @ columns + self._rest(a, z)
             moved = np.hypot(norm(u - self.u), norm(z - self.z))
-            goal = max(0.1 * moved / np.sqrt(self.reach), 1e-13 * norm(z))
+            goal = max(0.1 * moved / np.sqrt(self.reach * self.unit), 1e-13 * norm(z))
             if steps == STEPS or (steps and norm(gradient) <= goal):
                 return u, z, a, steps
             step = -self._newton(columns, used, z, gradient)
@@ -70,13 +83,13 @@ class _Round:
 
     def _rest(self, a: Array, z: Array) -> Array:
         """The dual gradient, less the weights' part."""
-        return self.problem.offset - z + ANCHOR / self.reach * (a - self.a)
+        return self.problem.offset - z + self.anchor * (a - self.a)
 
     def _newton(self, columns: Array, used: NDArray[np.intp], z: Array, gradient: Array) -> Array:
         """Solves with diag(slack) + columnsᵀ diag(1/stiffness) columns, in the smaller size."""
         loss = self.problem.loss
         on_jump = np.isin(z, [kink.at for kink in loss.anatomy.jumps])
-        slack = ~on_jump / (1 / self.reach + loss.curvature(z)) + ANCHOR / self.reach
+        slack = ~on_jump / (1 / self.reach + loss.curvature(z)) + self.anchor
         stiffness = 1 / self.reach + self.problem.lam[used]
         if not len(columns):
             return gradient / slack
