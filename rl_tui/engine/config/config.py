@@ -22,6 +22,7 @@ from rl_tui.engine.data import check_data, check_features, is_model, is_path
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.options import STORED, SourceOptions
+from rl_tui.engine.losses.own import check_names_differ
 
 VERSION = 1
 MOST_SOURCES = 100
@@ -69,6 +70,7 @@ class Config:
         self.table = normalise(keys)
         self.session = session_options(self.table)
         self.sources = _sources(self.experiment, self.table)
+        check_names_differ(_losses_given(self.table))
         of_preset = partial(_sources, self.experiment)
         current = without_stale_words(self.table, self.experiment, self.sources, of_preset)
         if current != self.table:
@@ -279,6 +281,12 @@ def session_options(table: Table) -> SessionOptions:
 
 def _sources(experiment: Experiment, table: Table) -> tuple[SourceOptions, ...]:
     return _named(_each_source(table, partial(_source, experiment, table)))
+
+
+def _losses_given(table: Table) -> Iterator[object]:
+    for own in table.get("source", [{}]):
+        given = own.get("loss", table.get("loss"))
+        yield from given if isinstance(given, Iterable) else [given]
 
 
 def _each_source(table: Table, read: Callable[[Table], T]) -> list[T]:

@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -17,7 +18,7 @@ from rl_tui.engine.fits.draw import Draw
 from rl_tui.engine.fits.outputs.fitter import OutputFitter
 from rl_tui.engine.fits.result import Fit, Request, as_numbers
 from rl_tui.engine.fits.solvers import SOLVERS, check_solver
-from rl_tui.engine.losses import Loss
+from rl_tui.engine.losses import LOSSES, Loss
 from rl_tui.engine.losses.own import admit
 
 
@@ -36,7 +37,9 @@ def fit(
     X is n×p and unscaled, and y holds ±1. `lam=0` is the limit λ → 0⁺. `bias` is None, a number,
     or "learned". Check `.converged`: numerical trouble is reported there and in `.note`.
     """
-    return fit_draw(X, y, [Request(admit(loss), lam, _bias(bias), l1)], solver=solver)[0]
+    if clash := LOSSES.clash(name := admit(loss)):
+        warnings.warn(clash, stacklevel=2)
+    return fit_draw(X, y, [Request(name, lam, _bias(bias), l1)], solver=solver)[0]
 
 
 def fit_draw(

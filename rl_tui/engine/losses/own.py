@@ -17,24 +17,36 @@ def admit(given: object) -> str:
     """The name of a loss that we can handle. A `Loss` object is registered under its name."""
     if isinstance(given, type) and issubclass(given, Loss):
         raise InputError(f"give an instance, {given.__name__}(), and not its class", "loss")
-    if not isinstance(given, Loss):
-        name = str(given).strip()
-        given = LOSSES.find(name.lower() if name.lower() in LOSSES.built_in else name)
-    if any(type(given) is type(ours) for ours in LOSSES.built_in.values()):
-        return given.name
-    check_loss(given)
-    if given.name in LOSSES.built_in or "," in given.name or given.name != given.name.strip():
-        raise InputError(f"{type(given).__name__} needs another name than {given.name!r}", "loss")
-    LOSSES[given.name] = given
-    return given.name
+    loss = given if isinstance(given, Loss) else _named(str(given).strip())
+    if any(type(loss) is type(ours) for ours in LOSSES.built_in.values()):
+        return loss.name
+    check_loss(loss)
+    refusal = f"{type(loss).__name__} needs another name than {loss.name!r}"
+    if loss.name in LOSSES.built_in:
+        raise InputError(f"{refusal}, which one of rl-tui's own losses has", "loss")
+    if "," in loss.name or loss.name != loss.name.strip():
+        raise InputError(refusal, "loss")
+    if loss is given:
+        LOSSES[loss.name] = loss
+    return loss.name
+
+
+def check_names_differ(given: Iterable[object]) -> None:
+    """Refuse different losses of one name in a session, where the last would stand for all."""
+    seen: dict[str, Loss] = {}
+    for loss in (each for each in given if isinstance(each, Loss)):
+        first = seen.setdefault(loss.name, loss)
+        if first is not loss and _digest(first) != _digest(loss):
+            raise InputError(
+                f"two different losses, {type(first).__name__} and {type(loss).__name__}, are both"
+                f" called {loss.name!r}; give each a name of its own",
+                "loss",
+            )
 
 
 def digests(names: Iterable[str]) -> dict[str, str]:
     """Of the values of each loss that is not ours, since it may be defined anew under its name."""
-    return {
-        name: hashlib.sha256((loss.value(_MARGINS) + 0.0).astype("<f4").data).hexdigest()[:32]
-        for name, loss in _own(names).items()
-    }
+    return {name: _digest(loss) for name, loss in _own(names).items()}
 
 
 def pack(names: Iterable[str]) -> bytes:
@@ -52,6 +64,14 @@ def pack(names: Iterable[str]) -> bytes:
 def unpack(packed: bytes) -> None:
     if packed:
         LOSSES.update(pickle.loads(packed))
+
+
+def _named(name: str) -> Loss:
+    return LOSSES.find(name.lower() if name.lower() in LOSSES.built_in else name)
+
+
+def _digest(loss: Loss) -> str:
+    return hashlib.sha256((loss.value(_MARGINS) + 0.0).astype("<f4").data).hexdigest()[:32]
 
 
 def _own(names: Iterable[str]) -> dict[str, Loss]:

@@ -9,7 +9,10 @@ from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.quantities import check_metric
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result, Results, plain, revision_of
 from rl_tui.engine.data import data_facts
+from rl_tui.engine.data.features import FEATURES, feature_key
+from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Case, Layout, content_key, group
+from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.losses import own as own_losses
 from rl_tui.engine.planning.repetitions import due
 from rl_tui.engine.planning.tasks import Task
@@ -71,7 +74,14 @@ class Plan:
         return self.experiment.continued_theories(case, stored)
 
     def notices(self) -> list[str]:
-        return list(dict.fromkeys(x for case in self.cases for x in self.experiment.notices(case)))
+        of_cases = (x for case in self.cases for x in self.experiment.notices(case))
+        return list(dict.fromkeys([*filter(None, self._name_clashes()), *of_cases]))
+
+    def _name_clashes(self) -> Iterator[str]:
+        yield EXPERIMENTS.clash(self.experiment.name)
+        for case in self.cases:
+            yield FEATURES.clash(feature_key(case.source.features))
+            yield from map(LOSSES.clash, case.source.loss)
 
     def opening_results(self) -> list[Result]:
         """What is known before any task: each case's facts, and the points that are skipped."""

@@ -24,9 +24,14 @@ _ALL = {
 FEATURES = Registry[FeatureMap]("feature map", "features", FeatureMap, _ALL, "rl_tui.features")
 
 
-def feature_map(name: str) -> FeatureMap:
+def feature_key(name: str) -> str:
+    """Its name in the registry, which may be that of its family."""
     family = f"{name.partition(':')[0]}:NAME"
-    return FEATURES.find(family if name not in FEATURES and family in FEATURES else name)
+    return family if name not in FEATURES and family in FEATURES else name
+
+
+def feature_map(name: str) -> FeatureMap:
+    return FEATURES.find(feature_key(name))
 
 
 def check_features(name: str) -> None:
