@@ -12,7 +12,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.report.probe import Probe
 from rl_tui.engine.report.summary import Summary
 from rl_tui.runs import runner
-from rl_tui.runs.in_memory import with_data_saved
+from rl_tui.runs.in_memory import with_both_saved, with_data_saved
 from rl_tui.runs.launch import create_run, idle_notices, make_job
 from rl_tui.runs.probing import checked_target, probe_options
 from rl_tui.runs.runner import Listener
@@ -52,7 +52,7 @@ def probe(
     X is n×p and y holds its labels; or X names a file or a data set. `options` are those of `run`.
     """
     target = checked_target(target_error)
-    given = with_data_saved({**options, "data": X if y is None else (X, y)})
+    given = with_data_saved({**options, "data": X if y is None else (X, y)}, notice=listener.notice)
     return Probe.of(run(listener=listener, **probe_options(given, listener)), target)
 
 
@@ -67,8 +67,10 @@ def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Su
 def configure(config: ConfigLike, options: dict[str, Any], listener: Listener) -> Config:
     """Load a config, and give notice of options that change nothing."""
     if isinstance(config, Mapping):
-        config = with_data_saved(config, options.get("cache_dir"))
-    loaded = load_config(config, **with_data_saved(options))
+        config, saved = with_both_saved(config, options, listener.notice)
+    else:
+        saved = with_data_saved(options, notice=listener.notice)
+    loaded = load_config(config, **saved)
     for message in idle_notices(loaded, options):
         listener.notice(message)
     return loaded

@@ -4,6 +4,7 @@ The files are named by their content, so the same arrays are the same source.
 """
 
 import hashlib
+import io
 import os
 import shutil
 from collections.abc import Callable
@@ -34,7 +35,11 @@ def save_arrays(arrays: dict[str, np.ndarray], cache_folder: Path) -> Path:
     return _save(state.hexdigest(), "npz", lambda file: np.savez(file, **arrays), cache_folder)  # type: ignore[arg-type]
 
 
-def save_table(feather: memoryview, cache_folder: Path) -> Path:
+def save_table(table: Any, cache_folder: Path) -> Path:
+    import pyarrow.feather
+
+    pyarrow.feather.write_feather(table, content := io.BytesIO(), "uncompressed")
+    feather = content.getbuffer()
     digest = hashlib.sha256(feather).hexdigest()
     return _save(digest, "feather", lambda file: file.write(feather), cache_folder)
 
