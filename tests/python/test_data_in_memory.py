@@ -262,3 +262,14 @@ def test_options_say_how_the_data_of_a_config_is_read():
 def test_a_lazy_frame_is_refused_with_the_cause():
     with pytest.raises(rl_tui.InputError, match="collect it"):
         read(pl.from_pandas(FRAME).lazy())
+
+
+@each_container
+def test_a_series_of_tuples_holds_one_label_each(samples):
+    labels = [(int(each), "left") for each in Y]
+    assert labels_of(read((samples, pd.Series(labels)))[0]) == list(map(str, labels))
+
+
+@each_container
+def test_labels_that_are_all_missing_are_called_so(samples):
+    assert "row 1: the label is missing" in read((samples, [None] * N))[0].label_problem

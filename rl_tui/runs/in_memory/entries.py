@@ -98,7 +98,7 @@ def _as_array(given: Any, name: str) -> np.ndarray:
         return cells[:, 0] if len(columns) == 1 else cells
     if isinstance(getattr(given, "dtype", None), np.dtype):
         array = np.asarray(given)
-        holds_rows = array.dtype.kind == "O" and array.size and np.ndim(array.flat[0])
+        holds_rows = array.dtype.kind == "O" and array.size and _is_row(array.flat[0])
         return np.array(array.tolist(), object) if holds_rows else array
     if is_pandas(given, "Series", "Index", "Categorical"):
         return np.asarray(given.astype(object))
@@ -108,6 +108,11 @@ def _as_array(given: Any, name: str) -> np.ndarray:
     return np.asarray(given, object)
 
 
+def _is_row(cell: Any) -> bool:
+    """A tuple is not one: it is a label or a group of several parts."""
+    return isinstance(cell, list | np.ndarray)
+
+
 def _is_gap(cell: Any) -> bool:
     gaps = ("None", "nan", "NaN", "<NA>", "NaT")
     return cell is np.ma.masked or (not isinstance(cell, str) and str(cell) in gaps)
@@ -115,7 +120,9 @@ def _is_gap(cell: Any) -> bool:
 
 def _typed(cells: list[Any]) -> np.ndarray:
     """Numbers if all are, and else text."""
-    if cells and all(isinstance(each, Decimal) for each in cells):
+    if not cells:
+        return np.zeros(0)
+    if all(isinstance(each, Decimal) for each in cells):
         return np.array(cells, object)
     if all(isinstance(each, _WHOLE | float | np.floating) for each in cells):
         numbers = np.array(cells)
