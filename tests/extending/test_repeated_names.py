@@ -123,3 +123,11 @@ def test_two_loss_objects_of_one_name_are_refused(install):
 def test_a_file_that_repeats_a_name_in_its_registry_is_announced():
     with pytest.warns(match=r"in use is .*\.Thrice, and not .*\.Twice"):
         assert registry.by_name(Twice(), Thrice())["scaled"].factor == 3
+
+
+def test_a_loss_is_not_replaced_by_ours_whose_name_differs_only_in_case(install):
+    mine = Twice()
+    mine.name = "Square"
+    with pytest.raises(rl_tui.InputError, match=r"Twice needs another name .* own 'square'"):
+        rl_tui.predict(loss=mine)
+    assert rl_tui.fit(np.ones((2, 1)), [1, -1], mine).train_loss == pytest.approx(1)

@@ -32,9 +32,15 @@ def admit(given: object) -> str:
 
 
 def check_names_differ(given: Iterable[object]) -> None:
-    """Refuse different losses of one name in a session, where the last would stand for all."""
+    """Refuse losses that a session, which goes by their names, would take for another."""
     seen: dict[str, Loss] = {}
     for loss in (each for each in given if isinstance(each, Loss)):
+        if (lower := loss.name.lower()) != loss.name and lower in LOSSES.built_in:
+            raise InputError(
+                f"{type(loss).__name__} needs another name than {loss.name!r}, which would be read"
+                f" as rl-tui's own {lower!r}",
+                "loss",
+            )
         first = seen.setdefault(loss.name, loss)
         if first is not loss and _digest(first) != _digest(loss):
             raise InputError(
