@@ -10,13 +10,14 @@ def one_label_each(labels: np.ndarray | None) -> np.ndarray | None:
     """A column, a row or one-hot rows, as a vector."""
     if labels is None or labels.ndim != 2:
         return labels
-    return (
-        labels.ravel()
-        if 1 in labels.shape
-        else labels.argmax(axis=1)
-        if _is_one_hot(labels)
-        else labels
+    if 1 in labels.shape:
+        return labels.ravel()
+    absent = (
+        np.isnan(labels).all(axis=1) if labels.dtype.kind == "f" else np.zeros(len(labels), bool)
     )
+    if absent.all() or not _is_one_hot(labels[~absent]):
+        return labels
+    return np.where(absent, np.nan, labels.argmax(axis=1))
 
 
 def lacks_label(labels: np.ndarray) -> NDArray[np.bool_]:

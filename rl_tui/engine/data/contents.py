@@ -43,6 +43,7 @@ class Contents:
     group_digest: str  # empty without groups
     group_origin: str
     repeating_ids: tuple[str, ...]
+    names_digest: str  # of the classes' names, if `label_digest` has other ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +79,13 @@ def _decode(source: Source, bench: Workbench) -> Decoded:
         list(samples.warnings),
         samples.label_problem,
     )
-    labels, class_names = None, tuple[str, ...]()
+    labels, class_names, fingerprint_names = None, tuple[str, ...](), tuple[str, ...]()
     try:
         names = samples.class_names or source.class_names
         require_every_label(source, samples)
         labels, class_names = encode_labels(source.name, samples.labels, outline.rows, names)
+        names = samples.fingerprint_names or names
+        fingerprint_names = encode_labels(source.name, samples.labels, outline.rows, names)[1]
     except InputError as error:
         problem = error.message
     if problem:
@@ -97,7 +100,7 @@ def _decode(source: Source, bench: Workbench) -> Decoded:
     contents = Contents(
         outline,
         digest_numbers(values),
-        "" if labels is None else digest(digest_numbers(labels[None]), class_names),
+        "" if labels is None else digest(digest_numbers(labels[None]), fingerprint_names),
         samples.remark,
         tuple(warnings),
         measure_brightness(values, samples.white) if outline.is_images else None,
@@ -108,6 +111,7 @@ def _decode(source: Source, bench: Workbench) -> Decoded:
         digest_groups(groups),
         samples.group_origin,
         samples.repeating_ids,
+        "" if fingerprint_names == class_names else digest(class_names),
     )
     return Decoded(values, labels, class_names, contents, groups)
 

@@ -127,14 +127,14 @@ class Recipe:
         return [notice]
 
     def key(self, contents: Contents) -> str:
-        groups = [contents.group_digest] if contents.group_digest else []
-        return digest(_CACHE_FORMAT, self.fingerprint(contents), contents.label_digest, *groups)
+        further = filter(None, (contents.group_digest, contents.names_digest))
+        return digest(_CACHE_FORMAT, self.fingerprint(contents), contents.label_digest, *further)
 
     def in_memory(self, decoded: Decoded, origin: str) -> Pool:
         rows = np.concatenate(list(self._features(decoded, UNATTENDED)))
         rows.flags.writeable = False
         spectrum, basis = eigen_decompose(rows)
-        facts = self._facts(decoded) | {"groups": decoded.groups}
+        facts: dict[str, Any] = self._facts(decoded) | {"groups": decoded.groups}
         return Pool(rows, decoded.labels, spectrum=spectrum, basis=basis, origin=origin, **facts)
 
     def write(self, decoded: Decoded, path: Path, bench: Workbench) -> None:

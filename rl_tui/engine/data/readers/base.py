@@ -8,7 +8,7 @@ import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from functools import cached_property, lru_cache
 from math import prod
@@ -42,6 +42,8 @@ class Samples:
     # As the file has them, for messages; else they are counted from 1.
     row_numbers: Sequence[int] = ()
     column_titles: Sequence[str] = ()
+    # In the place of `class_names` in the labels' fingerprint, which stored runs must find again.
+    fingerprint_names: tuple[str, ...] = ()
     groups: np.ndarray | None = None
     group_origin: str = ""
     repeating_ids: tuple[str, ...] = ()  # left out, and perhaps the groups
@@ -124,6 +126,11 @@ def refuse_objects(name: object, dtype: np.dtype) -> None:
         )
 
 
+def one_line(name: str) -> str:
+    """A file's name for a column or an array, fit for a message."""
+    return name if name.isprintable() else repr(name)
+
+
 def as_samples(values: np.ndarray) -> np.ndarray:
     """A view with colour last, and no axis for a single channel or for opacity."""
     if values.ndim < 4:
@@ -174,7 +181,7 @@ def _survey(source: Source) -> Outline:
     return source.survey()
 
 
-_DAMAGE = (
+_FAILURES = (
     OSError,
     EOFError,
     ValueError,
@@ -192,16 +199,37 @@ _DAMAGE = (
 
 
 @contextmanager
-def reading(name: object, kind: str, *its_own: type[Exception]) -> Iterator[None]:
-    """Turn the many ways in which libraries fail on a bad file into one."""
-    damage: tuple[type[Exception], ...] = (*_DAMAGE, *its_own)
+def reading(
+    name: object,
+    kind: str,
+    *its_own: type[Exception],
+    magic: Sequence[bytes] = (),
+    advice: str = "",
+) -> Iterator[None]:
+    """Turn the many ways in which libraries fail on a file into one.
+
+    A library may fail on a valid file. So only one that begins with a `magic`, the mark of a
+    format whose every form we read, is called damaged.
+    """
+    failures: tuple[type[Exception], ...] = (*_FAILURES, *its_own)
     try:
         yield
     except InputError:
         raise
     except (PermissionError, FileNotFoundError) as error:
         raise InputError(f"cannot read {name}: {error.strerror}.", "data") from error
-    except damage as error:
-        raise InputError(
-            f"{name} is truncated, damaged or not {kind} ({str(error)[:150]}).", "data"
-        ) from error
+    except failures as error:
+        reason = " ".join(str(error).split())[:150]
+        if not isinstance(error, RuntimeError) and _begins_as(name, magic):
+            message = f"{name} is truncated, damaged or not {kind} ({reason})."
+        else:
+            message = f"{name} is not {kind} that can be read ({reason}). {advice}"
+        raise InputError(message.rstrip(), "data") from error
+
+
+def _begins_as(name: object, magic: Sequence[bytes]) -> bool:
+    """As far as the file goes."""
+    with suppress(OSError), Path(str(name)).open("rb") as file:
+        start = file.read(8)
+        return any(start.startswith(each) or each.startswith(start) for each in magic)
+    return False

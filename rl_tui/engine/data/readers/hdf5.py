@@ -1,7 +1,8 @@
 """HDF5 files, with MATLAB's v7.3 and AnnData's .h5ad among them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -12,26 +13,42 @@ import scipy
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.readers.base import ReadOptions, Source, reading
+from rl_tui.engine.data.readers.matlab_values import OBJECTS_ADVICE, from_cells
 from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
 
 # Groups that stand for one array, in AnnData.
-SPARSE, ENCODED = ("csr_matrix", "csc_matrix"), ("categorical", "nullable-string-array")
+SPARSE = ("csr_matrix", "csc_matrix")
+ENCODED = ("categorical", "nullable-string-array", "nullable-integer", "nullable-boolean")
 MOST_DEPTH = 8
 
 
 class Datasets:
-    def __init__(self, path: Path) -> None:
-        self.path, self.linked = path, set[Path]()
+    def __init__(self, path: Path, asked: Collection[str | None] = ()) -> None:
+        """The parts of a pandas frame are no arrays, unless they are `asked` for by name."""
+        self.path, self.linked, self._frames = path, set[Path](), list[str]()
         with self._open() as file:
             found = list(self._walk(file, ""))
+            self.counts_from_one = any("MATLAB_class" in file[name].attrs for name in found)
             if "obs" in file and path.suffix.lower() == ".h5ad":
                 index = f"obs/{file['obs'].attrs.get('_index', '_index')}"
-                kept = (n for n in found if n != index and n.startswith(("X", "obs", "layers/")))
-                self._places = {name.removeprefix("obs/"): name for name in kept}
+                kept = [n for n in found if n != index and n.startswith(("X", "obs", "layers/"))]
+                short = {name: name.removeprefix("obs/") for name in kept}
+                self._places = {n if short[n] in kept else short[n]: n for n in kept}
             else:  # arrays that all lie in one group go by their own names
                 shared = len({name.rpartition("/")[0] for name in found}) == 1
                 self._places = {n.rpartition("/")[2] if shared else n: n for n in found}
-        self.names = list(self._places)
+        wanted = {name.lower().lstrip("/") for name in asked if name}
+        self.names = [
+            name
+            for name, place in self._places.items()
+            if name.lower() in wanted or not place.startswith(tuple(self._frames))
+        ]
+        if self._frames and not self.names:
+            raise InputError(
+                f"{path} holds a frame in pandas' own layout, which cannot be read without"
+                " unpickling. Save it as Parquet: pd.read_hdf(file).to_parquet('data.parquet').",
+                "data",
+            )
 
     def _walk(self, group: Any, prefix: str) -> Iterator[str]:
         """Through links too. A broken one is no array."""
@@ -59,9 +76,11 @@ class Datasets:
             if (
                 isinstance(item, h5py.Dataset)
                 or item.attrs.get("encoding-type") in SPARSE + ENCODED
+                or "MATLAB_sparse" in item.attrs
             ):
                 yield prefix + name
             elif isinstance(item, h5py.Group):
+                self._frames += [f"{prefix}{name}/"] if "pandas_type" in item.attrs else []
                 yield from self._walk(item, f"{prefix}{name}/")
 
     def _sources(self, item: Any) -> Iterator[Path]:
@@ -80,7 +99,10 @@ class Datasets:
         import h5py
 
         # NFS may refuse the lock.
-        with reading(self.path, "an HDF5 file"), h5py.File(self.path, "r", locking=False) as file:
+        with reading(self.path, "an HDF5 file", magic=[b"\x89HDF"]):
+            file = h5py.File(self.path, "r", locking=False)
+        advice = "If a plug-in compressed it, save it again with gzip or with no compression."
+        with file, reading(self.path, "an HDF5 file", TypeError, IndexError, advice=advice):
             yield file
 
     def header(self, name: str) -> Header:
@@ -90,40 +112,72 @@ class Datasets:
                 return Header(tuple(map(int, item.attrs["shape"])), item["data"].dtype)
             if encoding in ENCODED:
                 return Header(item["codes" if "codes" in item else "values"].shape, np.dtype("U1"))
-            shape = item.shape or ()
+            if "MATLAB_sparse" in item.attrs:
+                return Header(_sparse_shape(item), np.dtype(float))
+            shape = (0, 0) if item.attrs.get("MATLAB_empty") else item.shape or ()
             return Header(shape[::-1] if "MATLAB_class" in item.attrs else shape, item.dtype)
 
     def array(self, name: str) -> np.ndarray:
         header = self.header(name)
         require_memory(prod(header.shape) * header.dtype.itemsize, f"{name} in {self.path}")
         with self._open() as file:
-            return _values(file[self._places[name]])
+            return _values(file[self._places[name]], f"{name} in {self.path}")
 
 
-def _values(item: Any) -> np.ndarray:
+def _values(item: Any, name: str) -> np.ndarray:
     import h5py
 
     if (encoding := item.attrs.get("encoding-type")) in SPARSE:
         parts = tuple(item[part][()] for part in ("data", "indices", "indptr"))
-        matrix = getattr(scipy.sparse, encoding)(parts, tuple(item.attrs["shape"]))
-        matrix.check_format()
-        return np.asarray(matrix.toarray())
+        return _dense(getattr(scipy.sparse, encoding)(parts, tuple(item.attrs["shape"])))
     if encoding == "categorical":  # the code −1 is a missing value
-        return np.append(_values(item["categories"]).astype(str), "")[item["codes"][()]]
+        return np.append(_values(item["categories"], name).astype(str), "")[item["codes"][()]]
     if encoding in ENCODED:
-        return np.where(item["mask"][()], "", _values(item["values"]))
-    if h5py.check_string_dtype(item.dtype):
+        return _with_gaps(_values(item["values"], name), item["mask"][()])
+    if isinstance(item.attrs.get("categories"), h5py.Reference):  # as AnnData 0.7 has them
+        return _with_gaps(item[()], item[()] < 0)
+    if isinstance(item, h5py.Dataset) and h5py.check_string_dtype(item.dtype):
         return np.array(item.asstr("utf-8", "replace")[()], dtype=str)
-    kind = item.attrs.get("MATLAB_class")
-    if kind is None:
-        return np.asarray(item[()])
+    return _matlab_values(item, name) if "MATLAB_class" in item.attrs else np.asarray(item[()])
+
+
+def _with_gaps(values: np.ndarray, absent: np.ndarray) -> np.ndarray:
+    """NaN among numbers that a float holds exactly, else empty text."""
+    if not absent.any():
+        return values
+    if values.dtype.kind in "iu" and np.abs(values[~absent].astype(float)).max(initial=0) < 2**53:
+        return np.where(absent, np.nan, values)
+    return np.where(absent, "", values.astype(str))
+
+
+def _matlab_values(item: Any, name: str) -> np.ndarray:
+    kind = item.attrs["MATLAB_class"]
+    if "MATLAB_sparse" in item.attrs:
+        if "data" not in item:  # all its values are 0
+            return np.zeros(_sparse_shape(item))
+        parts = tuple(item[part][()].ravel() for part in ("data", "ir", "jc"))
+        return _dense(scipy.sparse.csc_matrix(parts, _sparse_shape(item)))
+    if "MATLAB_object_decode" in item.attrs:
+        raise InputError(f"{name} is an object. {OBJECTS_ADVICE}", "data")
+    if item.attrs.get("MATLAB_empty"):  # what is stored is its shape
+        return np.zeros(0)
     stored = np.asarray(item[()]).T  # MATLAB keeps every matrix transposed
-    if kind == b"cell":
-        return np.array([_values(item.file[each]).ravel()[0] for each in stored.ravel()])
-    return (
-        np.array(["".join(map(chr, row)).strip() for row in stored]) if kind == b"char" else stored
-    )
+    if kind in (b"cell", "cell"):
+        return from_cells(name, [_values(item.file[each], name) for each in stored.ravel()])
+    if kind in (b"char", "char"):
+        return np.array(["".join(map(chr, row)).strip() for row in stored])
+    return stored
+
+
+def _sparse_shape(item: Any) -> tuple[int, int]:
+    return int(item.attrs["MATLAB_sparse"]), item["jc"].size - 1
+
+
+def _dense(matrix: Any) -> np.ndarray:
+    matrix.check_format()
+    return np.asarray(matrix.toarray())
 
 
 def open_hdf5(path: Path, options: ReadOptions) -> Source:
-    return open_named_arrays(path, options, Datasets, sorted(Datasets(path).linked))
+    opener = partial(Datasets, asked=(options.array, options.label_column, options.group_column))
+    return open_named_arrays(path, options, opener, sorted(opener(path).linked))

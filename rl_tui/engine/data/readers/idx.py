@@ -13,6 +13,7 @@ from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
 from rl_tui.engine.data.readers.named_arrays import Header
 
+_STARTS = (b"\0\0", b"\x1f\x8b")  # plain, and gzipped
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
@@ -64,7 +65,7 @@ def _header(file: io.BufferedIOBase, path: Path) -> Header:
 
 def _checked_header(path: Path) -> Header:
     """Sees truncation from the size, which a gzip file states in its last four bytes."""
-    with reading(path, "an idx file"), _open(path) as file:
+    with reading(path, "an idx file", magic=_STARTS), _open(path) as file:
         header = _header(file, path)
         promised = file.tell() + prod(header.shape) * header.dtype.itemsize
         size = path.stat().st_size
@@ -78,7 +79,7 @@ def _checked_header(path: Path) -> Header:
 
 
 def _array(path: Path) -> np.ndarray:
-    with reading(path, "an idx file"), _open(path) as file:
+    with reading(path, "an idx file", magic=_STARTS), _open(path) as file:
         header = _header(file, path)
         values = np.empty(header.shape, header.dtype)
         space, filled = values.reshape(-1).view(np.uint8), 0

@@ -98,7 +98,10 @@ def open_pages(path: Path) -> Source:
 
         doubts: set[str] = set()
         with _image(str(path), _open) as image:
-            values = np.stack([_pixels(page, doubts) for page in ImageSequence.Iterator(image)])
+            pages = [_pixels(page, doubts) for page in ImageSequence.Iterator(image)]
+        if len({page.shape for page in pages}) > 1:
+            raise InputError(f"the pages of {path} must all have one size and depth.", "data")
+        values = np.stack(pages)
         return Samples(
             values, warnings=tuple(f"{path}: its pages {each}." for each in sorted(doubts))
         )
@@ -114,7 +117,11 @@ def _open(name: str) -> IO[bytes]:
 def _image(name: str, opener: Callable[[str], IO[bytes]]) -> Iterator[Any]:
     from PIL import Image
 
-    with reading(name, "an image", TypeError), opener(name) as file, warnings.catch_warnings():
+    with (
+        reading(name, "an image", TypeError, magic=[b"\x89PNG"]),
+        opener(name) as file,
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("error", Image.DecompressionBombWarning)
         try:
             yield Image.open(file)

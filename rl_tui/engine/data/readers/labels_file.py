@@ -12,9 +12,9 @@ from rl_tui.engine.data.readers.named_arrays import find_array
 from rl_tui.engine.data.readers.npz import Archive, read_npy
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, is_number
 from rl_tui.engine.data.readers.tables.delimited import columns_of, split
+from rl_tui.engine.data.readers.tables.formats import TYPED_TABLES
 from rl_tui.engine.data.readers.tables.labels import Labels, as_labels
 from rl_tui.engine.data.readers.tables.table import Column, Table
-from rl_tui.engine.data.readers.tables.typed import TYPED_TABLES
 from rl_tui.engine.data.readers.text import read_text
 from rl_tui.engine.data.spec import Workbench
 
@@ -47,6 +47,7 @@ def with_labels_file(source: Source, path: Path, options: ReadOptions) -> Source
             samples,
             labels=labels.values,
             class_names=labels.names,
+            fingerprint_names=labels.plain_names,
             label_gap_words=labels.gap_words,
             remark=", ".join([*parts, f"labels in {path.name}"]),
             warnings=(*samples.warnings, *warnings),

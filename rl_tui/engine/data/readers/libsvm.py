@@ -17,7 +17,8 @@ _LINE = re.compile(
 def is_libsvm(path: Path) -> bool:
     """Such files often have no ending."""
     with reading(path, "a data file"), unpacked(path) as file:
-        return _LINE.search(file.read(1 << 14).rpartition(b" ")[0]) is not None
+        start = file.read(1 << 14).replace(b"\t", b" ")
+    return _LINE.search(start.rpartition(b" ")[0]) is not None
 
 
 def open_libsvm(path: Path, options: ReadOptions) -> Source:

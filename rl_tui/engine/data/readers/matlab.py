@@ -1,24 +1,27 @@
 """MATLAB's .mat files. Those of v7.3 are HDF5."""
 
+from contextlib import AbstractContextManager
 from math import prod
 from pathlib import Path
 
 import numpy as np
 import scipy
 
-from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.readers.base import ReadOptions, Source, reading
 from rl_tui.engine.data.readers.hdf5 import open_hdf5
+from rl_tui.engine.data.readers.matlab_values import OBJECTS_ADVICE, from_cells
 from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
 
 NUMERIC = ("double", "single", "logical", "sparse", "int", "uint")
 
 
 class Variables:
+    counts_from_one = True
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        with reading(path, "a MATLAB file", scipy.io.matlab.MatReadError, IndexError, TypeError):
+        with self._reading():
             self._found = {name: (shape, kind) for name, shape, kind in scipy.io.whosmat(path)}
         self.names = list(self._found)
 
@@ -28,17 +31,17 @@ class Variables:
 
     def array(self, name: str) -> np.ndarray:
         require_memory(8 * prod(self.header(name).shape), f"{name} in {self.path}")
-        with reading(
-            self.path, "a MATLAB file", scipy.io.matlab.MatReadError, IndexError, TypeError
-        ):
+        with self._reading():
             values = scipy.io.loadmat(self.path, variable_names=[name])[name]
         if scipy.sparse.issparse(values):
             return np.asarray(values.toarray())
         if values.dtype.kind != "O":
             return np.char.strip(values) if values.dtype.kind == "U" else values
-        if any(np.size(cell) != 1 for cell in values.ravel()):
-            raise InputError(f"{name} in {self.path} is a cell array of more than words.", "data")
-        return np.array([np.ravel(cell)[0] for cell in values.ravel()])
+        return from_cells(f"{name} in {self.path}", [np.asarray(cell) for cell in values.ravel()])
+
+    def _reading(self) -> AbstractContextManager[None]:
+        failures = (scipy.io.matlab.MatReadError, IndexError, TypeError)
+        return reading(self.path, "a MATLAB file", *failures, advice=OBJECTS_ADVICE)
 
 
 def open_matlab(path: Path, options: ReadOptions) -> Source:

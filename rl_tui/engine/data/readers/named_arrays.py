@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted, unknown
-from rl_tui.engine.data.classes import as_text
+from rl_tui.engine.data.classes import as_text, lacks_label
 from rl_tui.engine.data.groups import ids_repeat
-from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, Source
+from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, Source, one_line
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME
 
 _SAMPLES = ("x", "images", "data", "features", "x_train", "train_images")
@@ -34,6 +34,7 @@ class Header:
 
 class NamedArrays(Protocol):
     names: list[str]
+    counts_from_one: bool  # as MATLAB does, so that the label 1 has the first of the class names
 
     def header(self, name: str) -> Header:
         """Without reading the array."""
@@ -73,7 +74,7 @@ def open_named_arrays(
             labels = archive.array(labelled) if labelled else None
         except InputError as error:
             problem = error.message
-        return Samples(
+        samples = Samples(
             archive.array(name),
             labels,
             as_text(archive.array(classes)) if classes else (),
@@ -86,8 +87,27 @@ def open_named_arrays(
             group_origin=f"array {quoted(grouping)}" if grouping else "",
             repeating_ids=() if options.group_column else _repeating_ids(archive, name, unused),
         )
+        return _counted_from_one(path, samples) if archive.counts_from_one else samples
 
     return Source(str(path), path.name, (path, *linked), survey, read, options.key)
+
+
+def _counted_from_one(path: Path, samples: Samples) -> Samples:
+    """With the first class name for the label 1, unless some label is 0."""
+    labels, names = samples.labels, samples.class_names
+    if labels is None or not names or labels.dtype.kind not in "iuf":
+        return samples
+    present = labels[~lacks_label(labels.ravel()).reshape(labels.shape)]
+    if not (present.size and np.isin(present, range(1, len(names) + 1)).all()):
+        return samples
+    samples = replace(samples, class_names=("", *names))
+    if present.max() == len(names):
+        return replace(samples, fingerprint_names=tuple(map(str, range(len(names) + 1))))
+    notice = (
+        f"{path}: the labels are taken to count from 1, as in MATLAB, so 1 is {quoted(names[0])}."
+        " If they count from 0, add 1 to them."
+    )
+    return replace(samples, warnings=(*samples.warnings, notice))
 
 
 def _repeating_ids(archive: NamedArrays, samples: str, unused: list[str]) -> tuple[str, ...]:
@@ -104,7 +124,7 @@ def _repeating_ids(archive: NamedArrays, samples: str, unused: list[str]) -> tup
 def find_array(archive: NamedArrays, name: str, field: str) -> str:
     found = name if name in archive.names else _first([name.lower().lstrip("/")], archive.names)
     if found is None:
-        raise InputError(unknown("array", name, archive.names[:50]), field)
+        raise InputError(unknown("array", name, map(one_line, archive.names[:50])), field)
     return found
 
 
@@ -113,7 +133,7 @@ def _first(wanted: Sequence[str], names: list[str]) -> str | None:
 
 
 def _listing(archive: NamedArrays, names: list[str]) -> str:
-    shapes = (f"{name[:60]} {archive.header(name).shape}" for name in names[:MOST_LISTED])
+    shapes = (f"{one_line(name[:60])} {archive.header(name).shape}" for name in names[:MOST_LISTED])
     more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
     return ", ".join(shapes) + more
 

@@ -16,6 +16,8 @@ from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
 
 
 class SafeTensors:
+    counts_from_one = False
+
     def __init__(self, path: Path) -> None:
         import safetensors
 
@@ -33,7 +35,7 @@ class SafeTensors:
         import safetensors
 
         with reading(
-            self.path, "a safetensors file that numpy can hold", TypeError, AttributeError
+            self.path, "a safetensors file", TypeError, AttributeError, advice="Save it as float32."
         ):
             if self._file.get_slice(name).get_dtype() != "BF16":
                 return np.asarray(self._file.get_tensor(name))
@@ -45,6 +47,8 @@ class SafeTensors:
 
 
 class TorchTensors:
+    counts_from_one = False
+
     def __init__(self, path: Path) -> None:
         require_torch_extra("torch", f"reading {path.name}", "data")
         import torch
@@ -59,8 +63,8 @@ class TorchTensors:
                 stored = torch.load(path, map_location="cpu", weights_only=True)
             except pickle.UnpicklingError:
                 raise InputError(
-                    f"{path} is damaged, or holds pickled Python objects, which are never loaded"
-                    " because they can run code. Save tensors alone, or a dict of them.",
+                    f"{path} holds something other than tensors. Other pickled objects are never"
+                    " loaded, because they can run code. Save tensors alone, or a dict of them.",
                     "data",
                 ) from None
         self._found = dict(_leaves(stored, ""))

@@ -106,7 +106,9 @@ class _Rows:
         table.columns = columns_of(self._samples(chain(head, rows)), self.width, headers)
         if self._is_count(above) and int(above[0]) != len(table.lines):
             problem = f"its first line promises {above[0]} words, and {len(table.lines)} follow"
-            raise InputError(f"{table.path} is truncated or damaged: {problem}.", "data")
+            raise InputError(
+                f"{table.path}: {problem}. If none is missing, remove that line.", "data"
+            )
         return table
 
     def _survey(self, head: list[Row]) -> None:

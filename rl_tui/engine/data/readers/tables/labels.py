@@ -10,6 +10,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import quoted
 from rl_tui.engine.core.results import grouped
+from rl_tui.engine.data.classes import as_text
 from rl_tui.engine.data.readers.tables.cells import is_missing, is_number, number, plain
 from rl_tui.engine.data.readers.tables.lists import vectors
 from rl_tui.engine.data.readers.tables.table import Column, Table
@@ -23,13 +24,17 @@ class Labels:
     values: np.ndarray  # NaN where one is missing
     names: tuple[str, ...] = ()  # if there are any, the values are places among them
     gap_words: tuple[str, ...] = ()  # the words, such as NA, that were read as missing
+    plain_names: tuple[str, ...] = ()  # names that are numbers, in their usual spelling
 
 
 def as_labels(table: Table, column: Column, literal: bool = False) -> Labels:
     """`literal` takes a text table's cells as they are spelt."""
-    if column.kind == "list":
+    stored = column.cells.type
+    if column.kind == "list" or str(getattr(stored, "value_type", "")) == "bool":
         return Labels(vectors(table, column))
-    if column.cells.type.num_fields:  # several words for each row, which are no one class
+    if _is_interval(getattr(stored, "storage_type", stored)):
+        return _intervals(getattr(column.cells, "storage", column.cells).to_pylist())
+    if stored.num_fields:  # several words for each row, which are no one class
         return Labels(np.empty(len(column.cells), object))
     if column.typed is not None:
         return _typed(table, column, column.typed.to_pylist())
@@ -37,6 +42,17 @@ def as_labels(table: Table, column: Column, literal: bool = False) -> Labels:
     if literal:
         return _as_spelt(table, column, [cell or None for cell in cells])
     return _interpreted(table, column, [_tidy(cell) for cell in cells])
+
+
+def _is_interval(stored: Any) -> bool:
+    """As pandas stores the bins of `cut`."""
+    return [stored.field(at).name for at in range(stored.num_fields)] == ["left", "right"]
+
+
+def _intervals(cells: list[dict[str, Any] | None]) -> Labels:
+    ends = [cell and (cell["left"], cell["right"]) for cell in cells]
+    ordered = sorted({each for each in ends if each and None not in each})
+    return Labels(_places(ends, ordered), tuple(f"{left} to {right}" for left, right in ordered))
 
 
 def _typed(table: Table, column: Column, cells: list[Any]) -> Labels:
@@ -59,12 +75,15 @@ def _as_spelt(table: Table, column: Column, cells: Sequence[str | None]) -> Labe
     merges = len(set(tidied.values())) < len(spellings)
     name = {each: each for each in spellings} if merges else tidied
     ordered = sorted(spellings, key=name.__getitem__)
+    plain_names: tuple[str, ...] = ()
     if all(map(is_number, tidied.values())):
         ordered.sort(key=lambda each: _decimal(tidied[each]))
+        plain_names = as_text(np.array([number(tidied[each]) for each in ordered]))
+        plain_names = plain_names if len(set(plain_names)) == len(ordered) else ()
     if "" in tidied.values():
         table.warn(f"in {column.title}, blank text is a value of its own; only a null is missing")
     _doubt_spellings(table, column, [name[each] for each in ordered])
-    return Labels(_places(cells, ordered), tuple(name[each] for each in ordered))
+    return Labels(_places(cells, ordered), tuple(name[each] for each in ordered), (), plain_names)
 
 
 def _interpreted(table: Table, column: Column, texts: list[str]) -> Labels:
@@ -76,13 +95,13 @@ def _interpreted(table: Table, column: Column, texts: list[str]) -> Labels:
             table.warn(f"among the numbers of {column.title}, {quoted(words[0])} is kept as a word")
         _doubt_spellings(table, column, words)
         return Labels(_places(texts, classes), tuple(classes), gap_words)
-    values = {text: _decimal(text) for text in classes}
-    if alike := _first_alike(classes, values.__getitem__):
+    values = {text: _decimal(text) for text in classes if np.isfinite(number(text))}
+    if alike := _first_alike(list(values), values.__getitem__):
         table.warn(
             f"in {column.title}, {alike} are read as one number. If they are different codes,"
             " pass --literal-labels"
         )
-    if any(EXACT_BELOW <= abs(number(text)) < np.inf for text in classes if _is_whole(text)):
+    if any(abs(value) >= EXACT_BELOW for text, value in values.items() if _is_whole(text)):
         exact = _exact_numbers([values.get(text) for text in texts])
         return Labels(exact.values, exact.names, gap_words)
     return Labels(np.array(list(map(number, texts))), (), gap_words)
@@ -94,7 +113,7 @@ def _exact_numbers(cells: Sequence[int | Decimal | None]) -> Labels:
     return Labels(_places(cells, ordered), names)
 
 
-def _places(cells: Sequence[Hashable], ordered: Sequence[Hashable]) -> np.ndarray:
+def _places(cells: Sequence[Any], ordered: Sequence[Hashable]) -> np.ndarray:
     place = {each: float(at) for at, each in enumerate(ordered)}
     return np.array([place.get(cell, np.nan) for cell in cells])
 

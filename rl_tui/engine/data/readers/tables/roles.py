@@ -115,7 +115,8 @@ def _doubt(table: Table, options: ReadOptions) -> None:
     N, features = len(table.lines), table.having(FEATURE)
     whole = [x for x in features if x.kind == "number" and not x.has_fractions]
     first, distinct = features[0], {column: len(np.unique(column.values)) for column in whole}
-    if options.index_column is None and N > 3 and first in whole and counts_up(first.values):
+    may_be_index = options.index_column is None and len(features) > 1
+    if may_be_index and N > 3 and first in whole and counts_up(first.values):
         problem = "this column counts the rows, so it may be an index or a feature"
         table.refuse(table.lines[0], first.at, f"{problem}. {ADVICE.format('index', first.at)}")
     has_labels = table.having(LABEL) or options.label_column or options.labels_file

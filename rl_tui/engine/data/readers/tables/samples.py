@@ -16,6 +16,7 @@ from rl_tui.engine.data.readers.tables.lists import vectors
 from rl_tui.engine.data.readers.tables.roles import assign_roles, repeating_ids
 from rl_tui.engine.data.readers.tables.table import FEATURE, GROUP, INDEX, LABEL, Table
 
+PAIR = re.compile(r"(qid|\d+):[-+]?[\d.,]+(e[-+]?\d+)?", re.I)
 SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.I)
 THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -31,6 +32,8 @@ def open_table(path: Path, options: ReadOptions, parse: Callable[[Path], Table])
 
 
 def _samples(table: Table, options: ReadOptions) -> Samples:
+    if table.delimiter:
+        _refuse_libsvm(table)
     assign_roles(table, options)
     features, label = table.having(FEATURE), next(iter(table.having(LABEL)), None)
     embedding = features if features[0].kind == "list" else []
@@ -53,12 +56,26 @@ def _samples(table: Table, options: ReadOptions) -> Samples:
         label_origin=label.title if label else "",
         row_numbers=table.lines,
         column_titles=() if embedding else [column.title for column in features],
+        fingerprint_names=labels.plain_names if labels else (),
         groups=groups.values if groups else None,
         group_origin=group.title if group else "",
         repeating_ids=() if options.group_column else repeating_ids(table),
         label_gap_words=labels.gap_words if labels else (),
         group_gap_words=groups.gap_words if groups else (),
     )
+
+
+def _refuse_libsvm(table: Table) -> None:
+    """Its pairs would be left out as words, and its label would be the only feature."""
+    rows = (
+        " ".join(x.cells[row].as_py() for x in table.columns[1:])
+        for row in range(min(20, len(table.lines)))
+    )
+    pairs = [row.split() for row in rows]
+    if max(map(len, pairs)) > 1 and all(PAIR.fullmatch(each) for row in pairs for each in row):
+        problem = "these are index:value pairs, as in LIBSVM's format"
+        advice = "Name the file .libsvm, with numbers for labels and spaces between the pairs"
+        table.refuse(table.lines[0], 2, f"{problem}. {advice}")
 
 
 def _matrix(table: Table, drops_missing: bool) -> Array:

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted, unknown
+from rl_tui.engine.data.readers.base import one_line
 from rl_tui.engine.data.readers.tables.cells import is_list, is_missing, numbers
 
 FEATURE, LABEL, GROUP, INDEX = "a feature", "the label", "the group", "an index"
@@ -84,6 +85,8 @@ class Table:
             self.warn(f"{option} is taken as the name of column {named[0].at}, not as a position")
         if named:
             return named[0]
-        message = unknown("column", option, [x for each in self.columns for x in each.names if x])
+        message = unknown(
+            "column", option, [one_line(x) for each in self.columns for x in each.names if x]
+        )
         message = message if width <= 20 else message.partition(" Allowed:")[0]
         raise InputError(f"{message} Or give a position from 1 to {width}, or none.", field)
