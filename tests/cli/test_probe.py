@@ -109,7 +109,7 @@ def test_shards_each_find_the_best_lam(cli, tmp_path):
     [
         (np.ones((30, 2)), np.ones(29), "30 rows"),
         (np.eye(30), None, "no labels"),
-        (np.eye(30), np.linspace(0, 1, 30), "use target"),
+        (np.eye(30), 100 + np.arange(30), "use --labels target"),
         (np.eye(3), ["a", None, "b"], "row 2: the label is missing"),
         ([["a", "b"], ["c", "d"]], [0, 1], "real numbers"),
     ],
