@@ -143,6 +143,11 @@ def test_numbers_spelt_in_two_ways_in_text_are_announced(text, pool_of, notices)
     assert pool_of(text(["", *labels[1:]]), literal_labels=True, missing="drop").size == 11
 
 
+def test_literal_labels_have_one_way_to_store_an_accent(text, pool_of):
+    labels = ["\u00e9", "e\u0301", "e"] * 4
+    assert pool_of(text(labels), literal_labels=True).class_names == ("e", "\u00e9")
+
+
 def test_large_whole_numbers_in_text_stay_apart(text, pool_of):
     labels = [str(LARGE + 1), "7", str(LARGE)] * 4
     pool = pool_of(text(labels))

@@ -76,11 +76,11 @@ def test_a_pandas_frame_in_hdf5_says_how_to_save_it(tmp_path, pool_of):
     assert np.array_equal(beside.rows, X) and beside.labels is None
 
 
-@pytest.mark.parametrize("gap", [" ", "\t"])
+@pytest.mark.parametrize(("gap", "newline"), [(" ", "\n"), ("\t", "\r\n"), (" ", "\r")])
 @pytest.mark.parametrize("ending", ["csv", "tsv", "vec"])
-def test_libsvm_under_a_tables_ending(ending, gap, tmp_path, pool_of):
+def test_libsvm_under_a_tables_ending(ending, gap, newline, tmp_path, pool_of):
     path = tmp_path / f"a.{ending}"
-    path.write_text((INPUTS / "libsvm_named.csv").read_text().replace(" ", gap))
+    path.write_text((INPUTS / "libsvm_named.csv").read_text().replace(" ", gap), newline=newline)
     pool = pool_of(path)
     assert pool.rows.shape == (40, 4) and pool.class_names == ("0", "1")
     assert pool.rows[0].tolist() == [-0.654, -0.13, 0.784, 1.493]

@@ -17,7 +17,7 @@ _LINE = re.compile(
 def is_libsvm(path: Path) -> bool:
     """Such files often have no ending."""
     with reading(path, "a data file"), unpacked(path) as file:
-        start = file.read(1 << 14).replace(b"\t", b" ")
+        start = file.read(1 << 14).replace(b"\t", b" ").replace(b"\r", b"\n")
     return _LINE.search(start.rpartition(b" ")[0]) is not None
 
 

@@ -40,7 +40,8 @@ def as_labels(table: Table, column: Column, literal: bool = False) -> Labels:
         return _typed(table, column, column.typed.to_pylist())
     cells = column.cells.to_pylist()
     if literal:
-        return _as_spelt(table, column, [cell or None for cell in cells])
+        # An accent may be stored with its letter or after it, and is the same spelling.
+        return _as_spelt(table, column, [unicodedata.normalize("NFC", x) or None for x in cells])
     return _interpreted(table, column, [_tidy(cell) for cell in cells])
 
 
