@@ -18,7 +18,8 @@ LARGEST_SET = 32  # more rows than this are a cluster
 _FEWEST_SETS = 10  # rows that make up over a tenth of the pool are a cluster too
 _CLOSE = 0.6  # copies lie within this share of the distance to other rows
 _BEYOND = 16  # the neighbours past a gap, which tell how wide a gap is usual there
-_FALSE_SHARE = 0.02  # of the near copies found may be due to chance
+_FALSE_SHARE = 0.05  # of many finds may be due to chance
+_FEW = 10  # fewer finds than this are held to a smaller share, so that a clean pool has none
 _DECOY_MARGIN = 10  # a decoy this many times likelier than a find still counts against it
 _DECOY_TREES = 2  # decoys need only a rough count
 
@@ -120,5 +121,6 @@ def _beyond_chance(chances: Array, decoys: Array) -> Indices:
     levels = chances[order]
     decoys = decoys[decoys < 1]
     false = len(levels) * levels + np.searchsorted(np.sort(decoys), _DECOY_MARGIN * levels)
-    passing = np.flatnonzero(false <= _FALSE_SHARE * np.arange(1, len(levels) + 1))
+    finds = np.arange(1, len(levels) + 1)
+    passing = np.flatnonzero(false / finds <= _FALSE_SHARE * finds / (finds + _FEW))
     return order[: passing.max(initial=-1) + 1]
