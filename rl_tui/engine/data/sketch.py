@@ -44,7 +44,7 @@ class Sketch:
 
         def shuffled(part: Points) -> Points:
             size, width = part.shape
-            offsets = rng.integers(size, size=width)[variables]
+            offsets = np.take(rng.integers(size, size=width), variables)
             windows = np.lib.stride_tricks.sliding_window_view(np.vstack([part, part]), size, 0)
             return windows[offsets, np.arange(width)].T
 
