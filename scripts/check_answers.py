@@ -29,6 +29,7 @@ def pools() -> Iterator[tuple[str, np.ndarray, np.ndarray, str]]:
     yield "MNIST, 10% positives", mnist.rows, mnist.labels == 0, "multiclass"
     yield "MNIST, the digit's value", mnist.rows, mnist.labels, "target"
     yield "CIFAR-10, vehicles", cifar.rows, np.isin(cifar.labels, (0, 1, 8, 9)), "multiclass"
+    yield "CIFAR-10, the class's number", cifar.rows, cifar.labels, "target"
     noise = rng.standard_normal((10_000, 50))
     yield "noise, two classes", noise, rng.integers(0, 2, len(noise)), "multiclass"
     yield "noise, real targets", noise, rng.standard_normal(len(noise)), "target"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 
 import rl_tui
 from rl_tui.views.charts import chart
@@ -81,7 +82,9 @@ def test_no_errors_in_sixty_rows(loss):
 
 
 def test_an_error_axis_starts_at_zero():
-    found = rl_tui.run(data=str(INPUTS / "separable.npz"), labels="class", n="20,30", seeds=2)
+    found = rl_tui.run(
+        data=str(INPUTS / "separable.npz"), labels="class", bias="learned", n="20,30", seeds=2
+    )
     assert panel_scales(chart(found).curves[0])[1].low == 0
     assert found.plot().axes[0].get_ylim()[0] == 0
 
@@ -133,3 +136,12 @@ def test_a_class_s_name_stays_text(cli, tmp_path):
     cli("export", tmp_path / "run", "--per-row", "--to", tmp_path / "rows.csv")
     with (tmp_path / "rows.csv").open() as file:
         assert {row["label"] for row in csv.DictReader(file)} == {"a [2Jb", "c d"}
+
+
+@pytest.mark.parametrize("present", [3, 4])
+def test_matlab_s_classes_go_by_their_numbers_too(cli, tmp_path, present):
+    X, y = np.random.default_rng(0).normal(size=(24, 3)), 1 + np.arange(24) % present
+    names = np.array(["ant", "bee", "cat", "dog"], object)
+    scipy.io.savemat(tmp_path / "a.mat", {"X": X, "y": y, "class_names": names})
+    ended = cli("theory", "--data", tmp_path / "a.mat", "--classes", "1/2", "--n", 10)
+    assert "+1 for ant and −1 for bee" in ended.out

@@ -110,7 +110,7 @@ def test_no_point_lies_outside_the_bound_and_an_excused_gap_is_said():
     def fits(at, k):
         return loss(0.3 + (0.011 if at["alpha"] < 2 else 0.0) + 0.001 * (-1) ** k)
 
-    [verdict] = invented(fits, dim=30, alpha="1,1.5,2,3,4").verdicts
+    [verdict] = invented(fits, dim=20, alpha="1,1.5,2,3,4").verdicts
     assert (verdict["verdict"], verdict["resolution"]) == ("agrees", pytest.approx(0.011))
     assert verdict["message"].endswith("but the theory runs up to 0.011 low below α = 2")
 

@@ -53,6 +53,7 @@ class Decoded:
     class_names: tuple[str, ...]
     contents: Contents
     groups: NDArray[np.int64] | None = None
+    class_aliases: tuple[str, ...] = ()
 
 
 def decode(source: Source, bench: Workbench) -> Decoded:
@@ -95,6 +96,9 @@ def _decode(source: Source, bench: Workbench) -> Decoded:
             f"{source.name} is square and symmetric, and its rows are read as samples. If it is a"
             " covariance, save it as a Gaussian model: np.savez(file, covariances=matrix[None])."
         )
+    aliases = fingerprint_names if fingerprint_names != class_names else ()
+    if samples.counts_from_one and labels is not None:
+        aliases = encode_labels(source.name, samples.labels, outline.rows, ())[1]
     groups = encode_groups(samples.groups)
     warnings += repeating_id_notices(source.name, samples.repeating_ids)
     contents = Contents(
@@ -111,9 +115,9 @@ def _decode(source: Source, bench: Workbench) -> Decoded:
         digest_groups(groups),
         samples.group_origin,
         samples.repeating_ids,
-        "" if fingerprint_names == class_names else digest(class_names),
+        digest(class_names, aliases) if aliases else "",
     )
-    return Decoded(values, labels, class_names, contents, groups)
+    return Decoded(values, labels, class_names, contents, groups, aliases)
 
 
 def _is_symmetric(matrix: np.ndarray) -> bool:

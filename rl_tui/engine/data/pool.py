@@ -1,5 +1,6 @@
 """A finite set of real samples, ready to draw from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -40,9 +41,8 @@ class Pool:
     opened: pool_file.OpenFile | None = None  # `file`, even after its name is removed
     label_problem: str = ""  # why the file's labels cannot be used
     groups: NDArray[np.int64] | None = None  # 0 … G − 1
-    repeating_ids: tuple[
-        str, ...
-    ] = ()  # columns that may be the groups, as --group-column takes them
+    repeating_ids: tuple[str, ...] = ()  # columns that may be the groups, for --group-column
+    class_aliases: Sequence[str] = ()  # other names that --classes takes, such as MATLAB's numbers
 
     @property
     def size(self) -> int:

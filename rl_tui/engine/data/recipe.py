@@ -161,6 +161,7 @@ class Recipe:
     def _facts(self, decoded: Decoded) -> dict[str, Any]:
         return {
             "class_names": decoded.class_names,
+            **({"class_aliases": decoded.class_aliases} if decoded.class_aliases else {}),
             "preprocess": self.preprocess,
             "fingerprint": self.fingerprint(decoded.contents),
             "label_fingerprint": decoded.contents.label_digest,

@@ -142,7 +142,11 @@ def _chosen(case: HomogeneityCase) -> list[int]:
         words = (word.strip() for word in text.split(","))
         # "3/8" is the split of a learning curve, but "T-shirt/top" is a name.
         parts = (part for w in words for part in ([w] if w in names else w.split("/")) if part)
-        chosen = list(dict.fromkeys(c for part in parts for c in find_classes(part, names)))
+        chosen = list(
+            dict.fromkeys(
+                c for part in parts for c in find_classes(part, names, case.data.class_aliases)
+            )
+        )
     if not 2 <= len(chosen) <= MOST_CLASSES:
         raise InputError(f"name 2 to {MOST_CLASSES} classes, not {len(chosen)}", "classes")
     if isinstance(case.data, Pool):

@@ -149,7 +149,7 @@ def _clean_chances(case: Case) -> Array:
         if len(data.class_names) == 2 and not split:
             # Classes are sorted, so a file's −1/+1 or 0/1 keep their sense.
             return np.array([0.0, 1.0])
-        return split_classes(split, data.class_names)
+        return split_classes(split, data.class_names, data.class_aliases)
     if data.plus is not None and not split:
         return np.asarray(data.plus, dtype=float)
     plus = split_classes(split, data.class_names)

@@ -97,7 +97,7 @@ class ManyClasses(Labels):
         if isinstance(case.data, Pool):
             case.data.require_labels()
         names = case.data.class_names
-        chosen = listed_classes(case.source.classes, names)
+        chosen = listed_classes(case.source.classes, names, case.data.class_aliases)
         if len(chosen) > MOST_CLASSES or (
             isinstance(case.data, Pool) and len(chosen) > max(case.data.size / 2, 10)
         ):

@@ -12,12 +12,12 @@ from rl_tui.engine.labels.class_names import as_number, as_numbers
 SPLIT_FORMS = "even/odd, 3/8, 0,1,2/rest or cat/dog"
 
 
-def split_classes(split: str, names: Sequence[str]) -> Array:
+def split_classes(split: str, names: Sequence[str], aliases: Sequence[str] = ()) -> Array:
     """1 for the classes on the split's first side, 0 for the second's, NaN for the others."""
     if len(names) < 2:
         raise InputError("class labels need data with two classes or more; use random", "labels")
     if not split:
-        if not all(name.isdigit() for name in names):
+        if not all(name.isdigit() for name in aliases or names):
             known = ", ".join(name[:30] for name in names[:20])
             raise InputError(
                 f"the data has {len(names)} classes ({known}): use --labels multiclass for all,"
@@ -26,7 +26,9 @@ def split_classes(split: str, names: Sequence[str]) -> Array:
             )
         split = "even/odd"
     sides = split_sides(split)
-    first, second = ({c for word in side for c in find_classes(word, names)} for side in sides)
+    first, second = (
+        {c for word in side for c in find_classes(word, names, aliases)} for side in sides
+    )
     everything = set(range(len(names)))
     first = everything - second if sides[0] == ["rest"] else first
     second = everything - first if sides[1] == ["rest"] else second
@@ -41,10 +43,10 @@ def split_classes(split: str, names: Sequence[str]) -> Array:
     )
 
 
-def listed_classes(listed: str, names: Sequence[str]) -> list[int]:
+def listed_classes(listed: str, names: Sequence[str], aliases: Sequence[str] = ()) -> list[int]:
     """The classes of a comma list, in the data's order; or all of them."""
     words = filter(None, (word.strip() for word in listed.split(",")))
-    chosen = sorted({c for word in words for c in find_classes(word, names)})
+    chosen = sorted({c for word in words for c in find_classes(word, names, aliases)})
     if len(chosen or names) < 2:
         raise InputError("there must be two classes or more", "classes" if listed else "labels")
     return chosen or list(range(len(names)))
@@ -64,11 +66,13 @@ def split_sides(split: str) -> list[list[str]]:
     return words
 
 
-def find_classes(word: str, names: Sequence[str]) -> list[int]:
+def find_classes(word: str, names: Sequence[str], aliases: Sequence[str] = ()) -> list[int]:
     """The classes that a word means: a name, a number, a range such as 0-4, even or odd."""
     for spelling in (str, str.lower):
         if matches := [c for c, name in enumerate(names) if spelling(name) == spelling(word)]:
             return matches
+    if aliases:
+        return find_classes(word, aliases)
     values = as_numbers(names)
     if (value := as_number(word)) in values:  # a file's +1 or 1.0 is read as the class 1
         return [values.index(value)]

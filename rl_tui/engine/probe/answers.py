@@ -9,6 +9,7 @@ from typing import Any
 
 from rl_tui.engine.core.results import Result, grouped
 from rl_tui.engine.experiments.curve_check import FITS, GRAVE, THEORY, refutes
+from rl_tui.engine.fits.certificate import GAP
 from rl_tui.engine.probe.hardest import hardest_rows
 from rl_tui.engine.probe.interval import mse_interval, rate_interval
 from rl_tui.engine.report.summary import BASIS, ESTIMATE, Row, Summary
@@ -172,18 +173,22 @@ def _pool_sem(point: _Point, facts: Row, rate: float | None = None) -> float | N
 
 def _interval(point: _Point, facts: Row) -> tuple[float, float]:
     """A model's error is already that of fresh data, so only the fits' own noise is left."""
-    if point.row["metric"] == "test_mse":
-        return mse_interval(point.error, math.hypot(_pool_sem(point, facts) or 0.0, point.sem))
-    # That dependence fades as the features tell more.
+    # The rows' errors depend on each other: by a factor of 2 in variance where x tells nothing.
     dependence = 1 + min(1.0, point.error / (point.result["values"].get("baseline") or 1.0))
+    if point.row["metric"] == "test_mse":
+        of_pool = (_pool_sem(point, facts) or 0.0) * math.sqrt(dependence)
+        return mse_interval(point.error, math.hypot(of_pool, point.sem))
     return rate_interval(point.error, facts.get("independent", 1e12) / dependence, point.sem)
 
 
 def _gain_sem(point: _Point, facts: Row, baseline: float) -> float:
     """Of the baseline less the error, were they equal. Sharing their rows can make it smaller."""
+    if (count := facts.get("independent")) is None:
+        return max(point.sem, GAP * baseline)
     alone = _pool_sem(point, facts, baseline) or 0.0
-    paired = point.measured.get("gain_spread", math.inf) / math.sqrt(facts.get("independent", 1))
-    return math.hypot(min(alone, paired), point.sem)
+    paired = point.measured.get("gain_spread", math.inf) / math.sqrt(count)
+    one_row = (baseline if point.row["metric"] == "test_mse" else 1.0) / count
+    return math.hypot(min(alone, max(paired, one_row)), point.sem)
 
 
 def _needed(points: list[_Point], target: float) -> tuple[int | None, list[_Point]]:

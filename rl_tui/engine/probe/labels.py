@@ -10,7 +10,6 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import MODELS
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.labels.class_names import are_decimals, as_numbers, may_be_amounts
-from rl_tui.engine.labels.splits import listed_classes
 
 # Whole numbers are no classes if this share of them occurs only once.
 LONE_VALUES = 0.1
@@ -40,7 +39,9 @@ def labels_by_data(keys: Mapping[str, Any], names: Sequence[str], counts: Sequen
     for_two_only = not set(losses) <= set(LABELS["multiclass"].losses) or _has_two_class_option(
         keys
     )
-    two = len(names) > 1 and len(listed_classes(listed, names)) == 2
+    words = listed.split(",")  # a range, such as 0-4, is no one class
+    two = len(words) == 2 and not any("-" in x[1:] and x not in names for x in words)
+    two = two if listed else len(names) == 2
     return "class" if for_two_only and two else "multiclass"
 
 

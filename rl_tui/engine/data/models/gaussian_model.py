@@ -40,6 +40,7 @@ class GaussianModel:
     teacher: Array | None = None  # (p,): θ*, for a teacher's labels
 
     groups: ClassVar[None] = None  # its samples are independent
+    class_aliases: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
         if not self.fingerprint:

@@ -44,6 +44,7 @@ class Samples:
     column_titles: Sequence[str] = ()
     # In the place of `class_names` in the labels' fingerprint, which stored runs must find again.
     fingerprint_names: tuple[str, ...] = ()
+    counts_from_one: bool = False  # its labels, which `class_names` names
     groups: np.ndarray | None = None
     group_origin: str = ""
     repeating_ids: tuple[str, ...] = ()  # left out, and perhaps the groups

@@ -100,7 +100,7 @@ def _counted_from_one(path: Path, samples: Samples) -> Samples:
     present = labels[~lacks_label(labels.ravel()).reshape(labels.shape)]
     if not (present.size and np.isin(present, range(1, len(names) + 1)).all()):
         return samples
-    samples = replace(samples, class_names=("", *names))
+    samples = replace(samples, class_names=("", *names), counts_from_one=True)
     if present.max() == len(names):
         return replace(samples, fingerprint_names=tuple(map(str, range(len(names) + 1))))
     notice = (
