@@ -37,7 +37,7 @@ def account_lines(account: Account) -> list[tuple[str, str]]:
 def _copies(account: Account) -> str:
     found = copies_in_words(account.exact_copies, account.near_copies)
     if not account.many_copies:
-        return f"{found}, too few to matter" if found else "none"
+        return f"{found}, too few to matter" if found else "none found"
     return found if account.groups else f"{found}; --duplicates group keeps them out of the test"
 
 
