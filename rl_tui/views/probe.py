@@ -70,10 +70,7 @@ def _error(answer: Answer, facts: Row) -> str:
     if answer.low is None or answer.high is None:
         return text
     fresh = "fresh groups" if "groups" in facts else "fresh data"
-    between = f"{digits(answer.low, 2)} to {digits(answer.high, 2)}"
-    if float(digits(answer.high, 2)) < answer.error or float(digits(answer.low, 2)) > answer.error:
-        between = f"{digits(answer.low)} to {digits(answer.high)}"
-    return f"{text}; for {fresh}, {between} (90% interval)"
+    return f"{text}; for {fresh}, {digits(answer.low)} to {digits(answer.high)} (90% interval)"
 
 
 def _constant(answer: Answer, facts: Row) -> str:

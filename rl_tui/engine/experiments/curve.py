@@ -118,7 +118,7 @@ class Curve(Experiment[CurveOptions]):
         rest = ". It is simulated all the same" if simulated else ""
         found = [reason + rest for reason in reasons if reason]
         found += LABELS[case.source.labels].notices(case)
-        if not self.checks_theory(case.source, case.simulated):
+        if not case.simulated:  # else the fits stand beside it
             found += weakness_notices(case, self.points(case))
         return [f"{case.source.name}: {notice}." for notice in found]
 
