@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.harness import Comparison, Timed, cpu_time
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import DataSpec, GaussianModel, Pool, load
+from rl_tui.engine.data import DataSpec, GaussianClusters, Pool, load
 from rl_tui.engine.fits import Fit, Request, fit_draw
 from rl_tui.engine.losses import LOSSES
 from rl_tui.runs.storage.places import Places
@@ -156,6 +156,6 @@ def capped(work: Callable[[], Array], seconds: float) -> Timed[Array | None]:
 
 
 @cache
-def _data(source: str, p: int) -> GaussianModel | Pool:
+def _data(source: str, p: int) -> GaussianClusters | Pool:
     data, features = SOURCES[source]
     return load(DataSpec(data, features=features, dim=p), Places.find().folders)

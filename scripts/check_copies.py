@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from rl_tui.engine.data import DataSpec, Pool, load
-from rl_tui.engine.data.copies import Copies, find_copies
+from rl_tui.engine.data.copies.sets import Copies, find_copies
 from rl_tui.runs.storage.places import Places
 
 NOISES = (0.0, 0.1, 0.2, 0.3, 0.5)  # of each column's standard deviation, added to every copy

@@ -28,7 +28,7 @@ def closed_port():
 def private_folders(tmp_path, monkeypatch, closed_port):
     """No test touches the user's own runs, cache, queue or last session, or any real host."""
     monkeypatch.setenv("RL_TUI_MIRROR", f"http://127.0.0.1:{closed_port}")
-    monkeypatch.setattr(import_module("rl_tui.engine.data.sources.download"), "PAUSES", ())
+    monkeypatch.setattr(import_module("rl_tui.engine.data.datasets.download"), "PAUSES", ())
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr("tempfile.tempdir", None)
     for variable in ("RL_TUI_DATA", "RL_TUI_CACHE", "RL_TUI_RUNS", "RL_TUI_STATE"):

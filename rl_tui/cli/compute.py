@@ -18,10 +18,10 @@ from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config.config import Config, session_options
 from rl_tui.engine.config.file import save_config
 from rl_tui.engine.config.session import SessionOptions, Slurm
-from rl_tui.engine.experiments.curve_options import CurveOptions
+from rl_tui.engine.experiments.curve.options import CurveOptions
 from rl_tui.engine.planning.estimate import estimate
 from rl_tui.engine.probe.answers import Probe
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs import api
 from rl_tui.runs.errors import ResultsLostError, RunCancelledError, RunError
 from rl_tui.runs.interrupts import interrupt_on_signals
@@ -34,7 +34,7 @@ from rl_tui.runs.storage.store import RunStore
 from rl_tui.runs.storage.targets import check_replaceable
 from rl_tui.views.export import check_target, export
 
-Reading = Callable[[Summary], Summary]
+Reading = Callable[[RunSummary], RunSummary]
 
 PROBE_OPTIONS = {*CurveOptions.model_fields, *SESSION} - {"data", "alpha", "experiment", "probe"}
 
@@ -202,7 +202,7 @@ def command_name(run: RunFolder) -> str:
     return shlex.quote(run.name if usual else str(run.path))
 
 
-def _report(summary: Summary, display: SessionOptions, to: Path | None) -> None:
+def _report(summary: RunSummary, display: SessionOptions, to: Path | None) -> None:
     print_summary(summary, display)
     if to:
         export(summary, to, metric=display.metric or None, view=chosen_view(display))

@@ -12,7 +12,7 @@ from rl_tui.cli.terminal import choose_charset
 from rl_tui.engine.config.config import session_options
 from rl_tui.engine.config.fields import Option, options_of, source_options
 from rl_tui.engine.config.session import SessionOptions
-from rl_tui.engine.experiments.curve_options import CurveOptions
+from rl_tui.engine.experiments.curve.options import CurveOptions
 from rl_tui.views.figure.options import FigureOptions
 
 CommandT = TypeVar("CommandT", bound=Callable[..., Any])

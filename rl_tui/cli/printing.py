@@ -10,7 +10,7 @@ from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.machine import format_bytes
 from rl_tui.engine.planning.estimate import Estimate
 from rl_tui.engine.probe.answers import Probe
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.views import tables
 from rl_tui.views.export import VERSION, as_csv, as_json, rows_as_csv
 from rl_tui.views.phrases import duration
@@ -19,7 +19,7 @@ from rl_tui.views.probe import answer_lines, caution_lines
 LONGEST_TABLE = 400
 
 
-def print_summary(summary: Summary, display: SessionOptions) -> None:
+def print_summary(summary: RunSummary, display: SessionOptions) -> None:
     if summary.is_probe and not isinstance(summary, Probe):
         summary = Probe.of(summary, None)
     for message in summary.notices:
@@ -56,7 +56,9 @@ def chosen_view(display: SessionOptions) -> str | None:
     return display.view if "view" in display.model_fields_set else None
 
 
-def plot(summary: Summary, metric: str | None, view: str | None, height: int | None = None) -> Text:
+def plot(
+    summary: RunSummary, metric: str | None, view: str | None, height: int | None = None
+) -> Text:
     from rl_tui.views.charts import chart
     from rl_tui.views.terminal.page import natural_height, render
 

@@ -15,7 +15,7 @@ from rl_tui.cli.progress import bar, reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.quantities import check_metric
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs.storage.folder import RunFolder
 from rl_tui.runs.storage.places import Places
 from rl_tui.runs.storage.reading import RunReader, read_runs
@@ -92,7 +92,7 @@ def _watch_plot(reader: RunReader, display: SessionOptions) -> None:
             time.sleep(max(WATCH_SECONDS, 4 * (time.monotonic() - began)))
 
 
-def _open(names: list[str], display: SessionOptions) -> Summary:
+def _open(names: list[str], display: SessionOptions) -> RunSummary:
     runs = RunStore(Places.of(display).runs).find_all(names)
     for run in runs:
         _warn_if_unfinished(run)

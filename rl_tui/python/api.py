@@ -47,6 +47,6 @@ def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Su
     return _shown(api.open_runs(*runs, runs_dir=runs_dir))
 
 
-def _shown(found: summary.Summary) -> Summary:
+def _shown(found: summary.RunSummary) -> Summary:
     """A probe's run has its answers, however it was started."""
     return (Probe if found.is_probe else Summary).like(found)

@@ -24,9 +24,9 @@ NUMBERS = ("theory", "mean", "std", "sem", "z", summary.POOL_SEM, summary.ESTIMA
 
 
 @dataclass(frozen=True, repr=False)
-class Summary(summary.Summary):
+class Summary(summary.RunSummary):
     @classmethod
-    def like(cls, found: summary.Summary) -> Self:
+    def like(cls, found: summary.RunSummary) -> Self:
         return cls(**{each.name: getattr(found, each.name) for each in fields(found)})
 
     def to_pandas(self, *, raw: bool = False) -> Any:

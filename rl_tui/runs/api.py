@@ -10,7 +10,7 @@ from rl_tui.engine.config.config import Config
 from rl_tui.engine.config.file import ConfigLike, load_config
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.probe.answers import Probe
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs import runner
 from rl_tui.runs.in_memory import with_both_saved, with_data_saved
 from rl_tui.runs.launch import create_run, idle_notices, make_job
@@ -23,14 +23,16 @@ from rl_tui.runs.storage.store import RunStore
 WARNINGS = Listener(notice=lambda message: warnings.warn(message, stacklevel=2))
 
 
-def predict(config: ConfigLike = None, *, listener: Listener = WARNINGS, **options: Any) -> Summary:
+def predict(
+    config: ConfigLike = None, *, listener: Listener = WARNINGS, **options: Any
+) -> RunSummary:
     """The theory alone. `config` is a Config, a path or a preset; `options` are a config's keys."""
     loaded = configure(config, options, listener)
     job, _ = make_job(loaded, Places.of(loaded.session), simulated=False)
     return runner.predict(job, listener)
 
 
-def run(config: ConfigLike = None, *, listener: Listener = WARNINGS, **options: Any) -> Summary:
+def run(config: ConfigLike = None, *, listener: Listener = WARNINGS, **options: Any) -> RunSummary:
     """Theory and simulation, stored in a run folder as they arrive. Arguments as for `predict`."""
     loaded = configure(config, options, listener)
     pending = create_run(loaded, Places.of(loaded.session))
@@ -56,7 +58,7 @@ def probe(
     return Probe.of(run(listener=listener, **probe_options(given, listener)), target)
 
 
-def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Summary:
+def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> RunSummary:
     """Stored runs, by name or folder. Shards are merged, and other runs overlaid."""
     if not runs or not all(isinstance(each, str | os.PathLike) for each in runs):
         raise InputError("give each run's name or folder as an argument of its own", "run")

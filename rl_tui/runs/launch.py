@@ -18,7 +18,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.files import trying_to
 from rl_tui.engine.data import is_path
 from rl_tui.engine.planning.estimate import estimate
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs import queueing
 from rl_tui.runs.executors.base import child_environment, python_command
 from rl_tui.runs.runner import Listener, Runner
@@ -58,7 +58,7 @@ class PendingRun:
     before: _Before | None  # None for a new run
     made_folder: bool = False
 
-    def execute(self, listener: Listener | None = None) -> Summary:
+    def execute(self, listener: Listener | None = None) -> RunSummary:
         try:
             Runner(self.run, self.claim, self.job, listener or Listener()).execute()
         except InputError:

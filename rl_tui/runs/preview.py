@@ -7,12 +7,12 @@ from pathlib import Path
 
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.results import Results
-from rl_tui.engine.data import DataSpec, GaussianModel, Pool, is_path, load_prepared
+from rl_tui.engine.data import DataSpec, GaussianClusters, Pool, is_path, load_prepared
 from rl_tui.engine.experiments.base import Case
 from rl_tui.engine.planning.estimate import estimate
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.planning.tasks import Task, perform
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs.storage.places import Places
 from rl_tui.runs.storage.theory_cache import TheoryCache
 
@@ -22,13 +22,13 @@ KEPT_DATA = 8
 @dataclass(frozen=True)
 class Pending:
     task: Task
-    data: GaussianModel | Pool
+    data: GaussianClusters | Pool
     quick: bool  # a rougher form of the theory, shown until that is known
 
 
 @dataclass(frozen=True)
 class Preview:
-    summary: Summary
+    summary: RunSummary
     unprepared: list[str]  # sources whose data must first be downloaded or prepared
     postponed: list[str]  # slow theories that are not cached, and are too slow for the app
     pending: list[Pending]  # the points that the app computes itself, in the background
@@ -39,7 +39,7 @@ class Previewer:
 
     def __init__(self, places: Places) -> None:
         self._places = places
-        self._data: OrderedDict[tuple[DataSpec, int], GaussianModel | Pool] = OrderedDict()
+        self._data: OrderedDict[tuple[DataSpec, int], GaussianClusters | Pool] = OrderedDict()
 
     def preview(
         self, config: Config, is_stale: Callable[[], bool] = lambda: False
@@ -74,11 +74,11 @@ class Previewer:
                     for form in forms
                     if form == task.variant or form not in plan.theories(case)
                 ]
-        summary = Summary(config, results, notices=plan.notices())
+        summary = RunSummary(config, results, notices=plan.notices())
         unprepared, postponed = (list(dict.fromkeys(each)) for each in (unprepared, postponed))
         return Preview(summary, unprepared, postponed, sorted(pending, key=lambda x: not x.quick))
 
-    def _load(self, spec: DataSpec) -> GaussianModel | Pool | None:
+    def _load(self, spec: DataSpec) -> GaussianClusters | Pool | None:
         key = (spec, Path(spec.data).stat().st_mtime_ns if is_path(spec.data) else 0)
         data = self._data.pop(key, None) or load_prepared(spec, self._places.folders)
         if data is not None:

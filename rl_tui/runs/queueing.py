@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rl_tui.engine.data import locks
+from rl_tui.engine.data.cache import locks
 from rl_tui.runs.storage.claim import is_running, start_mark
 
 POLL_SECONDS = 0.2

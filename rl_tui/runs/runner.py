@@ -15,10 +15,10 @@ import rl_tui
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Result, Results
-from rl_tui.engine.data import Case, Workbench, content_key, why_changed
+from rl_tui.engine.data import Callbacks, Case, content_key, why_changed
 from rl_tui.engine.losses.own import digests
 from rl_tui.engine.planning.plan import Plan
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs import queueing
 from rl_tui.runs.errors import ResultsLostError, RunCancelledError, RunError
 from rl_tui.runs.executors.base import ClusterError, WorkerLostError
@@ -40,9 +40,9 @@ class Listener:
     started: Callable[[], None] = lambda: None  # the data is sound, and results will be stored
 
     @property
-    def bench(self) -> Workbench:
+    def bench(self) -> Callbacks:
         """For work on data outside a run."""
-        return Workbench(map, lambda *counted: self.progress(Progress(*counted)), self.notice)
+        return Callbacks(map, lambda *counted: self.progress(Progress(*counted)), self.notice)
 
 
 def supervise(work: Work, body: Callable[[], None], tick: Callable[[], None]) -> None:
@@ -71,7 +71,7 @@ def supervise(work: Work, body: Callable[[], None], tick: Callable[[], None]) ->
         raise error
 
 
-def predict(job: Job, listener: Listener) -> Summary:
+def predict(job: Job, listener: Listener) -> RunSummary:
     """The theory alone, with no run folder."""
     work, results = Work(job, listener.notice), Results()
 
@@ -81,7 +81,7 @@ def predict(job: Job, listener: Listener) -> Summary:
         work.run(plan, results, store=lambda new: None)
 
     supervise(work, body, tick=lambda: listener.progress(work.progress))
-    return Summary(job.config, results)
+    return RunSummary(job.config, results)
 
 
 def load_cases(job: Job, listener: Listener) -> list[Case]:

@@ -13,7 +13,7 @@ from typing import Any
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.machine import available_cores
 from rl_tui.engine.core.results import Result, Results
-from rl_tui.engine.data import Workbench, load
+from rl_tui.engine.data import Callbacks, load
 from rl_tui.engine.experiments.base import Case, content_key
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.planning.tasks import Task, perform
@@ -77,7 +77,7 @@ class Work:
             for spec in map(source.data_spec, source.dim):
                 if spec not in loaded:
                     self._report(f"loading {source.name}", 0, 0)
-                    bench = Workbench(self._map, self._report, self._notice)
+                    bench = Callbacks(self._map, self._report, self._notice)
                     with job.config.naming(source):
                         loaded[spec] = load(spec, job.places.folders, bench)
                 cases.append(Case(source, loaded[spec], job.simulated))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rl_tui.engine.config.wording import stem_of, words_of
 from rl_tui.engine.core import quantities
 from rl_tui.engine.experiments.options import SourceOptions
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Captions:
         return heading
 
 
-def captions_of(summary: Summary) -> Captions:
+def captions_of(summary: RunSummary) -> Captions:
     facts = {name: its for (name, _), its in summary.facts.items()}
     words = {
         name: words_of(summary.config.experiment, source, facts.get(name))

@@ -9,7 +9,7 @@ from typing import Any
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Heatmap, grouped
 from rl_tui.engine.experiments.base import Layout
-from rl_tui.engine.report.summary import ESTIMATE, FINDINGS, LAST_COLUMNS, Row, Summary
+from rl_tui.engine.report.summary import ESTIMATE, FINDINGS, LAST_COLUMNS, Row, RunSummary
 from rl_tui.views.captions import Captions, captions_of
 from rl_tui.views.maps import heatmaps, on_shared_scales
 from rl_tui.views.naming import differing, is_number, name_of
@@ -37,7 +37,7 @@ class _Curve:
     remark: str = ""  # for its legend
 
 
-def available_metrics(summary: Summary) -> list[str]:
+def available_metrics(summary: RunSummary) -> list[str]:
     """The metrics that have a value somewhere, the one shown first at the front."""
     layouts = map(summary.config.experiment.layout, summary.config.sources)
     first = [summary.config.session.metric, *(layout.metric for layout in layouts)]
@@ -45,7 +45,7 @@ def available_metrics(summary: Summary) -> list[str]:
     return list(dict.fromkeys([*filter(None, first), *(row["metric"] for row in valued)]))
 
 
-def chart(summary: Summary, metric: str | None = None, view: str | None = None) -> Chart:
+def chart(summary: RunSummary, metric: str | None = None, view: str | None = None) -> Chart:
     view = view or summary.config.session.view
     check_view(view)
     metric = metric or summary.config.session.metric
@@ -103,7 +103,7 @@ def chart(summary: Summary, metric: str | None = None, view: str | None = None) 
     return Chart(title, panels, columns, mark_label, repetitions=_repetitions(curves))
 
 
-def _title(summary: Summary, captions: Captions, points: Sequence[Row], axes: list[str]) -> str:
+def _title(summary: RunSummary, captions: Captions, points: Sequence[Row], axes: list[str]) -> str:
     """The user's own, and then all that is the same everywhere."""
     same = [
         axis
@@ -122,14 +122,14 @@ def _repetitions(curves: list[_Curve]) -> str:
     return f"{' to '.join(map(str, sorted({min(counts), max(counts)})))} repetitions"
 
 
-def _map_chart(summary: Summary, metric: str, axes: list[str], captions: Captions) -> Chart:
+def _map_chart(summary: RunSummary, metric: str, axes: list[str], captions: Captions) -> Chart:
     points = [row | {"source": captions.own[row["source"]]} for row in summary.rows]
     panels: list[Panel | Heatmap] = [*heatmaps(summary, metric, axes, captions.own)]
     return Chart(_title(summary, captions, points, axes), panels, note=NOTHING_TO_DRAW["map"])
 
 
 def _curves(
-    summary: Summary, metric: str, view: str, axes: list[str], captions: Captions
+    summary: RunSummary, metric: str, view: str, axes: list[str], captions: Captions
 ) -> tuple[list[_Curve], list[_Curve]]:
     """The curves of the metric, and those of the metrics that are drawn beside it."""
     main: dict[Any, _Curve] = {}

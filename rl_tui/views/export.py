@@ -14,7 +14,7 @@ from rl_tui.engine.core.files import trying_to, write_atomically
 from rl_tui.engine.core.results import plain
 from rl_tui.engine.probe.answers import Probe
 from rl_tui.engine.report.per_row import COLUMNS
-from rl_tui.engine.report.summary import Row, Summary
+from rl_tui.engine.report.summary import Row, RunSummary
 from rl_tui.runs.storage.targets import check_replaceable
 from rl_tui.views.figure.options import FigureOptions
 from rl_tui.views.spelling import printable
@@ -38,7 +38,7 @@ def check_target(path: Path, config: Config, *, raw: bool = False, per_row: bool
 
 
 def export(
-    summary: Summary,
+    summary: RunSummary,
     path: Path,
     *,
     raw: bool = False,
@@ -69,7 +69,7 @@ def export(
             save_figure(chart(summary, metric, view), path, options)
 
 
-def as_csv(summary: Summary, *, raw: bool = False) -> str:
+def as_csv(summary: RunSummary, *, raw: bool = False) -> str:
     rows = list(summary.raw_rows()) if raw else summary.rows
     return rows_as_csv(list(rows[0]) if raw and rows else summary.columns, rows)
 
@@ -82,7 +82,7 @@ def rows_as_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
     return text.getvalue()
 
 
-def as_json(summary: Summary, *, raw: bool = False) -> str:
+def as_json(summary: RunSummary, *, raw: bool = False) -> str:
     document = {
         "version": VERSION,
         "config": summary.config.resolved(),
@@ -99,7 +99,7 @@ def as_json(summary: Summary, *, raw: bool = False) -> str:
     return json.dumps(plain(document), allow_nan=False) + "\n"
 
 
-def _per_row_text(summary: Summary, ending: str) -> str:
+def _per_row_text(summary: RunSummary, ending: str) -> str:
     """Columns beyond the usual ones are there only if they tell points apart."""
     if not (rows := list(summary.per_row())):
         raise InputError(

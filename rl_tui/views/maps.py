@@ -6,14 +6,14 @@ from dataclasses import replace
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Heatmap, group
 from rl_tui.engine.experiments.base import Layout
-from rl_tui.engine.report.summary import Row, Summary
+from rl_tui.engine.report.summary import Row, RunSummary
 from rl_tui.views.naming import differing, is_number, name_of
 
 LOG_SPAN = 20
 
 
 def heatmaps(
-    summary: Summary, metric: str, axes: list[str], names: Mapping[str, str]
+    summary: RunSummary, metric: str, axes: list[str], names: Mapping[str, str]
 ) -> list[Heatmap]:
     """The theories and the simulation, for each setting of the other axes, on one colour scale."""
     found = []

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from rl_tui.engine.core import quantities
-from rl_tui.engine.experiments.curve_check import FITS
+from rl_tui.engine.experiments.curve.check import FITS
 from rl_tui.engine.probe.answers import Answer, Caution, Probe
 from rl_tui.engine.report.summary import Row
 from rl_tui.views.naming import name_of

@@ -9,7 +9,6 @@ from typing import Any
 from rich.text import Text
 
 from rl_tui.engine.core import quantities
-from rl_tui.engine.core.results import BETWEEN_NOTES
 from rl_tui.engine.report.summary import (
     BASIS,
     ESTIMATE,
@@ -17,7 +16,7 @@ from rl_tui.engine.report.summary import (
     LAST_COLUMNS,
     POOL_SEM,
     Row,
-    Summary,
+    RunSummary,
 )
 from rl_tui.engine.report.verdict import AGREES, DEVIATES
 
@@ -34,7 +33,7 @@ class TextTable:
     left_out: int
 
 
-def shown_rows(summary: Summary, metric: str | None = None) -> list[Row]:
+def shown_rows(summary: RunSummary, metric: str | None = None) -> list[Row]:
     """The rows of one metric: `metric`, the config's, or else each source's own."""
     layout = summary.config.experiment.layout
     chosen = metric or summary.config.session.metric
@@ -42,7 +41,7 @@ def shown_rows(summary: Summary, metric: str | None = None) -> list[Row]:
     return [row for row in summary.rows if row["metric"] == own[row["source"]]]
 
 
-def with_best_lam(summary: Summary, rows: list[Row]) -> list[Row]:
+def with_best_lam(summary: RunSummary, rows: list[Row]) -> list[Row]:
     """Each row with the λ that `best` chose there, or None."""
     place = itemgetter(*_axes(summary))
     chosen = {place(row): row["theory"] for row in summary.rows if row["metric"] == "best_lam"}
@@ -53,7 +52,7 @@ def with_best_lam(summary: Summary, rows: list[Row]) -> list[Row]:
 
 
 def summary_table(
-    summary: Summary, metric: str | None = None, most: int | None = None
+    summary: RunSummary, metric: str | None = None, most: int | None = None
 ) -> TextTable:
     """One line for each point and theory. Columns that never change are left to `table_title`."""
     rows = with_best_lam(summary, shown_rows(summary, metric))
@@ -87,7 +86,7 @@ def summary_table(
     return TextTable(headers, lines, len(words), len(rows) - len(lines))
 
 
-def table_title(summary: Summary, metric: str | None = None) -> str:
+def table_title(summary: RunSummary, metric: str | None = None) -> str:
     """The metric, and what all lines of the table share."""
     rows = shown_rows(summary, metric)
     if not rows:
@@ -103,17 +102,12 @@ def table_title(summary: Summary, metric: str | None = None) -> str:
     return f"{' and '.join(names)}: {_in_words(shared)}".removesuffix(": ")
 
 
-def note_lines(summary: Summary, metric: str | None = None, most: int = 8) -> list[str]:
+def note_lines(summary: RunSummary, metric: str | None = None, most: int = 8) -> list[str]:
     """Each distinct note once, with the number of points that carry it."""
     counts = Counter(
-        note
+        row["note"] if row["status"] == "ok" else f"{row['status']}: {row['note']}"
         for row in shown_rows(summary, metric)
         if row["note"]
-        for note in (
-            row["note"].split(BETWEEN_NOTES)
-            if row["status"] == "ok"
-            else [f"{row['status']}: {row['note']}"]
-        )
     )
     lines = [f"{note} ({n} {'point' if n == 1 else 'points'})" for note, n in counts.items()]
     if len(lines) > most:
@@ -121,7 +115,7 @@ def note_lines(summary: Summary, metric: str | None = None, most: int = 8) -> li
     return lines
 
 
-def data_lines(summary: Summary) -> list[str]:
+def data_lines(summary: RunSummary) -> list[str]:
     """What each source's data was. Its scale decides what λ means."""
     lines = []
     for (name, dim), facts in summary.facts.items():
@@ -142,7 +136,7 @@ def data_lines(summary: Summary) -> list[str]:
     return lines
 
 
-def verdict_lines(summary: Summary) -> list[Text]:
+def verdict_lines(summary: RunSummary) -> list[Text]:
     verdicts = summary.verdicts
     axes = [axis for axis in _axes(summary) if axis != "metric"]
     varying = [axis for axis in axes if len({each.get(axis) for each in verdicts}) > 1]
@@ -204,11 +198,11 @@ def cell(column: str, value: Any, decimals: int = 5) -> str:
     return f"{value:.4g}"
 
 
-def _axes(summary: Summary) -> list[str]:
+def _axes(summary: RunSummary) -> list[str]:
     return [column for column in summary.columns if column not in NEVER_SHOWN] + ["theory_kind"]
 
 
-def _varying(summary: Summary, rows: list[Row]) -> list[str]:
+def _varying(summary: RunSummary, rows: list[Row]) -> list[str]:
     layout = summary.config.experiment.layout
     along = {layout(source).x for source in summary.config.sources}
     values = {column: {row[column] for row in rows} for column in (*_axes(summary), "metric")}

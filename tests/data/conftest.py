@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from rl_tui.engine.data import DataSpec, Folders, Workbench, load
-from rl_tui.engine.data.sources import download
+from rl_tui.engine.data import Callbacks, DataSpec, Folders, load
+from rl_tui.engine.data.datasets import download
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def notices():
 @pytest.fixture
 def pool_of(folders, notices):
     def pool(data, **options):
-        return load(DataSpec(str(data), **options), folders, Workbench(notice=notices.append))
+        return load(DataSpec(str(data), **options), folders, Callbacks(notice=notices.append))
 
     return pool
 

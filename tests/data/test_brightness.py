@@ -5,9 +5,10 @@ import pytest
 from sklearn.datasets import load_digits
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import DataSpec, load, recipe
+from rl_tui.engine.data import DataSpec, load
 from rl_tui.engine.data.features import pretrained
 from rl_tui.engine.data.features.base import Transform
+from rl_tui.engine.data.prepare import recipe
 
 MODEL = "pretrained:resnet18.a1_in1k"
 

@@ -13,16 +13,16 @@ import pytest
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import (
+    Callbacks,
     DataSpec,
-    Workbench,
     clear_cache,
-    contents,
     describe,
     limits,
     list_cache,
     load,
     load_prepared,
 )
+from rl_tui.engine.data.readers import contents
 
 SPEC = DataSpec("digits", features="random:relu", dim=30)
 PRELUDE = """
@@ -106,7 +106,7 @@ def test_a_damaged_file_is_rebuilt_with_a_notice(fault, folders, notices):
         content = {"empty": b"", "truncated": content[:-800], "longer": content + b"x"}[fault]
     pool.file.write_bytes(content)
     assert load_prepared(SPEC, folders).file is None
-    assert np.array_equal(load(SPEC, folders, Workbench(notice=notices.append)).rows, rows)
+    assert np.array_equal(load(SPEC, folders, Callbacks(notice=notices.append)).rows, rows)
     assert len(notices) == 1 and "damaged" in notices[0]
 
 
@@ -117,7 +117,7 @@ def test_cancelling_leaves_nothing(stage, folders):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        load(SPEC, folders, Workbench(progress=cancel))
+        load(SPEC, folders, Callbacks(progress=cancel))
     assert endings(folders.cache) == []
 
 
@@ -126,7 +126,7 @@ def pause(label, done, total):
     if label.startswith("spectrum"):
         print("halfway", flush=True)
         sys.stdin.readline()
-print(load(spec, folders, Workbench(progress=pause)).fingerprint)
+print(load(spec, folders, Callbacks(progress=pause)).fingerprint)
 """
 
 
@@ -142,7 +142,7 @@ def test_a_second_preparer_waits_for_the_first_or_takes_over(killed, folders):
             labels.append(label.split()[0])
             first.kill() if killed else first.stdin.close()
 
-        pool = load(SPEC, folders, Workbench(progress=progress))
+        pool = load(SPEC, folders, Callbacks(progress=progress))
         assert killed or first.stdout.read().split()[-1] == pool.fingerprint
     assert labels[0] == "waiting" and ("preparing" in labels) == killed
     assert endings(folders.cache) == [".h5"]
@@ -164,7 +164,7 @@ def limit(size): resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_
 for size, stage in ((1000, ""), (100_000, ""), (100_000, "preparing"), (1000, "spectrum")):
     limit(resource.RLIM_INFINITY if stage else size)
     try:
-        load(spec, folders, Workbench(progress=lambda at, *_: at.startswith(stage) and limit(size)))
+        load(spec, folders, Callbacks(progress=lambda at, *_: at.startswith(stage) and limit(size)))
     except InputError as error:
         print(error)
 """

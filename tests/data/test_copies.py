@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from rl_tui.engine.data.copies import find_copies
-from rl_tui.engine.data.neighbours import LEAF_SIZE, nearest
+from rl_tui.engine.data.copies.neighbours import LEAF_SIZE, nearest
+from rl_tui.engine.data.copies.sets import find_copies
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -8,12 +8,12 @@ from sklearn.datasets import load_digits
 from sklearn.metrics.pairwise import rbf_kernel
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import FEATURES, DataSpec, Folders, Workbench, describe, limits, load
+from rl_tui.engine.data import FEATURES, Callbacks, DataSpec, Folders, describe, limits, load
 from rl_tui.engine.data.features import check_features, feature_map, pretrained
 from rl_tui.engine.data.features.base import Inputs
 from rl_tui.engine.data.features.device import computing_on, gpu
 from rl_tui.engine.data.features.scattering import scatter
-from rl_tui.engine.data.spectrum import eigen_decompose
+from rl_tui.engine.data.prepare.spectrum import eigen_decompose
 
 needs_torch = pytest.mark.skipif(not find_spec("timm"), reason="needs the torch extra")
 
@@ -33,7 +33,7 @@ def test_every_map_keeps_the_contract(name, saved, rng, folders, tmp_path):
     def elsewhere(function, items):
         return map(pickle.loads(pickle.dumps(function)), items)
 
-    again = load(spec, Folders(tmp_path, tmp_path / "other"), Workbench(map=elsewhere))
+    again = load(spec, Folders(tmp_path, tmp_path / "other"), Callbacks(map=elsewhere))
     assert again.fingerprint == pool.fingerprint and np.array_equal(again.rows, pool.rows)
     reseeded = load(DataSpec(str(path), features=name, dim=20, seed=1), folders)
     assert (reseeded.fingerprint != pool.fingerprint) == FEATURES[name].takes_dim

@@ -20,7 +20,7 @@ from PIL import Image
 from sklearn.datasets import dump_svmlight_file
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import DataSpec, Workbench, describe
+from rl_tui.engine.data import Callbacks, DataSpec, describe
 from rl_tui.engine.data.account import account_of
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -32,7 +32,7 @@ LISTS = pd.DataFrame({"text": [f'line\n"{i}' for i in range(12)], "emb": list(X)
 
 @pytest.fixture
 def account(folders):
-    return lambda path, **options: account_of(DataSpec(str(path), **options), folders, Workbench())
+    return lambda path, **options: account_of(DataSpec(str(path), **options), folders, Callbacks())
 
 
 @pytest.mark.parametrize(

@@ -15,16 +15,16 @@ from PIL import Image
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import (
     DATASETS,
+    Callbacks,
     DataSpec,
     Folders,
-    Workbench,
     check_data,
     describe,
     fetch,
     list_datasets,
 )
+from rl_tui.engine.data.datasets import locate
 from rl_tui.engine.data.readers import cifar
-from rl_tui.engine.data.sources import locate
 from rl_tui.engine.data.spec import UNATTENDED
 
 IMAGES, LABELS = "train-images-idx3-ubyte.gz", "train-labels-idx1-ubyte.gz"
@@ -101,7 +101,7 @@ def test_a_download_shows_progress_and_can_be_cancelled(fashion, folders):
 
     (folders.data / ".rl-tui-download-fashion-mnist.0badf00d.part").mkdir(parents=True)
     with pytest.raises(KeyboardInterrupt):
-        fetch("fashion-mnist", folders, Workbench(progress=cancel))
+        fetch("fashion-mnist", folders, Callbacks(progress=cancel))
     assert everything_in(folders.data) == []
 
 

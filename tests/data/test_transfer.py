@@ -3,8 +3,8 @@ from email.utils import formatdate
 
 import pytest
 
-from rl_tui.engine.data import Workbench
-from rl_tui.engine.data.sources import transfer
+from rl_tui.engine.data import Callbacks
+from rl_tui.engine.data.datasets import transfer
 
 SIZE = 1 << 22
 
@@ -23,7 +23,7 @@ def get(site, rng, tmp_path, slept):
 
     def retrieve(**means):
         path, md5 = tmp_path / "file", hashlib.md5(content).hexdigest()
-        problem = transfer.retrieve(f"{site.url}/file", path, md5, (1,), Workbench(**means))
+        problem = transfer.retrieve(f"{site.url}/file", path, md5, (1,), Callbacks(**means))
         assert (path.read_bytes() == content) == (problem is None)
         return problem
 

@@ -8,7 +8,7 @@ import scipy.stats
 
 from rl_tui import Config
 from rl_tui.engine.core.results import Outcome, Results
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from tests.support.inline import make_plan, rows_of, run_inline
 
 
@@ -21,7 +21,7 @@ def invented(outcome, theory=lambda at: Outcome({"train_loss": 0.3}), **keys):
         results.extend([theory(at).as_result("theory", at, "exact")])
         found = {k: outcome(at, k) for k in range(config.seeds)}
         results.extend(each.as_result("fit", at, k) for k, each in found.items() if each)
-    return Summary(config, results)
+    return RunSummary(config, results)
 
 
 def loss(value, status="ok"):
@@ -72,7 +72,7 @@ def test_rows_do_not_depend_on_the_order_or_the_repeats_of_results():
     )
     shuffled = list(summary.results) * 2
     random.Random(0).shuffle(shuffled)
-    assert Summary(summary.config, Results(shuffled)).rows == summary.rows
+    assert RunSummary(summary.config, Results(shuffled)).rows == summary.rows
 
 
 def noisy(seed, shift=lambda at: 0.0, std=0.01):

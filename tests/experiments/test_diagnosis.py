@@ -5,7 +5,7 @@ import pytest
 
 from rl_tui import Config
 from rl_tui.engine.core.results import Outcome, Results
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from tests.support.inline import rows_of, run_inline
 
 
@@ -24,7 +24,7 @@ def shifted(**keys):
     for fit in summary.results.of("fit"):
         raised = Outcome({"train_loss": fit["values"]["train_loss"] + 0.2})
         results.extend([raised.as_result("fit", fit["at"], fit["variant"])])
-    [verdict] = Summary(summary.config, results).verdicts
+    [verdict] = RunSummary(summary.config, results).verdicts
     assert verdict["verdict"] == "deviates"
     return verdict
 

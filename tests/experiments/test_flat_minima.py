@@ -12,7 +12,7 @@ from rl_tui.engine.data import MODELS
 from rl_tui.engine.experiments.base import Case
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.planning.tasks import perform
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 
 
 def run(experiment, simulated=True, **options):
@@ -24,7 +24,7 @@ def run(experiment, simulated=True, **options):
     for task in plan.tasks(results):
         if task.kind != "line":
             results.extend(perform(task, data))
-    return Summary(config, results)
+    return RunSummary(config, results)
 
 
 def rows(summary, metric, **at):

@@ -7,7 +7,7 @@ import pytest
 
 import rl_tui
 from rl_tui import Config
-from rl_tui.engine.data import GaussianModel
+from rl_tui.engine.data import GaussianClusters
 from tests.support.inline import rows_of, run_inline
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -70,7 +70,7 @@ def test_rescaling_a_models_columns_changes_no_theory_and_no_rank(kind, tmp_path
         keys = {"lam": 0, "alpha": 8, "labels": "class", "bias": "none,learned"}
         found.append(theory(tmp_path / f"{name}.npz", **keys))
     assert_same(*found, 1e-6)
-    model = GaussianModel(np.full(2, 0.5), 0 * means, covariances)
+    model = GaussianClusters(np.full(2, 0.5), 0 * means, covariances)
     drawn = model.draw(np.random.default_rng(0), 100).X / units
     expected = P - (kind in ("duplicate", "constant"))
     assert np.linalg.matrix_rank(drawn, tol=1e-3) == model.rank == expected

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from scipy import optimize, special
 
-from rl_tui.engine.fits import fit, sphere
+from rl_tui.engine.fits import fit
 from rl_tui.engine.fits.samplers import metropolis
 from rl_tui.engine.fits.samplers import replicated_sgd as sgd
 from rl_tui.engine.fits.samplers.annealing import sample_local_entropy
 from rl_tui.engine.fits.samplers.metropolis import ShellSampler, split_r_hat
-from rl_tui.engine.theory.replicated import Replicas
+from rl_tui.engine.fits.smooth import sphere
+from rl_tui.engine.theory.flat_minima.replicated import Replicas
 
 
 def two_clouds(n, p, rng, rho=0.5, delta=1.0):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rl_tui.engine.fits import Request, auto, fit_classes, fit_draw
-from rl_tui.engine.fits.float32 import Float32Rows
-from rl_tui.engine.fits.linear import times, weighed
+from rl_tui.engine.fits.linalg.dense import times, weighed
+from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.outputs.fitter import OutputFitter
 
 

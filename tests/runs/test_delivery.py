@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from rl_tui.engine.data import GaussianModel, Pool, content_key
+from rl_tui.engine.data import GaussianClusters, Pool, content_key
 from rl_tui.runs.executors import delivery
 from rl_tui.runs.executors.base import HELD, ClusterError, warm_up
 
@@ -62,7 +62,7 @@ def test_a_pool_arrives_whole_in_small_pieces_and_is_never_copied(pool):
 
 
 def test_a_model_travels_the_same_way(pool):
-    model, line = GaussianModel(np.ones(1), np.zeros((1, 200)), np.eye(200)[None]), Line()
+    model, line = GaussianClusters(np.ones(1), np.zeros((1, 200)), np.eye(200)[None]), Line()
     delivery.send(model, "one", line)
     assert max(line.sizes) < 101_000
     assert np.array_equal(HELD[content_key(model)].covariances, model.covariances)

@@ -7,7 +7,7 @@ from rl_tui.engine.experiments.base import Case, content_key
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.planning.tasks import perform
 from rl_tui.engine.probe.answers import Probe
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs.in_memory import with_data_saved
 from rl_tui.runs.probing import probe_options
 from rl_tui.runs.runner import Listener
@@ -31,7 +31,7 @@ def run_inline(config, folders=None, simulated=True):
     while tasks := list(plan.tasks(results)):
         for task in tasks:
             results.extend(perform(task, data[task.fingerprint]))
-    return Summary(config, results)
+    return RunSummary(config, results)
 
 
 def probe_inline(data, target=None, **keys):

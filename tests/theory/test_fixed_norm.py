@@ -5,8 +5,13 @@ import numpy as np
 import pytest
 
 from rl_tui.engine.theory import bayes_error
-from rl_tui.engine.theory.fixed_norm import Clouds, minimiser_at_lam, minimiser_at_norm, tuned_bias
-from rl_tui.engine.theory.replicated import Replicas, barycentre
+from rl_tui.engine.theory.flat_minima.fixed_norm import (
+    Clouds,
+    minimiser_at_lam,
+    minimiser_at_norm,
+    tuned_bias,
+)
+from rl_tui.engine.theory.flat_minima.replicated import Replicas, barycentre
 
 
 def test_both_forms_match_the_reference_values(reference):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, special
 
-from rl_tui.engine.theory.fixed_norm import Clouds, minimiser_at_lam
-from rl_tui.engine.theory.local_entropy import TOLERANCE, Shell, local_entropy
+from rl_tui.engine.theory.flat_minima.fixed_norm import Clouds, minimiser_at_lam
+from rl_tui.engine.theory.flat_minima.local_entropy import TOLERANCE, Shell, local_entropy
 
 BALANCED = Clouds(0.7, 1, 0.5)
 

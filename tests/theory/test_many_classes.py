@@ -10,7 +10,7 @@ from rl_tui.engine.theory import Mixture, solve_curve
 from rl_tui.engine.theory.classes.largest import error_chances
 from rl_tui.engine.theory.classes.softmax_clusters import solve_softmax
 from rl_tui.engine.theory.pools.one_hot import predict_one_hot
-from rl_tui.engine.theory.pools.outputs import Signs
+from rl_tui.engine.theory.pools.outputs import SignOutput
 from rl_tui.engine.theory.pools.scalar import predict_signs
 from rl_tui.engine.theory.pools.softmax_rows import predict_softmax
 from tests.support.inline import rows_of, run_inline
@@ -61,7 +61,7 @@ def test_the_softmax_of_two_clusters_is_the_logistic_loss_at_half_the_lam(dense)
 def test_two_classes_of_a_pool_give_the_binary_theory():
     rows, labels = white(PIXELS[:400] / 6), EVEN[:400].astype(int)
     for many, loss, lam in ((predict_one_hot, "square", 0.2), (predict_softmax, "logistic", 0.1)):
-        binary = predict_signs(rows, Signs(LOSSES[loss], EVEN[:400]), lam, 100, True)
+        binary = predict_signs(rows, SignOutput(LOSSES[loss], EVEN[:400]), lam, 100, True)
         found = many(rows, labels, 0.2, 100)
         assert found.values["test_error"] == pytest.approx(binary.values["test_error"], abs=2e-3)
 

@@ -6,9 +6,9 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import RidgeCV
 
 from rl_tui import Config, fit
-from rl_tui.engine.data.spectrum import centred_spectrum, eigen_decompose
+from rl_tui.engine.data.prepare.spectrum import centred_spectrum, eigen_decompose
 from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.theory.pools.outputs import Numbers, Signs
+from rl_tui.engine.theory.pools.outputs import SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.scalar import predict_numbers, predict_signs
 from rl_tui.engine.theory.pools.white_rows import WhiteRows
 from tests.support.inline import rows_of, run_inline
@@ -40,7 +40,7 @@ def test_coin_flips_cannot_be_predicted(loss, full):
     rng = np.random.default_rng(0)
     rows, plus = white(rng.normal(size=(1000, 200))), rng.integers(0, 2, 1000).astype(float)
     for n in (20, 200, 600):
-        found = predict_signs(rows, Signs(LOSSES[loss], plus), 0.1, n, full)
+        found = predict_signs(rows, SignOutput(LOSSES[loss], plus), 0.1, n, full)
         assert found.values["test_error"] == pytest.approx(0.5, abs=0.02)
 
 
@@ -51,7 +51,7 @@ def test_it_converges_from_ten_rows_to_all_on_raw_pixels(labels, loss, full):
     plus = EVEN[:500] if labels == "even" else 1.0 * ((DIGITS == 8) & (np.arange(1797) < 120))[:500]
     rows = white(PIXELS[:500])
     for n in (10, 64, 250, 500):
-        found = predict_signs(rows, Signs(LOSSES[loss], plus), 1.0, n, full)
+        found = predict_signs(rows, SignOutput(LOSSES[loss], plus), 1.0, n, full)
         assert found.converged, n
         assert 0 < found.values["test_error"] < (0.4 if labels == "even" else 0.04)
 
@@ -74,7 +74,7 @@ def test_each_rows_chance_meets_its_simulated_rate(loss, lam, bias, n):
         errors[:] = y * (X @ fitted.theta / 8 + fitted.bias) <= 0
         errors[drawn] = np.nan
     learned = bias == "learned"
-    signs = Signs(LOSSES[loss], EVEN[:900], 0.0 if learned else bias)
+    signs = SignOutput(LOSSES[loss], EVEN[:900], 0.0 if learned else bias)
     found, draws = predict_signs(white(X, learned), signs, lam, n, True), np.nanmean(wrong, axis=1)
     tolerance = 0.003 + 0.3 / n + 3 * draws.std() / np.sqrt(len(draws))
     assert found.values["test_error"] == pytest.approx(draws.mean(), abs=tolerance)
@@ -95,13 +95,13 @@ def test_the_whole_pool_gives_ridges_exact_leave_one_out_error():
     X = rng.normal(size=(300, 40)) * rng.lognormal(size=(300, 1)) + 3
     y = 1e6 + 1e3 * (X[:, 0] + rng.normal(size=300))
     exact = RidgeCV([0.5 * 40], store_cv_results=True).fit(X, y).cv_results_.mean()
-    found = predict_numbers(white(X), Numbers(y), 0.5, 300, True)
+    found = predict_numbers(white(X), TargetOutput(y), 0.5, 300, True)
     assert found.values["test_mse"] == pytest.approx(exact, rel=2e-3)
 
 
 def test_the_peak_of_least_squares_gets_no_number():
     rng = np.random.default_rng(3)
-    rows, targets = white(rng.normal(size=(2000, 50)), False), Numbers(rng.normal(size=2000))
+    rows, targets = white(rng.normal(size=(2000, 50)), False), TargetOutput(rng.normal(size=2000))
     peak, beyond = (predict_numbers(rows, targets, 0, n, True) for n in (50, 150))
     assert "test_mse" not in peak.values and "threshold" in peak.note
     assert beyond.values["test_mse"] == pytest.approx(1.5 * np.mean(targets.targets**2), rel=0.03)
@@ -109,7 +109,7 @@ def test_the_peak_of_least_squares_gets_no_number():
 
 def test_a_column_in_other_units_changes_nothing_at_vanishing_lam():
     X = np.random.default_rng(4).normal(size=(600, 20))
-    signs = Signs(LOSSES["square"], 1.0 * (X[:, 0] + X[:, 1] > 0))
+    signs = SignOutput(LOSSES["square"], 1.0 * (X[:, 0] + X[:, 1] > 0))
     plain, scaled = (
         predict_signs(white(X * units), signs, 0, 100, True).only(*METRICS).values
         for units in (1, np.r_[1e9, np.ones(19)])

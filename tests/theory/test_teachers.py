@@ -6,7 +6,7 @@ import pytest
 from rl_tui import Config, InputError
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.theory import Mixture, solve_curve
-from rl_tui.engine.theory.sparse import solve_sparse
+from rl_tui.engine.theory.mixtures.sparse import solve_sparse
 from rl_tui.engine.theory.teachers.bayes import bayes_sign_error
 from rl_tui.engine.theory.teachers.curve import solve_teacher
 from rl_tui.engine.theory.teachers.model import Teacher, sign_error

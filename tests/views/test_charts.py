@@ -8,7 +8,7 @@ from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Outcome, Results
 from rl_tui.engine.experiments.base import grid
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.views.charts import chart
 from rl_tui.views.shapes import Mark
 from rl_tui.views.terminal.page import render
@@ -31,7 +31,7 @@ def summary_of(theories=("exact",), metrics=("train_loss",), **keys):
                 for k, noise in enumerate((-0.5, 0.5)):
                     fit = Outcome({metrics[0]: alpha + 1 / dim + noise})
                     results.append(fit.as_result("fit", at, k))
-    return Summary(config, Results(results))
+    return RunSummary(config, Results(results))
 
 
 def test_panels_are_names_by_losses_and_labels_say_only_what_differs():

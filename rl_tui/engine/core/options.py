@@ -118,7 +118,7 @@ def choice_of(
     return reader, Choices(names, many, meanings=names if isinstance(names, Mapping) else {})
 
 
-Numbers = tuple[float, ...]
+NumberList = tuple[float, ...]
 Text = Annotated[str, BeforeValidator(values.text)]
 Positive = Annotated[float, number(0, exclusive=True)]
 Share = Annotated[float, number(0, 1, exclusive=True)]

@@ -19,7 +19,6 @@ KINDS: tuple[Kind, ...] = ("source", "theory", "line", "map", "fit")
 
 Status: TypeAlias = Literal["ok", "uncertified", "failed", "skipped", "no-theory"]
 AVERAGED = ("ok", "uncertified")
-BETWEEN_NOTES = "; "
 
 
 class Result(TypedDict):
@@ -105,7 +104,7 @@ def group(points: Iterable[Point], axes: Sequence[str]) -> list[list[Point]]:
 
 def one_note(*notes: str | None) -> str:
     """Several notes as one."""
-    return BETWEEN_NOTES.join(dict.fromkeys(filter(None, notes)))
+    return "; ".join(dict.fromkeys(filter(None, notes)))
 
 
 def revision_of(result: Result) -> int:

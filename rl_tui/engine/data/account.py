@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.contents import decode
-from rl_tui.engine.data.copies import find_copies
+from rl_tui.engine.data.copies.sets import find_copies
 from rl_tui.engine.data.loading import locate
 from rl_tui.engine.data.names import check_data, is_model
-from rl_tui.engine.data.spec import DataSpec, Folders, Workbench
-from rl_tui.engine.data.spectrum import eigen_decompose
+from rl_tui.engine.data.prepare.spectrum import eigen_decompose
+from rl_tui.engine.data.readers.contents import decode
+from rl_tui.engine.data.spec import Callbacks, DataSpec, Folders
 
 # The rank of a larger matrix is left to the run, which needs its spectrum anyway.
 MOST_RANKED = 4_000
@@ -42,7 +42,7 @@ class Account:
     many_copies: bool = False  # enough to flatter a test error
 
 
-def account_of(spec: DataSpec, folders: Folders, bench: Workbench) -> Account:
+def account_of(spec: DataSpec, folders: Folders, bench: Callbacks) -> Account:
     check_data(spec.data)
     if is_model(spec.data):
         raise InputError(f"{spec.data} is a Gaussian model, so it has no rows to inspect", "data")

@@ -7,13 +7,13 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from rl_tui.engine.core.results import Point
-from rl_tui.engine.data.models import GaussianModel
+from rl_tui.engine.data.models import GaussianClusters
 from rl_tui.engine.data.pool import Pool
 
 OptionsT = TypeVar("OptionsT", bound=Any)
 
 
-def content_key(data: GaussianModel | Pool) -> str:
+def content_key(data: GaussianClusters | Pool) -> str:
     """The fingerprint of the data, its classes and its groups. The draws go by the data alone."""
     key = f"{data.fingerprint}-{data.label_fingerprint}"
     grouped = isinstance(data, Pool) and data.group_fingerprint
@@ -23,7 +23,7 @@ def content_key(data: GaussianModel | Pool) -> str:
 @dataclass(frozen=True)
 class Case(Generic[OptionsT]):
     source: OptionsT
-    data: GaussianModel | Pool
+    data: GaussianClusters | Pool
     simulated: bool = True  # False when only the theory is asked for
 
     @property

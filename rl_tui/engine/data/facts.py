@@ -6,14 +6,14 @@ import numpy as np
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.case import content_key
-from rl_tui.engine.data.models import GaussianModel
+from rl_tui.engine.data.models import GaussianClusters
 from rl_tui.engine.data.pool import Pool
 
 SURVEYED_ROWS = 2_000
 
 
-def data_facts(data: GaussianModel | Pool) -> dict[str, Any]:
-    if isinstance(data, GaussianModel):
+def data_facts(data: GaussianClusters | Pool) -> dict[str, Any]:
+    if isinstance(data, GaussianClusters):
         dense = data.covariances.ndim == 3
         traces = np.trace(data.covariances, axis1=1, axis2=2) if dense else data.covariances.sum(1)
         return {
@@ -42,7 +42,7 @@ def _off_identity(covariance: Array) -> float:
     return float(np.linalg.norm(covariance - identity) / np.sqrt(dim))
 
 
-def _cluster_spread(model: GaussianModel) -> float:
+def _cluster_spread(model: GaussianClusters) -> float:
     """How far the clusters' covariances lie from their mean, relative to its size."""
     mean = model.mean_covariance
     return float(

@@ -6,21 +6,23 @@ from pathlib import Path
 
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import atomically
-from rl_tui.engine.data import cache, pool_file, sources
-from rl_tui.engine.data.contents import Contents, Decoded, decode, recall, remember
+from rl_tui.engine.data import datasets as sources
+from rl_tui.engine.data.cache import folder as cache
+from rl_tui.engine.data.cache import pool_file
+from rl_tui.engine.data.cache.stamps import stamp
 from rl_tui.engine.data.features import check_features
 from rl_tui.engine.data.limits import require_disk, require_memory
-from rl_tui.engine.data.models import MODELS, GaussianModel, check_synthetic, with_defaults
+from rl_tui.engine.data.models import MODELS, GaussianClusters, check_synthetic, with_defaults
 from rl_tui.engine.data.models.file import ModelFile
 from rl_tui.engine.data.names import as_path, check_data, is_model, is_path
 from rl_tui.engine.data.pool import Pool, open_pool
-from rl_tui.engine.data.preprocess import PREPROCESSING
+from rl_tui.engine.data.prepare.preprocess import PREPROCESSING
+from rl_tui.engine.data.prepare.recipe import Recipe
 from rl_tui.engine.data.readers import open_path
 from rl_tui.engine.data.readers.base import ReadOptions, Source
+from rl_tui.engine.data.readers.contents import Contents, Decoded, decode, recall, remember
 from rl_tui.engine.data.readers.named_arrays import CHOOSERS
-from rl_tui.engine.data.recipe import Recipe
-from rl_tui.engine.data.spec import UNATTENDED, DataSpec, Folders, Shape, Workbench
-from rl_tui.engine.data.stamps import stamp
+from rl_tui.engine.data.spec import UNATTENDED, Callbacks, DataSpec, Folders, Shape
 
 QUICK_FILES, QUICK_BYTES = 200, 60_000_000
 _SYNTHETIC_BYTES = 64  # for each dimension
@@ -48,7 +50,7 @@ def describe(spec: DataSpec, folders: Folders) -> Shape:
     return Shape(rows, recipe.dim, prepared, source.available, peak, recipe.pool_bytes)
 
 
-def load_prepared(spec: DataSpec, folders: Folders) -> GaussianModel | Pool | None:
+def load_prepared(spec: DataSpec, folders: Folders) -> GaussianClusters | Pool | None:
     """A model, a cached pool or a tiny one; None if it takes long work. Writes nothing."""
     _check(spec)
     if is_model(spec.data):
@@ -64,7 +66,9 @@ def load_prepared(spec: DataSpec, folders: Folders) -> GaussianModel | Pool | No
     return _grouped(_tiny_pool(spec, source), spec) if recipe.is_tiny else None
 
 
-def load(spec: DataSpec, folders: Folders, bench: Workbench = UNATTENDED) -> GaussianModel | Pool:
+def load(
+    spec: DataSpec, folders: Folders, bench: Callbacks = UNATTENDED
+) -> GaussianClusters | Pool:
     """The model or the pool, downloaded and prepared if need be."""
     _check(spec)
     if is_model(spec.data):
@@ -97,7 +101,7 @@ def _grouped(pool: Pool, spec: DataSpec) -> Pool:
     return pool.with_copies_grouped() if spec.duplicates == "group" else pool
 
 
-def _prepare(recipe: Recipe, decoded: Decoded, key: str, folder: Path, bench: Workbench) -> None:
+def _prepare(recipe: Recipe, decoded: Decoded, key: str, folder: Path, bench: Callbacks) -> None:
     if recipe.key(decoded.contents) != key:
         raise InputError(f"{recipe.spec.data} changed while it was read. Try again.", "data")
     path = cache.pool_path(folder, key)
@@ -136,7 +140,7 @@ def _require_room(recipe: Recipe) -> None:
     require_memory(recipe.peak_bytes, f"preparing {recipe.dim:,} features", field)
 
 
-def _model(spec: DataSpec) -> GaussianModel:
+def _model(spec: DataSpec) -> GaussianClusters:
     if spec.data in MODELS:
         require_memory(_SYNTHETIC_BYTES * spec.dim, f"a model in dimension {spec.dim:,}", "dim")
         return MODELS[spec.data].build(with_defaults(spec))
@@ -145,7 +149,7 @@ def _model(spec: DataSpec) -> GaussianModel:
 
 
 @lru_cache(maxsize=2)
-def _model_in(path: Path, _stamp: str) -> GaussianModel:
+def _model_in(path: Path, _stamp: str) -> GaussianClusters:
     return ModelFile(path).read()
 
 

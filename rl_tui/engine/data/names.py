@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.data.datasets import DATASETS, torchvision_sets
 from rl_tui.engine.data.features import feature_map
 from rl_tui.engine.data.models import MODELS
 from rl_tui.engine.data.models.file import holds_model
-from rl_tui.engine.data.sources import DATASETS, torchvision_sets
 
 SAVED_ARRAYS = re.compile(r"arrays-[0-9a-f]{16}\.(npz|feather)")
 

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.rank import NEGLIGIBLE, rounding
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import pool_file
-from rl_tui.engine.data.copies import Copies, find_copies
-from rl_tui.engine.data.groups import digest_groups
-from rl_tui.engine.data.spectrum import centred_spectrum, rank_in_own_units
+from rl_tui.engine.data.cache import pool_file
+from rl_tui.engine.data.copies.sets import Copies, find_copies
+from rl_tui.engine.data.prepare.spectrum import centred_spectrum, rank_in_own_units
+from rl_tui.engine.data.readers.groups import digest_groups
 
 NO_LABELS = (
     "this data has no labels. Name a table's column or an archive's array with --label-column, or"

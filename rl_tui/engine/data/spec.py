@@ -59,7 +59,7 @@ def _ignore(*_: object) -> None:
 
 
 @dataclass(frozen=True)
-class Workbench:
+class Callbacks:
     """The caller's means for long work. `progress` may raise, which cancels the work."""
 
     map: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map  # lazy and ordered
@@ -67,4 +67,4 @@ class Workbench:
     notice: Callable[[str], None] = _ignore
 
 
-UNATTENDED = Workbench()
+UNATTENDED = Callbacks()

@@ -2,13 +2,13 @@
 
 from rl_tui.engine.core.registry import Registry, by_name
 from rl_tui.engine.experiments.base import Experiment
-from rl_tui.engine.experiments.curve import Curve
-from rl_tui.engine.experiments.entropy import Entropy
-from rl_tui.engine.experiments.entropy_sgd import EntropySgd
+from rl_tui.engine.experiments.curve.experiment import Curve
+from rl_tui.engine.experiments.flat_minima.entropy import Entropy
+from rl_tui.engine.experiments.flat_minima.entropy_sgd import EntropySgd
+from rl_tui.engine.experiments.flat_minima.landscape import Landscape
+from rl_tui.engine.experiments.flat_minima.replicas import Replicated
 from rl_tui.engine.experiments.homogeneity import Homogeneity
-from rl_tui.engine.experiments.landscape import Landscape
 from rl_tui.engine.experiments.rademacher import Rademacher
-from rl_tui.engine.experiments.replicas import Replicated
 
 _ALL: list[Experiment] = [
     Curve(),

@@ -11,7 +11,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Text, number, option
 from rl_tui.engine.core.results import Heatmap, Outcome, Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import GaussianModel, Pool
+from rl_tui.engine.data import GaussianClusters, Pool
 from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout, group
 from rl_tui.engine.experiments.class_distance import class_distance, residuals
 from rl_tui.engine.experiments.options import DataName, Repetitions, SourceOptions
@@ -172,7 +172,7 @@ def _sample(case: HomogeneityCase, c: int, repetition: int) -> Array:
     data, rng, n = case.data, case.rng(c, repetition), case.source.class_size
     if isinstance(data, Pool):
         return np.asarray(data.rows[np.sort(rng.permutation(_rows_of(data, c))[:n])])
-    cluster = GaussianModel(np.ones(1), data.means[[c]], data.covariances[[c]], None, "cluster")
+    cluster = GaussianClusters(np.ones(1), data.means[[c]], data.covariances[[c]], None, "cluster")
     return cluster.draw(rng, n).X
 
 
@@ -187,7 +187,7 @@ def shown_features(dim: int) -> np.ndarray:
     return edges[:-1] + (shares * np.diff(edges)).astype(int)
 
 
-def _correlation(data: GaussianModel | Pool, c: int, shown: np.ndarray) -> Array:
+def _correlation(data: GaussianClusters | Pool, c: int, shown: np.ndarray) -> Array:
     """Over the whole class, or exact for a model's cluster."""
     if isinstance(data, Pool):
         rows = residuals(np.asarray(data.rows[np.ix_(_rows_of(data, c), shown)]), standardised=True)

@@ -11,7 +11,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import (
     Choices,
     Effect,
-    Numbers,
+    NumberList,
     OptionModel,
     Part,
     Positive,
@@ -91,8 +91,8 @@ def axis_option() -> Any:
 
 Swept = tuple[Any, ...]  # numbers, and the words that the option allows
 Dims = Annotated[tuple[int, ...], listed(1, whole=True)]
-Alphas = Annotated[Numbers, listed(0, 1e6, exclusive=True)]
-Lambdas = Annotated[Numbers, listed(0)]
+Alphas = Annotated[NumberList, listed(0, 1e6, exclusive=True)]
+Lambdas = Annotated[NumberList, listed(0)]
 Biases = Annotated[Swept, listed(words=("none", "learned"))]
 Repetitions = Annotated[int, number(1, MOST_REPETITIONS, whole=True)]
 DataName = Annotated[

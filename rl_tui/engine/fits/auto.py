@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from rl_tui.engine.fits.augmented_lagrangian import augmented_lagrangian
 from rl_tui.engine.fits.base import Solver
 from rl_tui.engine.fits.certificate import certify, is_tight
-from rl_tui.engine.fits.coordinates import Coordinates, Plain, Spanned, Whitened
 from rl_tui.engine.fits.draw import Candidate, Draw
-from rl_tui.engine.fits.float32 import is_well_conditioned
-from rl_tui.engine.fits.interior_point import interior_point
-from rl_tui.engine.fits.least_norm import is_settled, least_norm
-from rl_tui.engine.fits.newton import has_flat_direction, newton, separates
+from rl_tui.engine.fits.hinge.augmented_lagrangian import augmented_lagrangian
+from rl_tui.engine.fits.hinge.interior_point import interior_point
+from rl_tui.engine.fits.hinge.least_norm import is_settled, least_norm
+from rl_tui.engine.fits.hinge.quick import quick_hinge
+from rl_tui.engine.fits.linalg.coordinates import Coordinates, Plain, Spanned, Whitened
+from rl_tui.engine.fits.linalg.float32 import is_well_conditioned
 from rl_tui.engine.fits.problem import Problem, Solution
-from rl_tui.engine.fits.quasi_newton import quasi_newton
-from rl_tui.engine.fits.quick_hinge import quick_hinge
 from rl_tui.engine.fits.result import Fit, Request
+from rl_tui.engine.fits.smooth.newton import has_flat_direction, newton, separates
+from rl_tui.engine.fits.smooth.quasi_newton import quasi_newton
 from rl_tui.engine.fits.sparse.fitter import SparseFitter
 from rl_tui.engine.losses import LOSSES, Loss
 
@@ -67,7 +67,7 @@ class _Fitter:
 
     def _quick_smooth(self, request: Request, slight: bool) -> Fit | None:
         draw, anatomy = self.draw, LOSSES[request.loss].anatomy
-        may_run_away = slight and anatomy.never_flat
+        may_run_away = slight and anatomy.keeps_falling
         # A slight λ is all that settles θ wherever the loss is flat.
         if slight and (anatomy.kinks or draw.has_far_scales):
             return None
@@ -133,8 +133,8 @@ class _Fitter:
         draw, loss = self.draw, LOSSES[request.loss]
         coordinates = self._coordinates(Whitened, request)
         lam = draw.lam(request.lam)
-        runs_away = lam == 0 and loss.anatomy.never_flat
-        if lam == 0 or not loss.anatomy.never_flat:
+        runs_away = lam == 0 and loss.anatomy.keeps_falling
+        if lam == 0 or not loss.anatomy.keeps_falling:
             lam = coordinates.stand_in(request)
         problem = coordinates.problem(request, lam)
 
@@ -157,7 +157,11 @@ class _Fitter:
         if runs_away and separates(problem, solution.u):
             return self._separated(request)
         fit = judge(solution)
-        if loss.anatomy.never_flat and fit.train_error > 0 and has_flat_direction(smooth, solution):
+        if (
+            loss.anatomy.keeps_falling
+            and fit.train_error > 0
+            and has_flat_direction(smooth, solution)
+        ):
             fate = "diverges" if runs_away else "is only rough"
             note = f"some samples are separable from the rest, and θ {fate} in their directions"
             return replace(fit, diverges=runs_away, note=fit.note or note)
@@ -180,7 +184,7 @@ class _Fitter:
         if abs(draw.y.sum()) < draw.n:
             return None
         theta, label = np.zeros(draw.p), float(draw.y[0])
-        if request.learns_bias and loss.anatomy.never_flat:
+        if request.learns_bias and loss.anatomy.keeps_falling:
             note = "there is one class only, so the learned bias diverges"
             return Fit(theta, label, loss.infimum, 0.0, 0.0, 0.0, True, note, diverges=True)
         bias = label * loss.anatomy.best_from if request.learns_bias else request.fixed_bias

@@ -10,7 +10,7 @@ import numpy as np
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.rank import NEGLIGIBLE, rank_of, rounding, unit_columns
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.rows import SignedRows
+from rl_tui.engine.fits.linalg.rows import SignedRows
 
 # In the draw's units, λ is held within these limits, so that no square leaves the floats' range.
 SMALLEST_LAM, LARGEST_LAM = 1e-100, 1e100

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.rows import Rows
+from rl_tui.engine.fits.linalg.rows import Rows
 from rl_tui.engine.losses import Loss
 
 

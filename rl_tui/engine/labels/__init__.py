@@ -6,7 +6,7 @@ import numpy as np
 
 from rl_tui.engine.core.registry import Registry, by_name
 from rl_tui.engine.core.results import Point
-from rl_tui.engine.data import Case, GaussianModel, Sample, too_few_rows
+from rl_tui.engine.data import Case, GaussianClusters, Sample, too_few_rows
 from rl_tui.engine.labels.base import Labels, TrainingSet
 from rl_tui.engine.labels.classes import ClassLabels
 from rl_tui.engine.labels.multiclass import ManyClasses
@@ -31,7 +31,7 @@ def draw(case: Case, n: int, repetition: int, at: Point | None = None) -> Traini
     """n labelled samples. `at` holds the values of the labels' own axes."""
     data, labels = case.data, LABELS[case.source.labels]
     sampling, labelling = case.rng(n, repetition).spawn(2)
-    if isinstance(data, GaussianModel):
+    if isinstance(data, GaussianClusters):
         sample, rows = data.draw(sampling, n), None
     else:
         rows = np.sort(_chosen(labels.usable_rows(case, data), data.groups, n, sampling))
@@ -57,6 +57,6 @@ def why_too_many(case: Case, n: float) -> str | None:
 @lru_cache(maxsize=1)  # asked for each point in turn
 def usable_count(case: Case) -> int | None:
     """The rows that a draw may take; None for a model, which never runs out."""
-    if isinstance(case.data, GaussianModel):
+    if isinstance(case.data, GaussianClusters):
         return None
     return len(LABELS[case.source.labels].usable_rows(case, case.data))

@@ -9,10 +9,10 @@ import scipy
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import Numbers, OptionModel, Text, listed, option
+from rl_tui.engine.core.options import NumberList, OptionModel, Text, listed, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import MODELS, Case, GaussianModel, Pool, Sample
+from rl_tui.engine.data import MODELS, Case, GaussianClusters, Pool, Sample
 from rl_tui.engine.labels.base import Labels, TrainingSet, describe_classes, require_classes
 from rl_tui.engine.labels.splits import split_classes, split_sides
 
@@ -33,7 +33,7 @@ class SplitOptions(OptionModel):
 
 
 class FlipOptions(OptionModel):
-    label_noise: Annotated[Numbers, listed(0, 0.5)] = option(
+    label_noise: Annotated[NumberList, listed(0, 0.5)] = option(
         0, "LIST of chances that a label is flipped; 0.5 gives random labels.", section="Data"
     )
 
@@ -93,7 +93,7 @@ class ClassLabels(Labels):
 
     def metrics(self, case: Case) -> list[str]:
         metrics = ["test_error", *self.known(case, {"alpha": 1.0})]
-        if isinstance(case.data, GaussianModel):
+        if isinstance(case.data, GaussianClusters):
             metrics.append("M")
         return metrics
 
@@ -102,7 +102,7 @@ class ClassLabels(Labels):
     ) -> dict[str, Array]:
         """Test labels are as noisy as the training labels."""
         data, plus = case.data, self.class_chances(case, at)
-        if isinstance(data, GaussianModel):
+        if isinstance(data, GaussianClusters):
             columns = _on_model(data, thetas, biases, plus)
             model, noise = MODELS.get(case.source.data), at.get("label_noise", 0.0)
             if best := model and model.bayes_classifier(case.source, training.X, training.y, noise):
@@ -158,7 +158,9 @@ def _clean_chances(case: Case) -> Array:
     return plus
 
 
-def _on_model(model: GaussianModel, thetas: Array, biases: Array, plus: Array) -> dict[str, Array]:
+def _on_model(
+    model: GaussianClusters, thetas: Array, biases: Array, plus: Array
+) -> dict[str, Array]:
     """Exact values: in cluster c the score is Gaussian, with mean m_c + b and variance q_c."""
     m, q = model.score_moments(thetas)
     with np.errstate(divide="ignore", invalid="ignore"):

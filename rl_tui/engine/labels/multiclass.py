@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import Case, GaussianModel, Pool, Sample, is_model
+from rl_tui.engine.data import Case, GaussianClusters, Pool, Sample, is_model
 from rl_tui.engine.labels.base import Labels, TrainingSet, describe_classes, require_classes
 from rl_tui.engine.labels.class_names import doubts_about
 from rl_tui.engine.labels.classes import SplitOptions
@@ -49,7 +49,7 @@ class ManyClasses(Labels):
     def facts(self, case: Case) -> dict[str, Any]:
         codes, data = self.class_codes(case), case.data
         K = int(codes.max()) + 1
-        if isinstance(data, GaussianModel):
+        if isinstance(data, GaussianClusters):
             return {"classes": K, "split": f"in {K} classes"}
         counts = np.bincount(np.asarray(data.labels))[codes >= 0]
         sizes = "–".join(dict.fromkeys(f"{count:,}" for count in (counts.min(), counts.max())))
@@ -82,7 +82,7 @@ class ManyClasses(Labels):
     ) -> dict[str, Array]:
         """`thetas` is p×K×fits, and `biases` K×fits."""
         data, fits = case.data, list(zip(np.moveaxis(thetas, 2, 0), biases.T, strict=True))
-        if isinstance(data, GaussianModel):
+        if isinstance(data, GaussianClusters):
             return {"test_error": np.array([_on_model(data, *fit) for fit in fits])}
         if not len(rows := self.unseen_rows(case, training)):
             return {}
@@ -108,7 +108,7 @@ class ManyClasses(Labels):
         return codes
 
 
-def _on_model(model: GaussianModel, theta: Array, bias: Array) -> float:
+def _on_model(model: GaussianClusters, theta: Array, bias: Array) -> float:
     """In each cluster the K scores are Gaussian."""
     if not np.isfinite(theta).all():
         return np.nan

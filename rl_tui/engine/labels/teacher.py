@@ -8,10 +8,10 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import Numbers, OptionModel, listed, option
+from rl_tui.engine.core.options import NumberList, OptionModel, listed, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import MODELS, Case, GaussianModel, Pool, Sample
+from rl_tui.engine.data import MODELS, Case, GaussianClusters, Pool, Sample
 from rl_tui.engine.labels.base import Labels, TrainingSet, describe_rows
 from rl_tui.engine.labels.classes import FlipOptions, flipped, unseen_error
 from rl_tui.engine.theory.teachers.model import sign_error
@@ -25,13 +25,13 @@ def _is_synthetic(source: Any) -> bool:
 
 
 class TeacherOptions(OptionModel):
-    teacher_noise: Annotated[Numbers, listed(0, 1e6)] = option(
+    teacher_noise: Annotated[NumberList, listed(0, 1e6)] = option(
         0, "LIST of variances Δ of the noise on a teacher's output.", section="Data"
     )
-    teacher_decay: Annotated[Numbers, listed(-20, 20)] = option(
+    teacher_decay: Annotated[NumberList, listed(-20, 20)] = option(
         0, "LIST: a model's teacher has θ*_j² ∝ j^(−this).", section="Data", applies=_is_synthetic
     )
-    teacher_density: Annotated[Numbers, listed(1e-9, 1)] = option(
+    teacher_density: Annotated[NumberList, listed(1e-9, 1)] = option(
         1,
         "LIST of shares of a model's teacher that are not 0.",
         section="Data",
@@ -62,7 +62,7 @@ class _Teacher(Labels):
 
     def metrics(self, case: Case) -> list[str]:
         metrics = [self.metric]
-        if isinstance(case.data, GaussianModel):
+        if isinstance(case.data, GaussianClusters):
             plain = {"teacher_decay": min(case.source.teacher_decay, key=abs)}
             plain["teacher_density"] = max(case.source.teacher_density)
             if has_bayes_optimum(case, plain) or 0 in np.ravel(getattr(case.source, "decay", 1)):
@@ -91,7 +91,7 @@ class _Teacher(Labels):
     def _overlaps(self, case: Case, at: Point, thetas: Array) -> tuple[float, Array, Array]:
         """⟨σθ*²⟩, m, and the variance of the part of each score that is not along the teacher."""
         model, star = case.data, self.teacher(case, at) / np.sqrt(case.dim)
-        assert isinstance(model, GaussianModel)
+        assert isinstance(model, GaussianClusters)
         covariance = model.covariances[0]
         pushed = covariance * star if covariance.ndim == 1 else covariance @ star
         signal, m = float(star @ pushed), pushed @ thetas
@@ -160,7 +160,7 @@ class LinearTeacher(_Teacher):
 
     def facts(self, case: Case) -> dict[str, Any]:
         facts = super().facts(case)
-        if isinstance(case.data, GaussianModel) and case.data.teacher is not None:
+        if isinstance(case.data, GaussianClusters) and case.data.teacher is not None:
             facts["unit"] = self._overlaps(case, {}, np.zeros((case.dim, 1)))[0]
         return facts
 
@@ -171,7 +171,7 @@ class LinearTeacher(_Teacher):
         self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
         noise = self.target_noise(at)
-        if isinstance(case.data, GaussianModel):
+        if isinstance(case.data, GaussianClusters):
             signal, m, rest = self._overlaps(case, at, thetas)
             return {"test_mse": noise + rest + (signal - m) ** 2 / signal + biases**2, "m": m}
         error = self.unseen_mse(case, at, training, thetas, biases)
@@ -196,7 +196,7 @@ def has_bayes_optimum(case: Case, at: Point) -> bool:
     return (
         plain
         and _is_synthetic(case.source)
-        and isinstance(model, GaussianModel)
+        and isinstance(model, GaussianClusters)
         and bool(np.all(model.covariances == 1))
     )
 

@@ -45,7 +45,7 @@ class Anatomy:
         return next((kink for kink in self.jumps if kink.at == 0), None)
 
     @property
-    def never_flat(self) -> bool:
+    def keeps_falling(self) -> bool:
         """Whether every larger margin pays, so that θ runs away on separable data at λ = 0."""
         return self.best_from == np.inf
 

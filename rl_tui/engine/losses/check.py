@@ -116,7 +116,7 @@ def _pieces(loss: Loss) -> Iterator[str]:
     if not SLOPES[0] <= pull <= SLOPES[1]:
         limits = "between {:g} and {:g}".format(*SLOPES)
         yield f"has a scale that we cannot resolve: −slope(0) is {pull:.3g}, and must be {limits}"
-    if not (anatomy.never_flat or BEST_MARGINS[0] <= anatomy.best_from <= BEST_MARGINS[1]):
+    if not (anatomy.keeps_falling or BEST_MARGINS[0] <= anatomy.best_from <= BEST_MARGINS[1]):
         best, limits = anatomy.best_from, "between {:g} and {:g}".format(*BEST_MARGINS)
         yield f"has a scale that we cannot resolve: its best h is {best:.3g}, and must be {limits}"
 
@@ -138,7 +138,7 @@ def _conjugate(loss: Loss) -> Iterator[str]:
             "conjugate(a) must be the greatest −ah − value(h) over h"
         )
     least = loss.value(np.array([min(loss.anatomy.best_from, 1e6)]))[0]
-    slow = loss.anatomy.never_flat and not loss.anatomy.fast_tail
+    slow = loss.anatomy.keeps_falling and not loss.anatomy.fast_tail
     if loss.infimum > least + 1e-9 or (loss.infimum < least - 1e-9 and not slow):
         yield f"has a conjugate that does not match its value: conjugate(0) must be {-least:.6g}"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result
-from rl_tui.engine.data import GaussianModel, Pool
+from rl_tui.engine.data import GaussianClusters, Pool
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Case
 from rl_tui.engine.experiments.options import SourceOptions
@@ -49,7 +49,7 @@ class Task:
         return self.results([Outcome({}, "failed", note, details)] * len(self.points))
 
 
-def perform(task: Task, data: GaussianModel | Pool) -> list[Result]:
+def perform(task: Task, data: GaussianClusters | Pool) -> list[Result]:
     """One result for each of the task's points. An error fails them, not the run."""
     experiment, case = EXPERIMENTS[task.experiment], Case(task.source, data, task.simulated)
     try:

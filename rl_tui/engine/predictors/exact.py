@@ -6,7 +6,7 @@ import numpy as np
 
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import Case, GaussianModel, Pool, is_model
+from rl_tui.engine.data import Case, GaussianClusters, Pool, is_model
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors.stand_in import StandIn
 from rl_tui.engine.theory import Mixture
@@ -34,15 +34,17 @@ class ExactTheory(StandIn):
         return "the exact theory needs a Gaussian model" if isinstance(case.data, Pool) else None
 
     def is_slow(self, case: Case) -> bool:
-        covariances = case.data.covariances if isinstance(case.data, GaussianModel) else np.empty(0)
+        covariances = (
+            case.data.covariances if isinstance(case.data, GaussianClusters) else np.empty(0)
+        )
         return covariances.ndim == 3 and covariances.size > SLOW_ENTRIES and len(covariances) > 1
 
     def keeps_the_basis(self, case: Case) -> bool:
-        return isinstance(case.data, GaussianModel) and case.data.diagonals is not None
+        return isinstance(case.data, GaussianClusters) and case.data.diagonals is not None
 
     def mixture(self, case: Case, at: Point) -> Mixture:
         model = case.data
-        assert isinstance(model, GaussianModel)
+        assert isinstance(model, GaussianClusters)
         covariances = model.covariances if model.diagonals is None else model.diagonals
         return Mixture(model.weights, covariances, model.means, self.chances(case, at))
 

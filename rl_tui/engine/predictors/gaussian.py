@@ -8,7 +8,7 @@ import numpy as np
 
 from rl_tui.engine.core.rank import covariance_root, root_spectrum, without_nulls
 from rl_tui.engine.core.results import Point
-from rl_tui.engine.data import Case, GaussianModel, Pool
+from rl_tui.engine.data import Case, GaussianClusters, Pool
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Row
@@ -31,7 +31,9 @@ class MatchingGaussian(StandIn):
     def keeps_the_basis(self, case: Case) -> bool:
         data = case.data
         return (
-            isinstance(data, GaussianModel) and data.covariances.ndim == 2 and not data.means.any()
+            isinstance(data, GaussianClusters)
+            and data.covariances.ndim == 2
+            and not data.means.any()
         )
 
     def mixture(self, case: Case, at: Point) -> Mixture:
@@ -43,7 +45,7 @@ class MatchingGaussian(StandIn):
         yield from evidence.small_pool(row, facts)
 
 
-def _matching_gaussian(data: GaussianModel | Pool, biased: bool) -> Mixture:
+def _matching_gaussian(data: GaussianClusters | Pool, biased: bool) -> Mixture:
     """Σ = E[xxᵀ]. With a bias the mean is kept apart, since θ can offset the bias along it."""
     if isinstance(data, Pool):
         if not biased:

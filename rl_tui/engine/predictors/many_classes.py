@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.results import Outcome, Point
-from rl_tui.engine.data import Case, GaussianModel, Pool, Shape
+from rl_tui.engine.data import Case, GaussianClusters, Pool, Shape
 from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
 from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.predictors.base import Predictor, Row, predicted, sample_count
@@ -63,7 +63,7 @@ class ExactClasses(Predictor):
         return super().why_not_on(case, at)
 
     def why_too_large(self, case: Case, at: Point) -> str | None:
-        if not (_is_softmax(at) and isinstance(case.data, GaussianModel)):
+        if not (_is_softmax(at) and isinstance(case.data, GaussianClusters)):
             return None
         K = _class_count(case)
         if K > MOST_CLASSES:
@@ -81,7 +81,7 @@ class ExactClasses(Predictor):
 
     def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         data = case.data
-        assert isinstance(data, GaussianModel)
+        assert isinstance(data, GaussianClusters)
         model = Mixture(data.weights, data.covariances, data.means, np.full(len(data.means), 0.5))
         for curve in curves:
             lam, learned = curve[0]["lam"], curve[0].get("bias") == "learned"

@@ -7,7 +7,7 @@ import numpy as np
 
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import Case, GaussianModel, Pool, Shape, is_model
+from rl_tui.engine.data import Case, GaussianClusters, Pool, Shape, is_model
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Row
@@ -34,7 +34,7 @@ class ClassMixture(ExactTheory):
         return None
 
     def why_no_clusters(self, case: Case, at: Point) -> str | None:
-        if isinstance(case.data, GaussianModel):
+        if isinstance(case.data, GaussianClusters):
             return None
         if case.data.labels is None:
             return "the mixture theory needs a pool with classes"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, Pool, Shape
-from rl_tui.engine.data.spectrum import centred_spectrum, eigen_decompose
+from rl_tui.engine.data.prepare.spectrum import centred_spectrum, eigen_decompose
 from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.predictors import evidence
@@ -18,7 +18,7 @@ from rl_tui.engine.predictors.base import Finding, Predictor, Row, predicted, sa
 from rl_tui.engine.predictors.stand_in import solve_blurred
 from rl_tui.engine.predictors.weakness import Weakness, weakness_at
 from rl_tui.engine.theory import Mixture, Prediction
-from rl_tui.engine.theory.pools.outputs import Numbers, Signs
+from rl_tui.engine.theory.pools.outputs import SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.scalar import predict_numbers, predict_signs
 from rl_tui.engine.theory.pools.white_rows import WhiteRows
 
@@ -103,7 +103,7 @@ class Resolved(RowTheory):
         labels = LABELS[case.source.labels]
         plus = labels.row_chances(case, at)
         assert plus is not None  # else the theory does not apply
-        signs = Signs(LOSSES[at["loss"]], plus, _fixed_bias(at))
+        signs = SignOutput(LOSSES[at["loss"]], plus, _fixed_bias(at))
         found = predict_signs(
             rows, signs, at["lam"], sample_count(at), self.full, at.get("l1", 0.0)
         )
@@ -136,7 +136,7 @@ class ResolvedNumbers(RowTheory):
         labels = LABELS[case.source.labels]
         targets = labels.row_targets(case, at)
         assert targets is not None
-        numbers = Numbers(targets - _fixed_bias(at), labels.target_noise(at))
+        numbers = TargetOutput(targets - _fixed_bias(at), labels.target_noise(at))
         return predict_numbers(
             rows, numbers, at["lam"], sample_count(at), self.full, at.get("l1", 0.0)
         )

@@ -11,8 +11,8 @@ from rl_tui.engine.data import Case
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors.base import Predictor, predicted, sample_count
 from rl_tui.engine.theory import Mixture, Prediction, solve_curve
-from rl_tui.engine.theory.observables import FREE_BIAS
-from rl_tui.engine.theory.sparse import solve_sparse
+from rl_tui.engine.theory.mixtures.observables import FREE_BIAS
+from rl_tui.engine.theory.mixtures.sparse import solve_sparse
 
 JUDGED_METRICS = ("train_loss", "test_error", "test_mse")
 NOT_DIAGONAL = "with L1, this theory needs a Gaussian model whose covariances are diagonal"

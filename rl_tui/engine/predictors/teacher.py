@@ -10,7 +10,7 @@ import numpy as np
 from rl_tui.engine.core.rank import covariance_spectrum, without_nulls
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import Case, GaussianModel, Pool
+from rl_tui.engine.data import Case, GaussianClusters, Pool
 from rl_tui.engine.labels import LABELS, Labels
 from rl_tui.engine.labels.teacher import has_bayes_optimum
 from rl_tui.engine.predictors import evidence
@@ -58,7 +58,7 @@ class GaussianTeacher(ExactTeacher):
     name = "gaussian"
 
     def why_not_gaussian(self, case: Case, at: Point) -> str | None:
-        if isinstance(case.data, GaussianModel):
+        if isinstance(case.data, GaussianClusters):
             return super().why_not_gaussian(case, at)
         if at.get("l1"):
             return "L1 depends on the basis, which the matching Gaussian loses; resolved keeps it"
@@ -76,7 +76,7 @@ def _teacher(case: Case, at: Point) -> Teacher:
     labels, data = LABELS[case.source.labels], case.data
     weights, noise = labels.teacher(case, at), at.get("teacher_noise", 0.0)
     assert weights is not None
-    if isinstance(data, GaussianModel) and data.diagonals is not None:
+    if isinstance(data, GaussianClusters) and data.diagonals is not None:
         spectrum = without_nulls(data.diagonals[0], data.dim)
     else:
         spectrum, basis = (data.spectrum, data.basis) if isinstance(data, Pool) else _axes(data)
@@ -89,7 +89,7 @@ def _teacher(case: Case, at: Point) -> Teacher:
 
 
 @lru_cache(maxsize=2)
-def _axes(model: GaussianModel) -> tuple[Array, Array]:
+def _axes(model: GaussianClusters) -> tuple[Array, Array]:
     return covariance_spectrum(model.covariances[0])
 
 

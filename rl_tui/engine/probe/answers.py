@@ -8,11 +8,11 @@ from itertools import pairwise
 from typing import Any
 
 from rl_tui.engine.core.results import Result, grouped
-from rl_tui.engine.experiments.curve_check import FITS, GRAVE, THEORY, refutes
+from rl_tui.engine.experiments.curve.check import FITS, GRAVE, THEORY, refutes
 from rl_tui.engine.fits.certificate import GAP
 from rl_tui.engine.probe.hardest import hardest_rows
 from rl_tui.engine.probe.interval import mse_interval, rate_interval
-from rl_tui.engine.report.summary import BASIS, ESTIMATE, Row, Summary
+from rl_tui.engine.report.summary import BASIS, ESTIMATE, Row, RunSummary
 
 # A fit clearly beats the baseline by this many standard errors: the 99% point, and √2 since on
 # pure noise the rows' errors depend on each other enough to double their mean's variance.
@@ -87,13 +87,13 @@ class _Point:
 
 
 @dataclass(frozen=True, repr=False)
-class Probe(Summary):
+class Probe(RunSummary):
     """The summary of a probe's run, with its answers."""
 
     target_error: float | None = None
 
     @classmethod
-    def of(cls, summary: Summary, target_error: float | None) -> "Probe":
+    def of(cls, summary: RunSummary, target_error: float | None) -> "Probe":
         return cls(summary.config, summary.results, summary.folders, summary.notices, target_error)
 
     @cached_property

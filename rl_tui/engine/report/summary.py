@@ -23,7 +23,7 @@ from rl_tui.engine.core.results import (
     revision_of,
 )
 from rl_tui.engine.experiments.base import Layout
-from rl_tui.engine.experiments.curve_check import FITS, THEORY, refutes
+from rl_tui.engine.experiments.curve.check import FITS, THEORY, refutes
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.planning.repetitions import due, mean_and_std
 from rl_tui.engine.report.per_row import rows_with_chances, stored_chances
@@ -45,7 +45,7 @@ SOLVER_ACCURACY = 1e-6
 
 
 @dataclass(frozen=True, repr=False)
-class Summary:
+class RunSummary:
     """A view of results. Each part is worked out when first read, so do not add results after."""
 
     config: Config

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from concurrent.futures import Executor, Future
 
 from rl_tui.engine.core.results import Result
-from rl_tui.engine.data import GaussianModel, Pool, content_key
+from rl_tui.engine.data import GaussianClusters, Pool, content_key
 from rl_tui.engine.planning.tasks import Task, perform
 from rl_tui.threads import ONE_THREAD
 
@@ -16,7 +16,7 @@ KEEP_FREED_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESH
 SLEEP_WHEN_IDLE = {"OPENBLAS_THREAD_TIMEOUT": "18"}
 
 # In a worker: the data that it has been sent, by fingerprint.
-HELD: dict[str, GaussianModel | Pool] = {}
+HELD: dict[str, GaussianClusters | Pool] = {}
 
 
 class WorkerLostError(RuntimeError):
@@ -41,7 +41,7 @@ class Workers(Executor, ABC):
         return ""
 
     @abstractmethod
-    def share(self, data: GaussianModel | Pool) -> None:
+    def share(self, data: GaussianClusters | Pool) -> None:
         """Let tasks use `data`, on any worker, present or future. None is sent it twice."""
 
     def perform(self, task: Task) -> Future[list[Result]]:
@@ -49,7 +49,7 @@ class Workers(Executor, ABC):
         return self.submit(perform_held, task)
 
 
-def hold(data: GaussianModel | Pool) -> None:
+def hold(data: GaussianClusters | Pool) -> None:
     HELD[content_key(data)] = data
 
 

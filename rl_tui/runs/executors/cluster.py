@@ -25,7 +25,7 @@ import rl_tui
 from rl_tui.engine.config.session import Slurm
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Result
-from rl_tui.engine.data import GaussianModel, Pool, content_key
+from rl_tui.engine.data import GaussianClusters, Pool, content_key
 from rl_tui.engine.planning.tasks import Task
 from rl_tui.runs.executors import delivery, tls
 from rl_tui.runs.executors.base import ClusterError, WorkerLostError, Workers, perform_held
@@ -73,7 +73,7 @@ class DaskWorkers(Workers):
         self._cluster: Any = None
         self._jobs: JobWatch | None = None
         self._run = secrets.token_hex(8)
-        self._data: dict[str, GaussianModel | Pool] = {}
+        self._data: dict[str, GaussianClusters | Pool] = {}
         self._remotes: dict[str, _Remote] = {}
         self._census_due = 0.0
         # Who is free to send each pool: a worker that has it, or None for ourselves.
@@ -112,7 +112,7 @@ class DaskWorkers(Workers):
             return self._jobs.waiting_for
         return f"workers to join {'the local cluster' if self._local else self._where}"
 
-    def share(self, data: GaussianModel | Pool) -> None:
+    def share(self, data: GaussianClusters | Pool) -> None:
         key = content_key(data)
         self._data[key], self._senders[key] = data, queue.LifoQueue()
         for _ in range(OWN_DELIVERIES):

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 import rl_tui
 from rl_tui.engine.core.machine import format_bytes
-from rl_tui.engine.data import GaussianModel, Pool, content_key
+from rl_tui.engine.data import GaussianClusters, Pool, content_key
 from rl_tui.runs.executors.base import HELD, ClusterError, hold, warm_up
 
 PIECE_BYTES = 2**22
@@ -26,7 +26,7 @@ _USERS: defaultdict[str, set[str]] = defaultdict(set)
 
 
 def send(
-    data: GaussianModel | Pool, run: str, call: Callable[..., Any], peer: str | None = None
+    data: GaussianClusters | Pool, run: str, call: Callable[..., Any], peer: str | None = None
 ) -> None:
     """`call(function, *arguments)` runs a function in the worker. One `send` at a time for each.
 

@@ -17,7 +17,7 @@ from multiprocessing.reduction import send_handle
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.data import GaussianModel, Pool
+from rl_tui.engine.data import GaussianClusters, Pool
 from rl_tui.engine.data.pool import map_pool
 from rl_tui.runs.executors.base import (
     WorkerLostError,
@@ -50,7 +50,7 @@ class _Process:
         self._connection = Connection(ours.detach())
         self.data_sent = 0
 
-    def give(self, data: GaussianModel | Pool) -> None:
+    def give(self, data: GaussianClusters | Pool) -> None:
         if isinstance(data, Pool) and data.opened:
             # The open file rather than its name, which `cache clear` may have removed.
             self.call((_hold_mapped, (data.outline(),), {}), [data.opened.descriptor])
@@ -91,7 +91,7 @@ class LocalWorkers(Workers):
     def __init__(self, count: int, log: Path | None = None) -> None:
         self._count, self._log = count, log
         self._jobs: queue.SimpleQueue[tuple[Future[Any], Call] | None] = queue.SimpleQueue()
-        self._data: list[GaussianModel | Pool] = []
+        self._data: list[GaussianClusters | Pool] = []
         self._processes: list[_Process] = []
         self._lock = threading.Lock()
         self._closed = False
@@ -102,7 +102,7 @@ class LocalWorkers(Workers):
     def slots(self) -> int:
         return self._count
 
-    def share(self, data: GaussianModel | Pool) -> None:
+    def share(self, data: GaussianClusters | Pool) -> None:
         self._data.append(data)
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data.classes import lacks_label, one_label_each
+from rl_tui.engine.data.readers.classes import lacks_label, one_label_each
 from rl_tui.runs.in_memory.frames import as_table, is_frame, is_pandas
 from rl_tui.runs.in_memory.reals import as_real_array
 

@@ -8,7 +8,7 @@ from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Result, Results
 from rl_tui.engine.experiments.options import SourceOptions
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs.storage.compatibility import differences, joined
 from rl_tui.runs.storage.folder import RunFolder
 from rl_tui.runs.storage.journal import JournalReader
@@ -39,7 +39,7 @@ class RunReader:
                 gc.enable()
         return bool(new) or self._journal.started_over
 
-    def summary(self) -> Summary:
+    def summary(self) -> RunSummary:
         """The run as it is now. Later polls do not change it."""
         self.poll()
         config, results, damaged = (
@@ -57,7 +57,7 @@ class RunReader:
                 f"{self.run.name}: {damaged} damaged line(s) were left out;"
                 " `resume` computes any result that is still missing"
             )
-        summary = Summary(config, results, (self.run.path,), notices)
+        summary = RunSummary(config, results, (self.run.path,), notices)
         notices += summary.doubts
         return summary
 
@@ -70,7 +70,7 @@ class _Merged:
     losses: dict[str, str]  # the digests of the user's own
 
 
-def read_runs(runs: Sequence[RunFolder]) -> Summary:
+def read_runs(runs: Sequence[RunFolder]) -> RunSummary:
     summaries = [RunReader(run).summary() for run in runs]
     combined = combine(summaries)
     shards = {each.config.session.part for each in summaries}
@@ -80,7 +80,7 @@ def read_runs(runs: Sequence[RunFolder]) -> Summary:
     return combined
 
 
-def combine(summaries: Sequence[Summary]) -> Summary:
+def combine(summaries: Sequence[RunSummary]) -> RunSummary:
     """Shards and repeats of one source are merged, each fit counted once; others are overlaid."""
     if len(summaries) == 1:
         return summaries[0]
@@ -98,10 +98,10 @@ def combine(summaries: Sequence[Summary]) -> Summary:
     table["source"] = [each.source.as_table() for each in merged.values()]
     folders = tuple(folder for each in summaries for folder in each.folders)
     notices = [notice for each in summaries for notice in each.notices]
-    return Summary(Config.stored(table), results, folders, notices)
+    return RunSummary(Config.stored(table), results, folders, notices)
 
 
-def _place(merged: dict[str, _Merged], summary: Summary, source: SourceOptions) -> str:
+def _place(merged: dict[str, _Merged], summary: RunSummary, source: SourceOptions) -> str:
     """Merge a source into its twin, or add it under a free name. Return the name."""
     fingerprints: dict[int, str] = {}
     losses: dict[str, str] = {}

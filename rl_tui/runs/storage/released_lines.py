@@ -16,7 +16,7 @@ CLOSED = ConfigDict(strict=True, allow_inf_nan=False, extra="forbid")
 OPEN = ConfigDict(strict=True, allow_inf_nan=False, extra="allow")
 
 Count = Annotated[int, Field(gt=0, lt=2**53)]
-Numbers = dict[str, float]
+Values = dict[str, float]
 
 
 @with_config(CLOSED)
@@ -108,7 +108,7 @@ class _Maps(TypedDict):
 
 @with_config(CLOSED)
 class _Line(TypedDict):
-    values: Numbers
+    values: Values
     note: NotRequired[str]
     revision: NotRequired[int]
 

@@ -9,7 +9,7 @@ from textual.containers import Container
 from textual.content import Content
 from textual.message import Message
 
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs.storage.folder import RunFolder, RunStatus
 from rl_tui.tui.browsing.run_table import RunTable
 from rl_tui.tui.plot.captions import run_state
@@ -100,7 +100,7 @@ class RunBrowser(Container):
             if self.has_class("-zoomed"):
                 self.action_back()
 
-    def _show(self, runs: list[RunStatus], summary: Summary) -> None:
+    def _show(self, runs: list[RunStatus], summary: RunSummary) -> None:
         if [run.path for run in runs] != [run.path for run in self._plotted or ()]:
             return
         self.plot.show(summary)

@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.config.fields import Option
-from rl_tui.engine.data import DataSpec, Folders, Workbench, is_model
+from rl_tui.engine.data import Callbacks, DataSpec, Folders, is_model
 from rl_tui.engine.data.account import account_of
 from rl_tui.engine.data.loading import classes_of, is_quick_to_read, locate
 from rl_tui.engine.data.names import as_path
@@ -51,7 +51,7 @@ class AskData(AskPath):
             return [("model", "a mixture of Gaussians")]
         if not is_quick_to_read(locate(DataSpec(spec), self._folders)):
             return [("large", "so it is read only when it is prepared")]
-        return account_lines(account_of(DataSpec(spec), self._folders, Workbench()))[1:]
+        return account_lines(account_of(DataSpec(spec), self._folders, Callbacks()))[1:]
 
     def _show(self, lines: list[tuple[str, str]]) -> None:
         named = f"{as_path(self.path.value.strip())}: "

@@ -13,7 +13,7 @@ from textual.widgets import Static
 
 from rl_tui.engine.config.config import Config, Table
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs.launch import create_run, start_preparing
 from rl_tui.runs.preview import Preview, Previewer
 from rl_tui.runs.refining import Refiner
@@ -42,7 +42,7 @@ class Shown:
     checked: Checked
     preview: Preview
     run: RunStatus | None = None
-    summary: Summary | None = None  # the run's, once it has results
+    summary: RunSummary | None = None  # the run's, once it has results
 
 
 class Explore(Vertical):
@@ -83,7 +83,7 @@ class Explore(Vertical):
         self._checks = Lane(self, self._failed, TYPING_PAUSE)
         self._previews, self._reads = Lane(self, self._failed), Lane(self, self._failed)
         self._refinements, self._refiner = Lane(self, self._failed), Refiner()
-        self._last_whole: Summary | None = None  # drawn dimmed while its successor is computed
+        self._last_whole: RunSummary | None = None  # drawn dimmed while its successor is computed
         self._previewer: tuple[Places, Previewer] | None = None
         self._previewed: Shown | None = None
         self._follower = Follower()

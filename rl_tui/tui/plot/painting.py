@@ -9,7 +9,7 @@ from typing import Any
 from rich.cells import cell_len
 from rich.text import Text
 
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.views import tables
 from rl_tui.views.charts import available_metrics, chart
 from rl_tui.views.scales import drawable
@@ -60,7 +60,7 @@ class Painting:
 class Sheet:
     """One summary under one metric and view. It keeps what a redraw need not work out again."""
 
-    def __init__(self, summary: Summary, metric: str | None, view: str | None) -> None:
+    def __init__(self, summary: RunSummary, metric: str | None, view: str | None) -> None:
         self.summary, self.view = summary, view or summary.config.session.view
         self.metrics = available_metrics(summary)
         self.metric = metric if metric in self.metrics else None
@@ -97,11 +97,11 @@ class Painter:
 
     def paint(
         self,
-        summary: Summary,
+        summary: RunSummary,
         viewing: Viewing,
         width: int,
         height: int,
-        behind: Summary | None = None,
+        behind: RunSummary | None = None,
     ) -> Painting:
         sheet, asked = self._sheet, (viewing.metric, viewing.view)
         if sheet is None or sheet.summary is not summary or asked != self._asked:

@@ -16,7 +16,7 @@ from rl_tui.engine.config.config import Config, validated
 from rl_tui.engine.config.session import VIEWS
 from rl_tui.engine.experiments.base import numbers
 from rl_tui.engine.experiments.options import SourceOptions
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.tui.plot import captions
 from rl_tui.tui.plot.exporting import AskExport
 from rl_tui.tui.plot.painting import Painter, Painting, Sheet, Viewing, nearest
@@ -69,8 +69,8 @@ class PlotPane(Vertical, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__(classes="pane")
-        self.summary: Summary | None = None
-        self._behind: Summary | None = None
+        self.summary: RunSummary | None = None
+        self._behind: RunSummary | None = None
         self.viewing = Viewing()
         self._look: dict[str, str] = {}  # of the last figure that was exported
         self.painting: Painting | None = None
@@ -84,7 +84,7 @@ class PlotPane(Vertical, can_focus=True):
     def compose(self) -> ComposeResult:
         yield from (self._toolbar, self._banner, self._chart, self._table, self._findings)
 
-    def show(self, summary: Summary | None, behind: Summary | None = None) -> None:
+    def show(self, summary: RunSummary | None, behind: RunSummary | None = None) -> None:
         """The theory of `behind` is drawn too, dimmed, but is never exported."""
         self.summary, self._behind = summary, behind
         self._repaint()
@@ -239,7 +239,9 @@ def _sweeps(config: Config, source: SourceOptions) -> int:
     return sum(len(numbers(each)) > 1 for each in lists)
 
 
-def _write(summary: Summary, viewing: Viewing, path: Path, raw: bool, look: dict[str, str]) -> None:
+def _write(
+    summary: RunSummary, viewing: Viewing, path: Path, raw: bool, look: dict[str, str]
+) -> None:
     if path.suffix.lower() in FIGURES:
         shown = Sheet(summary, viewing.metric, viewing.view).adjusted(viewing)
         save_figure(shown, path, validated(FigureOptions, look))

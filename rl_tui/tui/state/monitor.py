@@ -12,7 +12,7 @@ from rl_tui.engine.config.config import SESSION_KEYS, Config, Table
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Effect, traits_of
-from rl_tui.engine.report.summary import Summary
+from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs.storage.folder import RunFolder, RunStatus
 from rl_tui.runs.storage.reading import RunReader, combine
 from rl_tui.runs.storage.store import RunStore
@@ -85,7 +85,7 @@ class Follower:
         self._readers: dict[tuple[Path, str], RunReader] = {}
         self._configs: dict[tuple[Path, int], Table] = {}
 
-    def read(self, runs: Iterable[RunStatus]) -> Summary:
+    def read(self, runs: Iterable[RunStatus]) -> RunSummary:
         # A folder may be deleted and used again, so a run is known by its birth too.
         self._readers = {
             key: self._readers.get(key) or RunReader(RunFolder(key[0]))

@@ -28,7 +28,7 @@ if "worker" in " ".join(sys.orig_argv[:5]) or "--multiprocessing-fork" in sys.or
     labels.draw = draw
 
     if deliveries := os.environ.get("TEST_NO_SHARED_DISK"):
-        from rl_tui.engine.data import pool_file
+        from rl_tui.engine.data.cache import pool_file
         from rl_tui.runs.executors import base
 
         real_hold = base.hold

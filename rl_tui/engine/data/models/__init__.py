@@ -8,7 +8,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.registry import Registry, by_name
 from rl_tui.engine.data.models.base import SyntheticModel
 from rl_tui.engine.data.models.clusters import Clusters
-from rl_tui.engine.data.models.gaussian_model import GaussianModel, Sample
+from rl_tui.engine.data.models.gaussian_clusters import GaussianClusters, Sample
 from rl_tui.engine.data.models.power_law import PowerLaw
 from rl_tui.engine.data.models.random_labels_paper import Blocks, Isotropic, MatchedBlocks, TwoMeans
 from rl_tui.engine.data.models.two_clouds import TwoClouds
@@ -21,7 +21,7 @@ MODELS = Registry[SyntheticModel]("model", "data", SyntheticModel, _ALL)
 
 __all__ = [
     "MODELS",
-    "GaussianModel",
+    "GaussianClusters",
     "Sample",
     "SyntheticModel",
     "check_synthetic",

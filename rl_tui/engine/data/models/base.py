@@ -7,7 +7,7 @@ import numpy as np
 
 from rl_tui.engine.core.options import Part
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data.models.gaussian_model import GaussianModel
+from rl_tui.engine.data.models.gaussian_clusters import GaussianClusters
 from rl_tui.engine.data.spec import DataSpec
 
 
@@ -19,7 +19,7 @@ class SyntheticModel(Part, ABC):
     own_labels: str | None = None
 
     @abstractmethod
-    def build(self, spec: DataSpec) -> GaussianModel:
+    def build(self, spec: DataSpec) -> GaussianClusters:
         """`spec` has the model's own options as attributes."""
 
     def bayes_error(self, source: Any, alpha: float, noise: float) -> float | None:
@@ -33,11 +33,11 @@ class SyntheticModel(Part, ABC):
         return None
 
 
-def one_cluster(variances: Array) -> GaussianModel:
-    return GaussianModel(np.ones(1), np.zeros((1, len(variances))), variances[None])
+def one_cluster(variances: Array) -> GaussianClusters:
+    return GaussianClusters(np.ones(1), np.zeros((1, len(variances))), variances[None])
 
 
-def two_clusters(weight: float, mean: Array, covariances: Array) -> GaussianModel:
+def two_clusters(weight: float, mean: Array, covariances: Array) -> GaussianClusters:
     """At ±mean, and labelled +1 and −1."""
     weights, means = np.array([weight, 1 - weight]), np.stack([mean, -mean])
-    return GaussianModel(weights, means, covariances, np.array([1.0, 0.0]))
+    return GaussianClusters(weights, means, covariances, np.array([1.0, 0.0]))

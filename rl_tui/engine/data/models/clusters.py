@@ -7,7 +7,7 @@ import numpy as np
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import number, option
 from rl_tui.engine.data.models.base import SyntheticModel
-from rl_tui.engine.data.models.gaussian_model import MAX_CLUSTERS, GaussianModel
+from rl_tui.engine.data.models.gaussian_clusters import MAX_CLUSTERS, GaussianClusters
 from rl_tui.engine.data.models.two_clouds import NoiseOptions
 from rl_tui.engine.data.spec import DataSpec
 
@@ -25,8 +25,8 @@ class Clusters(SyntheticModel):
     Options = ClustersOptions
     own_labels = "multiclass"
 
-    def build(self, spec: DataSpec) -> GaussianModel:
+    def build(self, spec: DataSpec) -> GaussianClusters:
         K, p = spec.clusters, spec.dim
         if p < K:
             raise InputError(f"{K} clusters need at least {K}, not {p}.", "dim")
-        return GaussianModel(np.full(K, 1 / K), np.eye(K, p), np.full((K, p), float(spec.delta)))
+        return GaussianClusters(np.full(K, 1 / K), np.eye(K, p), np.full((K, p), float(spec.delta)))

@@ -10,7 +10,7 @@ from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.rank import EPS, correlation_spectrum
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.limits import require_memory
-from rl_tui.engine.data.models.gaussian_model import MAX_CLUSTERS, GaussianModel
+from rl_tui.engine.data.models.gaussian_clusters import MAX_CLUSTERS, GaussianClusters
 from rl_tui.engine.data.readers.base import refuse_objects
 from rl_tui.engine.data.readers.npz import Archive
 
@@ -56,7 +56,7 @@ class ModelFile:
         self.peak_bytes = 3 * self.bytes + 5 * self.bytes // K
         require_memory(self.peak_bytes, f"unpacking {path}")
 
-    def read(self) -> GaussianModel:
+    def read(self) -> GaussianClusters:
         K = self.shape[0]
         stored = self.archive.header("covariances").dtype
         eps = float(np.finfo(stored if stored.kind == "f" else float).eps)
@@ -74,7 +74,7 @@ class ModelFile:
         if not covariances.any():
             self._refuse("covariances is all zeros.")
         means = self._values("means", np.zeros((K, self.dim)))
-        given = GaussianModel(weights / weights.sum(), means, covariances, plus)
+        given = GaussianClusters(weights / weights.sum(), means, covariances, plus)
         # The fingerprint stays that of the numbers given: mending them depends on the BLAS.
         mended = [self._mended(c, covariance, eps) for c, covariance in enumerate(covariances)]
         model = replace(given, covariances=np.stack(mended))

@@ -4,7 +4,7 @@ import numpy as np
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.models.base import SyntheticModel, one_cluster, two_clusters
-from rl_tui.engine.data.models.gaussian_model import GaussianModel
+from rl_tui.engine.data.models.gaussian_clusters import GaussianClusters
 from rl_tui.engine.data.spec import DataSpec
 
 
@@ -13,7 +13,7 @@ class Isotropic(SyntheticModel):
     title = "Gaussian"
     summary = "N(0, I)"
 
-    def build(self, spec: DataSpec) -> GaussianModel:
+    def build(self, spec: DataSpec) -> GaussianClusters:
         return one_cluster(np.ones(spec.dim))
 
 
@@ -22,7 +22,7 @@ class TwoMeans(SyntheticModel):
     title = "Gaussian mixture"
     summary = "two equal clusters with means (±1, 0, …, 0) and covariance I"
 
-    def build(self, spec: DataSpec) -> GaussianModel:
+    def build(self, spec: DataSpec) -> GaussianClusters:
         return two_clusters(0.5, np.eye(1, spec.dim)[0], np.ones((2, spec.dim)))
 
 
@@ -32,7 +32,7 @@ class Blocks(SyntheticModel):
     summary = "two zero-mean clusters whose covariances differ in three blocks"
     least_dim = 3
 
-    def build(self, spec: DataSpec) -> GaussianModel:
+    def build(self, spec: DataSpec) -> GaussianClusters:
         return two_clusters(0.5, np.zeros(spec.dim), _block_variances(spec.dim))
 
 
@@ -41,7 +41,7 @@ class MatchedBlocks(Blocks):
     title = "matched Gaussian"
     summary = "one Gaussian with the mean covariance of blocks"
 
-    def build(self, spec: DataSpec) -> GaussianModel:
+    def build(self, spec: DataSpec) -> GaussianClusters:
         return one_cluster(_block_variances(spec.dim).mean(axis=0))
 
 

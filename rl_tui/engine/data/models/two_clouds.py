@@ -4,23 +4,23 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rl_tui.engine.core.options import Numbers, OptionModel, one_or_more, option
+from rl_tui.engine.core.options import NumberList, OptionModel, one_or_more, option
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.models.base import SyntheticModel, two_clusters
-from rl_tui.engine.data.models.gaussian_model import GaussianModel
+from rl_tui.engine.data.models.gaussian_clusters import GaussianClusters
 from rl_tui.engine.data.spec import DataSpec
 from rl_tui.engine.fits.samplers.posterior_mean import posterior_mean
 from rl_tui.engine.theory import bayes_error
 
 
 class NoiseOptions(OptionModel):
-    delta: Annotated[float | Numbers, one_or_more(0, exclusive=True)] = option(
+    delta: Annotated[float | NumberList, one_or_more(0, exclusive=True)] = option(
         1, "LIST of Δ, the variance of two-clouds and clusters.", "Δ", section="Data"
     )
 
 
 class TwoCloudsOptions(NoiseOptions):
-    rho: Annotated[float | Numbers, one_or_more(0, 1, exclusive=True)] = option(
+    rho: Annotated[float | NumberList, one_or_more(0, 1, exclusive=True)] = option(
         0.5, "LIST of ρ, the share of +1 labels in two-clouds.", "ρ", section="Data"
     )
 
@@ -32,7 +32,7 @@ class TwoClouds(SyntheticModel):
     Options = TwoCloudsOptions
     own_labels = "class"
 
-    def build(self, spec: DataSpec) -> GaussianModel:
+    def build(self, spec: DataSpec) -> GaussianClusters:
         p = spec.dim
         return two_clusters(spec.rho, np.full(p, p**-0.5), np.full((2, p), float(spec.delta)))
 

@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.digests import digest
+from rl_tui.engine.data.cache.digests import digest
+from rl_tui.engine.data.cache.stamps import stamp
 from rl_tui.engine.data.limits import require_memory
-from rl_tui.engine.data.spec import Workbench
-from rl_tui.engine.data.stamps import stamp
+from rl_tui.engine.data.spec import Callbacks
 
 # Raise this when a reader comes to understand the same bytes differently, or more is noted of them.
 _READERS_VERSION = 5
@@ -149,7 +149,7 @@ class Source:
     origin: str  # for reports
     files: tuple[Path, ...]  # whose change means other samples
     survey: Callable[[], Outline]
-    read: Callable[[Workbench], Samples]
+    read: Callable[[Callbacks], Samples]
     options: tuple[str | bool | None, ...] = ()
     class_names: tuple[str, ...] = ()  # for files that name none
     available: bool = True

@@ -11,7 +11,7 @@ import numpy as np
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
-from rl_tui.engine.data.spec import Workbench
+from rl_tui.engine.data.spec import Callbacks
 
 BATCH_MD5 = {
     "data_batch_1": "c99cafc152244af753f735de768cd75f",
@@ -41,7 +41,7 @@ def open_cifar(path: Path) -> Source | None:
 
 
 def _source(path: Path, origin: str, files: list[Path], rows: int) -> Source:
-    def read(bench: Workbench) -> Samples:
+    def read(bench: Callbacks) -> Samples:
         batches = {}
         for name, content in _contents(files):
             batches[name] = _batch(f"{name} in {path}", name, content)

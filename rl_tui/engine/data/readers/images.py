@@ -12,7 +12,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
-from rl_tui.engine.data.spec import Workbench
+from rl_tui.engine.data.spec import Callbacks
 
 _ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 _SPLIT = re.compile(
@@ -56,7 +56,7 @@ def open_image_folder(folder: Path) -> Source:
         first = decode_image(names[0], _open, set())
         return Outline.of(folder, (len(files), *first.shape), first.dtype)
 
-    def read(bench: Workbench) -> Samples:
+    def read(bench: Callbacks) -> Samples:
         doubts: dict[str, list[str]] = {}
         values = stack_images(str(folder), names, _open, bench, doubts)
         labels, notice = _classes([file.relative_to(folder).parts[:-1] for file in files])
@@ -168,7 +168,7 @@ def stack_images(
     source: str,
     names: Sequence[str],
     opener: Callable[[str], IO[bytes]],
-    bench: Workbench,
+    bench: Callbacks,
     doubts: dict[str, list[str]],
 ) -> np.ndarray:
     """One array. Gray images among coloured ones get three equal channels.

@@ -16,7 +16,7 @@ from rl_tui.engine.data.readers.tables.formats import TYPED_TABLES
 from rl_tui.engine.data.readers.tables.labels import Labels, as_labels
 from rl_tui.engine.data.readers.tables.table import Column, Table
 from rl_tui.engine.data.readers.text import read_text
-from rl_tui.engine.data.spec import Workbench
+from rl_tui.engine.data.spec import Callbacks
 
 
 def with_labels_file(source: Source, path: Path, options: ReadOptions) -> Source:
@@ -24,7 +24,7 @@ def with_labels_file(source: Source, path: Path, options: ReadOptions) -> Source
     if not path.is_file():
         raise InputError(f"there is no file {path}.", "labels_file")
 
-    def read(bench: Workbench) -> Samples:
+    def read(bench: Callbacks) -> Samples:
         samples = source.read(bench)
         count = len(samples.values)
         labels, groups, warnings = _read(path, options, count)

@@ -9,9 +9,9 @@ from typing import Protocol
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted, unknown
-from rl_tui.engine.data.classes import as_text, lacks_label
-from rl_tui.engine.data.groups import ids_repeat
 from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, Source, one_line
+from rl_tui.engine.data.readers.classes import as_text, lacks_label
+from rl_tui.engine.data.readers.groups import ids_repeat
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME
 
 _SAMPLES = ("x", "images", "data", "features", "x_train", "train_images")

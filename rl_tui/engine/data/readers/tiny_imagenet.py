@@ -12,7 +12,7 @@ import numpy as np
 from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
 from rl_tui.engine.data.readers.images import stack_images
-from rl_tui.engine.data.spec import Workbench
+from rl_tui.engine.data.spec import Callbacks
 
 ROOT = "tiny-imagenet-200"
 _KIND = "Tiny ImageNet"
@@ -45,7 +45,7 @@ def open_tiny_imagenet(path: Path) -> Source:
         with _tree(path) as tree, reading(path, _KIND):
             return Outline.of(path, (len(_classes(tree, split)), 64, 64, 3), np.dtype(np.uint8))
 
-    def read(bench: Workbench) -> Samples:
+    def read(bench: Callbacks) -> Samples:
         with _tree(path) as tree:
             with reading(path, _KIND):
                 wnids = sorted(line[0] for line in tree.lines("wnids.txt"))

@@ -7,9 +7,9 @@ import numpy as np
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.auto import HUGE_LAM, SLIGHT_LAM
 from rl_tui.engine.fits.certificate import is_tight
-from rl_tui.engine.fits.coordinates import Coordinates, Plain, Spanned, Whitened
 from rl_tui.engine.fits.draw import Candidate, Draw
-from rl_tui.engine.fits.linear import Matrix, gram
+from rl_tui.engine.fits.linalg.coordinates import Coordinates, Plain, Spanned, Whitened
+from rl_tui.engine.fits.linalg.dense import Matrix, gram
 from rl_tui.engine.fits.outputs.certificate import certify_outputs
 from rl_tui.engine.fits.outputs.losses import CrossEntropy, Squares
 from rl_tui.engine.fits.outputs.quick_softmax import quick_softmax

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.float32 import Float32Rows
+from rl_tui.engine.fits.linalg.float32 import Float32Rows
+from rl_tui.engine.fits.linalg.rows import Rows
 from rl_tui.engine.fits.problem import Problem, Solution
-from rl_tui.engine.fits.quasi_newton import quasi_newton
-from rl_tui.engine.fits.rows import Rows
+from rl_tui.engine.fits.smooth.quasi_newton import quasi_newton
 
 
 def quick_softmax(rows: Rows, float32: Float32Rows, penalty: Array, Y: Array) -> Solution | None:

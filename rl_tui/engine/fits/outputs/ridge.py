@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.linear import Cholesky, Matrix
+from rl_tui.engine.fits.linalg.dense import Cholesky, Matrix
 from rl_tui.engine.fits.problem import Solution
 
 REFINEMENTS = 4

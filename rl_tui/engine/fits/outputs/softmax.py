@@ -7,10 +7,10 @@ import scipy
 from numpy.linalg import norm
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.curvature_pairs import goal
-from rl_tui.engine.fits.linear import Cholesky, Matrix, gram
+from rl_tui.engine.fits.linalg.dense import Cholesky, Matrix, gram
 from rl_tui.engine.fits.outputs.losses import CrossEntropy, chances
 from rl_tui.engine.fits.problem import Solution
+from rl_tui.engine.fits.smooth.curvature_pairs import goal
 
 Linear = Callable[[Array], Array]
 

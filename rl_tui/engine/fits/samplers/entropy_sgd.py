@@ -12,7 +12,7 @@ import scipy
 
 from rl_tui.engine.core.types import Array, Bias
 from rl_tui.engine.fits.samplers.replicated_sgd import batch_size, minibatches
-from rl_tui.engine.fits.sphere import SphereProblem
+from rl_tui.engine.fits.smooth.sphere import SphereProblem
 
 OUTER_STEPS, INNER_STEPS = 200, 40
 THERMAL_SPREAD = 0.1  # of θ′ about its mean, as a share of θ's size

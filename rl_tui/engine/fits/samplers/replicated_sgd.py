@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array, Bias
-from rl_tui.engine.theory.replicated import Replicas
+from rl_tui.engine.theory.flat_minima.replicated import Replicas
 
 STEPS = 2000
 FIRST_STEP = 1.0  # η × the largest curvature; 2 is the limit of stability

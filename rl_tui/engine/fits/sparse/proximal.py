@@ -12,7 +12,7 @@ from numpy.linalg import norm
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.linear import Cholesky, gram
+from rl_tui.engine.fits.linalg.dense import Cholesky, gram
 from rl_tui.engine.fits.sparse.problem import SparseProblem, soft
 
 ROUNDS, STEPS = 60, 40

@@ -10,12 +10,12 @@ import numpy as np
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.theory.classes.largest import error_chances
-from rl_tui.engine.theory.continuation import solve
-from rl_tui.engine.theory.curve import JITTER
-from rl_tui.engine.theory.equations import Equations
-from rl_tui.engine.theory.mixture import Mixture
+from rl_tui.engine.theory.mixtures.continuation import solve
+from rl_tui.engine.theory.mixtures.curve import JITTER
+from rl_tui.engine.theory.mixtures.equations import Equations
+from rl_tui.engine.theory.mixtures.mixture import Mixture
+from rl_tui.engine.theory.mixtures.resolvent import Diagonal, Factored, Traces
 from rl_tui.engine.theory.prediction import Prediction
-from rl_tui.engine.theory.resolvent import Diagonal, Factored, Traces
 
 POINTS = 256  # for each dimension of the integral
 

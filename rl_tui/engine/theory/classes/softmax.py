@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.classes.largest import error_chances
-from rl_tui.engine.theory.mixing import Change
+from rl_tui.engine.theory.numerics.mixing import Change
 
 MOST_CLASSES = 20
 BLOCK_ENTRIES = 300_000

@@ -10,9 +10,9 @@ import numpy as np
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.classes.largest import normal_points
 from rl_tui.engine.theory.classes.softmax import Fields, Softmax
-from rl_tui.engine.theory.geometry import Geometry
-from rl_tui.engine.theory.mixing import Change, from_larger_lam
-from rl_tui.engine.theory.mixture import Mixture
+from rl_tui.engine.theory.mixtures.geometry import Geometry
+from rl_tui.engine.theory.mixtures.mixture import Mixture
+from rl_tui.engine.theory.numerics.mixing import Change, from_larger_lam
 from rl_tui.engine.theory.prediction import Prediction
 
 TOLERANCE = 1e-4

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.theory.mixing import Change, fixed_point
+from rl_tui.engine.theory.numerics.mixing import Change, fixed_point
 from rl_tui.engine.theory.pools.outputs import LEAST_V
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
 from rl_tui.engine.theory.pools.white_rows import Frame, Matrix, WhiteRows, times

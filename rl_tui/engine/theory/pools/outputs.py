@@ -37,7 +37,7 @@ class Output(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Signs:
+class SignOutput:
     """Row i has the label +1 with chance plus_i. `shift` is a fixed bias."""
 
     loss: Loss
@@ -48,7 +48,7 @@ class Signs:
         f, e, a = np.zeros((3, len(m)))
         loss = self.loss.rough
         if not (self.shift or m.any() or np.any(self.plus != 0.5)):  # both labels act alike
-            alike = Signs(loss, np.ones(len(m))).forces(m, V, sigma)
+            alike = SignOutput(loss, np.ones(len(m))).forces(m, V, sigma)
             return Forces(f, alike.e, alike.a)
         for rows, y, chance in self._branches():
             mean = loss.averages(y * m[rows], V[rows], sigma[rows], y * self.shift)
@@ -78,7 +78,7 @@ class Signs:
 
 
 @dataclass(frozen=True, eq=False)
-class Numbers:
+class TargetOutput:
     """Real targets under the square loss, with fresh noise of variance Δ on each."""
 
     targets: Array = field(repr=False)

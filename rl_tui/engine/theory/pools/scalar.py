@@ -9,8 +9,8 @@ import numpy as np
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.theory.observables import EXACT_FIT
-from rl_tui.engine.theory.pools.outputs import Numbers, Output, Signs
+from rl_tui.engine.theory.mixtures.observables import EXACT_FIT
+from rl_tui.engine.theory.pools.outputs import Output, SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
 from rl_tui.engine.theory.pools.search import Solved, solve_rows, solve_sparse_rows
 from rl_tui.engine.theory.pools.steps import Setting
@@ -25,13 +25,13 @@ ONE_CLASS = "most draws of this size hold one class only, which the learned bias
 
 
 def predict_signs(
-    rows: WhiteRows, signs: Signs, lam: float, n: float, full: bool, l1: float = 0.0
+    rows: WhiteRows, signs: SignOutput, lam: float, n: float, full: bool, l1: float = 0.0
 ) -> Prediction:
     if rows.learns_bias and (np.all(signs.plus == 1) or np.all(signs.plus == 0)):
         return Prediction.failed("all labels are the same, so a bias alone fits them")
-    if lam == 0 and not l1 and signs.loss.anatomy.never_flat:
+    if lam == 0 and not l1 and signs.loss.anatomy.keeps_falling:
         # On separable draws θ grows only as log(1/λ), towards the hinge's direction.
-        widest = predict_signs(rows, Signs(LOSSES["hinge"], signs.plus), 0.0, n, full)
+        widest = predict_signs(rows, SignOutput(LOSSES["hinge"], signs.plus), 0.0, n, full)
         if widest.values.get("train_loss", 1.0) < SEPARATED:
             if not signs.loss.exponential_tail:
                 return Prediction.failed(f"θ diverges here, and {signs.loss.why_no_limit}")
@@ -45,12 +45,12 @@ def predict_signs(
 
 
 def predict_numbers(
-    rows: WhiteRows, numbers: Numbers, lam: float, n: float, full: bool, l1: float = 0.0
+    rows: WhiteRows, numbers: TargetOutput, lam: float, n: float, full: bool, l1: float = 0.0
 ) -> Prediction:
     """A fixed bias is taken off the targets beforehand."""
     targets = numbers.targets - (numbers.targets.mean() if rows.learns_bias else 0.0)
     variance = float(np.mean(targets**2) + numbers.noise) or 1.0
-    standard = Numbers(targets / np.sqrt(variance), numbers.noise / variance)
+    standard = TargetOutput(targets / np.sqrt(variance), numbers.noise / variance)
     found = _Point(rows, standard, share_drawn(rows, n), full, l1 / np.sqrt(variance)).predict(lam)
     units = {"nonzero": 1.0, "L1": np.sqrt(variance)}
     return replace(
@@ -100,7 +100,7 @@ class _Point:
 
 
 def _with_a_rare_class(
-    rows: WhiteRows, signs: Signs, lam: float, n: float, full: bool, l1: float
+    rows: WhiteRows, signs: SignOutput, lam: float, n: float, full: bool, l1: float
 ) -> Prediction:
     """The bias diverges on a draw of one class, so solve for the other draws, and blend."""
     plus = signs.plus if np.mean(signs.plus) < 0.5 else 1 - signs.plus
@@ -113,7 +113,7 @@ def _with_a_rare_class(
 
     class Blended(_Point):
         def row_metrics(self, x: Array) -> dict[str, Array]:
-            drawn, fresh = super().row_metrics(x), Signs(signs.loss, plus)
+            drawn, fresh = super().row_metrics(x), SignOutput(signs.loss, plus)
             errors = fresh.metrics(x[2], np.exp(x[0]), np.exp(x[1]))["test_error"]
             return {
                 "train_loss": alone * signs.loss.infimum
@@ -123,7 +123,7 @@ def _with_a_rare_class(
             }
 
     s = np.minimum(weights * share_drawn(rows, n), share_drawn(rows, rows.size))
-    point = Blended(rows, Signs(signs.loss, boosted / weights), s, full, l1)
+    point = Blended(rows, SignOutput(signs.loss, boosted / weights), s, full, l1)
     found = point.predict(lam).noted(ONE_CLASS)
     of_weights = {
         k: (1 - alone) * found.values[k] for k in found.values.keys() & {"Q", "L1", "nonzero"}

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.theory.mixing import (
+from rl_tui.engine.theory.numerics.mixing import (
     DAMPING,
     STAGE_TOLERANCE,
     Change,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.classes.softmax import Fields, Softmax
-from rl_tui.engine.theory.mixing import Change, from_larger_lam
+from rl_tui.engine.theory.numerics.mixing import Change, from_larger_lam
 from rl_tui.engine.theory.pools.outputs import LEAST_V
 from rl_tui.engine.theory.pools.report import NOT_FOUND, pooled, share_drawn
 from rl_tui.engine.theory.pools.white_rows import Matrix, WhiteRows, root, shares, times

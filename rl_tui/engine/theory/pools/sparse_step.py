@@ -9,11 +9,11 @@ See docs/theory.md: An L1 penalty.
 import numpy as np
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.theory.mixing import Change
+from rl_tui.engine.theory.numerics.mixing import Change
+from rl_tui.engine.theory.numerics.weights import soft_moments
 from rl_tui.engine.theory.pools.outputs import Output
 from rl_tui.engine.theory.pools.steps import Setting, Sites
 from rl_tui.engine.theory.pools.white_rows import Frame, WhiteRows, gram, times, weighed_sums
-from rl_tui.engine.theory.weights import soft_moments
 
 # The least chance that a weight is in use, so that its precision is finite.
 LEAST_P = 1e-5

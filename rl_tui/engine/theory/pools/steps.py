@@ -10,15 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.theory.mixing import Change
+from rl_tui.engine.theory.numerics.mixing import Change
 from rl_tui.engine.theory.pools.outputs import LEAST_V, Output
 from rl_tui.engine.theory.pools.white_rows import (
     Frame,
     WhiteRows,
     each_times,
     gram,
-    there_and_back,
     times,
+    times_and_transposed,
     weighed_sums,
 )
 
@@ -118,7 +118,7 @@ class DiagonalStep:
         for _ in range(MOST_PASSES):
             if energy <= goal:
                 break
-            moved, pushed = there_and_back(Z, direction, at.w)
+            moved, pushed = times_and_transposed(Z, direction, at.w)
             pushed += precision * direction
             length = energy / (direction @ pushed)
             u, scores = u + length * direction, scores + length * moved

@@ -154,7 +154,7 @@ def weighed_sums(rows: Matrix, *weights: Array) -> Array:
     return np.sum(parts, axis=0, dtype=float) * np.array(scales)[:, None]
 
 
-def there_and_back(rows: Matrix, u: Array, w: Array) -> tuple[Array, Array]:
+def times_and_transposed(rows: Matrix, u: Array, w: Array) -> tuple[Array, Array]:
     """rows @ u, and (w × that) @ rows, in one reading of the rows."""
     (scaled_u, u_scale), (scaled_w, w_scale) = shares(u, rows), shares(w, rows)
     there, back = np.empty(len(rows)), np.zeros(len(u))

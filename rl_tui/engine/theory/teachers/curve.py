@@ -10,8 +10,8 @@ import numpy as np
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import LOSSES, Loss
-from rl_tui.engine.theory.continuation import solve_system
-from rl_tui.engine.theory.observables import ALL_ZERO, DIVERGING, EXACT_FIT
+from rl_tui.engine.theory.mixtures.continuation import solve_system
+from rl_tui.engine.theory.mixtures.observables import ALL_ZERO, DIVERGING, EXACT_FIT
 from rl_tui.engine.theory.prediction import Prediction
 from rl_tui.engine.theory.teachers.equations import TeacherEquations
 from rl_tui.engine.theory.teachers.model import Teacher
@@ -27,7 +27,7 @@ def solve_teacher(
     """There is no bias: the labels are symmetric, so a learned one is 0."""
     chosen, alpha = LOSSES[loss], np.asarray(alphas, dtype=float)
     with np.errstate(all="ignore"):
-        if lam or l1 or not chosen.anatomy.never_flat:
+        if lam or l1 or not chosen.anatomy.keeps_falling:
             return _solve(teacher, chosen, lam, alpha, l1)
         # On separable data θ grows only as log(1/λ), towards the hinge's direction.
         curve = _solve(teacher, LOSSES["hinge"], 0.0, alpha, 0.0)

@@ -7,10 +7,10 @@ import numpy as np
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import Loss
-from rl_tui.engine.theory.equations import Linearisation
+from rl_tui.engine.theory.mixtures.equations import Linearisation
+from rl_tui.engine.theory.numerics.weights import distinct, soft_moments
 from rl_tui.engine.theory.teachers.channels import LinearChannel, SignChannel
 from rl_tui.engine.theory.teachers.model import Teacher
-from rl_tui.engine.theory.weights import distinct, soft_moments
 
 # These keep the logarithms finite where θ is 0, or is exactly the teacher.
 FLOOR, LEAST_SHARE = 1e-60, 1e-20

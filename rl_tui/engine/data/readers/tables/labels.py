@@ -10,7 +10,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import quoted
 from rl_tui.engine.core.results import grouped
-from rl_tui.engine.data.classes import as_text
+from rl_tui.engine.data.readers.classes import as_text
 from rl_tui.engine.data.readers.tables.cells import is_missing, is_number, number, plain
 from rl_tui.engine.data.readers.tables.lists import vectors
 from rl_tui.engine.data.readers.tables.table import Column, Table

@@ -1,0 +1,35 @@
+"""Download a named data set: from its own address or a mirror, and all or nothing."""
+
+import os
+from pathlib import Path
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.data.datasets.named_sets import Dataset
+from rl_tui.engine.data.datasets.staging import staging
+from rl_tui.engine.data.datasets.transfer import retrieve
+from rl_tui.engine.data.limits import require_disk
+from rl_tui.engine.data.spec import Callbacks
+
+MIRROR_VARIABLE = "RL_TUI_MIRROR"
+PAUSES = (1.0, 2.0, 4.0)  # seconds before each further attempt
+
+
+def download(name: str, dataset: Dataset, folder: Path, bench: Callbacks) -> None:
+    mirror = os.environ.get(MIRROR_VARIABLE)
+    address = f"{mirror.rstrip('/')}/{name}/" if mirror else dataset.address
+    with staging(name, folder, bench) as stage:
+        if dataset.find(folder):  # another process fetched it while this one waited
+            return
+        require_disk(dataset.download_bytes, folder, f"downloading {name}", "data-dir")
+        for file, md5 in dataset.md5.items():
+            if problem := retrieve(address + file, stage / file, md5, PAUSES, bench):
+                wanted = "".join(f"\n  {dataset.address}{file}" for file in dataset.md5)
+                raise InputError(
+                    f"{name} is not in the data folder, and downloading {address}{file} failed: "
+                    f"{problem}. Fetch these files on any machine, and put them in "
+                    f"{folder / name} as they are:{wanted}",
+                    "data",
+                )
+        (folder / name).mkdir(exist_ok=True)
+        for file in dataset.md5:  # the images last, since it is they that are looked for
+            (stage / file).replace(folder / name / file)

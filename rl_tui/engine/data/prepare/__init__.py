@@ -1,0 +1,1 @@
+"""From samples as they are stored to a pool of features."""

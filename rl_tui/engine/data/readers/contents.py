@@ -1,0 +1,148 @@
+"""Read a source, check it, and identify it by what it holds."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.data.cache import folder as cache
+from rl_tui.engine.data.cache.digests import digest, digest_numbers
+from rl_tui.engine.data.prepare.brightness import Brightness, measure_brightness
+from rl_tui.engine.data.readers.base import Outline, Source, as_samples
+from rl_tui.engine.data.readers.classes import encode_labels, one_label_each
+from rl_tui.engine.data.readers.gaps import complete, require_every_label
+from rl_tui.engine.data.readers.groups import (
+    digest_groups,
+    encode_groups,
+    one_group_each,
+    repeating_id_notices,
+)
+from rl_tui.engine.data.spec import UNATTENDED, Callbacks
+
+FAR_LARGER = 1e4
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that is needed to find a source's pools without reading it again."""
+
+    outline: Outline
+    digest: str
+    label_digest: str
+    remark: str
+    warnings: tuple[str, ...]
+    brightness: Brightness | None  # None for a table
+    left_out: tuple[str, ...]
+    label_origin: str
+    label_problem: str
+    large_columns: tuple[str, ...]  # on a far larger scale than the rest
+    group_digest: str  # empty without groups
+    group_origin: str
+    repeating_ids: tuple[str, ...]
+    names_digest: str  # of the classes' names, if `label_digest` has other ones
+
+
+@dataclass(frozen=True, eq=False)
+class Decoded:
+    values: np.ndarray  # N×d, N×H×W or N×H×W×3, in the type they were stored in
+    labels: NDArray[np.int64] | None
+    class_names: tuple[str, ...]
+    contents: Contents
+    groups: NDArray[np.int64] | None = None
+    class_aliases: tuple[str, ...] = ()
+
+
+def decode(source: Source, bench: Callbacks) -> Decoded:
+    if source.outline.is_small:
+        return _decode_small(source)
+    return _decode(source, bench)
+
+
+@lru_cache(maxsize=4)  # sources are equal when their files are unchanged
+def _decode_small(source: Source) -> Decoded:
+    return _decode(source, UNATTENDED)
+
+
+def _decode(source: Source, bench: Callbacks) -> Decoded:
+    samples = source.read(bench)
+    Outline.of_loaded(source.name, samples.values.shape, samples.values.dtype)
+    groups = one_group_each(source.name, samples.groups, len(samples.values))
+    samples = complete(
+        source, replace(samples, labels=one_label_each(samples.labels), groups=groups)
+    )
+    outline = Outline.of_loaded(source.name, samples.values.shape, samples.values.dtype)
+    values, warnings, problem = (
+        as_samples(samples.values),
+        list(samples.warnings),
+        samples.label_problem,
+    )
+    labels, class_names, fingerprint_names = None, tuple[str, ...](), tuple[str, ...]()
+    try:
+        names = samples.class_names or source.class_names
+        require_every_label(source, samples)
+        labels, class_names = encode_labels(source.name, samples.labels, outline.rows, names)
+        names = samples.fingerprint_names or names
+        fingerprint_names = encode_labels(source.name, samples.labels, outline.rows, names)[1]
+    except InputError as error:
+        problem = error.message
+    if problem:
+        warnings.append(f"The labels are not used. {problem}")
+    if values.ndim == 2 and len(values) == values.shape[1] > 2 and _is_symmetric(values):
+        warnings.append(
+            f"{source.name} is square and symmetric, and its rows are read as samples. If it is a"
+            " covariance, save it as a Gaussian model: np.savez(file, covariances=matrix[None])."
+        )
+    aliases = fingerprint_names if fingerprint_names != class_names else ()
+    if samples.counts_from_one and labels is not None:
+        aliases = encode_labels(source.name, samples.labels, outline.rows, ())[1]
+    groups = encode_groups(samples.groups)
+    warnings += repeating_id_notices(source.name, samples.repeating_ids)
+    contents = Contents(
+        outline,
+        digest_numbers(values),
+        "" if labels is None else digest(digest_numbers(labels[None]), fingerprint_names),
+        samples.remark,
+        tuple(warnings),
+        measure_brightness(values, samples.white) if outline.is_images else None,
+        samples.left_out,
+        "" if labels is None else samples.label_origin or "the data's own",
+        problem,
+        () if outline.is_images else _large_columns(values, samples.column_titles),
+        digest_groups(groups),
+        samples.group_origin,
+        samples.repeating_ids,
+        digest(class_names, aliases) if aliases else "",
+    )
+    return Decoded(values, labels, class_names, contents, groups, aliases)
+
+
+def _is_symmetric(matrix: np.ndarray) -> bool:
+    rows = slice(None, None, 1 + len(matrix) // 200)
+    return bool(np.allclose(matrix[rows], matrix.T[rows], rtol=1e-5, atol=0))
+
+
+def _large_columns(values: np.ndarray, titles: Sequence[str]) -> tuple[str, ...]:
+    sizes = np.abs(values[:: 1 + len(values) // 2000].astype(float)).max(axis=0)
+    usual = np.quantile(sizes[sizes > 0], 0.5, method="lower") if sizes.any() else 0
+    large = np.flatnonzero(sizes > FAR_LARGER * usual)
+    return tuple(titles[j] if titles else f"column {j + 1}" for j in map(int, large))
+
+
+def recall(source: Source, folder: Path) -> Contents | None:
+    """The contents, if they were noted at an earlier reading of the very same files."""
+    noted = cache.recall(folder, source.stamp)
+    if noted is None:
+        return None
+    outline = Outline(**noted["outline"] | {"shape": tuple(noted["outline"]["shape"])})
+    brightness = Brightness(**noted["brightness"]) if outline.is_images else None
+    lists = {key: tuple(value) for key, value in noted.items() if isinstance(value, list)}
+    return Contents(**noted | lists | {"outline": outline, "brightness": brightness})
+
+
+def remember(source: Source, contents: Contents, folder: Path) -> None:
+    if not contents.outline.is_small:
+        cache.remember(folder, source.stamp, asdict(contents))

@@ -1,0 +1,168 @@
+"""The simulation of a learning curve: one draw, fitted and measured at each of its points."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.packing import pack_array
+from rl_tui.engine.core.results import Outcome, Point
+from rl_tui.engine.data import Case, GaussianClusters
+from rl_tui.engine.experiments.base import Cost
+from rl_tui.engine.experiments.flat_minima.clouds import INFINITE_BIAS
+from rl_tui.engine.fits import (
+    SOLVERS,
+    Fit,
+    Request,
+    check_solver,
+    fit_classes,
+    fit_draw,
+    fit_numbers,
+)
+from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
+from rl_tui.engine.labels import LABELS, TrainingSet, draw
+
+# Seconds for a fit on one core: (overhead, for each n·p, for each n·p·min(n, p)).
+FIT_SECONDS = {"square": (5e-4, 5e-9, 2e-11), "hinge": (1e-2, 1e-7, 2.5e-10)}
+SMOOTH_FIT_SECONDS = (4e-3, 4e-8, 3e-11)
+SPARSE_SLOWNESS = 3
+SOFTMAX_SECONDS = 6e-7  # more, for each n·p
+# These grow without bound where the logistic loss separates the data at λ = 0.
+SCALE_DEPENDENT = ("q", "Q", "M", "fitted_bias")
+NO_CHOICE = "the theory failed here, so it chose no λ or bias"
+
+
+def check_fits(source: Any) -> None:
+    """Refuse, before any work, what no solver fits."""
+    labels = LABELS[source.labels]
+    for loss in source.loss:
+        if labels.losses and loss not in labels.losses:
+            takes = " or ".join(labels.losses)
+            raise InputError(f"{labels.name} labels take the {takes} loss, not {loss}", "loss")
+        check_solver(source.solver, loss)
+    if any(source.l1) and not SOLVERS[source.solver].fits_everything:
+        raise InputError(f"the {source.solver} solver has no L1 penalty; use auto", "solver")
+    if labels.output != "sign" and not SOLVERS[source.solver].fits_everything:
+        raise InputError(f"the {source.solver} solver fits only two classes; use auto", "solver")
+
+
+def why_no_fit(case: Case, at: Point) -> str | None:
+    softmax = LABELS[case.source.labels].output == "classes" and at["loss"] == "logistic"
+    return NO_LIMIT if softmax and at["lam"] == 0 else None
+
+
+def fit_metrics(case: Case) -> list[str]:
+    labels = LABELS[case.source.labels]
+    metrics = ["train_loss"] if labels.output == "number" else ["train_loss", "train_error"]
+    metrics += labels.metrics(case)
+    if labels.output == "classes":
+        return [*metrics, "risk"]
+    if {"learned", "tuned"} & set(case.source.bias):
+        metrics.append("fitted_bias")
+    metrics += ["Q", "q", "V"]
+    if any(case.source.l1) or labels.has_teacher:
+        metrics.append("nonzero")
+    return [*metrics, "risk"]
+
+
+def simulate(case: Case, points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
+    unfit = [_without_a_fit(point) for point in points]
+    rest = [point for point, its in zip(points, unfit, strict=True) if its is None]
+    outcomes = _outcomes(case, rest, repetition)
+    return (its or next(outcomes) for its in unfit)
+
+
+def _without_a_fit(point: Point) -> Outcome | None:
+    """Where the theory was to choose λ or the bias, and failed, or chose infinity."""
+    if point["lam"] is None:
+        return Outcome({}, "failed", NO_CHOICE)
+    return Outcome({}, "skipped", INFINITE_BIAS) if point.get("bias") == math.inf else None
+
+
+def request_at(at: Point) -> Request:
+    return Request(at["loss"], at["lam"], at.get("bias"), at.get("l1", 0.0))
+
+
+def fit_all(case: Case, training: TrainingSet, requests: Sequence[Request]) -> list[Fit]:
+    fitters: dict[str, Callable[..., list[Fit]]] = {
+        "sign": partial(fit_draw, solver=case.source.solver),
+        "classes": fit_classes,
+        "number": fit_numbers,
+    }
+    return fitters[LABELS[case.source.labels].output](training.X, training.y, requests)
+
+
+def counts(case: Case, fit: Fit) -> bool:
+    """Whether it is averaged in: a certified fit, or any from a solver that is taken as it is."""
+    lenient = SOLVERS[case.source.solver].counts_uncertified
+    return fit.converged or (lenient and math.isfinite(fit.train_loss))
+
+
+def _outcomes(case: Case, points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
+    training = draw(case, points[0]["n"], repetition, points[0])
+    requests, labels = [request_at(point) for point in points], LABELS[case.source.labels]
+    fits = fit_all(case, training, requests)
+    columns, wanted = _measure(case, points[0], training, fits), fit_metrics(case)
+    columns["risk"] = [_risk(*pair, len(training.X)) for pair in zip(requests, fits, strict=True)]
+    for i, (request, fit) in enumerate(zip(requests, fits, strict=True)):
+        left_out = set(SCALE_DEPENDENT if fit.diverges else ())
+        if not (request.learns_bias or "tuned" in points[i]):
+            left_out.add("fitted_bias")
+        values = {name: columns[name][i] for name in wanted if name in columns.keys() - left_out}
+        outcome = _fitted(case, fit, values)
+        if outcome.status == "ok" and labels.metric not in values and not case.source.probe:
+            outcome = replace(outcome, note="the draw leaves no rows to test on")
+        if case.source.save_weights and outcome.values:
+            weights = {"theta": pack_array(fit.theta), "bias": pack_array(np.asarray(fit.bias))}
+            outcome = replace(outcome, details={**outcome.details, **weights})
+        yield outcome
+
+
+def _risk(request: Request, fit: Fit, n: int) -> float:
+    """With a λ above 0, only a bias can diverge."""
+    ridge = request.lam and request.lam / 2 * float(np.sum(fit.theta**2))
+    return fit.train_loss + (ridge + request.l1 * float(np.abs(fit.theta).sum())) / n
+
+
+def cost(source: Any, points: Sequence[Point]) -> Cost:
+    n, p = points[0]["n"], points[0]["dim"]
+    seconds = 1e-8 * n * p
+    for point in points:
+        fixed, passes, products = FIT_SECONDS.get(point["loss"], SMOOTH_FIT_SECONDS)
+        seconds += fixed + n * p * (passes + products * min(n, p))
+        if point.get("l1"):
+            seconds += SPARSE_SLOWNESS * (fixed + n * p * (passes + products * min(n, p)))
+        if LABELS[source.labels].output == "classes" and point["loss"] == "logistic":
+            seconds += SOFTMAX_SECONDS * n * p
+    return Cost(SOLVERS[source.solver].slowness * seconds, 8 * (4 * n * p + 2 * p * p))
+
+
+def _measure(case: Case, at: Point, training: TrainingSet, fits: list[Fit]) -> dict[str, Any]:
+    """Every metric, as a column with one entry for each fit."""
+    thetas = np.stack([fit.theta for fit in fits], axis=-1) / math.sqrt(case.dim)
+    biases = np.stack([fit.bias for fit in fits], axis=-1)
+    columns = {
+        "train_loss": [fit.train_loss for fit in fits],
+        "train_error": [fit.train_error for fit in fits],
+        "Q": (thetas**2).sum(axis=0),
+        "fitted_bias": biases,
+        "nonzero": (thetas != 0).mean(axis=0),
+    }
+    # Not on a pool: each of its theories takes that variance about another mean.
+    if isinstance(case.data, GaussianClusters) and thetas.ndim == 2:
+        columns["q"] = case.data.weights @ case.data.score_moments(thetas)[1]
+    return columns | LABELS[case.source.labels].measure(case, at, training, thetas, biases)
+
+
+def _fitted(case: Case, fit: Fit, values: dict[str, float]) -> Outcome:
+    """A fit as an outcome, with its certificate."""
+    certificate = {"gap": fit.gap, "residual": fit.residual, "seconds": round(fit.seconds, 4)}
+    if fit.converged:
+        return Outcome(values, details=certificate)
+    if counts(case, fit):
+        return Outcome(values, "uncertified", fit.note, certificate)
+    return Outcome({}, "failed", fit.note, certificate)

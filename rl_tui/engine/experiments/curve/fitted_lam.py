@@ -1,0 +1,52 @@
+"""The λ of least test error, found by fits. docs/probe.md has the method."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.data import Case
+from rl_tui.engine.experiments.curve.held_out import Tester
+from rl_tui.engine.labels import usable_count
+from rl_tui.engine.predictors.best_lam import REACH, STEP, lattice
+from rl_tui.engine.predictors.resolved import SMOOTH_SHARE
+
+# Its draws are not those that measure the error, which the choice would otherwise flatter.
+FIRST_REPETITION = 1_000_000
+TEST_ROWS = 4_000
+# As many draws as hold this many samples and take this many seconds a λ, within bounds.
+SAMPLES, SECONDS, FEWEST_DRAWS, MOST_DRAWS = 4_000, 0.25, 3, 200
+FIRST_PLACES = (-4, -2, 0, 2)
+
+
+def fitted_lam(case: Case, at: Point) -> float | None:
+    """None if no λ could be fitted and tested."""
+    n = min(at["n"], max(1, int(SMOOTH_SHARE * (usable_count(case) or 2 * at["n"]))))
+    tester = Tester(case, at | {"n": n, "alpha": n / case.dim}, TEST_ROWS)
+    count = int(np.clip(min(SAMPLES / n, SECONDS / tester.seconds), FEWEST_DRAWS, MOST_DRAWS))
+    paths = [tester.path(FIRST_REPETITION + k) for k in range(count)]
+    anchor, [start] = lattice(case, [at])
+    errors: dict[float, float] = {}
+
+    def lam(place: float) -> float:
+        return float(f"{anchor * STEP ** (start + place):.4g}")
+
+    def best_after(*places: float) -> float:
+        """Of places that tie, the most moderate."""
+        if new := [x for x in places if x not in errors and abs(x) <= REACH]:
+            errors.update(zip(new, _errors(paths, [lam(x) for x in new]), strict=True))
+        return min(errors, key=lambda place: (errors[place], abs(place)))
+
+    best = best_after(*FIRST_PLACES)
+    while (further := best_after(best - 2, best + 2)) != best:
+        best = further
+    for spacing in (1, 0.5):
+        best = best_after(best - spacing, best + spacing)
+    return lam(best) if errors[best] < math.inf else None
+
+
+def _errors(paths: Sequence[Callable[..., list[float]]], lams: list[float]) -> list[float]:
+    """All λ share the draws. One that fails on a draw that another fits is out."""
+    table = [errors for path in paths if min(errors := path(lams)) < math.inf]
+    return np.mean(table, axis=0).tolist() if table else [math.inf] * len(lams)

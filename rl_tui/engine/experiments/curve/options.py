@@ -1,0 +1,113 @@
+"""The options of a learning curve, and the axes that they make."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Effect, NumberList, choice_of, listed, option
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.data import MODELS, Case
+from rl_tui.engine.experiments.base import Layout, numbers
+from rl_tui.engine.experiments.options import SHARED_AXES, SourceOptions, Swept, axis_option
+from rl_tui.engine.labels import LABELS
+from rl_tui.engine.predictors import chosen_predictors
+from rl_tui.engine.predictors.best_lam import BEST
+
+TUNED = "tuned"
+AXES = (*SHARED_AXES, "n", "dim", "l1", "delta", "rho", "decay")
+# An axis is logarithmic if its values span more than this factor.
+LOG_SPANS = {"alpha": 50, "lam": 50, "l1": 50, "delta": 50, "teacher_noise": 50, "n": 20, "dim": 20}
+
+
+class CurveOptions(SourceOptions):
+    lam: Annotated[Swept, listed(0, words=(BEST,))] = option(
+        0.1, "LIST of ridge penalties λ; 0 is the limit λ → 0⁺, and best the theory's choice.", "λ"
+    )
+    bias: Annotated[Swept, listed(words=("none", "learned", TUNED))] = option(
+        "none", "none, learned, a LIST of fixed values, or for two-clouds tuned by the theory."
+    )
+    against: Annotated[str, *choice_of("axis", AXES)] = axis_option()
+    n: Annotated[tuple[int, ...], listed(1, 1e9, whole=True)] | None = option(
+        None, "LIST of sample counts, in place of alpha.", rival="alpha", when_empty="by α"
+    )
+    l1: Annotated[NumberList, listed(0)] = option(
+        0, "LIST of penalties λ₁‖θ‖₁: the lasso, or with λ the elastic net.", "λ₁"
+    )
+    probe: bool = option(
+        False,
+        "Check each point's theory by many fits, and end with a probe's answers.",
+        section="More",
+        in_name=False,
+        applies=lambda source: LABELS[source.labels].metric != "train_loss",
+    )
+    save_weights: bool = option(
+        False,
+        "Keep each fit's θ and bias in the run, for Python to read.",
+        effect=Effect.SIMULATION,
+        section="More",
+        in_name=False,
+    )
+
+
+CurveCase = Case[CurveOptions]
+
+
+def check_options(source: CurveOptions) -> None:
+    labels = LABELS[source.labels]
+    labels.check(source)
+    if BEST in source.lam and labels.metric == "train_loss":
+        raise InputError(f"{labels.name} labels have no test error for best to lower", "lam")
+    if TUNED in source.bias and (source.data, source.labels) != ("two-clouds", "class"):
+        raise InputError("only two-clouds, with its classes, has a tuned bias", "bias")
+    if TUNED in source.bias and BEST in source.lam:
+        raise InputError("the theory chooses λ or the bias, not both", "bias")
+    if (BEST in source.lam or TUNED in source.bias) and len(chosen_predictors(source)) > 1:
+        raise InputError("only one theory can choose λ or the bias, so give only one", "theory")
+    if any(source.l1) and labels.output == "classes":
+        raise InputError("many classes take no L1 penalty", "l1")
+
+
+def axes_of(source: CurveOptions) -> dict[str, Sequence[Any]]:
+    return {
+        "loss": source.loss,
+        "lam": source.lam,
+        "bias": source.bias,
+        **LABELS[source.labels].axes(source),
+        **({"n": source.n} if source.n else {"alpha": source.alpha}),
+        **({"l1": source.l1} if any(source.l1) else {}),
+        **source.model_axes(),
+    }
+
+
+def layout_of(source: CurveOptions) -> Layout:
+    labels, size = LABELS[source.labels], "n" if source.n else "alpha"
+    axes = axes_of(source) | {"dim": source.dim}
+    order = dict.fromkeys((size, *labels.axes(source), "lam", "bias", *axes))
+    numeric = {axis: numbers(axes[axis]) for axis in order}
+    if "dim" not in source.model_fields_set or not (source.n or source.against == "dim"):
+        del numeric["dim"]  # with α, several p are for the finite-size view
+    x = source.against if numeric.get(source.against) else _natural_axis(numeric, size)
+    positive = [value for value in numeric[x] if value > 0] or [1]
+    log_x = x in LOG_SPANS and max(positive) / min(positive) > LOG_SPANS[x]
+    beside = (*labels.beside, "baseline") if source.probe else labels.beside
+    layout = Layout(x, labels.metric, log_x, ("loss",), beside, size=size)
+    if log_x and x == size and labels.output == "number":  # where scaling laws are straight
+        layout = replace(layout, log_y=True)
+    if x == "dim" and size == "alpha":
+        return replace(layout, nominal=source.alpha)
+    return replace(layout, x="alpha") if source.against == "alpha" else layout
+
+
+def case_at(case: CurveCase, at: Point) -> CurveCase:
+    """With the model of this point, where a model's own options are swept."""
+    if not (axes := case.source.model_axes()):
+        return case
+    source = case.source.model_copy(update={axis: at[axis] for axis in axes})
+    return Case(source, MODELS[source.data].build(source.data_spec(case.dim)), case.simulated)
+
+
+def _natural_axis(numeric: dict[str, list[float]], size: str) -> str:
+    """α or n, unless it has one value, or two beside a real sweep of something else."""
+    longest, sizes = max(numeric, key=lambda axis: len(numeric[axis])), len(numeric[size])
+    return longest if sizes == 1 or (sizes == 2 and len(numeric[longest]) > 3) else size

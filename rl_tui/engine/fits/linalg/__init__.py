@@ -1,0 +1,1 @@
+"""The matrices that the solvers work on, and their products and factors."""

@@ -1,0 +1,79 @@
+"""The rows in single precision: half the memory traffic, and twice the arithmetic rate."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.fits.linalg.dense import Cholesky, Matrix, gram, times, weighed
+from rl_tui.engine.fits.linalg.rows import Rows, SignedRows
+
+
+class Float32Rows:
+    """Products good to about seven digits. They steer the solvers; double precision judges."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows.single() if isinstance(rows, SignedRows) else rows[:].astype(np.float32)
+
+    @cached_property
+    def gram(self) -> Matrix:
+        return gram(self.rows)
+
+    @cached_property
+    def kernel(self) -> Matrix:
+        return gram(self.rows.T)
+
+    @property
+    def is_wide(self) -> bool:
+        return self.rows.shape[0] < self.rows.shape[1] - 1
+
+    def through_the_kernel(self, weights: Array, lam: float) -> Callable[[Array], Array]:
+        """Nearly inverts rowsᵀ diag(weights) rows + λ, by Woodbury's identity."""
+        lam = max(lam, 1e-6 * float(weights.sum()))  # or the difference below would be rounding
+        factor = Cholesky(self.kernel, lam / weights)
+        return lambda force: (force - self.force(factor.solve(self.margins(force)))) / lam
+
+    def weighted_gram(self, weights: Array) -> Matrix:
+        """Without the samples whose weight is lost beside the mean."""
+        return gram(self.rows, np.where(weights > 1e-4 * weights.mean(), weights, 0.0))
+
+    def steps_per_factor(self, outputs: int = 1) -> float:
+        """How many steps, of two passes each, take as long as a Gram matrix and its factor."""
+        n, p = self.rows.shape
+        # Seconds on one core. Only their ratio counts, and it is fixed, so that fits repeat.
+        step = 2e-4 + 2.4e-10 * n * p * outputs**0.6
+        return (1e-4 + min(n, p) ** 2 * (1.1e-11 * max(n, p) + 5e-12 * min(n, p))) / step
+
+    @cached_property
+    def ceiling(self) -> float:
+        """Somewhat more than the Gram matrix's largest eigenvalue, by the power method."""
+        u: Array = np.random.default_rng(0).standard_normal(self.rows.shape[1:])
+        for _ in range(5):
+            u = self.force(self.margins(u / (np.linalg.norm(u) or 1.0)))
+        return 1.3 * float(np.linalg.norm(u))
+
+    def dominated_by(self, lam: float) -> bool:
+        """Whether λ is so large that the Gram matrix would not repay the cost of forming it."""
+        n, p = self.rows.shape
+        mean = max(n / p, 1)  # of the eigenvalues, and free
+        return mean < 12 * lam and self.ceiling < 12 * lam
+
+    def margins(self, u: Array) -> Array:
+        return times(self.rows, u.astype(np.float32)).astype(float)
+
+    def force(self, a: Array) -> Array:
+        return weighed(self.rows, a.astype(np.float32)).astype(float)
+
+    @cached_property
+    def well_conditioned(self) -> bool:
+        return is_well_conditioned(self.gram)
+
+
+def is_well_conditioned(matrix: Matrix) -> bool:
+    """Whether every direction's curvature stands clear of single precision's rounding."""
+    factor, failed = scipy.linalg.lapack.spotrf(matrix, lower=True)
+    magnitudes = np.abs(matrix)
+    norm = (magnitudes.sum(axis=0) + magnitudes.sum(axis=1) - magnitudes.diagonal()).max()
+    return not failed and scipy.linalg.lapack.spocon(factor, norm, uplo="L")[0] > 1e-5

@@ -1,0 +1,1 @@
+"""Solvers for losses with a continuous slope."""

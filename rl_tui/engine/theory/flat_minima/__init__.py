@@ -1,0 +1,1 @@
+"""The theories of the flat-minima paper, on two clouds."""
