@@ -22,11 +22,17 @@ from rl_tui.engine.experiments.curve.options import CurveOptions
 from rl_tui.engine.planning.estimate import estimate
 from rl_tui.engine.probe.answers import Probe
 from rl_tui.engine.report.summary import RunSummary
-from rl_tui.runs import api
+from rl_tui.runs.configuring import configure
 from rl_tui.runs.errors import ResultsLostError, RunCancelledError, RunError
 from rl_tui.runs.interrupts import interrupt_on_signals
-from rl_tui.runs.launch import PendingRun, check_cluster_extra, create_run, reopen_run
-from rl_tui.runs.probing import checked_target, probe_options
+from rl_tui.runs.launch import (
+    PendingRun,
+    check_cluster_extra,
+    create_run,
+    predict_alone,
+    reopen_run,
+)
+from rl_tui.runs.probing import assemble_probe, checked_target
 from rl_tui.runs.runner import Listener
 from rl_tui.runs.storage.folder import RunFolder
 from rl_tui.runs.storage.places import Places
@@ -76,7 +82,7 @@ def theory_command(
         return
     try:
         with reporting() as listener:
-            summary = api.predict(loaded, listener=listener)
+            summary = predict_alone(loaded, listener)
     except RunError as error:
         raise terminal.fail(str(error), FAILED) from None
     _report(summary, loaded.session, to)
@@ -99,10 +105,11 @@ def probe_command(
 ) -> None:
     """By default: every class, the square loss, a learned bias, the best λ, and ten n."""
     target = checked_target(target_error)
+    terminal.choose_charset(bool(flags.get("ascii")))
     interrupt_on_signals()
     with reporting() as listener:
-        options = probe_options({**given(flags), "data": data, "quick": quick}, listener)
-    loaded = _configure(None, options, save_config, to)
+        loaded = assemble_probe({**given(flags), "data": data, "quick": quick}, listener)
+    _check_and_save(loaded, given(flags), save_config, to)
     _run(loaded, dry_run, detach, to, partial(Probe.of, target_error=target))
 
 
@@ -122,7 +129,14 @@ def _configure(
     config: str | None, flags: dict[str, Any], save_to: Path | None, to: Path | None
 ) -> Config:
     terminal.choose_charset(bool(flags.get("ascii")))
-    loaded = api.configure(config, flags, Listener(notice=warn))
+    loaded = configure(config, flags, Listener(notice=warn))
+    _check_and_save(loaded, flags, save_to, to)
+    return loaded
+
+
+def _check_and_save(
+    loaded: Config, flags: dict[str, Any], save_to: Path | None, to: Path | None
+) -> None:
     _check_output(loaded.session, loaded, to)
     if save_to:
         check_replaceable(save_to, loaded, "save_config")
@@ -132,7 +146,6 @@ def _configure(
             Config(**{k: v for k, v in loaded.table.items() if k not in transient}), save_to
         )
         err.say(f"saved {save_to}")
-    return loaded
 
 
 def _check_output(session: SessionOptions, config: Config, to: Path | None) -> None:

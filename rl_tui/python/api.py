@@ -4,12 +4,19 @@ import os
 from pathlib import Path
 from typing import Any
 
+from rl_tui.engine.config.config import Config
 from rl_tui.engine.config.file import ConfigLike
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.report import summary
 from rl_tui.python.progress import listening
 from rl_tui.python.summary import Probe, Summary
-from rl_tui.runs import api
+from rl_tui.runs.configuring import configure
+from rl_tui.runs.launch import create_run, predict_alone
+from rl_tui.runs.probing import assemble_probe, checked_target
 from rl_tui.runs.runner import Listener
+from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage.reading import read_runs
+from rl_tui.runs.storage.store import RunStore
 
 
 def predict(
@@ -17,13 +24,13 @@ def predict(
 ) -> Summary:
     """The theory alone. `config` is a Config, a path or a preset; `options` are a config's keys."""
     with listening(listener) as chosen:
-        return Summary.like(api.predict(config, listener=chosen, **options))
+        return Summary.like(predict_alone(configure(config, options, chosen), chosen))
 
 
 def run(config: ConfigLike = None, *, listener: Listener | None = None, **options: Any) -> Summary:
     """Theory and simulation, stored in a run folder as they arrive. Arguments as for `predict`."""
     with listening(listener) as chosen:
-        return _shown(api.run(config, listener=chosen, **options))
+        return _shown(_executed(configure(config, options, chosen), chosen))
 
 
 def probe(
@@ -38,13 +45,25 @@ def probe(
 
     X is n×p and y holds its labels; or X names a file or a data set. `options` are those of `run`.
     """
+    target = checked_target(target_error)
     with listening(listener) as chosen:
-        return Probe.like(api.probe(X, y, target_error, listener=chosen, **options))
+        config = assemble_probe({**options, "data": X if y is None else (X, y)}, chosen)
+        return Probe.of(_executed(config, chosen), target)
 
 
 def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Summary:
     """Stored runs, by name or folder. Shards are merged, and other runs overlaid."""
-    return _shown(api.open_runs(*runs, runs_dir=runs_dir))
+    if not runs or not all(isinstance(each, str | os.PathLike) for each in runs):
+        raise InputError("give each run's name or folder as an argument of its own", "run")
+    store = RunStore(Places.find(runs=runs_dir).runs)
+    return _shown(read_runs(store.find_all([os.fspath(each) for each in runs])))
+
+
+def _executed(config: Config, listener: Listener) -> summary.RunSummary:
+    pending = create_run(config, Places.of(config.session))
+    for message in pending.notices:
+        listener.notice(message)
+    return pending.execute(listener)
 
 
 def _shown(found: summary.RunSummary) -> Summary:

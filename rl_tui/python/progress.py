@@ -3,17 +3,18 @@
 import html
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from rl_tui.runs.api import WARNINGS
 from rl_tui.runs.runner import Listener
 from rl_tui.runs.storage.claim import Progress
 from rl_tui.views.phrases import counts
 
 REDRAW_SECONDS = 0.3
+WARNINGS = Listener(notice=lambda message: warnings.warn(message, stacklevel=2))
 
 
 @contextmanager

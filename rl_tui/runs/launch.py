@@ -21,7 +21,7 @@ from rl_tui.engine.planning.estimate import estimate
 from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs import queueing
 from rl_tui.runs.executors.base import child_environment, python_command
-from rl_tui.runs.runner import Listener, Runner
+from rl_tui.runs.runner import Listener, Runner, predict
 from rl_tui.runs.storage.claim import Claim, Progress
 from rl_tui.runs.storage.compatibility import check_same, extended
 from rl_tui.runs.storage.folder import OUR_FILES, RunFolder
@@ -112,6 +112,12 @@ def make_job(config: Config, places: Places, *, simulated: bool = True) -> tuple
         check_cluster_extra()
     found = estimate(config, places.folders, simulated=simulated)
     return Job(config, places, found.workers, simulated), found.notices
+
+
+def predict_alone(config: Config, listener: Listener) -> RunSummary:
+    """The theory, with no run folder."""
+    job, _ = make_job(config, Places.of(config.session), simulated=False)
+    return predict(job, listener)
 
 
 def idle_notices(config: Config, flags: dict[str, Any]) -> list[str]:

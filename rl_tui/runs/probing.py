@@ -14,6 +14,8 @@ from rl_tui.engine.data.loading import locate
 from rl_tui.engine.data.readers.contents import decode
 from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.probe.labels import labels_by_data, labels_by_options
+from rl_tui.runs.configuring import configure
+from rl_tui.runs.in_memory import with_data_saved
 from rl_tui.runs.launch import make_job
 from rl_tui.runs.runner import Listener, load_cases
 from rl_tui.runs.storage.places import Places
@@ -28,8 +30,9 @@ REGRESSION = (
 )
 
 
-def probe_options(given: Mapping[str, Any], listener: Listener) -> dict[str, Any]:
-    """The keys of the run. Unless they give n and the labels, the data is loaded."""
+def assemble_probe(options: Mapping[str, Any], listener: Listener) -> Config:
+    """The probe's run. Unless the options give n and the labels, the data is loaded."""
+    given = with_data_saved(options, notice=listener.notice)
     keys = normalise({key: value for key, value in given.items() if key != "quick"})
     if "alpha" in keys or keys.get("experiment", "curve") != "curve":
         field = "alpha" if "alpha" in keys else "experiment"
@@ -41,7 +44,7 @@ def probe_options(given: Mapping[str, Any], listener: Listener) -> dict[str, Any
     if "n" not in keys:
         config = Config(**DEFAULTS | chosen | {"n": FEWEST_SAMPLES} | keys)
         chosen["n"] = _grid([replace(case, source=config.sources[0]) for case in data.cases()])
-    return DEFAULTS | chosen | dict(given)
+    return configure(None, DEFAULTS | chosen | given, listener)
 
 
 def checked_target(target_error: Any) -> float | None:

@@ -1,6 +1,5 @@
 """A whole session in this process, with no workers and no run folder."""
 
-from rl_tui import Config
 from rl_tui.engine.core.results import Results
 from rl_tui.engine.data import load
 from rl_tui.engine.experiments.base import Case, content_key
@@ -8,8 +7,7 @@ from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.planning.tasks import perform
 from rl_tui.engine.probe.answers import Probe
 from rl_tui.engine.report.summary import RunSummary
-from rl_tui.runs.in_memory import with_data_saved
-from rl_tui.runs.probing import probe_options
+from rl_tui.runs.probing import assemble_probe
 from rl_tui.runs.runner import Listener
 from rl_tui.runs.storage.places import Places
 
@@ -35,8 +33,7 @@ def run_inline(config, folders=None, simulated=True):
 
 
 def probe_inline(data, target=None, **keys):
-    options = probe_options(with_data_saved({"data": data, **keys}), Listener())
-    return Probe.of(run_inline(Config(**options)), target)
+    return Probe.of(run_inline(assemble_probe({"data": data, **keys}, Listener())), target)
 
 
 def rows_of(summary, metric, **where):

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict, TypeVar
 
+from rl_tui.engine.core.reasons import Note, Reason, worded
+
 T = TypeVar("T")
 
 # Where a result stands: source, dim and the experiment's axes, as text or finite numbers.
@@ -30,6 +32,7 @@ class Result(TypedDict):
     status: Status
     values: dict[str, float]
     note: NotRequired[str]
+    reasons: NotRequired[list[str]]  # the values of `Reason` that its note puts in words
     details: NotRequired[dict[str, Any]]
     revision: NotRequired[int]  # of the science that computed it; 1 if absent
 
@@ -42,15 +45,20 @@ class Outcome:
     status: Status = "ok"
     note: str = ""
     details: Mapping[str, Any] = field(default_factory=dict)  # certificates; plain JSON
+    reasons: tuple[Reason, ...] = ()  # those that `note` puts in words
 
-    def extended(self, note: str = "", **more: float) -> "Outcome":
-        return replace(self, values={**self.values, **more}, note=one_note(self.note, note))
+    def noted(self, *notes: Note) -> "Outcome":
+        reasons = (*self.reasons, *(each for each in notes if isinstance(each, Reason)))
+        return replace(self, note=one_note(self.note, *map(worded, notes)), reasons=reasons)
+
+    def extended(self, note: Note = "", **more: float) -> "Outcome":
+        return replace(self, values={**self.values, **more}).noted(note)
 
     def as_result(self, kind: Kind, at: Point, variant: int | str, revision: int = 1) -> Result:
         finite = {name: float(x) for name, x in self.values.items() if math.isfinite(x)}
         result = Result(kind=kind, at=at, variant=variant, status=self.status, values=finite)
         if self.note:
-            result["note"] = self.note
+            result["note"], result["reasons"] = self.note, [x.value for x in self.reasons]
         if self.details:
             result["details"] = plain(self.details)
         if revision > 1:
@@ -105,6 +113,13 @@ def group(points: Iterable[Point], axes: Sequence[str]) -> list[list[Point]]:
 def one_note(*notes: str | None) -> str:
     """Several notes as one."""
     return "; ".join(dict.fromkeys(filter(None, notes)))
+
+
+def reasons_of(result: Result) -> set[str]:
+    if "reasons" in result or "note" not in result:
+        return set(result.get("reasons", ()))
+    # Lines of the first releases hold only words. Of their reasons, only this one is acted on.
+    return {Reason.SWAYING_BIAS} if "class imbalance" in result["note"] else set()
 
 
 def revision_of(result: Result) -> int:

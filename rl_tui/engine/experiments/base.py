@@ -236,10 +236,7 @@ class Experiment(Part, Generic[OptionsT]):
 
     def findings(self, source: OptionsT, row: Row, facts: Row) -> Iterator[Finding]:
         """The causes of a row's deviation for which there is evidence."""
-        if "class imbalance" in (row["note"] or ""):
-            yield Finding(
-                "a learned bias follows each sample's own class imbalance", "fix the bias"
-            )
+        yield from ()
 
     # Corrections
 

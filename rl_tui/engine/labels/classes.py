@@ -1,6 +1,5 @@
 """The data's own classes, split in two, with some labels flipped."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
@@ -68,17 +67,17 @@ class ClassLabels(Labels):
         pairs = list(zip(case.data.class_names, _clean_chances(case), strict=True))
         if any(0 < plus < 1 for _, plus in pairs):
             return {"split": "the model's label probabilities"}
-        first, second = (", ".join(name for name, plus in pairs if plus == side) for side in (1, 0))
-        about: dict[str, Any] = {"split": f"+1 for {first} and −1 for {second}"}
+        sides = [[name for name, plus in pairs if plus == side] for side in (1, 0)]
+        first, second = map(", ".join, sides)
+        about: dict[str, Any] = {"split": f"+1 for {first} and −1 for {second}", "sides": sides}
         if isinstance(case.data, Pool):
             about["predicted"] = [second, first]
             about |= describe_classes(case.data, self.usable_rows(case, case.data))
         return about
 
     def in_words(self, source: Any, facts: Mapping[str, Any]) -> str:
-        if sides := re.fullmatch(r"\+1 for (.*) and −1 for (.*)", facts.get("split", "")):
-            counted = ((side, side.count(", ") + 1) for side in sides.groups())
-            named = (side if count <= MOST_NAMED else f"{count} others" for side, count in counted)
+        if sides := facts.get("sides"):
+            named = (", ".join(x) if len(x) <= MOST_NAMED else f"{len(x)} others" for x in sides)
             return f"classes {' vs '.join(named)}"
         return f"classes {source.classes}" if source.classes else "class labels"
 

@@ -4,18 +4,16 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rl_tui.engine.core.options import Part
 from rl_tui.engine.core.packing import pack_chances
 from rl_tui.engine.core.rank import FAR_SCALES
+from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, Shape
 from rl_tui.engine.labels import LABELS, Labels
 from rl_tui.engine.theory import Prediction
-
-if TYPE_CHECKING:
-    from rl_tui.engine.predictors.weakness import Weakness
 
 Row = Mapping[str, Any]
 
@@ -54,7 +52,7 @@ class Predictor(Part, ABC):
         """Why it says nothing of this data."""
         return FAR_SCALES if case.data.loses_directions(at["lam"]) else None
 
-    def weakness(self, case: Case, at: Point) -> "Weakness | None":
+    def weakness(self, case: Case, at: Point) -> Reason | None:
         """Why its number here may be far off."""
         return None
 
@@ -105,11 +103,8 @@ def predicted(
         details["row_errors"] = pack_chances(prediction.row_errors)
     if prediction.pool_sem:
         details["pool_sem"] = prediction.pool_sem
-    if prediction.reach < 1:
-        details["reach"] = prediction.reach
     return Outcome(
         {**prediction.values, **(known or {})},
         "ok" if prediction.converged else "failed",
-        prediction.note,
-        {"residual": prediction.residual, **details},
-    )
+        details={"residual": prediction.residual, **details},
+    ).noted(*prediction.notes)

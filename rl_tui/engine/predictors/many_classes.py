@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, GaussianClusters, Pool, Shape
 from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
@@ -12,7 +13,7 @@ from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.predictors.base import Predictor, Row, predicted, sample_count
 from rl_tui.engine.predictors.exact import ExactTheory
 from rl_tui.engine.predictors.resolved import FEW_SAMPLES, LIVE_PRODUCTS, RowTheory
-from rl_tui.engine.predictors.stand_in import BIAS_NOISE_COST, DROWNED_SCORES, IMBALANCE
+from rl_tui.engine.predictors.stand_in import BIAS_NOISE_COST, DROWNED_SCORES
 from rl_tui.engine.theory import Mixture, Prediction
 from rl_tui.engine.theory.classes.clusters import solve_one_hot
 from rl_tui.engine.theory.classes.softmax import MOST_CLASSES
@@ -92,7 +93,7 @@ class ExactClasses(Predictor):
                 found = solve_one_hot(model, lam, alphas, learned)
             for at, point in zip(curve, found, strict=True):
                 drowned = _bias_noise(case, at, point.values) > 1 / DROWNED_SCORES
-                yield predicted(point.noted(IMBALANCE if drowned else ""))
+                yield predicted(point.noted(Reason.DROWNED_SCORES if drowned else ""))
 
     def scores(self, case: Case, curve: list[Point]) -> list[float]:
         return [

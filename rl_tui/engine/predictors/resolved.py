@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, Pool, Shape
 from rl_tui.engine.data.prepare.spectrum import centred_spectrum, eigen_decompose
@@ -16,7 +17,7 @@ from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Predictor, Row, predicted, sample_count
 from rl_tui.engine.predictors.stand_in import solve_blurred
-from rl_tui.engine.predictors.weakness import Weakness, weakness_at
+from rl_tui.engine.predictors.weakness import weakness_at
 from rl_tui.engine.theory import Mixture, Prediction
 from rl_tui.engine.theory.pools.outputs import SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.scalar import predict_numbers, predict_signs
@@ -47,7 +48,7 @@ class RowTheory(Predictor):
             return f"the resolved theory knows only this pool, and it has only {rows:,} rows"
         return super().why_not_on(case, at)
 
-    def weakness(self, case: Case, at: Point) -> Weakness | None:
+    def weakness(self, case: Case, at: Point) -> Reason | None:
         return weakness_at(case, at)
 
     def is_slow(self, case: Case) -> bool:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors.base import Predictor, predicted, sample_count
 from rl_tui.engine.theory import Mixture, Prediction, solve_curve
-from rl_tui.engine.theory.mixtures.observables import FREE_BIAS
 from rl_tui.engine.theory.mixtures.sparse import solve_sparse
 
 JUDGED_METRICS = ("train_loss", "test_error", "test_mse")
@@ -21,10 +21,6 @@ ROUNDING_WIDTHS = 1.5
 DROWNED_SCORES = 25
 # A noise of variance v on scores of variance q adds at most this many v/q to a test error.
 BIAS_NOISE_COST = 0.12
-IMBALANCE = (
-    "at this size a learned bias follows each sample's own class imbalance, and simulated errors"
-    " may miss the theory widely; fix the bias, or raise dim"
-)
 
 
 class StandIn(Predictor):
@@ -67,7 +63,7 @@ class StandIn(Predictor):
                 size = found.values["q"] + found.values.get("fitted_bias", 0.0) ** 2
                 noise = (1 if at["loss"].startswith("square") else 4) / sample_count(at)
                 error += BIAS_NOISE_COST * noise / max(size, 1e-300)
-            scores.append(math.inf if FREE_BIAS in found.note else error)
+            scores.append(math.inf if Reason.FREE_BIAS in found.reasons else error)
         return scores
 
 
@@ -113,7 +109,7 @@ def _rounding(centre: Prediction, below: Prediction, above: Prediction) -> dict[
 def _with_imbalance_note(prediction: Prediction, point: Point) -> Prediction:
     """Class imbalance moves a learned bias by about 1/√n; warn if the scores are as small."""
     found, n = prediction.values, point["alpha"] * point["dim"]
-    if prediction.note or not {"fitted_bias", "q"} <= found.keys():
+    if prediction.notes or not {"fitted_bias", "q"} <= found.keys():
         return prediction
     drowned = n * (found["q"] + found["fitted_bias"] ** 2) < DROWNED_SCORES
-    return prediction.noted(IMBALANCE) if drowned else prediction
+    return prediction.noted(Reason.DROWNED_SCORES) if drowned else prediction

@@ -3,11 +3,11 @@
 See docs/probe.md: Where the theory fails.
 """
 
-from enum import StrEnum
 from functools import lru_cache
 
 import numpy as np
 
+from rl_tui.engine.core.reasons import FEWEST_IN_A_CLASS, Reason
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool
@@ -15,7 +15,6 @@ from rl_tui.engine.data.facts import SURVEYED_ROWS
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors.base import sample_count
 
-FEWEST_IN_A_CLASS = 30
 # A column is rare in a draw if fewer rows than this have other than its usual value.
 FEWEST_IN_A_COLUMN = 10
 RARE_VARIANCE = 0.2  # the share of the variance that rare columns must hold, to matter
@@ -23,35 +22,18 @@ RARE_VARIANCE = 0.2  # the share of the variance that rare columns must hold, to
 MOST_MARKS = 20
 
 
-class Weakness(StrEnum):
-    COPIES = "copies"
-    RARE_COLUMNS = "rare-columns"
-    FEW_SAMPLES = "few-samples"
-
-
-CAUSES = {
-    Weakness.COPIES: "rows have copies",
-    Weakness.RARE_COLUMNS: "a few rows set a column apart, as with one-hot categories",
-    Weakness.FEW_SAMPLES: f"a class has under {FEWEST_IN_A_CLASS} samples in the draw",
-}
-
-
-def weakness_at(case: Case, at: Point) -> Weakness | None:
+def weakness_at(case: Case, at: Point) -> Reason | None:
     """Only of a test error or test MSE: the training loss of coin flips has none of these."""
     labels, data, n = LABELS[case.source.labels], case.data, sample_count(at)
     if labels.metric == "train_loss":
         return None
     if isinstance(data, Pool) and data.copies.are_many:
-        return Weakness.COPIES
+        return Reason.COPIES
     if isinstance(data, Pool) and _has_rare_columns(data, n):
-        return Weakness.RARE_COLUMNS
+        return Reason.RARE_COLUMNS
     shares = labels.class_shares(case, at)
     few = shares is not None and round(n * shares.min(), 6) < FEWEST_IN_A_CLASS
-    return Weakness.FEW_SAMPLES if few else None
-
-
-def warning_of(weakness: Weakness) -> str:
-    return f"the theory can run low where {CAUSES[weakness]}"
+    return Reason.FEW_SAMPLES if few else None
 
 
 def _has_rare_columns(pool: Pool, n: float) -> bool:

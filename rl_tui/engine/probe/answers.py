@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 from rl_tui.engine.core.results import Result, grouped
 from rl_tui.engine.experiments.curve.check import FITS, GRAVE, THEORY, refutes
@@ -93,7 +93,7 @@ class Probe(RunSummary):
     target_error: float | None = None
 
     @classmethod
-    def of(cls, summary: RunSummary, target_error: float | None) -> "Probe":
+    def of(cls, summary: RunSummary, target_error: float | None) -> Self:
         return cls(summary.config, summary.results, summary.folders, summary.notices, target_error)
 
     @cached_property

@@ -11,12 +11,12 @@ import scipy
 
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core import quantities
-from rl_tui.engine.core.results import Results
+from rl_tui.engine.core.reasons import IMBALANCES, WEAKNESSES
+from rl_tui.engine.core.results import Results, reasons_of
 from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.fits.certificate import GAP
 from rl_tui.engine.predictors import Finding
-from rl_tui.engine.predictors.weakness import CAUSES, Weakness
 
 AGREES, DEVIATES, TOO_FEW = "agrees", "deviates", "too few repetitions"
 
@@ -74,37 +74,42 @@ def judge(
 
     verdicts = []
     for identity, curve in curves.items():
-        first, allowances, weaknesses = curve[0], [], {}
+        first, allowances, reasons = curve[0], [], {}
         x = layouts[first["source"]].x or "dim"
         source = next(each for each in config.sources if each.name == first["source"])
         unit = facts[first["source"], first["dim"]].get("unit", 1.0)
         for row in curve:
             at = {axis: row[axis] for axis in axes if row[axis] is not None}
-            details = results.at("theory", at)[row["theory_kind"]].get("details", {})
+            prediction = results.at("theory", at)[row["theory_kind"]]
+            details = prediction.get("details", {})
             rounding = details.get("rounding", {}).get(row["metric"]) or 0.0
             finite_size = experiment.allowance_for(source, row, facts[row["source"], row["dim"]])
             allowances.append(rounding + finite_size)
-            weaknesses[row[x]] = details.get("weakness")
+            behind = (prediction, *results.at("fit", at).values())
+            reasons[row[x]] = set().union(*map(reasons_of, behind))
         verdict = dict(identity) | {"metric": first["metric"], "axis": x}
         whole = facts[first["source"], first["dim"]]
         verdict |= _compare(curve, allowances, x, unit, whole.get("usable", whole.get("size")))
         if verdict["verdict"] == DEVIATES:
             worst = next(row for row in curve if row[x] == verdict["at"])
             its = facts[worst["source"], worst["dim"]]
-            verdict |= _explain(experiment, source, worst, its, weaknesses[worst[x]])
+            verdict |= _explain(experiment, source, worst, its, reasons[worst[x]])
         verdicts.append(verdict)
     return verdicts
 
 
 def _explain(
-    experiment: Experiment, source: SourceOptions, row: Row, facts: Row, weakness: str | None
+    experiment: Experiment, source: SourceOptions, row: Row, facts: Row, reasons: set[str]
 ) -> dict[str, str | None]:
     """A deviating row's causes, each only with its evidence, and advice that suits its source."""
     findings = list(experiment.findings(source, row, facts))
+    if row["status"] != "uncertified" and not reasons.isdisjoint(IMBALANCES):
+        cause = "a learned bias follows each sample's own class imbalance"
+        findings.insert(0, Finding(cause, "fix the bias"))
     size = min(row["n"] or row["dim"], row["dim"])
-    if weakness:
+    if weaknesses := [cause for reason, cause in WEAKNESSES.items() if reason in reasons]:
         advice_for_it = "the estimate follows the fits" if row.get("basis") else "go by the fits"
-        findings.append(Finding(CAUSES[Weakness(weakness)], advice_for_it))
+        findings.append(Finding(weaknesses[0], advice_for_it))
     elif abs(row["mean"] - row["theory"]) < FINITE_SIZE_REACH / size * abs(row["theory"]):
         findings.append(Finding(f"finite size (the gap is of order 1/{size})"))
     advice = [each.advice for each in findings if each.advice]

@@ -5,6 +5,7 @@ See docs/theory.md: Accuracy and limits.
 
 from dataclasses import dataclass, field, replace
 
+from rl_tui.engine.core.reasons import Note, worded
 from rl_tui.engine.core.types import Array
 
 
@@ -12,19 +13,22 @@ from rl_tui.engine.core.types import Array
 class Prediction:
     """Metrics by name, less those that diverge or are undefined. Empty unless converged.
 
-    `residual` is the largest relative mismatch in the equations. `note` says what a user should
+    `residual` is the largest relative mismatch in the equations. `notes` say what a user should
     know: why the point failed, or why a metric is missing.
     """
 
     values: dict[str, float]
     residual: float
     converged: bool
-    note: str = ""
+    notes: tuple[Note, ...] = ()
     # Of a theory that resolves a pool's rows: each row's chance of error, and the standard error
     # that a metric has as an estimate for fresh data, since the pool is itself a sample.
     row_errors: Array | None = field(default=None, compare=False, repr=False)
     pool_sem: dict[str, float] = field(default_factory=dict)
-    reach: float = 1.0  # the share of n that it is for, where n itself has no solution
+
+    @property
+    def note(self) -> str:
+        return "; ".join(map(worded, self.notes))
 
     def only(self, *metrics: str) -> "Prediction":
         """With these of its metrics."""
@@ -34,11 +38,10 @@ class Prediction:
         errors = self.row_errors if "test_error" in values else None
         return replace(self, values=values, pool_sem=sem, row_errors=errors)
 
-    def noted(self, note: str) -> "Prediction":
-        """With one more note, unless it failed."""
-        notes = "; ".join(filter(None, [self.note, note]))
-        return replace(self, note=notes) if self.converged else self
+    def noted(self, *notes: Note) -> "Prediction":
+        """With more notes, unless it failed."""
+        return replace(self, notes=(*self.notes, *filter(None, notes))) if self.converged else self
 
     @classmethod
     def failed(cls, note: str, residual: float = float("inf")) -> "Prediction":
-        return cls({}, residual, False, note)
+        return cls({}, residual, False, (note,))

@@ -6,6 +6,7 @@ docs/probe.md has the method.
 import math
 from dataclasses import replace
 
+from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point, one_note
 from rl_tui.engine.experiments.curve import theory as curve_theory
 from rl_tui.engine.experiments.curve.fits import why_no_fit
@@ -41,7 +42,7 @@ def checked(predictor: Predictor, case: CurveCase, at: Point) -> Outcome:
     weak = weakness_at(here, at)
     if at["lam"] != BEST or not weak:
         found = theory(at["lam"])
-        stands = metric in found.values and "reach" not in found.details and not weak
+        stands = metric in found.values and Reason.SHORT_OF_N not in found.reasons and not weak
         if stands or at["lam"] != BEST:
             measured = _measured(here, at, found)
             if not measured.found:

@@ -164,7 +164,6 @@ class Curve(Experiment[CurveOptions]):
                 f"the {source.solver} solver stopped short of the optimum", "use --solver auto"
             )
             return
-        yield from super().findings(source, row, facts)
         at = with_a_number(row)
         for found in predictor_for(row["theory_kind"], source).findings(source, at, facts):
             if found.theory and not predictor_for(found.theory, source).why_not_for(source, at):

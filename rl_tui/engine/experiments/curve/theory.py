@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 
+from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point, group
 from rl_tui.engine.experiments.base import SIZES
 from rl_tui.engine.experiments.curve.options import TUNED, CurveCase, axes_of, case_at
@@ -12,7 +12,6 @@ from rl_tui.engine.experiments.flat_minima.clouds import INFINITE_BIAS
 from rl_tui.engine.predictors import chosen_predictors
 from rl_tui.engine.predictors.base import Predictor, Row, sample_count
 from rl_tui.engine.predictors.best_lam import BEST, predict_at_best
-from rl_tui.engine.predictors.weakness import Weakness, warning_of
 from rl_tui.engine.theory.flat_minima.fixed_norm import NO_GAIN, Clouds, tuned_bias
 
 FEW_WEIGHTS = 3
@@ -38,12 +37,12 @@ def why_no_theory(predictor: Predictor, case: CurveCase, at: Point) -> str | Non
 
 def weakness_notices(case: CurveCase, points: Sequence[Point]) -> list[str]:
     """One for each way in which a theory that will give numbers here is known to fail."""
-    reached: dict[Weakness, float] = {}
+    reached: dict[Reason, float] = {}
     for predictor, at in product(chosen_predictors(case.source), points):
         if not why_no_theory(predictor, case, at) and (weakness := predictor.weakness(case, at)):
             reached[weakness] = max(reached.get(weakness, 0), sample_count(at))
     return [
-        f"{warning_of(weakness)}, as here up to n = {n:,.0f}. A probe answers from fits there"
+        f"{weakness.sentence}, as here up to n = {n:,.0f}. A probe answers from fits there"
         for weakness, n in reached.items()
     ]
 
@@ -92,10 +91,8 @@ def _at_tuned_bias(predictor: Predictor, case: CurveCase, at: Point) -> Outcome:
 
 
 def _with_weakness(outcome: Outcome, predictor: Predictor, case: CurveCase, at: Point) -> Outcome:
-    if outcome.status != "ok" or not (weakness := predictor.weakness(case, at)):
-        return outcome
-    warned = outcome.extended(warning_of(weakness))
-    return replace(warned, details={**outcome.details, "weakness": weakness})
+    weakness = predictor.weakness(case, at) if outcome.status == "ok" else None
+    return outcome.noted(weakness or "")
 
 
 def _completed(outcome: Outcome, at: Point) -> Outcome:

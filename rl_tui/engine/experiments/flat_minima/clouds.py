@@ -11,6 +11,7 @@ from pydantic import BeforeValidator
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Choices, NumberList, Text, listed, option
+from rl_tui.engine.core.reasons import Note, Reason
 from rl_tui.engine.core.results import Kind, Point, Result
 from rl_tui.engine.experiments.base import Case, Experiment, Layout, numbers
 from rl_tui.engine.experiments.options import AGAINST_HELP as AGAINST_HELP  # also public here
@@ -128,7 +129,7 @@ def uniqueness_note(point: Point, minimiser: Minimiser) -> str:
     return f"{note}, and the learned bias is not unique" if point.get("bias") == "learned" else note
 
 
-def imbalance_note(point: Point, clouds: Clouds, found: Minimiser, scale: float = 1.0) -> str:
+def imbalance_note(point: Point, clouds: Clouds, found: Minimiser, scale: float = 1.0) -> Note:
     """Warn where a learned bias (times `scale`) varies enough between samples to move the error."""
     if point.get("bias") != "learned":
         return ""
@@ -137,4 +138,4 @@ def imbalance_note(point: Point, clouds: Clouds, found: Minimiser, scale: float 
     steady, swaying = (clouds.test_error(found.M, found.Q + x, scale * found.b) for x in (0, sway))
     if abs(swaying - steady) < NOTABLE_SHIFT:
         return ""
-    return "finite size: at this small norm a learned bias follows the sample's class imbalance"
+    return Reason.SWAYING_BIAS

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from rl_tui.engine.core.options import NumberList, choice_of, listed, option
-from rl_tui.engine.core.results import Outcome, Point, one_note
+from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.flat_minima.clouds import (
     BiasedClouds,
@@ -163,7 +163,7 @@ def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
         if own > errors:
             return Outcome({}, "failed", f"the reference's {own} errors exceed the cutoff")
         metrics |= {"local_entropy": 0.0, "shell_error": own / n}
-        return Outcome(metrics, "ok", note, certificate)
+        return Outcome(metrics, details=certificate).noted(note)
 
     rng = case.rng(n, repetition, 2, round(point["distance"] * 1e12))
     sampler = ShellSampler(
@@ -178,4 +178,4 @@ def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
         return Outcome({}, "failed", found.note, certificate)
     metrics |= {"local_entropy": found.value, "shell_error": found.rungs[0].error}
     metrics |= {"sampler_error": found.sem, "r_hat": max(rung.r_hat for rung in found.rungs)}
-    return Outcome(metrics, "ok", one_note(BOUND, note), certificate)
+    return Outcome(metrics, details=certificate).noted(BOUND, note)

@@ -113,7 +113,7 @@ class EntropySgd(CloudsExperiment[EntropySgdOptions]):
             own = {"test_error": clouds.test_error(M, Q, fit.bias), "M": M}
             own |= chosen_bias(point, fit.bias)
             note = imbalance_note(point, clouds, expected.ridge)
-            yield Outcome(own | beside, "ok", note, certificate)
+            yield Outcome(own | beside, details=certificate).noted(note)
 
     def cost(self, source: EntropySgdOptions, points: Sequence[Point]) -> Cost:
         n, p = points[0]["n"], points[0]["dim"]

@@ -110,7 +110,9 @@ class Landscape(CloudsExperiment[LandscapeOptions]):
             M = float(fit.theta.mean())  # v is all ones
             metrics = _metrics(fit, clouds.test_error(M, Q, fit.bias), M)
             metrics |= clouds.bayes(training) | chosen_bias(point, fit.bias)
-            yield Outcome(metrics, "ok", imbalance_note(point, clouds, expected), certificate)
+            yield Outcome(metrics, details=certificate).noted(
+                imbalance_note(point, clouds, expected)
+            )
 
     def cost(self, source: LandscapeOptions, points: Sequence[Point]) -> Cost:
         n, p = points[0]["n"], points[0]["dim"]

@@ -139,7 +139,7 @@ class Replicated(CloudsExperiment[ReplicasOptions]):
                 **chosen_bias(point, fit.shared_bias),
             }
             note = imbalance_note(point, clouds, expected, math.sqrt(replicas.shrinkage))
-            yield Outcome(metrics, "ok", note, certificate)
+            yield Outcome(metrics, details=certificate).noted(note)
 
     def cost(self, source: ReplicasOptions, points: Sequence[Point]) -> Cost:
         n, p, count = points[0]["n"], points[0]["dim"], _replicas(points[0]).count

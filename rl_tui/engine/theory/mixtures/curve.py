@@ -14,8 +14,9 @@ from rl_tui.engine.losses import LOSSES, Loss
 from rl_tui.engine.theory.mixtures.continuation import solve
 from rl_tui.engine.theory.mixtures.equations import Equations
 from rl_tui.engine.theory.mixtures.mixture import Mixture
-from rl_tui.engine.theory.mixtures.observables import EXACT_FIT, PARTIAL_FIT, metrics, predictions
+from rl_tui.engine.theory.mixtures.observables import metrics, predictions
 from rl_tui.engine.theory.prediction import Prediction
+from rl_tui.engine.theory.separable import separable_limit
 
 Rows = list[int]
 
@@ -80,7 +81,7 @@ def _as_if_zero(model: Mixture, loss: Loss, alpha: Array, bias: Bias) -> list[Pr
             if abs(value - small.values.get(name, np.inf)) < 1e-6 * (1 + abs(value))
         }
         if "train_loss" in values:
-            curve.append(replace(zero, values=values, note="λ is too small to tell from 0"))
+            curve.append(replace(zero, values=values, notes=("λ is too small to tell from 0",)))
         else:
             curve.append(Prediction.failed("λ is too small to solve at here; try 0 or a larger λ"))
     return curve
@@ -90,25 +91,13 @@ def _unregularised(model: Mixture, loss: Loss, alpha: Array, bias: Bias) -> list
     lam = model.geometry.vanishing_lam
     if not loss.anatomy.keeps_falling:
         return _predict(model, loss, lam, alpha, bias, limit=True)
-    # On separable data θ grows only as log(1/λ), towards the hinge's direction. A fixed bias is
-    # negligible beside it.
+    # A fixed bias is negligible beside a θ that diverges.
     free: Bias = "learned" if bias == "learned" else None
-    curve = _predict(model, LOSSES["hinge"], lam, alpha, free, limit=True)
-    if not loss.exponential_tail:
-        # Down a slow tail the limit depends on the loss, and no λ that we can solve at is near it.
-        refusal = Prediction.failed(f"θ may diverge here, and {loss.why_no_limit}")
-        own = _predict(model, loss, lam, alpha, bias, limit=True)
-        return [
-            refusal if EXACT_FIT in hinge.note or PARTIAL_FIT in hinge.note else point
-            for hinge, point in zip(curve, own, strict=True)
-        ]
-    for i, point in enumerate(curve):
-        if EXACT_FIT in point.note:
-            errors = {name: point.values[name] for name in ("train_error", "test_error")}
-            curve[i] = replace(point, values={"train_loss": loss.infimum, **errors})
-        else:
-            curve[i] = Prediction.failed("not separable")
-    return _mended(curve, lambda rows: _predict(model, loss, lam, alpha[rows], bias, limit=True))
+    hinge = _predict(model, LOSSES["hinge"], lam, alpha, free, limit=True)
+    limits = [separable_limit(loss, point) for point in hinge]
+    rest = [i for i, limit in enumerate(limits) if limit is None]
+    own = iter(_predict(model, loss, lam, alpha[rest], bias, limit=True) if rest else ())
+    return [limit or next(own) for limit in limits]
 
 
 def _predict(

@@ -6,6 +6,7 @@ See docs/theory.md: Gaussian mixtures.
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.reasons import Note, Reason
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.mixtures.continuation import Solutions
 from rl_tui.engine.theory.mixtures.equations import Equations
@@ -15,14 +16,8 @@ from rl_tui.engine.theory.prediction import Prediction
 # rates are 1 below a threshold, 1/4 or 1/2 at it, and 0 above it.
 DIVERGING = 0.1
 
-EXACT_FIT = "the data are fitted exactly at λ = 0; metrics that diverge are left out"
-PARTIAL_FIT = "part of the data is fitted exactly at λ = 0; metrics that diverge are left out"
 COLLAPSED = "θ = 0: the bias alone is the best classifier under this loss"
 ALL_ZERO = "θ = 0, so every score is a tie, which counts as an error"
-FREE_BIAS = (
-    "every sample lies inside the margin, so the loss barely fixes the bias; "
-    "a finite sample's bias follows its own class imbalance"
-)
 
 
 def predictions(
@@ -41,7 +36,7 @@ def predictions(
             curve.append(Prediction.failed("the fixed point was not found"))
             continue
         values = {name: float(column[i]) for name, column in table.items()}
-        notes = []
+        notes: list[Note] = []
         if limit:
             notes += _take_limit(equations, solutions.x[i], solutions.by_lam[i], values)
         if collapsed[i]:
@@ -49,10 +44,10 @@ def predictions(
             values.update({name: 0.0 for name in vanishing if name in values})
             notes.append(COLLAPSED)
         elif free_bias[i] and not notes:
-            notes.append(FREE_BIAS)
+            notes.append(Reason.FREE_BIAS)
         if error > 1e-6 and not notes:
             notes.append(f"rounding limits V and q to a relative accuracy of {error:.0e}")
-        curve.append(Prediction(values, float(solutions.residual[i]), True, "; ".join(notes)))
+        curve.append(Prediction(values, float(solutions.residual[i]), True, tuple(notes)))
     return curve
 
 
@@ -89,7 +84,7 @@ def metrics(equations: Equations, solutions: Solutions, limit: bool) -> dict[str
 
 def _take_limit(
     equations: Equations, x: Array, by_lam: Array, values: dict[str, float]
-) -> list[str]:
+) -> list[Reason]:
     """Remove from `values` what diverges as λ → 0⁺, and return the notes that say so."""
     V_rate, sigma_rate, centre_rate = equations.split(-by_lam)
     _, log_sigma, centre = equations.split(x)
@@ -108,5 +103,5 @@ def _take_limit(
         values.pop(name, None)
     if fitted.all():
         values.update(train_loss=equations.loss.infimum, train_error=0.0)
-        return [EXACT_FIT]
-    return [PARTIAL_FIT] if diverging else []
+        return [Reason.EXACT_FIT]
+    return [Reason.PARTIAL_FIT] if diverging else []

@@ -51,7 +51,7 @@ def solve_sparse(
                 values, note = values | {"train_error": 1.0, "test_error": 1.0}, ALL_ZERO
         failed = Prediction.failed("the fixed point was not found")
         curve.append(
-            Prediction(values, float(residual), True, note) if found.converged[i] else failed
+            Prediction(values, float(residual), True).noted(note) if found.converged[i] else failed
         )
     return curve
 

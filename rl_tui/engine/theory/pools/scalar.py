@@ -7,15 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.theory.mixtures.observables import EXACT_FIT
 from rl_tui.engine.theory.pools.outputs import Output, SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
 from rl_tui.engine.theory.pools.search import Solved, solve_rows, solve_sparse_rows
 from rl_tui.engine.theory.pools.steps import Setting
 from rl_tui.engine.theory.pools.white_rows import WhiteRows
 from rl_tui.engine.theory.prediction import Prediction
+from rl_tui.engine.theory.separable import separable_limit
 
 # A hinge loss below this is an exact fit, up to the λ that stands in for 0.
 SEPARATED = 1e-4
@@ -30,14 +31,10 @@ def predict_signs(
     if rows.learns_bias and (np.all(signs.plus == 1) or np.all(signs.plus == 0)):
         return Prediction.failed("all labels are the same, so a bias alone fits them")
     if lam == 0 and not l1 and signs.loss.anatomy.keeps_falling:
-        # On separable draws θ grows only as log(1/λ), towards the hinge's direction.
-        widest = predict_signs(rows, SignOutput(LOSSES["hinge"], signs.plus), 0.0, n, full)
-        if widest.values.get("train_loss", 1.0) < SEPARATED:
-            if not signs.loss.exponential_tail:
-                return Prediction.failed(f"θ diverges here, and {signs.loss.why_no_limit}")
-            errors = widest.only("train_error", "test_error")
-            values = {"train_loss": signs.loss.infimum, **errors.values}
-            return replace(errors, values=values).noted(EXACT_FIT)
+        hinge = predict_signs(rows, SignOutput(LOSSES["hinge"], signs.plus), 0.0, n, full)
+        fitted = hinge.values.get("train_loss", 1.0) < SEPARATED
+        if fitted and (limit := separable_limit(signs.loss, hinge.noted(Reason.EXACT_FIT))):
+            return limit
     rare = min(np.mean(signs.plus), 1 - np.mean(signs.plus))
     if rows.learns_bias and (1 - rare) ** n > 0.5:
         return _with_a_rare_class(rows, signs, lam, n, full, l1)
@@ -92,10 +89,7 @@ class _Point:
         means = {name: total / self.rows.dim for name, total in solved.totals.items()}
         self._last, found = solved, pooled(self.row_metrics(solved.x), solved.residual, means)
         if solved.reach < 0.995:
-            found = replace(found, reach=solved.reach).noted(
-                f"this is for {solved.reach:.0%} of n: nearer to the whole pool, the equations"
-                " have no stable solution"
-            )
+            found = found.noted(f"this is for {solved.reach:.0%} of n", Reason.SHORT_OF_N)
         return found.noted(NO_DIAGONAL) if solved.full and not self.full else found
 
 

@@ -4,15 +4,16 @@ See docs/theory.md: Teachers.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
+from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import LOSSES, Loss
 from rl_tui.engine.theory.mixtures.continuation import solve_system
-from rl_tui.engine.theory.mixtures.observables import ALL_ZERO, DIVERGING, EXACT_FIT
+from rl_tui.engine.theory.mixtures.observables import ALL_ZERO, DIVERGING
 from rl_tui.engine.theory.prediction import Prediction
+from rl_tui.engine.theory.separable import separable_limit
 from rl_tui.engine.theory.teachers.equations import TeacherEquations
 from rl_tui.engine.theory.teachers.model import Teacher
 
@@ -29,18 +30,11 @@ def solve_teacher(
     with np.errstate(all="ignore"):
         if lam or l1 or not chosen.anatomy.keeps_falling:
             return _solve(teacher, chosen, lam, alpha, l1)
-        # On separable data θ grows only as log(1/λ), towards the hinge's direction.
-        curve = _solve(teacher, LOSSES["hinge"], 0.0, alpha, 0.0)
-        rest = [i for i, point in enumerate(curve) if EXACT_FIT not in point.note]
-        own = dict(zip(rest, _solve(teacher, chosen, 0.0, alpha[rest], 0.0), strict=True))
-    return [own.get(i) or _separated(point, chosen) for i, point in enumerate(curve)]
-
-
-def _separated(widest: Prediction, loss: Loss) -> Prediction:
-    if not loss.exponential_tail:
-        return Prediction.failed(f"θ diverges here, and {loss.why_no_limit}")
-    errors = widest.only("train_error", "test_error", "nonzero")
-    return replace(errors, values={"train_loss": loss.infimum, **errors.values})
+        hinge = _solve(teacher, LOSSES["hinge"], 0.0, alpha, 0.0)
+        limits = [separable_limit(chosen, point) for point in hinge]
+        rest = [i for i, limit in enumerate(limits) if limit is None]
+        own = iter(_solve(teacher, chosen, 0.0, alpha[rest], 0.0))
+    return [limit or next(own) for limit in limits]
 
 
 def _solve(teacher: Teacher, loss: Loss, lam: float, alpha: Array, l1: float) -> list[Prediction]:
@@ -71,10 +65,10 @@ def _solve(teacher: Teacher, loss: Loss, lam: float, alpha: Array, l1: float) ->
         if values["nonzero"] < NO_WEIGHTS:
             values, note = _without_weights(values), ALL_ZERO
         elif lam / scale < least and rates[0] > DIVERGING:
-            values, note = _fitted_exactly(values, rates, loss), EXACT_FIT
+            values, note = _fitted_exactly(values, rates, loss), Reason.EXACT_FIT
         failed = Prediction.failed("the fixed point was not found")
         curve.append(
-            Prediction(values, float(found.residual[i]), True, note)
+            Prediction(values, float(found.residual[i]), True).noted(note)
             if found.converged[i]
             else failed
         )
