@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rl_tui.engine.config.config import Config
     from rl_tui.engine.core.errors import InputError
+    from rl_tui.engine.evaluation import Metric
     from rl_tui.engine.fits import Fit, fit
     from rl_tui.engine.losses import Loss
     from rl_tui.python.api import open_runs, predict, probe, run
@@ -22,6 +23,7 @@ __all__ = [
     "InputError",
     "LinearClassifier",
     "Loss",
+    "Metric",
     "RunError",
     "Summary",
     "fit",
@@ -39,6 +41,7 @@ _HOMES = {
     "InputError": "engine.core.errors",
     "LinearClassifier": "python.estimator",
     "Loss": "engine.losses",
+    "Metric": "engine.evaluation",
     "RunError": "runs.errors",
     "Summary": "python.summary",
     "fit": "engine.fits",

@@ -16,7 +16,6 @@ from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Result, Results
 from rl_tui.engine.data import Callbacks, Case, content_key, why_changed
-from rl_tui.engine.losses.own import digests
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs import queueing
@@ -30,6 +29,8 @@ from rl_tui.runs.work import Job, Work
 
 TICK_SECONDS = 0.1
 UNWIND_SECONDS = 0.5
+# What each is called, its option, and the fact that holds its digests.
+OWN_PARTS = (("loss", "loss", "losses"), ("metric", "metrics", "own_metrics"))
 RECORDED_PACKAGES = ("numpy", "scipy", "scikit-learn", "cvxpy", "kymatio")
 
 
@@ -135,7 +136,7 @@ class Runner:
         plan.continue_from(stored)
         opening = plan.opening_results()
         results = Results(filter(plan.still_stands, stored))
-        fingerprints = self._fingerprints(plan)
+        fingerprints = self._fingerprints(plan, opening)
         self._keeper.begin(journal, fingerprints=fingerprints, packages=_package_versions())
         self._counting = True
         self._listener.started()
@@ -145,8 +146,8 @@ class Runner:
         results.extend(opening)
         self._work.run(plan, results, self._store)
 
-    def _fingerprints(self, plan: Plan) -> dict[str, str]:
-        """Of the run's data and own losses. Refuses to go on with any that has changed."""
+    def _fingerprints(self, plan: Plan, opening: list[Result]) -> dict[str, str]:
+        """Of the run's data and own parts. Refuses to go on with any that has changed."""
         known = self._run.manifest().get("fingerprints", {})
         for case in plan.cases:
             name, found = f"{case.source.name}, p = {case.dim}", content_key(case.data)
@@ -158,10 +159,12 @@ class Runner:
             if resized or known.setdefault(name, found) != found:
                 why = why_changed(case.source.data, known.get(name, ""), found)
                 raise InputError(f"cannot resume {self._run.name}: {why}", "data")
-            for loss, digest in digests(case.source.loss).items():
-                if known.setdefault(f"loss {loss}", digest) != digest:
-                    why = f"the loss {loss!r} has been defined anew since the run began"
-                    raise InputError(f"cannot resume {self._run.name}: {why}", "loss")
+        for facts in (each["details"] for each in opening if each["kind"] == "source"):
+            for what, option, key in OWN_PARTS:
+                for name, digest in facts.get(key, {}).items():
+                    if known.setdefault(f"{what} {name}", digest) != digest:
+                        why = f"the {what} {name!r} has been defined anew since the run began"
+                        raise InputError(f"cannot resume {self._run.name}: {why}", option)
         return known
 
     def _store(self, results: list[Result]) -> None:

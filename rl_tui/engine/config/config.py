@@ -17,7 +17,7 @@ from rl_tui.engine.config.wording import stem_of
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.options import SECTIONS, Effect, traits_of
-from rl_tui.engine.core.quantities import METRICS
+from rl_tui.engine.core.quantities import DECLARED, METRICS
 from rl_tui.engine.data import check_data, check_features, is_model, is_path
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Experiment
@@ -71,6 +71,7 @@ class Config:
         self.session = session_options(self.table)
         self.sources = _sources(self.experiment, self.table)
         check_names_differ(_losses_given(self.table))
+        _check_metric(self.session.metric)
         of_preset = partial(_sources, self.experiment)
         current = without_stale_words(self.table, self.experiment, self.sources, of_preset)
         if current != self.table:
@@ -271,12 +272,15 @@ def validated(model: type[ModelT], keys: Mapping[str, Any], context: str = "") -
 
 def session_options(table: Table) -> SessionOptions:
     """The session's own options among the keys of `table`."""
-    session = validated(SessionOptions, {k: v for k, v in table.items() if k in SESSION_KEYS})
-    if session.metric and session.metric not in METRICS:
+    return validated(SessionOptions, {k: v for k, v in table.items() if k in SESSION_KEYS})
+
+
+def _check_metric(metric: str) -> None:
+    """Not for a stored run, which may hold metrics of parts that are not here."""
+    if metric and metric not in METRICS | DECLARED:
         EXPERIMENTS.usable()  # a plug-in names its own metrics as it loads
-    if session.metric and session.metric not in METRICS:
-        raise ConfigError([Complaint("metric", unknown("metric", session.metric, METRICS))])
-    return session
+    if metric and metric not in (known := METRICS | DECLARED):
+        raise ConfigError([Complaint("metric", unknown("metric", metric, known))])
 
 
 def _sources(experiment: Experiment, table: Table) -> tuple[SourceOptions, ...]:

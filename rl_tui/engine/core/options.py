@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
-from typing import Annotated, Any
+from types import MappingProxyType
+from typing import Annotated, Any, Protocol
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.quantities import Quantity
 
 # The headings of the form, in order.
 SECTIONS = ("Data", "Learning", "Run", "More")
@@ -72,6 +74,22 @@ class Part:
     summary: str = ""
     title: str = ""  # what a caption calls it, if not by its name
     Options: type[OptionModel] = OptionModel
+    quantities: Mapping[str, Quantity] = MappingProxyType({})  # the new metrics that it reports
+
+
+class Source(Protocol):
+    """A source's options as a part sees them: the shared ones, and any that a part declares."""
+
+    @property
+    def data(self) -> str: ...
+
+    @property
+    def labels(self) -> str: ...
+
+    @property
+    def loss(self) -> tuple[str, ...]: ...
+
+    def __getattr__(self, option: str) -> Any: ...
 
 
 def option(default: Any, help: str, label: str | None = None, **traits: Any) -> Any:

@@ -118,6 +118,10 @@ _NAMES = {
 }
 
 
+# The metrics that parts declare for themselves. A registry adds them as it takes a part in.
+DECLARED: dict[str, Quantity] = {}
+
+
 def check_metric(metric: str, facts: Iterable[Mapping[str, Any]]) -> None:
     """Refuse a chosen metric that none of the cases with these facts has."""
     available = dict.fromkeys(name for case in facts for name in case["metrics"])
@@ -126,7 +130,7 @@ def check_metric(metric: str, facts: Iterable[Mapping[str, Any]]) -> None:
 
 
 def of(name: str) -> Quantity:
-    known = METRICS.get(name) or AXES.get(name) or _NAMES.get(name)
+    known = METRICS.get(name) or DECLARED.get(name) or AXES.get(name) or _NAMES.get(name)
     return known or Quantity(name.replace("_", " "), "")
 
 

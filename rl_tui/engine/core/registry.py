@@ -1,13 +1,14 @@
 """Named parts of one kind: ours, and those that installed packages add by entry point."""
 
 import warnings
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.options import Part
+from rl_tui.engine.core.quantities import DECLARED
 
 PartT = TypeVar("PartT", bound=Part)
 
@@ -26,6 +27,8 @@ class Registry(MutableMapping[str, PartT]):
         self.what, self.option, self.built_in = what, option, built_in
         self._kind, self._group, self._loaded = kind, group, dict(built_in)
         self._given: dict[str, PartT] = {}  # by the caller's own code
+        for part in built_in.values():
+            DECLARED.update(part.quantities)
 
     def find(self, name: object) -> PartT:
         """The part, or an error for the user."""
@@ -64,10 +67,16 @@ class Registry(MutableMapping[str, PartT]):
     def __getitem__(self, name: str) -> PartT:
         if name not in self._loaded:
             self._loaded[name] = self._load(self._plug_ins[name])
+            DECLARED.update(self._loaded[name].quantities)
         return self._loaded[name]
 
     def __setitem__(self, name: str, part: PartT) -> None:
         self._loaded[name] = self._given[name] = part
+        DECLARED.update(part.quantities)
+
+    def others(self, names: Iterable[str]) -> dict[str, PartT]:
+        """Those of these parts that are not ours, and that a worker would lack."""
+        return {name: self[name] for name in names if name not in self.built_in}
 
     def __delitem__(self, name: str) -> None:
         del self._loaded[name]

@@ -16,8 +16,7 @@ OptionsT = TypeVar("OptionsT", bound=Any)
 def content_key(data: GaussianClusters | Pool) -> str:
     """The fingerprint of the data, its classes and its groups. The draws go by the data alone."""
     key = f"{data.fingerprint}-{data.label_fingerprint}"
-    grouped = isinstance(data, Pool) and data.group_fingerprint
-    return f"{key}-{grouped}" if grouped else key
+    return f"{key}-{data.group_fingerprint}" if data.group_fingerprint else key
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,22 @@ class Case(Generic[OptionsT]):
     @property
     def dim(self) -> int:
         return self.data.dim
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether its data is a pool, and not a model."""
+        return isinstance(self.data, Pool)
+
+    @property
+    def pool(self) -> Pool:
+        """Its data, for code that is reached only with a pool."""
+        assert isinstance(self.data, Pool)
+        return self.data
+
+    @property
+    def model(self) -> GaussianClusters:
+        assert isinstance(self.data, GaussianClusters)
+        return self.data
 
     @property
     def at(self) -> Point:

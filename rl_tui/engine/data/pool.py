@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import scipy
@@ -44,6 +44,11 @@ class Pool:
     repeating_ids: tuple[str, ...] = ()  # columns that may be the groups, for --group-column
     class_aliases: Sequence[str] = ()  # other names that --classes takes, such as MATLAB's numbers
 
+    # What a model may have, and a pool never does.
+    diagonals: ClassVar[None] = None
+    plus: ClassVar[None] = None
+    teacher: ClassVar[None] = None
+
     @property
     def size(self) -> int:
         return int(self.rows.shape[0])
@@ -69,6 +74,9 @@ class Pool:
     def centred(self) -> tuple[Array, Array, Array]:
         """The mean, and the spectrum and basis of the covariance."""
         return centred_spectrum(self.rows)
+
+    def spectrum_of(self, centred: bool) -> Array:
+        return self.centred[1] if centred else self.spectrum
 
     @cached_property
     def copies(self) -> Copies:

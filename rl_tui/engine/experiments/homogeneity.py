@@ -149,9 +149,9 @@ def _chosen(case: HomogeneityCase) -> list[int]:
         )
     if not 2 <= len(chosen) <= MOST_CLASSES:
         raise InputError(f"name 2 to {MOST_CLASSES} classes, not {len(chosen)}", "classes")
-    if isinstance(case.data, Pool):
+    if case.has_rows:
         for c in chosen:
-            if (rows := len(_rows_of(case.data, c))) < FEWEST_ROWS:
+            if (rows := len(_rows_of(case.pool, c))) < FEWEST_ROWS:
                 problem = f"class {names[c]!r} has {rows} samples, and needs {FEWEST_ROWS} or more"
                 raise InputError(problem, "classes")
     return chosen

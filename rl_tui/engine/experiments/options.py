@@ -15,6 +15,7 @@ from rl_tui.engine.core.options import (
     OptionModel,
     Part,
     Positive,
+    Source,
     Text,
     choice_of,
     listed,
@@ -76,11 +77,11 @@ def _losses(given: Any, info: ValidationInfo) -> tuple[str, ...]:
         raise ValueError(error.message) from None
 
 
-def _is_pool(source: Any) -> bool:
+def _is_pool(source: Source) -> bool:
     return not is_model(source.data)
 
 
-def _is_own_pool(source: Any) -> bool:
+def _is_own_pool(source: Source) -> bool:
     return is_path(source.data) and _is_pool(source)
 
 

@@ -10,7 +10,6 @@ from rl_tui.engine.core.options import number, option
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import GaussianClusters
 from rl_tui.engine.experiments.base import Case, Cost, Experiment, Layout, scale_doubt
 from rl_tui.engine.experiments.options import Alphas, Dims, SourceOptions
 from rl_tui.engine.fits import fit
@@ -87,7 +86,7 @@ class Rademacher(Experiment[RademacherOptions]):
         data = case.data
         if data.loses_directions(0.0):
             return [Outcome(status="no-theory", note=FAR_SCALES)] * len(points)
-        gaussian = isinstance(data, GaussianClusters) and len(data.weights) == 1
+        gaussian = not case.has_rows and len(case.model.weights) == 1
         note = BOUNDS if gaussian else f"{BOUNDS}; {CONJECTURE}"
         crowding = case.dim / data.rank  # α counts as n/rank
         return [_bound(theory, point["alpha"] * crowding, note) for point in points]

@@ -3,19 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import Part
+from rl_tui.engine.core.options import Part, Source
 from rl_tui.engine.core.packing import pack_integers
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Sample
 from rl_tui.engine.data.pool import NO_LABELS
-from rl_tui.engine.labels.truth import Mask, RealTargets, SeveralClasses, Truth, TwoClasses
+from rl_tui.engine.evaluation import POOL_METRICS, WEIGHTS, Evaluation, Split, Truth, split_of
+from rl_tui.engine.evaluation.truth import ClassTruth, RealTargets, SeveralClasses, TwoClasses
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,6 @@ class TrainingSet:
     X: Array
     y: Array
     rows: NDArray[np.intp] | None  # the rows of the pool that were drawn
-
-    def touches(self, pool: Pool) -> Mask:
-        """For each of the pool's rows: whether it was drawn, or any row of its group."""
-        groups = np.arange(pool.size) if pool.groups is None else pool.groups
-        drawn = np.zeros(pool.size, bool)
-        drawn[groups[self.rows]] = True
-        return drawn[groups]
 
 
 class Labels(Part, ABC):
@@ -48,13 +43,13 @@ class Labels(Part, ABC):
         """Whether these keys, as the user gave them, ask for such labels without naming them."""
         return False
 
-    def check(self, source: Any) -> None:
+    def check(self, source: Source) -> None:
         """Raise InputError, with its field, for options that do not go together."""
 
-    def check_classes(self, source: Any, names: Sequence[str]) -> None:
+    def check_classes(self, source: Source, names: Sequence[str]) -> None:
         """Raise InputError if a pool with these classes, or with none, cannot suit."""
 
-    def axes(self, source: Any) -> dict[str, Sequence[Any]]:
+    def axes(self, source: Source) -> dict[str, Sequence[Any]]:
         """Its options that are swept. Each point holds one value of each."""
         return {}
 
@@ -66,29 +61,20 @@ class Labels(Part, ABC):
         """What the user should know of them before any work."""
         return []
 
-    def in_words(self, source: Any, facts: Mapping[str, Any]) -> str:
+    def in_words(self, source: Source, facts: Mapping[str, Any]) -> str:
         """For captions. `facts` are empty until the data has been read."""
         return self.title or f"{self.name} labels"
 
     def usable_rows(self, case: Case, pool: Pool) -> NDArray[np.intp]:
         return np.arange(pool.size)
 
-    def unseen_rows(self, case: Case, training: TrainingSet) -> NDArray[np.intp]:
-        """The rows of a pool that a draw leaves to test on: with groups, the other groups'."""
-        assert isinstance(case.data, Pool)
-        usable = self.usable_rows(case, case.data)
-        return usable[~training.touches(case.data)[usable]]
+    def split(self, case: Case) -> Split:
+        return _split(self, case)
 
-    def unseen_mse(
-        self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
-    ) -> dict[str, Array]:
-        """The test MSE on those rows, if there are any."""
-        targets, rows = self.row_targets(case, at), self.unseen_rows(case, training)
-        assert isinstance(case.data, Pool) and targets is not None
-        if not len(rows):
-            return {}
-        misses = np.asarray(case.data.rows @ thetas) + biases - targets[:, None]
-        return {"test_mse": self.target_noise(at) + np.mean(misses[rows] ** 2, axis=0)}
+    def unseen_rows(self, case: Case, training: TrainingSet) -> NDArray[np.intp]:
+        """The rows of a pool that a draw leaves to test on."""
+        assert training.rows is not None
+        return self.split(case).usable[self.split(case).tested(training.rows)]
 
     @abstractmethod
     def label(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
@@ -102,6 +88,16 @@ class Labels(Part, ABC):
         self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
         """Metrics of the classifiers x·θ + b, with one entry for each column of `thetas`."""
+        if not case.has_rows:
+            return self.measure_on_model(case, at, training, thetas, biases)
+        assert training.rows is not None
+        evaluation = self.evaluation(case, at)
+        return evaluation.of_fits(training.rows, thetas, biases) if evaluation else {}
+
+    def measure_on_model(
+        self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
+    ) -> dict[str, Array]:
+        """Exactly, since a model has no rows to test on."""
         return {}
 
     def known(self, case: Case, at: Point) -> dict[str, float]:
@@ -117,8 +113,7 @@ class Labels(Part, ABC):
 
     def row_chances(self, case: Case, at: Point) -> Array | None:
         """π_i, for each of a pool's usable rows."""
-        pool, plus = case.data, self.class_chances(case, at)
-        assert isinstance(pool, Pool)
+        pool, plus = case.pool, self.class_chances(case, at)
         if plus is None:
             return None
         classes = np.zeros(pool.size, int) if pool.labels is None else pool.labels
@@ -146,36 +141,46 @@ class Labels(Part, ABC):
 
     def truth(self, case: Case, at: Point) -> Truth | None:
         """Of a pool's usable rows, from what the methods above tell."""
-        if not isinstance(pool := case.data, Pool):
-            return None
         if (targets := self.row_targets(case, at)) is not None:
             return RealTargets(targets, self.target_noise(at))
         if (codes := self.class_codes(case)) is not None:
-            return SeveralClasses(codes[pool.labels][self.usable_rows(case, pool)])
+            return SeveralClasses(codes[case.pool.labels][self.split(case).usable], codes.max() + 1)
         plus = self.row_chances(case, at)
         return None if plus is None else TwoClasses(plus)
 
+    def evaluation(self, case: Case, at: Point) -> Evaluation | None:
+        """None for a model, and for labels that have nothing to be tested on."""
+        if not case.has_rows or self.metric not in POOL_METRICS:
+            return None
+        if (truth := self.truth(case, at)) is None:
+            return None
+        names = dict.fromkeys((self.metric, *getattr(case.source, "metrics", ())))
+        weights = WEIGHTS[getattr(case.source, "class_weight", "none")].of_rows(truth)
+        return Evaluation(self.split(case), truth, weights, tuple(map(POOL_METRICS.find, names)))
+
     def class_shares(self, case: Case, at: Point) -> Array | None:
         """How common each label is that a fit can name. None for numbers."""
-        match self.truth(case, at):
-            case SeveralClasses(codes):
-                return np.bincount(codes) / len(codes)
-            case TwoClasses(plus):
-                return np.array([1 - plus.mean(), plus.mean()])
-        if isinstance(case.data, Pool) or self.output == "number":
-            return None
-        if self.output == "classes":
-            return case.data.weights
+        if case.has_rows:
+            truth = self.truth(case, at)
+            return truth.shares if isinstance(truth, ClassTruth) else None
+        weights = case.model.weights
+        if self.output != "sign":
+            return weights if self.output == "classes" else None
         if (chances := self.class_chances(case, at)) is not None:
-            return np.array([case.data.weights @ (1 - chances), case.data.weights @ chances])
+            return np.array([weights @ (1 - chances), weights @ chances])
         return np.full(2, 0.5) if self.has_teacher else None
 
     def baseline(self, case: Case, at: Point) -> float | None:
         """The test error or MSE of the best constant prediction."""
-        if truth := self.truth(case, at):
-            return float(truth.constant_losses().mean())
+        if evaluation := self.evaluation(case, at):
+            return evaluation.baseline(evaluation.metrics[0])
         shares = self.class_shares(case, at)
         return None if shares is None else float(1 - shares.max())
+
+
+@lru_cache(maxsize=2)  # asked for each draw in turn
+def _split(labels: Labels, case: Case) -> Split:
+    return split_of(case.pool, labels.usable_rows(case, case.pool))
 
 
 def require_classes(names: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ import scipy
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import NumberList, OptionModel, Text, listed, option
+from rl_tui.engine.core.options import NumberList, OptionModel, Source, Text, listed, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import MODELS, Case, GaussianClusters, Pool, Sample
@@ -18,7 +18,7 @@ from rl_tui.engine.labels.splits import split_classes, split_sides
 MOST_NAMED = 5  # classes on one side, in a caption
 
 
-def _has_own_labels(source: Any) -> bool:
+def _has_own_labels(source: Source) -> bool:
     return source.data in MODELS and MODELS[source.data].own_labels is not None
 
 
@@ -51,16 +51,16 @@ class ClassLabels(Labels):
     def is_implied(self, given: Mapping[str, Any]) -> bool:
         return bool(given.get("classes")) or "label_noise" in given
 
-    def check(self, source: Any) -> None:
+    def check(self, source: Source) -> None:
         if source.classes:
             split_sides(source.classes)
 
-    def check_classes(self, source: Any, names: Sequence[str]) -> None:
+    def check_classes(self, source: Source, names: Sequence[str]) -> None:
         require_classes(names)
         if source.classes or len(names) != 2:
             split_classes(source.classes, names)
 
-    def axes(self, source: Any) -> dict[str, Sequence[Any]]:
+    def axes(self, source: Source) -> dict[str, Sequence[Any]]:
         return {"label_noise": source.label_noise}
 
     def facts(self, case: Case) -> dict[str, Any]:
@@ -70,12 +70,12 @@ class ClassLabels(Labels):
         sides = [[name for name, plus in pairs if plus == side] for side in (1, 0)]
         first, second = map(", ".join, sides)
         about: dict[str, Any] = {"split": f"+1 for {first} and −1 for {second}", "sides": sides}
-        if isinstance(case.data, Pool):
+        if case.has_rows:
             about["predicted"] = [second, first]
-            about |= describe_classes(case.data, self.usable_rows(case, case.data))
+            about |= describe_classes(case.pool, self.split(case).usable)
         return about
 
-    def in_words(self, source: Any, facts: Mapping[str, Any]) -> str:
+    def in_words(self, source: Source, facts: Mapping[str, Any]) -> str:
         if sides := facts.get("sides"):
             named = (", ".join(x) if len(x) <= MOST_NAMED else f"{len(x)} others" for x in sides)
             return f"classes {' vs '.join(named)}"
@@ -92,26 +92,20 @@ class ClassLabels(Labels):
 
     def metrics(self, case: Case) -> list[str]:
         metrics = ["test_error", *self.known(case, {"alpha": 1.0})]
-        if isinstance(case.data, GaussianClusters):
-            metrics.append("M")
-        return metrics
+        return metrics if case.has_rows else [*metrics, "M"]
 
-    def measure(
+    def measure_on_model(
         self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
         """Test labels are as noisy as the training labels."""
-        data, plus = case.data, self.class_chances(case, at)
-        if isinstance(data, GaussianClusters):
-            columns = _on_model(data, thetas, biases, plus)
-            model, noise = MODELS.get(case.source.data), at.get("label_noise", 0.0)
-            if best := model and model.bayes_classifier(case.source, training.X, training.y, noise):
-                theta, bias = best[0][:, None] / np.sqrt(case.dim), np.array([best[1]])
-                least = _on_model(data, theta, bias, plus)["test_error"]
-                columns["bayes_error"] = np.repeat(least, len(biases))
-            return columns
-        return unseen_error(
-            data, self.unseen_rows(case, training), plus[data.labels], thetas, biases
-        )
+        plus = self.class_chances(case, at)
+        columns = _on_model(case.model, thetas, biases, plus)
+        model, noise = MODELS.get(case.source.data), at.get("label_noise", 0.0)
+        if best := model and model.bayes_classifier(case.source, training.X, training.y, noise):
+            theta, bias = best[0][:, None] / np.sqrt(case.dim), np.array([best[1]])
+            least = _on_model(case.model, theta, bias, plus)["test_error"]
+            columns["bayes_error"] = np.repeat(least, len(biases))
+        return columns
 
     def known(self, case: Case, at: Point) -> dict[str, float]:
         model, noise = MODELS.get(case.source.data), at.get("label_noise", 0.0)
@@ -130,20 +124,9 @@ def flipped(y: Array, at: Point, rng: np.random.Generator) -> Array:
     return np.where(rng.random(len(y)) < at.get("label_noise", 0.0), -y, y)
 
 
-def unseen_error(
-    pool: Pool, rows: NDArray[np.intp], plus: Array, thetas: Array, biases: Array
-) -> dict[str, Array]:
-    """The test error on these rows, if there are any. `plus` is π_i for all the pool's rows."""
-    if not len(rows):
-        return {}
-    # One pass over the shared pool, rather than a private copy of the held-out rows.
-    scores, chance = np.asarray(pool.rows @ thetas)[rows] + biases, plus[rows, None]
-    return {"test_error": (chance * (scores <= 0) + (1 - chance) * (scores >= 0)).mean(axis=0)}
-
-
 def _clean_chances(case: Case) -> Array:
     data, split = case.data, case.source.classes
-    if isinstance(data, Pool):
+    if case.has_rows:
         data.require_labels()
         if len(data.class_names) == 2 and not split:
             # Classes are sorted, so a file's −1/+1 or 0/1 keep their sense.

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, GaussianClusters, Pool, Sample, is_model
@@ -28,7 +29,7 @@ class ManyClasses(Labels):
     metric = "test_error"
     losses = ("square", "logistic")
 
-    def check(self, source: Any) -> None:
+    def check(self, source: Source) -> None:
         for loss in set(source.loss) - set(self.losses):
             raise InputError(
                 f"multiclass labels take the square or logistic loss, not {loss}; for that, choose"
@@ -42,26 +43,26 @@ class ManyClasses(Labels):
         if source.classes and is_model(source.data):
             raise InputError("each of a model's clusters is a class, so none is chosen", "classes")
 
-    def check_classes(self, source: Any, names: Sequence[str]) -> None:
+    def check_classes(self, source: Source, names: Sequence[str]) -> None:
         require_classes(names)
         listed_classes(source.classes, names)
 
     def facts(self, case: Case) -> dict[str, Any]:
-        codes, data = self.class_codes(case), case.data
+        codes = self.class_codes(case)
         K = int(codes.max()) + 1
-        if isinstance(data, GaussianClusters):
+        if not case.has_rows:
             return {"classes": K, "split": f"in {K} classes"}
-        counts = np.bincount(np.asarray(data.labels))[codes >= 0]
+        counts = np.bincount(np.asarray(case.pool.labels))[codes >= 0]
         sizes = "–".join(dict.fromkeys(f"{count:,}" for count in (counts.min(), counts.max())))
         about: dict[str, Any] = {"classes": K, "split": f"in {K} classes of {sizes} rows"}
-        about["predicted"] = np.array(data.class_names)[codes >= 0].tolist()
-        return about | describe_classes(data, self.usable_rows(case, data))
+        about["predicted"] = np.array(case.pool.class_names)[codes >= 0].tolist()
+        return about | describe_classes(case.pool, self.split(case).usable)
 
     def notices(self, case: Case) -> list[str]:
         names = np.array(case.data.class_names)[self.class_codes(case) >= 0]
         return doubts_about(names.tolist())
 
-    def in_words(self, source: Any, facts: Mapping[str, Any]) -> str:
+    def in_words(self, source: Source, facts: Mapping[str, Any]) -> str:
         if source.classes:
             return f"classes {source.classes}"
         return f"{facts.get('classes', 'all')} classes"
@@ -77,29 +78,19 @@ class ManyClasses(Labels):
     def metrics(self, case: Case) -> list[str]:
         return ["test_error"]
 
-    def measure(
+    def measure_on_model(
         self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
         """`thetas` is p×K×fits, and `biases` K×fits."""
-        data, fits = case.data, list(zip(np.moveaxis(thetas, 2, 0), biases.T, strict=True))
-        if isinstance(data, GaussianClusters):
-            return {"test_error": np.array([_on_model(data, *fit) for fit in fits])}
-        if not len(rows := self.unseen_rows(case, training)):
-            return {}
-        own = np.arange(len(rows)), self.class_codes(case)[data.labels][rows]
-        errors = []
-        for theta, bias in fits:
-            scores = np.asarray(data.rows @ theta)[rows] + bias
-            errors.append(np.mean(np.sum(scores < scores[own][:, None], axis=1) < len(bias) - 1))
-        return {"test_error": np.array(errors)}
+        fits = zip(np.moveaxis(thetas, 2, 0), biases.T, strict=True)
+        return {"test_error": np.array([_on_model(case.model, *fit) for fit in fits])}
 
     def class_codes(self, case: Case) -> NDArray[np.int64]:
-        if isinstance(case.data, Pool):
-            case.data.require_labels()
+        case.data.require_labels()
         names = case.data.class_names
         chosen = listed_classes(case.source.classes, names, case.data.class_aliases)
         if len(chosen) > MOST_CLASSES or (
-            isinstance(case.data, Pool) and len(chosen) > max(case.data.size / 2, 10)
+            case.has_rows and len(chosen) > max(case.pool.size / 2, 10)
         ):
             message = f"the labels take {len(chosen):,} values, too many for classes"
             raise InputError(f"{message}; for real numbers, use --labels target", "labels")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Sample, is_model
@@ -21,13 +22,13 @@ class Targets(Labels):
     metric = "test_mse"
     losses = ("square",)
 
-    def check(self, source: Any) -> None:
+    def check(self, source: Source) -> None:
         if is_model(source.data):
             raise InputError(
                 "a Gaussian model has no column of targets; teacher-linear gives it some", "labels"
             )
 
-    def check_classes(self, source: Any, names: Sequence[str]) -> None:
+    def check_classes(self, source: Source, names: Sequence[str]) -> None:
         require_classes(names)
 
     def facts(self, case: Case) -> dict[str, Any]:
@@ -38,16 +39,13 @@ class Targets(Labels):
         return {"unit": variance, "split": f"of mean {mean:.4g} and variance {variance:.4g}"}
 
     def label(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
-        return _as_numbers(case.data)[sample.classes]
+        return _as_numbers(case.pool)[sample.classes]
 
     def metrics(self, case: Case) -> list[str]:
         return ["test_mse"]
 
-    measure = Labels.unseen_mse
-
     def row_targets(self, case: Case, at: Point) -> Array:
-        assert isinstance(case.data, Pool)
-        return _as_numbers(case.data)[case.data.labels]
+        return _as_numbers(case.pool)[case.pool.labels]
 
 
 @lru_cache(maxsize=2)

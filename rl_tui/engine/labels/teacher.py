@@ -8,19 +8,19 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import NumberList, OptionModel, listed, option
+from rl_tui.engine.core.options import NumberList, OptionModel, Source, listed, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import MODELS, Case, GaussianClusters, Pool, Sample
+from rl_tui.engine.data import MODELS, Case, Pool, Sample
 from rl_tui.engine.labels.base import Labels, TrainingSet, describe_rows
-from rl_tui.engine.labels.classes import FlipOptions, flipped, unseen_error
+from rl_tui.engine.labels.classes import FlipOptions, flipped
 from rl_tui.engine.theory.teachers.model import sign_error
 
 # Keeps a pool's teacher apart from the random features of the same base seed.
 TEACHER_STREAM = 0x7EAC
 
 
-def _is_synthetic(source: Any) -> bool:
+def _is_synthetic(source: Source) -> bool:
     return source.data in MODELS
 
 
@@ -46,14 +46,14 @@ class SignTeacherOptions(TeacherOptions, FlipOptions):
 class _Teacher(Labels):
     bayes_metric: str
 
-    def axes(self, source: Any) -> dict[str, Sequence[Any]]:
+    def axes(self, source: Source) -> dict[str, Sequence[Any]]:
         shape = ("teacher_decay", "teacher_density") if _is_synthetic(source) else ()
         return {axis: getattr(source, axis) for axis in ("teacher_noise", *shape)}
 
     def facts(self, case: Case) -> dict[str, Any]:
-        data = case.data
-        if isinstance(data, Pool):
+        if case.has_rows:
             return {}
+        data = case.model
         if len(data.weights) > 1 or data.means.any():
             raise InputError("a teacher needs one Gaussian of mean 0, or a pool", "labels")
         if not (_is_synthetic(case.source) or data.teacher is not None):
@@ -62,7 +62,7 @@ class _Teacher(Labels):
 
     def metrics(self, case: Case) -> list[str]:
         metrics = [self.metric]
-        if isinstance(case.data, GaussianClusters):
+        if not case.has_rows:
             plain = {"teacher_decay": min(case.source.teacher_decay, key=abs)}
             plain["teacher_density"] = max(case.source.teacher_density)
             if has_bayes_optimum(case, plain) or 0 in np.ravel(getattr(case.source, "decay", 1)):
@@ -70,9 +70,9 @@ class _Teacher(Labels):
         return [*metrics, "m"]
 
     def teacher(self, case: Case, at: Point) -> Array:
-        data = case.data
-        if isinstance(data, Pool):
-            return _pool_teacher(data, case.source.seed)
+        if case.has_rows:
+            return _pool_teacher(case.pool, case.source.seed)
+        data = case.model
         if data.teacher is not None:
             return data.teacher
         j = np.arange(1.0, data.dim + 1)
@@ -85,21 +85,23 @@ class _Teacher(Labels):
         return clean + np.sqrt(at.get("teacher_noise", 0.0)) * rng.standard_normal(len(clean))
 
     def _row_outputs(self, case: Case) -> Array:
-        assert isinstance(case.data, Pool)
-        return np.asarray(case.data.rows @ self.teacher(case, {})) / np.sqrt(case.dim)
+        return np.asarray(case.pool.rows @ self.teacher(case, {})) / np.sqrt(case.dim)
 
     def _overlaps(self, case: Case, at: Point, thetas: Array) -> tuple[float, Array, Array]:
         """⟨σθ*²⟩, m, and the variance of the part of each score that is not along the teacher."""
-        model, star = case.data, self.teacher(case, at) / np.sqrt(case.dim)
-        assert isinstance(model, GaussianClusters)
+        model, star = case.model, self.teacher(case, at) / np.sqrt(case.dim)
         covariance = model.covariances[0]
         pushed = covariance * star if covariance.ndim == 1 else covariance @ star
         signal, m = float(star @ pushed), pushed @ thetas
         return signal, m, model.score_moments(thetas - np.outer(star, m / signal))[1][0]
 
-    def _pool_overlap(self, case: Case, thetas: Array) -> Array:
-        assert isinstance(case.data, Pool)
-        return self._row_outputs(case) @ case.data.rows @ thetas / case.data.size
+    def measure(
+        self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
+    ) -> dict[str, Array]:
+        columns = super().measure(case, at, training, thetas, biases)
+        if case.has_rows:
+            columns["m"] = self._row_outputs(case) @ case.pool.rows @ thetas / case.pool.size
+        return columns
 
 
 class SignTeacher(_Teacher):
@@ -112,24 +114,20 @@ class SignTeacher(_Teacher):
     def is_implied(self, given: Mapping[str, Any]) -> bool:
         return not given.keys().isdisjoint(TeacherOptions.model_fields)
 
-    def axes(self, source: Any) -> dict[str, Sequence[Any]]:
+    def axes(self, source: Source) -> dict[str, Sequence[Any]]:
         return {"label_noise": source.label_noise, **super().axes(source)}
 
     def facts(self, case: Case) -> dict[str, Any]:
-        if isinstance(case.data, Pool):
+        if case.has_rows:
             return describe_rows((self._row_outputs(case) > 0).astype(int), ("−1", "+1"))
         return super().facts(case)
 
     def label(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
         return flipped(np.where(self._output(case, sample, at, rng) > 0, 1.0, -1.0), at, rng)
 
-    def measure(
+    def measure_on_model(
         self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
-        if isinstance(case.data, Pool):
-            rows = self.unseen_rows(case, training)
-            error = unseen_error(case.data, rows, self.row_chances(case, at), thetas, biases)
-            return error | {"m": self._pool_overlap(case, thetas)}
         signal, m, rest = self._overlaps(case, at, thetas)
         rho = signal + at.get("teacher_noise", 0.0)
         rest = rest + m**2 * (1 / signal - 1 / rho)
@@ -160,22 +158,18 @@ class LinearTeacher(_Teacher):
 
     def facts(self, case: Case) -> dict[str, Any]:
         facts = super().facts(case)
-        if isinstance(case.data, GaussianClusters) and case.data.teacher is not None:
+        if case.data.teacher is not None:
             facts["unit"] = self._overlaps(case, {}, np.zeros((case.dim, 1)))[0]
         return facts
 
     def label(self, case: Case, sample: Sample, at: Point, rng: np.random.Generator) -> Array:
         return self._output(case, sample, at, rng)
 
-    def measure(
+    def measure_on_model(
         self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
-        noise = self.target_noise(at)
-        if isinstance(case.data, GaussianClusters):
-            signal, m, rest = self._overlaps(case, at, thetas)
-            return {"test_mse": noise + rest + (signal - m) ** 2 / signal + biases**2, "m": m}
-        error = self.unseen_mse(case, at, training, thetas, biases)
-        return {"m": self._pool_overlap(case, thetas)} | error
+        noise, (signal, m, rest) = self.target_noise(at), self._overlaps(case, at, thetas)
+        return {"test_mse": noise + rest + (signal - m) ** 2 / signal + biases**2, "m": m}
 
     def row_targets(self, case: Case, at: Point) -> Array:
         return self._row_outputs(case)
@@ -184,7 +178,7 @@ class LinearTeacher(_Teacher):
         return float(at.get("teacher_noise", 0.0))
 
     def baseline(self, case: Case, at: Point) -> float | None:
-        if isinstance(case.data, Pool):
+        if case.has_rows:
             return super().baseline(case, at)
         return self._overlaps(case, at, np.zeros((case.dim, 1)))[0] + self.target_noise(at)
 
@@ -192,13 +186,7 @@ class LinearTeacher(_Teacher):
 def has_bayes_optimum(case: Case, at: Point) -> bool:
     """For Σ = I and equal weights, which a learner cannot tell from a random direction."""
     plain = at.get("teacher_decay") == 0 and at.get("teacher_density") == 1
-    model = case.data
-    return (
-        plain
-        and _is_synthetic(case.source)
-        and isinstance(model, GaussianClusters)
-        and bool(np.all(model.covariances == 1))
-    )
+    return plain and _is_synthetic(case.source) and bool(np.all(case.model.covariances == 1))
 
 
 @lru_cache(maxsize=4)

@@ -12,8 +12,8 @@ from rl_tui.engine.data import data_facts
 from rl_tui.engine.data.features import FEATURES, feature_key
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Case, Layout, content_key, group
-from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.losses import own as own_losses
+from rl_tui.engine.planning import own_parts
 from rl_tui.engine.planning.repetitions import due
 from rl_tui.engine.planning.tasks import Task
 
@@ -32,7 +32,7 @@ class Plan:
         self.cases = cases
         self._metric = config.session.metric
         self._naming = config.naming
-        self._losses = {each.name: own_losses.pack(each.loss) for each in config.sources}
+        self._own_parts = {each.name: own_parts.pack(each) for each in config.sources}
         self._points = []
         for case in cases:
             with self._naming(case.source):
@@ -81,7 +81,8 @@ class Plan:
         yield EXPERIMENTS.clash(self.experiment.name)
         for case in self.cases:
             yield FEATURES.clash(feature_key(case.source.features))
-            yield from map(LOSSES.clash, case.source.loss)
+            for option, registry in own_parts.REGISTRIES.items():
+                yield from map(registry.clash, getattr(case.source, option, ()))
 
     def opening_results(self) -> list[Result]:
         """What is known before any task: each case's facts, and the points that are skipped."""
@@ -197,7 +198,7 @@ class Plan:
         seconds: float = 0.0,
     ) -> Task:
         about = (self.experiment.name, case.source, content_key(case.data), case.simulated)
-        return Task(*about, kind, variant, points, slow, seconds, self._losses[case.source.name])
+        return Task(*about, kind, variant, points, slow, seconds, self._own_parts[case.source.name])
 
 
 def _curves(points: list[Point], layout: Layout) -> list[list[Point]]:

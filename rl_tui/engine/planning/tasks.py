@@ -2,14 +2,14 @@
 
 import traceback
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result
 from rl_tui.engine.data import GaussianClusters, Pool
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Case
 from rl_tui.engine.experiments.options import SourceOptions
-from rl_tui.engine.losses.own import unpack
+from rl_tui.engine.planning.own_parts import unpack
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Task:
     points: list[Point]
     slow: bool = False  # worth a worker, and a place in the progress count
     seconds: float = 0.0  # a rough estimate, of a fit
-    losses: bytes = b""  # the user's own, which a worker would lack
+    own_parts: dict[str, bytes] = field(default_factory=dict)  # which a worker would lack
     settled: list[Point] | None = None  # the points, with what the theory has chosen for them
     threads: int = 1  # for BLAS, where cores would otherwise idle
 
@@ -53,7 +53,7 @@ def perform(task: Task, data: GaussianClusters | Pool) -> list[Result]:
     """One result for each of the task's points. An error fails them, not the run."""
     experiment, case = EXPERIMENTS[task.experiment], Case(task.source, data, task.simulated)
     try:
-        unpack(task.losses)
+        unpack(task.own_parts)
         if task.kind == "fit":
             points = task.settled or task.points
             return task.results(experiment.simulate(case, points, int(task.variant)))

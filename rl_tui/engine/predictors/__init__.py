@@ -1,7 +1,6 @@
 """The theories of learning curves. A new one is a file here and a line in the registry."""
 
-from typing import Any
-
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.registry import Registry, by_name
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors.base import Finding, Predictor
@@ -37,14 +36,14 @@ SIBLINGS = (
 __all__ = ["AUTO", "PREDICTORS", "Finding", "Predictor", "chosen_predictors", "predictor_for"]
 
 
-def predictor_for(name: str, source: Any) -> Predictor:
+def predictor_for(name: str, source: Source) -> Predictor:
     """With no sibling for these labels, the theory itself says why it does not cover them."""
     labels = LABELS[source.labels]
     siblings = (each for each in SIBLINGS if each.name == name and each.is_for(labels))
     return next(siblings, PREDICTORS[name])
 
 
-def chosen_predictors(source: Any, auto: str | None = None) -> list[Predictor]:
+def chosen_predictors(source: Source, auto: str | None = None) -> list[Predictor]:
     """`auto` replaces the usual meaning of that word."""
     auto = auto or next(name for name, each in PREDICTORS.items() if each.is_default(source))
     names = dict.fromkeys(auto if name == AUTO else name for name in source.theory)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rl_tui.engine.core.options import Part
+from rl_tui.engine.core.options import Part, Source
 from rl_tui.engine.core.packing import pack_chances
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.reasons import Reason
@@ -40,12 +40,12 @@ class Predictor(Part, ABC):
         """Whether it is the form of its theory that these labels need."""
         return labels.output == self.output
 
-    def is_default(self, source: Any) -> bool:
+    def is_default(self, source: Source) -> bool:
         """Whether `auto` means this theory. The first in the registry that says so is taken."""
         return False
 
     @abstractmethod
-    def why_not_for(self, source: Any, at: Point) -> str | None:
+    def why_not_for(self, source: Source, at: Point) -> str | None:
         """Why it says nothing of these labels or this point, whatever the data."""
 
     def why_not_on(self, case: Case, at: Point) -> str | None:
@@ -68,7 +68,7 @@ class Predictor(Part, ABC):
         """Whether the app may compute this slow point unasked."""
         return case.dim <= LIVE_DIM
 
-    def memory(self, source: Any, shape: Shape) -> int:
+    def memory(self, source: Source, shape: Shape) -> int:
         """The bytes that it needs beyond the data."""
         return 0
 
@@ -85,7 +85,7 @@ class Predictor(Part, ABC):
         """How far finite size may put the simulation from it, beyond what any theory is allowed."""
         return 0.0
 
-    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
+    def findings(self, source: Source, row: Row, facts: Row) -> Iterator[Finding]:
         """What in these facts of the data explains that the row misses this theory."""
         yield from ()
 

@@ -10,10 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rl_tui.engine.core.rank import covariance_spectrum
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import Case, Pool
+from rl_tui.engine.data import Case
 from rl_tui.engine.predictors.base import Predictor, sample_count
 
 BEST = "best"
@@ -72,12 +71,7 @@ def _scores(predictor: Predictor, case: Case, trials: list[Point]) -> list[float
 
 
 def _spectrum(case: Case, at: Point) -> Array:
-    data = case.data
-    if isinstance(data, Pool):
-        spectrum = data.centred[1] if at.get("bias") == "learned" else data.spectrum
-    else:
-        covariance = data.mean_covariance
-        spectrum = covariance if covariance.ndim == 1 else covariance_spectrum(covariance)[0]
+    spectrum = case.data.spectrum_of(centred=at.get("bias") == "learned")
     return spectrum[spectrum > 0]
 
 

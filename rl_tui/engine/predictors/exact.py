@@ -1,12 +1,11 @@
 """A Gaussian model's own theory."""
 
-from typing import Any
-
 import numpy as np
 
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import Case, GaussianClusters, Pool, is_model
+from rl_tui.engine.data import Case, is_model
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors.stand_in import StandIn
 from rl_tui.engine.theory import Mixture
@@ -19,10 +18,10 @@ class ExactTheory(StandIn):
     name = "exact"
     summary = "a Gaussian model's own theory"
 
-    def is_default(self, source: Any) -> bool:
+    def is_default(self, source: Source) -> bool:
         return is_model(source.data)
 
-    def why_not_for(self, source: Any, at: Point) -> str | None:
+    def why_not_for(self, source: Source, at: Point) -> str | None:
         return None
 
     def why_not_on(self, case: Case, at: Point) -> str | None:
@@ -31,20 +30,17 @@ class ExactTheory(StandIn):
         return self.why_no_clusters(case, at) or super().why_not_on(case, at)
 
     def why_no_clusters(self, case: Case, at: Point) -> str | None:
-        return "the exact theory needs a Gaussian model" if isinstance(case.data, Pool) else None
+        return "the exact theory needs a Gaussian model" if case.has_rows else None
 
     def is_slow(self, case: Case) -> bool:
-        covariances = (
-            case.data.covariances if isinstance(case.data, GaussianClusters) else np.empty(0)
-        )
+        covariances = np.empty(0) if case.has_rows else case.model.covariances
         return covariances.ndim == 3 and covariances.size > SLOW_ENTRIES and len(covariances) > 1
 
     def keeps_the_basis(self, case: Case) -> bool:
-        return isinstance(case.data, GaussianClusters) and case.data.diagonals is not None
+        return case.data.diagonals is not None
 
     def mixture(self, case: Case, at: Point) -> Mixture:
-        model = case.data
-        assert isinstance(model, GaussianClusters)
+        model = case.model
         covariances = model.covariances if model.diagonals is None else model.diagonals
         return Mixture(model.weights, covariances, model.means, self.chances(case, at))
 

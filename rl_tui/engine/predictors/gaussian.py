@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.rank import covariance_root, root_spectrum, without_nulls
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Case, GaussianClusters, Pool
@@ -20,26 +20,21 @@ class MatchingGaussian(StandIn):
     name = "gaussian"
     summary = "one Gaussian with the data's second moment"
 
-    def is_default(self, source: Any) -> bool:
+    def is_default(self, source: Source) -> bool:
         return LABELS[source.labels].are_coin_flips({}) and not any(getattr(source, "l1", ()))
 
-    def why_not_for(self, source: Any, at: Point) -> str | None:
+    def why_not_for(self, source: Source, at: Point) -> str | None:
         if LABELS[source.labels].are_coin_flips(at):
             return None
         return f"the {self.name} theory needs random labels; auto takes others"
 
     def keeps_the_basis(self, case: Case) -> bool:
-        data = case.data
-        return (
-            isinstance(data, GaussianClusters)
-            and data.covariances.ndim == 2
-            and not data.means.any()
-        )
+        return not case.has_rows and case.model.covariances.ndim == 2 and not case.model.means.any()
 
     def mixture(self, case: Case, at: Point) -> Mixture:
         return _matching_gaussian(case.data, biased=bool(at.get("bias")))
 
-    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
+    def findings(self, source: Source, row: Row, facts: Row) -> Iterator[Finding]:
         yield from evidence.unequal_covariances(facts)
         yield from evidence.unequal_leverage(facts)
         yield from evidence.small_pool(row, facts)

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Case
 from rl_tui.engine.predictors import evidence
@@ -18,7 +18,7 @@ class Iid(MatchingGaussian):
     name = "iid"
     summary = "N(0, I), whatever the data"
 
-    def is_default(self, source: Any) -> bool:
+    def is_default(self, source: Source) -> bool:
         return False
 
     def why_not_on(self, case: Case, at: Point) -> str | None:
@@ -27,7 +27,7 @@ class Iid(MatchingGaussian):
     def mixture(self, case: Case, at: Point) -> Mixture:
         return Mixture.gaussian(np.ones(1))
 
-    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
+    def findings(self, source: Source, row: Row, facts: Row) -> Iterator[Finding]:
         dim = row["dim"]
         by_sampling = evidence.SPREAD_FACTOR * math.sqrt(dim / facts.get("size", math.inf))
         off_identity = facts.get("off_identity", 0) > evidence.NOTABLE_SHARE + by_sampling

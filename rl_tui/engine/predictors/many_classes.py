@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point
-from rl_tui.engine.data import Case, GaussianClusters, Pool, Shape
+from rl_tui.engine.data import Case, Shape
 from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
 from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.predictors.base import Predictor, Row, predicted, sample_count
@@ -55,34 +56,33 @@ class ExactClasses(Predictor):
     batch = 1
     output = "classes"
 
-    def why_not_for(self, source: Any, at: Point) -> str | None:
+    def why_not_for(self, source: Source, at: Point) -> str | None:
         return _why_no_limit(at)
 
     def why_not_on(self, case: Case, at: Point) -> str | None:
-        if isinstance(case.data, Pool):
+        if case.has_rows:
             return "the exact theory needs a Gaussian model"
         return super().why_not_on(case, at)
 
     def why_too_large(self, case: Case, at: Point) -> str | None:
-        if not (_is_softmax(at) and isinstance(case.data, GaussianClusters)):
+        if case.has_rows or not _is_softmax(at):
             return None
         K = _class_count(case)
         if K > MOST_CLASSES:
             return f"the softmax's theory takes up to {MOST_CLASSES} classes, not {K}"
-        if case.data.covariances.ndim == 3 and (K - 1) * case.dim > MOST_DENSE_WEIGHTS:
+        if case.model.covariances.ndim == 3 and (K - 1) * case.dim > MOST_DENSE_WEIGHTS:
             limit = f"(K − 1)p ≤ {MOST_DENSE_WEIGHTS:,}"
             return f"with dense covariances, the softmax's theory needs {limit}"
         return None
 
     def is_slow(self, case: Case) -> bool:
-        if isinstance(case.data, Pool):
+        if case.has_rows:
             return False
         many = _class_count(case) > MOST_CLASSES
         return many or "logistic" in case.source.loss or ExactTheory().is_slow(case)
 
     def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
-        data = case.data
-        assert isinstance(data, GaussianClusters)
+        data = case.model
         model = Mixture(data.weights, data.covariances, data.means, np.full(len(data.means), 0.5))
         for curve in curves:
             lam, learned = curve[0]["lam"], curve[0].get("bias") == "learned"
@@ -109,7 +109,7 @@ class ExactClasses(Predictor):
 class ResolvedClasses(RowTheory):
     output = "classes"
 
-    def why_not_for(self, source: Any, at: Point) -> str | None:
+    def why_not_for(self, source: Source, at: Point) -> str | None:
         return _why_no_limit(at)
 
     def why_too_large(self, case: Case, at: Point) -> str | None:
@@ -127,7 +127,7 @@ class ResolvedClasses(RowTheory):
         products = (usable_count(case) or 0) * (_class_count(case) * case.dim) ** 2
         return products <= LIVE_PRODUCTS if _is_softmax(at) else super().is_live(case, at)
 
-    def memory(self, source: Any, shape: Shape) -> int:
+    def memory(self, source: Source, shape: Shape) -> int:
         """For ten classes, since their number is not known before the data is read."""
         weights = min(9 * shape.dim, MOST_WEIGHTS) if "logistic" in source.loss else 0
         return super().memory(source, shape) + 4_000 * (shape.rows or 0) + 40 * weights**2
@@ -148,7 +148,7 @@ class NoDiagonalClasses(Predictor):
     name = "resolved-diagonal"
     output = "classes"
 
-    def why_not_for(self, source: Any, at: Point) -> str | None:
+    def why_not_for(self, source: Source, at: Point) -> str | None:
         return "the diagonal form is too rough for many classes; resolved takes them"
 
     def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
@@ -156,8 +156,7 @@ class NoDiagonalClasses(Predictor):
 
 
 def _row_classes(case: Case) -> Any:
-    assert isinstance(case.data, Pool)
     codes = LABELS[case.source.labels].class_codes(case)
     assert codes is not None
-    codes = codes[case.data.labels]
+    codes = codes[case.pool.labels]
     return codes[codes >= 0]

@@ -1,13 +1,13 @@
 """One Gaussian for each class of a pool. For a Gaussian model it is the exact theory."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import Case, GaussianClusters, Pool, Shape, is_model
+from rl_tui.engine.data import Case, Pool, Shape, is_model
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Row
@@ -25,37 +25,37 @@ class ClassMixture(ExactTheory):
     name = "mixture"
     summary = "one Gaussian for each class"
 
-    def is_default(self, source: Any) -> bool:
+    def is_default(self, source: Source) -> bool:
         return False
 
-    def why_not_for(self, source: Any, at: Point) -> str | None:
+    def why_not_for(self, source: Source, at: Point) -> str | None:
         if at.get("lam") == "best" and not is_model(source.data):
             return "the mixture theory is in-sample, so it cannot choose λ; resolved can"
         return None
 
     def why_no_clusters(self, case: Case, at: Point) -> str | None:
-        if isinstance(case.data, GaussianClusters):
+        if not case.has_rows:
             return None
-        if case.data.labels is None:
+        if case.pool.labels is None:
             return "the mixture theory needs a pool with classes"
-        return _class_without_spread(case.data, self.chances(case, at))
+        return _class_without_spread(case.pool, self.chances(case, at))
 
     def is_slow(self, case: Case) -> bool:
-        return isinstance(case.data, Pool) or super().is_slow(case)
+        return case.has_rows or super().is_slow(case)
 
-    def memory(self, source: Any, shape: Shape) -> int:
+    def memory(self, source: Source, shape: Shape) -> int:
         return 8 * 3 * USUAL_CLASSES * shape.dim**2 if shape.rows else 0
 
     def mixture(self, case: Case, at: Point) -> Mixture:
-        if isinstance(case.data, Pool):
-            return _class_mixture(case.data, self.chances(case, at))
+        if case.has_rows:
+            return _class_mixture(case.pool, self.chances(case, at))
         return super().mixture(case, at)
 
     def caveat(self, case: Case) -> str:
         informative = not LABELS[case.source.labels].are_coin_flips({})
-        return IN_SAMPLE if informative and isinstance(case.data, Pool) else ""
+        return IN_SAMPLE if informative and case.has_rows else ""
 
-    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
+    def findings(self, source: Source, row: Row, facts: Row) -> Iterator[Finding]:
         coin_flips = LABELS[source.labels].are_coin_flips({})
         if "size" in facts and not coin_flips and row["mean"] > row["theory"]:
             shares = f"n/N = {row['n'] / facts['size']:.2g}, p/N = {row['dim'] / facts['size']:.2g}"

@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, Pool, Shape
@@ -38,7 +39,7 @@ class RowTheory(Predictor):
     batch = 1
     full = True
 
-    def why_not_for(self, source: Any, at: Point) -> str | None:
+    def why_not_for(self, source: Source, at: Point) -> str | None:
         return None if self.full or not at.get("l1") else "with L1, only the full form applies"
 
     def why_not_on(self, case: Case, at: Point) -> str | None:
@@ -52,9 +53,9 @@ class RowTheory(Predictor):
         return weakness_at(case, at)
 
     def is_slow(self, case: Case) -> bool:
-        return isinstance(case.data, Pool)
+        return case.has_rows
 
-    def memory(self, source: Any, shape: Shape) -> int:
+    def memory(self, source: Source, shape: Shape) -> int:
         return 8 * 2 * (shape.rows or 0) * shape.dim
 
     @abstractmethod
@@ -64,7 +65,7 @@ class RowTheory(Predictor):
         for curve in curves:
             rows = white_rows(case, curve[0])
             for at in curve:
-                yield predicted(self.point(case, rows, at))
+                yield predicted(_with_every_metric(self.point(case, rows, at), case, at))
 
     def is_live(self, case: Case, at: Point) -> bool:
         return (usable_count(case) or 0) * case.dim**2 <= LIVE_PRODUCTS
@@ -84,19 +85,19 @@ class RowTheory(Predictor):
         runs_low = row["metric"] == "test_error" and row["mean"] > row["theory"]
         return FEW_SAMPLES * facts.get("classes", 2) / row["n"] if runs_low else 0.0
 
-    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
+    def findings(self, source: Source, row: Row, facts: Row) -> Iterator[Finding]:
         yield from () if self.full else evidence.unequal_leverage(facts)
 
 
 class Resolved(RowTheory):
     quick_form = "resolved-diagonal"
 
-    def is_default(self, source: Any) -> bool:
+    def is_default(self, source: Source) -> bool:
         return self.full
 
     def why_not_on(self, case: Case, at: Point) -> str | None:
         labels = LABELS[case.source.labels]
-        if isinstance(case.data, Pool) and labels.row_chances(case, at) is None:
+        if case.has_rows and labels.row_chances(case, at) is None:
             return f"the {self.name} theory does not cover {labels.name} labels"
         return super().why_not_on(case, at)
 
@@ -114,11 +115,10 @@ class Resolved(RowTheory):
         if not LABELS[case.source.labels].are_coin_flips({}):
             yield from super().predict(case, curves)
             return
-        assert isinstance(case.data, Pool)
         for curve in curves:
             # Finite size rounds its thresholds as it does those of the matching Gaussian.
             ridge = [at | {"l1": 0.0} for at in curve]
-            gaussian = solve_blurred(Mixture.gaussian(case.data.spectrum), ridge)
+            gaussian = solve_blurred(Mixture.gaussian(case.pool.spectrum), ridge)
             for at, (_, details) in zip(curve, gaussian, strict=True):
                 yield predicted(self.point(case, white_rows(case, at), at), **details)
 
@@ -137,9 +137,15 @@ class ResolvedNumbers(RowTheory):
         labels = LABELS[case.source.labels]
         targets = labels.row_targets(case, at)
         assert targets is not None
-        numbers = TargetOutput(targets - _fixed_bias(at), labels.target_noise(at))
+        numbers = TargetOutput(targets, labels.target_noise(at))
         return predict_numbers(
-            rows, numbers, at["lam"], sample_count(at), self.full, at.get("l1", 0.0)
+            rows,
+            numbers,
+            at["lam"],
+            sample_count(at),
+            self.full,
+            at.get("l1", 0.0),
+            _fixed_bias(at),
         )
 
 
@@ -148,11 +154,17 @@ class DiagonalNumbers(ResolvedNumbers):
     full, quick_form = False, ""
 
 
+def _with_every_metric(found: Prediction, case: Case, at: Point) -> Prediction:
+    evaluation = LABELS[case.source.labels].evaluation(case, at)
+    if evaluation is None or found.scores is None:
+        return found
+    return replace(found, values=found.values | evaluation.of_theory(found.scores, found.values))
+
+
 def white_rows(case: Case, at: Point) -> WhiteRows:
     """The rows that the labels use. With a learned bias they are centred."""
-    assert isinstance(case.data, Pool)
-    usable = LABELS[case.source.labels].usable_rows(case, case.data)
-    return _white_rows(case.data, usable.tobytes(), at.get("bias") == "learned", bool(at.get("l1")))
+    usable = LABELS[case.source.labels].split(case).usable
+    return _white_rows(case.pool, usable.tobytes(), at.get("bias") == "learned", bool(at.get("l1")))
 
 
 @lru_cache(maxsize=1)

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.rank import covariance_spectrum, without_nulls
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data import Case, GaussianClusters, Pool
+from rl_tui.engine.data import Case, GaussianClusters
 from rl_tui.engine.labels import LABELS, Labels
 from rl_tui.engine.labels.teacher import has_bayes_optimum
 from rl_tui.engine.predictors import evidence
@@ -27,7 +28,7 @@ class ExactTeacher(Predictor):
     def is_for(self, labels: Labels) -> bool:
         return labels.has_teacher
 
-    def why_not_for(self, source: Any, at: Point) -> str | None:
+    def why_not_for(self, source: Source, at: Point) -> str | None:
         if at.get("bias") not in (None, 0, "learned") and LABELS[source.labels].output == "sign":
             return "the theory of a teacher's signs takes no fixed bias"
         return None
@@ -36,7 +37,7 @@ class ExactTeacher(Predictor):
         return self.why_not_gaussian(case, at) or super().why_not_on(case, at)
 
     def why_not_gaussian(self, case: Case, at: Point) -> str | None:
-        if isinstance(case.data, Pool):
+        if case.has_rows:
             return "the exact theory needs a Gaussian model"
         return NOT_DIAGONAL if at.get("l1") and case.data.diagonals is None else None
 
@@ -58,16 +59,16 @@ class GaussianTeacher(ExactTeacher):
     name = "gaussian"
 
     def why_not_gaussian(self, case: Case, at: Point) -> str | None:
-        if isinstance(case.data, GaussianClusters):
+        if not case.has_rows:
             return super().why_not_gaussian(case, at)
         if at.get("l1"):
             return "L1 depends on the basis, which the matching Gaussian loses; resolved keeps it"
-        mean = case.data.centred[0] if at.get("bias") else np.zeros(1)
-        if mean @ mean > evidence.NOTABLE_SHARE * case.data.spectrum.sum() / 5:
+        mean = case.pool.centred[0] if at.get("bias") else np.zeros(1)
+        if mean @ mean > evidence.NOTABLE_SHARE * case.pool.spectrum.sum() / 5:
             return "with a bias, the gaussian theory of a teacher needs a centred pool"
         return None
 
-    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
+    def findings(self, source: Source, row: Row, facts: Row) -> Iterator[Finding]:
         yield from evidence.unequal_leverage(facts)
         yield from evidence.small_pool(row, facts)
 
@@ -76,10 +77,12 @@ def _teacher(case: Case, at: Point) -> Teacher:
     labels, data = LABELS[case.source.labels], case.data
     weights, noise = labels.teacher(case, at), at.get("teacher_noise", 0.0)
     assert weights is not None
-    if isinstance(data, GaussianClusters) and data.diagonals is not None:
+    if data.diagonals is not None:
         spectrum = without_nulls(data.diagonals[0], data.dim)
     else:
-        spectrum, basis = (data.spectrum, data.basis) if isinstance(data, Pool) else _axes(data)
+        spectrum, basis = (
+            (case.pool.spectrum, case.pool.basis) if case.has_rows else _axes(case.model)
+        )
         weights = weights @ basis
     if labels.output == "sign":
         return Teacher(spectrum, weights, noise, at.get("label_noise", 0.0))

@@ -24,12 +24,12 @@ MOST_MARKS = 20
 
 def weakness_at(case: Case, at: Point) -> Reason | None:
     """Only of a test error or test MSE: the training loss of coin flips has none of these."""
-    labels, data, n = LABELS[case.source.labels], case.data, sample_count(at)
+    labels, n = LABELS[case.source.labels], sample_count(at)
     if labels.metric == "train_loss":
         return None
-    if isinstance(data, Pool) and data.copies.are_many:
+    if case.has_rows and case.pool.copies.are_many:
         return Reason.COPIES
-    if isinstance(data, Pool) and _has_rare_columns(data, n):
+    if case.has_rows and _has_rare_columns(case.pool, n):
         return Reason.RARE_COLUMNS
     shares = labels.class_shares(case, at)
     few = shares is not None and round(n * shares.min(), 6) < FEWEST_IN_A_CLASS

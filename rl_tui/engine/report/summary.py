@@ -220,14 +220,15 @@ class RunSummary:
         return dict.fromkeys(self.columns) | about | at
 
     def _repetitions(self, at: Point) -> Variants:
-        """The fits, and those with which a probe measured its metric, which give that alone."""
-        fits, metric = dict(self.results.at("fit", at)), self.layouts[at["source"]].metric
+        """The fits, with a probe's further ones, which give the test metrics alone."""
+        fits = dict(self.results.at("fit", at))
         for prediction in self.results.at("theory", at).values():
-            errors = prediction.get("details", {}).get("measured", {}).get("errors", ())
-            for k, error in enumerate(errors):
-                if error is not None:
+            measured = prediction.get("details", {}).get("measured", {}).get("values", {})
+            for k, values in enumerate(zip(*measured.values(), strict=True)):
+                pairs = zip(measured, values, strict=True)
+                if known := {metric: x for metric, x in pairs if x is not None}:
                     fit = fits.get(k) or Outcome().as_result("fit", at, k)
-                    fits[k] = {**fit, "values": {metric: error} | fit["values"]}
+                    fits[k] = {**fit, "values": known | fit["values"]}
         return fits
 
     def _rows_at(self, at: Point) -> Iterator[Row]:

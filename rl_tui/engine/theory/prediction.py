@@ -4,9 +4,13 @@ See docs/theory.md: Accuracy and limits.
 """
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from rl_tui.engine.core.reasons import Note, worded
 from rl_tui.engine.core.types import Array
+
+if TYPE_CHECKING:
+    from rl_tui.engine.theory.pools.scores import ScoreLaw
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Prediction:
     # that a metric has as an estimate for fresh data, since the pool is itself a sample.
     row_errors: Array | None = field(default=None, compare=False, repr=False)
     pool_sem: dict[str, float] = field(default_factory=dict)
+    scores: "ScoreLaw | None" = field(default=None, compare=False, repr=False)
 
     @property
     def note(self) -> str:
@@ -36,7 +41,8 @@ class Prediction:
             {k: v for k, v in each.items() if k in metrics} for each in (self.values, self.pool_sem)
         )
         errors = self.row_errors if "test_error" in values else None
-        return replace(self, values=values, pool_sem=sem, row_errors=errors)
+        scores = self.scores if values.keys() & {"test_error", "test_mse"} else None
+        return replace(self, values=values, pool_sem=sem, row_errors=errors, scores=scores)
 
     def noted(self, *notes: Note) -> "Prediction":
         """With more notes, unless it failed."""

@@ -1,11 +1,10 @@
 """What a synthetic model declares."""
 
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
 
-from rl_tui.engine.core.options import Part
+from rl_tui.engine.core.options import Part, Source
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.models.gaussian_clusters import GaussianClusters
 from rl_tui.engine.data.spec import DataSpec
@@ -22,12 +21,12 @@ class SyntheticModel(Part, ABC):
     def build(self, spec: DataSpec) -> GaussianClusters:
         """`spec` has the model's own options as attributes."""
 
-    def bayes_error(self, source: Any, alpha: float, noise: float) -> float | None:
+    def bayes_error(self, source: Source, alpha: float, noise: float) -> float | None:
         """The least test error on its own labels, where that is known."""
         return None
 
     def bayes_classifier(
-        self, source: Any, X: Array, y: Array, noise: float
+        self, source: Source, X: Array, y: Array, noise: float
     ) -> tuple[Array, float] | None:
         """The θ and the bias that reach it from these samples, where they are known."""
         return None

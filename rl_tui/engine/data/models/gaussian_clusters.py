@@ -39,7 +39,8 @@ class GaussianClusters:
     fingerprint: str = ""  # of the distribution of x; computed if left out
     teacher: Array | None = None  # (p,): θ*, for a teacher's labels
 
-    groups: ClassVar[None] = None  # its samples are independent
+    # What a pool may have, and a model never does.
+    group_fingerprint: ClassVar[str] = ""
     class_aliases: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
@@ -80,6 +81,14 @@ class GaussianClusters:
     @cached_property
     def mean_covariance(self) -> Array:
         return np.tensordot(self.weights, self.covariances, 1)
+
+    def require_labels(self) -> None:
+        """Its clusters are its classes."""
+
+    def spectrum_of(self, centred: bool) -> Array:
+        """That of the clusters' mean covariance, which leaves their means out in any case."""
+        covariance = self.mean_covariance
+        return covariance if covariance.ndim == 1 else covariance_spectrum(covariance)[0]
 
     def loses_directions(self, lam: float) -> bool:
         """Whether a direction that matters at this λ is null only for its column's units."""

@@ -1,10 +1,10 @@
 """The two clouds of the flat-minima paper."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
-from rl_tui.engine.core.options import NumberList, OptionModel, one_or_more, option
+from rl_tui.engine.core.options import NumberList, OptionModel, Source, one_or_more, option
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.models.base import SyntheticModel, two_clusters
 from rl_tui.engine.data.models.gaussian_clusters import GaussianClusters
@@ -36,10 +36,10 @@ class TwoClouds(SyntheticModel):
         p = spec.dim
         return two_clusters(spec.rho, np.full(p, p**-0.5), np.full((2, p), float(spec.delta)))
 
-    def bayes_error(self, source: Any, alpha: float, noise: float) -> float:
+    def bayes_error(self, source: Source, alpha: float, noise: float) -> float:
         return bayes_error(alpha, source.delta, source.rho, noise)
 
     def bayes_classifier(
-        self, source: Any, X: Array, y: Array, noise: float
+        self, source: Source, X: Array, y: Array, noise: float
     ) -> tuple[Array, float]:
         return posterior_mean(X, y, source.delta, source.rho, noise)

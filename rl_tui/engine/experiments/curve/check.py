@@ -61,14 +61,14 @@ def _measured(case: CurveCase, at: Point, theory: Outcome) -> Measurement:
     settled = at | {"lam": theory.values.get("best_lam", at["lam"])}
     if at.get("bias") == TUNED:
         if "fitted_bias" not in theory.values:
-            return Measurement(None)
+            return Measurement(LABELS[case.source.labels].metric)
         settled["bias"] = theory.values["fitted_bias"]
     return measure(case, settled)
 
 
 def _with(theory: Outcome, measured: Measurement, basis: str) -> Outcome:
     """A theory that failed costs the point nothing, since the fits carry it."""
-    lost, count = measured.errors.count(None), len(measured.errors)
+    lost, count = measured.repetitions.count({}), len(measured.repetitions)
     return replace(
         theory,
         status="no-theory" if theory.status == "failed" else theory.status,

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result, group
 from rl_tui.engine.data import Shape, is_model
+from rl_tui.engine.evaluation.metrics.own import check_metrics
 from rl_tui.engine.experiments.base import RARE_EVENTS, Cost, Experiment, Layout, scale_doubt
 from rl_tui.engine.experiments.curve import fits as curve_fits
 from rl_tui.engine.experiments.curve import theory as curve_theory
@@ -76,7 +78,9 @@ class Curve(Experiment[CurveOptions]):
     def facts(self, case: CurveCase) -> dict[str, Any]:
         # A swept model has no one scale.
         swept = {"trace": None} if "delta" in case.source.model_axes() else {}
-        return LABELS[case.source.labels].facts(case) | repeat_facts(case) | swept
+        return (
+            LABELS[case.source.labels].facts(case) | repeat_facts(case) | _own_metrics(case) | swept
+        )
 
     def theories(self, case: CurveCase) -> tuple[str, ...]:
         return tuple(each.name for each in chosen_predictors(case.source))
@@ -212,6 +216,17 @@ class Curve(Experiment[CurveOptions]):
 
     def cost(self, source: CurveOptions, points: Sequence[Point]) -> Cost:
         return curve_fits.cost(source, points)
+
+
+def _own_metrics(case: CurveCase) -> dict[str, Any]:
+    if not case.source.metrics:
+        return {}
+    labels = LABELS[case.source.labels]
+    first = {axis: values[0] for axis, values in labels.axes(case.source).items()}
+    if (truth := labels.truth(case, first)) is None:
+        raise InputError(f"{labels.name} labels do not say what each row's label is", "metrics")
+    digests = check_metrics(case.source.metrics, truth)
+    return {"own_metrics": digests} if digests else {}
 
 
 def _exact_fit_limits(source: CurveOptions, losses: Iterable[str]) -> list[float]:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.packing import pack_array
 from rl_tui.engine.core.results import Outcome, Point
-from rl_tui.engine.data import Case, GaussianClusters
+from rl_tui.engine.data import Case
 from rl_tui.engine.experiments.base import Cost
 from rl_tui.engine.experiments.flat_minima.clouds import INFINITE_BIAS
 from rl_tui.engine.fits import (
@@ -36,7 +37,7 @@ SCALE_DEPENDENT = ("q", "Q", "M", "fitted_bias")
 NO_CHOICE = "the theory failed here, so it chose no λ or bias"
 
 
-def check_fits(source: Any) -> None:
+def check_fits(source: Source) -> None:
     """Refuse, before any work, what no solver fits."""
     labels = LABELS[source.labels]
     for loss in source.loss:
@@ -58,7 +59,7 @@ def why_no_fit(case: Case, at: Point) -> str | None:
 def fit_metrics(case: Case) -> list[str]:
     labels = LABELS[case.source.labels]
     metrics = ["train_loss"] if labels.output == "number" else ["train_loss", "train_error"]
-    metrics += labels.metrics(case)
+    metrics += dict.fromkeys((*labels.metrics(case), *case.source.metrics))
     if labels.output == "classes":
         return [*metrics, "risk"]
     if {"learned", "tuned"} & set(case.source.bias):
@@ -128,7 +129,7 @@ def _risk(request: Request, fit: Fit, n: int) -> float:
     return fit.train_loss + (ridge + request.l1 * float(np.abs(fit.theta).sum())) / n
 
 
-def cost(source: Any, points: Sequence[Point]) -> Cost:
+def cost(source: Source, points: Sequence[Point]) -> Cost:
     n, p = points[0]["n"], points[0]["dim"]
     seconds = 1e-8 * n * p
     for point in points:
@@ -153,8 +154,8 @@ def _measure(case: Case, at: Point, training: TrainingSet, fits: list[Fit]) -> d
         "nonzero": (thetas != 0).mean(axis=0),
     }
     # Not on a pool: each of its theories takes that variance about another mean.
-    if isinstance(case.data, GaussianClusters) and thetas.ndim == 2:
-        columns["q"] = case.data.weights @ case.data.score_moments(thetas)[1]
+    if not case.has_rows and thetas.ndim == 2:
+        columns["q"] = case.model.weights @ case.model.score_moments(thetas)[1]
     return columns | LABELS[case.source.labels].measure(case, at, training, thetas, biases)
 
 

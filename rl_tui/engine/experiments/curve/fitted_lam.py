@@ -1,13 +1,12 @@
 """The λ of least test error, found by fits. docs/probe.md has the method."""
 
 import math
-from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Case
-from rl_tui.engine.experiments.curve.held_out import Tester
+from rl_tui.engine.experiments.curve.held_out import Path, tester_for
 from rl_tui.engine.labels import usable_count
 from rl_tui.engine.predictors.best_lam import REACH, STEP, lattice
 from rl_tui.engine.predictors.resolved import SMOOTH_SHARE
@@ -23,7 +22,7 @@ FIRST_PLACES = (-4, -2, 0, 2)
 def fitted_lam(case: Case, at: Point) -> float | None:
     """None if no λ could be fitted and tested."""
     n = min(at["n"], max(1, int(SMOOTH_SHARE * (usable_count(case) or 2 * at["n"]))))
-    tester = Tester(case, at | {"n": n, "alpha": n / case.dim}, TEST_ROWS)
+    tester = tester_for(case, at | {"n": n, "alpha": n / case.dim}, TEST_ROWS)
     count = int(np.clip(min(SAMPLES / n, SECONDS / tester.seconds), FEWEST_DRAWS, MOST_DRAWS))
     paths = [tester.path(FIRST_REPETITION + k) for k in range(count)]
     anchor, [start] = lattice(case, [at])
@@ -46,7 +45,8 @@ def fitted_lam(case: Case, at: Point) -> float | None:
     return lam(best) if errors[best] < math.inf else None
 
 
-def _errors(paths: Sequence[Callable[..., list[float]]], lams: list[float]) -> list[float]:
+def _errors(paths: list[Path], lams: list[float]) -> list[float]:
     """All λ share the draws. One that fails on a draw that another fits is out."""
-    table = [errors for path in paths if min(errors := path(lams)) < math.inf]
-    return np.mean(table, axis=0).tolist() if table else [math.inf] * len(lams)
+    table = [errors for path in paths if not np.isnan(errors := path(lams)).all()]
+    means = np.mean(table, axis=0) if table else np.full(len(lams), np.nan)
+    return list(np.where(np.isnan(means), math.inf, means))

@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
+from pydantic import BeforeValidator, ValidationInfo
+
+from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import Effect, NumberList, choice_of, listed, option
+from rl_tui.engine.core.options import Choices, Effect, NumberList, choice_of, listed, option
 from rl_tui.engine.core.results import Point
-from rl_tui.engine.data import MODELS, Case
+from rl_tui.engine.data import MODELS, Case, is_model
+from rl_tui.engine.evaluation import POOL_METRICS
+from rl_tui.engine.evaluation.metrics.own import admit
 from rl_tui.engine.experiments.base import Layout, numbers
-from rl_tui.engine.experiments.options import SHARED_AXES, SourceOptions, Swept, axis_option
+from rl_tui.engine.experiments.options import SHARED_AXES, STORED, SourceOptions, Swept, axis_option
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors import chosen_predictors
 from rl_tui.engine.predictors.best_lam import BEST
@@ -18,6 +23,14 @@ TUNED = "tuned"
 AXES = (*SHARED_AXES, "n", "dim", "l1", "delta", "rho", "decay")
 # An axis is logarithmic if its values span more than this factor.
 LOG_SPANS = {"alpha": 50, "lam": 50, "l1": 50, "delta": 50, "teacher_noise": 50, "n": 20, "dim": 20}
+
+
+def _metrics(given: Any, info: ValidationInfo) -> tuple[str, ...]:
+    items = values.items(given, ", ".join(POOL_METRICS)) if given not in ((), [], "") else []
+    try:
+        return tuple(dict.fromkeys(items if info.context == STORED else map(admit, items)))
+    except InputError as error:
+        raise ValueError(error.message) from None
 
 
 class CurveOptions(SourceOptions):
@@ -33,6 +46,14 @@ class CurveOptions(SourceOptions):
     )
     l1: Annotated[NumberList, listed(0)] = option(
         0, "LIST of penalties λ₁‖θ‖₁: the lasso, or with λ the elastic net.", "λ₁"
+    )
+    metrics: Annotated[
+        tuple[str, ...], BeforeValidator(_metrics), Choices(POOL_METRICS, many=True)
+    ] = option(
+        (),
+        "A comma list of further metrics of a pool's test rows.",
+        section="More",
+        when_empty="none",
     )
     probe: bool = option(
         False,
@@ -64,6 +85,8 @@ def check_options(source: CurveOptions) -> None:
         raise InputError("the theory chooses λ or the bias, not both", "bias")
     if (BEST in source.lam or TUNED in source.bias) and len(chosen_predictors(source)) > 1:
         raise InputError("only one theory can choose λ or the bias, so give only one", "theory")
+    if source.metrics and (is_model(source.data) or labels.metric == "train_loss"):
+        raise InputError("they are measured on the test rows of a pool with real labels", "metrics")
     if any(source.l1) and labels.output == "classes":
         raise InputError("many classes take no L1 penalty", "l1")
 

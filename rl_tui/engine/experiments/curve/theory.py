@@ -9,13 +9,13 @@ from rl_tui.engine.core.results import Outcome, Point, group
 from rl_tui.engine.experiments.base import SIZES
 from rl_tui.engine.experiments.curve.options import TUNED, CurveCase, axes_of, case_at
 from rl_tui.engine.experiments.flat_minima.clouds import INFINITE_BIAS
+from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors import chosen_predictors
 from rl_tui.engine.predictors.base import Predictor, Row, sample_count
 from rl_tui.engine.predictors.best_lam import BEST, predict_at_best
 from rl_tui.engine.theory.flat_minima.fixed_norm import NO_GAIN, Clouds, tuned_bias
 
 FEW_WEIGHTS = 3
-GROUPED = "no theory here draws whole groups"
 TOO_SPARSE = "hardly a weight is not 0 at this p, so many fits are θ = 0, which the theory ignores"
 
 
@@ -28,7 +28,7 @@ def predict(predictor: Predictor, case: CurveCase, points: Sequence[Point]) -> l
 
 def why_no_theory(predictor: Predictor, case: CurveCase, at: Point) -> str | None:
     return (
-        (GROUPED if case.data.groups is not None else None)
+        (LABELS[case.source.labels].split(case).why_no_theory if case.has_rows else None)
         or predictor.why_not_for(case.source, at)
         or predictor.why_not_on(case, with_a_number(at))
         or predictor.why_too_large(case, at)

@@ -15,6 +15,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.numerics.mixing import Change, fixed_point
 from rl_tui.engine.theory.pools.outputs import LEAST_V
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
+from rl_tui.engine.theory.pools.scores import ScoreLaw
 from rl_tui.engine.theory.pools.white_rows import Frame, Matrix, WhiteRows, times
 from rl_tui.engine.theory.prediction import Prediction
 
@@ -60,7 +61,9 @@ def _predict(
     by_row["test_error"], by_row["train_error"] = _errors(m, d, labels, response.V, effort.blends)
     held = response.gain * squares @ response.held_by_lam / lam
     Q = rows.metric @ np.sum((response.frame.to_rows @ mean) ** 2, axis=1) + held
-    return pooled(by_row, residual, {"Q": float(Q) / rows.dim})
+    return pooled(
+        by_row, residual, {"Q": float(Q) / rows.dim}, ScoreLaw(m, lambda count: d[:, :, -count:])
+    )
 
 
 class _Response:

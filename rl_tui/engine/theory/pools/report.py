@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.theory.pools.scores import ScoreLaw
 from rl_tui.engine.theory.pools.white_rows import WhiteRows
 from rl_tui.engine.theory.prediction import Prediction
 
@@ -22,7 +23,9 @@ def share_drawn(rows: WhiteRows, n: float) -> float:
     return min(n / rows.size, GREATEST_SHARE)
 
 
-def pooled(by_row: dict[str, Array], residual: float, of_weights: dict[str, float]) -> Prediction:
+def pooled(
+    by_row: dict[str, Array], residual: float, of_weights: dict[str, float], scores: ScoreLaw
+) -> Prediction:
     """The means over the rows, with the error that they have because the pool is a sample."""
     values = {name: float(each.mean()) for name, each in by_row.items()}
     count, errors = len(by_row["train_loss"]), by_row.get("test_error")
@@ -32,7 +35,9 @@ def pooled(by_row: dict[str, Array], residual: float, of_weights: dict[str, floa
         # No error among N rows is no certainty, so it counts as about one.
         error = np.clip(values["test_error"], 1 / (count + 1), count / (count + 1))
         sem = {"test_error": float(np.sqrt(error * (1 - error) / count))}
-    return Prediction(values | of_weights, residual, True, row_errors=errors, pool_sem=sem)
+    return Prediction(
+        values | of_weights, residual, True, row_errors=errors, pool_sem=sem, scores=scores
+    )
 
 
 def at_vanishing_lam(predict: Callable[[float], Prediction], least: float) -> Prediction:

@@ -12,6 +12,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.theory.pools.outputs import Output, SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
+from rl_tui.engine.theory.pools.scores import scalar_law
 from rl_tui.engine.theory.pools.search import Solved, solve_rows, solve_sparse_rows
 from rl_tui.engine.theory.pools.steps import Setting
 from rl_tui.engine.theory.pools.white_rows import WhiteRows
@@ -38,14 +39,22 @@ def predict_signs(
     rare = min(np.mean(signs.plus), 1 - np.mean(signs.plus))
     if rows.learns_bias and (1 - rare) ** n > 0.5:
         return _with_a_rare_class(rows, signs, lam, n, full, l1)
-    return _Point(rows, signs, share_drawn(rows, n), full, l1).predict(lam)
+    found = _Point(rows, signs, share_drawn(rows, n), full, l1).predict(lam)
+    return replace(found, scores=found.scores and found.scores.scaled(1.0, signs.shift))
 
 
 def predict_numbers(
-    rows: WhiteRows, numbers: TargetOutput, lam: float, n: float, full: bool, l1: float = 0.0
+    rows: WhiteRows,
+    numbers: TargetOutput,
+    lam: float,
+    n: float,
+    full: bool,
+    l1: float = 0.0,
+    shift: float = 0.0,
 ) -> Prediction:
-    """A fixed bias is taken off the targets beforehand."""
-    targets = numbers.targets - (numbers.targets.mean() if rows.learns_bias else 0.0)
+    """`shift` is a fixed bias."""
+    centre = float(numbers.targets.mean()) if rows.learns_bias else shift
+    targets = numbers.targets - centre
     variance = float(np.mean(targets**2) + numbers.noise) or 1.0
     standard = TargetOutput(targets / np.sqrt(variance), numbers.noise / variance)
     found = _Point(rows, standard, share_drawn(rows, n), full, l1 / np.sqrt(variance)).predict(lam)
@@ -54,6 +63,7 @@ def predict_numbers(
         found,
         values={name: units.get(name, variance) * value for name, value in found.values.items()},
         pool_sem={name: variance * value for name, value in found.pool_sem.items()},
+        scores=found.scores and found.scores.scaled(np.sqrt(variance), centre),
     )
 
 
@@ -87,7 +97,8 @@ class _Point:
         if not solved.converged:
             return Prediction.failed(NOT_FOUND, solved.residual)
         means = {name: total / self.rows.dim for name, total in solved.totals.items()}
-        self._last, found = solved, pooled(self.row_metrics(solved.x), solved.residual, means)
+        law = scalar_law(self.rows, solved.x[2], np.exp(solved.x[1]), solved.covariance)
+        self._last, found = solved, pooled(self.row_metrics(solved.x), solved.residual, means, law)
         if solved.reach < 0.995:
             found = found.noted(f"this is for {solved.reach:.0%} of n", Reason.SHORT_OF_N)
         return found.noted(NO_DIAGONAL) if solved.full and not self.full else found
@@ -122,4 +133,6 @@ def _with_a_rare_class(
     of_weights = {
         k: (1 - alone) * found.values[k] for k in found.values.keys() & {"Q", "L1", "nonzero"}
     }
-    return replace(found, values=found.values | of_weights)
+    law = found.scores and replace(found.scores, constant=(alone, -1.0))
+    sign = 1.0 if plus is signs.plus else -1.0
+    return replace(found, values=found.values | of_weights, scores=law and law.scaled(sign))

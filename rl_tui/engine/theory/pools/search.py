@@ -40,6 +40,7 @@ class Solved:
     residual: float
     full: bool
     totals: dict[str, float]  # sums over the weights
+    covariance: Callable[[], Array]  # of the fit
     reach: float = 1.0  # the share of n that it is for
 
     @property
@@ -61,7 +62,7 @@ def solve_rows(
         if easy and found.residual > (0.1 if full else tolerance):
             found = _by_path(rows, diagonal, start, setting, tolerance)[0]
         if not full and found.residual < tolerance:
-            return Solved(found.x, found.residual, False, diagonal.totals)
+            return Solved(found.x, found.residual, False, diagonal.totals, diagonal.covariance)
         x = found.x if found.residual < 0.1 else x
     step, reach = FullStep(rows, output), 1.0
     found = fixed_point(partial(step, setting), x, TOLERANCE, 10)
@@ -71,7 +72,7 @@ def solve_rows(
         step = FullStep(rows, output)  # a wild step may have spoilt the frame
         found, reach = _by_path(rows, step, start, setting, TOLERANCE)
     totals = step.totals if found.residual < TOLERANCE else {}
-    return Solved(found.x, found.residual, True, totals, reach)
+    return Solved(found.x, found.residual, True, totals, step.covariance, reach)
 
 
 def solve_sparse_rows(rows: WhiteRows, output: Output, setting: Setting, l1: float) -> Solved:
@@ -82,7 +83,9 @@ def solve_sparse_rows(rows: WhiteRows, output: Output, setting: Setting, l1: flo
         return step.start(first, _start(rows, first))
 
     found, reach = _by_path(rows, step, start, setting, TOLERANCE)
-    return Solved(found.x[:, : rows.size], found.residual, True, step.totals, reach)
+    return Solved(
+        found.x[:, : rows.size], found.residual, True, step.totals, step.covariance, reach
+    )
 
 
 def _start(rows: WhiteRows, setting: Setting) -> Array:

@@ -10,10 +10,11 @@ import scipy
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.theory.classes.softmax import Fields, Softmax
+from rl_tui.engine.theory.classes.softmax import Fields, Softmax, contrasts
 from rl_tui.engine.theory.numerics.mixing import Change, from_larger_lam
 from rl_tui.engine.theory.pools.outputs import LEAST_V
 from rl_tui.engine.theory.pools.report import NOT_FOUND, pooled, share_drawn
+from rl_tui.engine.theory.pools.scores import ScoreLaw, matrix_root, normal_samples
 from rl_tui.engine.theory.pools.white_rows import Matrix, WhiteRows, root, shares, times
 from rl_tui.engine.theory.prediction import Prediction
 
@@ -28,7 +29,7 @@ def predict_softmax(rows: WhiteRows, labels: NDArray[np.int64], lam: float, n: f
     K = int(labels.max()) + 1
     softmax = Softmax(labels, _points(rows.size, K - 1))
 
-    totals: dict[str, float] = {}
+    last: dict[str, Array] = {}
 
     def start(lam: float) -> Array:
         # At ω = 0 the softmax curves by 1/K.
@@ -36,14 +37,27 @@ def predict_softmax(rows: WhiteRows, labels: NDArray[np.int64], lam: float, n: f
         U = K * times(rows.squares, 1 / (lam * K * rows.metric + n / (1 + V))) + LEAST_V
         return Fields.isotropic(U, 0.3 * U * min(V, 1) / (1 + V), K - 1).x
 
-    change_at = partial(_change, rows, softmax, share_drawn(rows, n), totals)
+    change_at = partial(_change, rows, softmax, share_drawn(rows, n), last)
     found = from_larger_lam(change_at, start, lam, rows.moderate_lam / K, TOLERANCE)
     if not found.residual < TOLERANCE:
         return Prediction.failed(NOT_FOUND, found.residual)
     fields = Fields.of(found.x)
     means, errors = softmax.means(fields), fields.test_errors(labels, ERROR_POINTS)
     by_row = {"train_loss": means.loss, "train_error": means.error, "test_error": errors}
-    return pooled(by_row, found.residual, totals)
+    squares = last["theta"].T ** 2 + last["GBG"].diagonal().reshape(K - 1, -1)
+    Q = float(squares.sum(axis=0) @ rows.metric) / rows.dim
+    return pooled(by_row, found.residual, {"Q": Q}, _score_law(rows, fields, last))
+
+
+def _score_law(rows: WhiteRows, fields: Fields, last: dict[str, Array]) -> ScoreLaw:
+    D, E = fields.m.shape[1], contrasts(fields.m.shape[1] + 1)
+
+    def deviations(count: int) -> Matrix:
+        fits = matrix_root(last["GBG"]) @ normal_samples(len(last["GBG"]), count)
+        shared = np.stack([times(rows.Z, part) for part in fits.reshape(D, -1, count)], axis=1)
+        return fields.root_q @ matrix_root(last["W"], -0.5) @ shared
+
+    return ScoreLaw(fields.m, deviations, lambda omega: omega @ E.T)
 
 
 def _points(N: int, D: int) -> Array:
@@ -56,9 +70,9 @@ def _points(N: int, D: int) -> Array:
 
 
 def _change(
-    rows: WhiteRows, softmax: Softmax, s: float, totals: dict[str, float], lam: float, x: Array
+    rows: WhiteRows, softmax: Softmax, s: float, last: dict[str, Array], lam: float, x: Array
 ) -> Change:
-    """It also leaves Q in `totals`."""
+    """It also leaves the fit's mean and covariance in `last`."""
     fields, Z = Fields.of(x), rows.Z
     mean, (D, p) = softmax.means(fields), (x.shape[2], Z.shape[1])
     back = np.linalg.inv(np.eye(D) - s * mean.a @ fields.V)  # k⁻ᵀ
@@ -74,8 +88,7 @@ def _change(
     theta = (G @ times(Z.T, gamma).T.ravel()).reshape(D, p).T
     GBG = G @ _weighted_gram(Z, t) @ G
     U, W = _contracted(Z, G, D), _contracted(Z, GBG, D)
-    squares = theta.T**2 + GBG.diagonal().reshape(D, p)
-    totals["Q"] = float(squares.sum(axis=0) @ rows.metric) / rows.dim
+    last.update(theta=theta, GBG=GBG, W=W)
     forth = np.linalg.inv(np.eye(D) - U @ w)  # k⁻¹
     m = np.vecdot(forth, (times(Z, theta) - np.vecdot(U, gamma[:, None]))[:, None])
     return fields.change(m, forth @ U, forth @ (W - U @ t @ U) @ forth.mT)

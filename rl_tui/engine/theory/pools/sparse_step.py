@@ -34,6 +34,9 @@ class SparseStep:
         A, tau = weighed_sums(self.rows.squares, at.w, at.t)[:, : self._count] + 1e-30
         return np.hstack([x, [np.log(A), np.log(np.maximum(np.sqrt(tau), self._l1)), 0 * A]])
 
+    def covariance(self) -> Array:
+        return self._frame.to_rows @ self._last[0] @ self._frame.to_rows.T
+
     def __call__(self, setting: Setting, x: Array) -> Change:
         N, p, frame, metric = self.rows.size, self._count, self._frame, self.rows.metric
         at = Sites.at(x[:, :N], self.output, setting)
@@ -48,6 +51,7 @@ class SparseStep:
         noisy = T * np.sqrt(v)[:, None]
         B = gram(frame.Y, at.t) + noisy.T @ noisy
         mean = times(frame.Y.T, at.gamma) + r @ T
+        self._last = B, mean
         of_rows = at.left_out(U, frame.spread(B), times(frame.Y, mean), len(metric))
 
         G = np.vecdot(T, T)

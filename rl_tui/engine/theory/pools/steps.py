@@ -90,6 +90,10 @@ class DiagonalStep:
         """Sums over the weights, at the last step. Q is ‖θ‖², not yet over p."""
         return {"Q": float(self.rows.metric @ (self._u**2 + self._spread))}
 
+    def covariance(self) -> Array:
+        """The diagonal of the fit's, GBG, at the last step."""
+        return self._spread
+
     def __call__(self, setting: Setting, x: Array) -> Change:
         rows, lam, s = self.rows, setting.lam, setting.s
         at = Sites.at(x, self.output, setting)
@@ -142,6 +146,9 @@ class FullStep:
         B, mean = gram(frame.Y, at.t), times(frame.Y.T, at.gamma)
         self._last = B, mean
         return at.left_out(U, frame.spread(B), times(frame.Y, mean), len(mean))
+
+    def covariance(self) -> Array:
+        return self._frame.to_rows @ self._last[0] @ self._frame.to_rows.T
 
     @property
     def totals(self) -> dict[str, float]:

@@ -1,0 +1,81 @@
+"""Which of a pool's rows a fit trains on, and which it is tested on."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from rl_tui.engine.data import Pool
+from rl_tui.engine.evaluation.truth import Mask, Rows
+
+# The whole pool is cut into as many folds as make about this many training rows, within bounds.
+FOLD_ROWS, FEWEST_FOLDS, MOST_FOLDS = 20_000, 10, 60
+
+
+class Split:
+    """Any n rows train, and the rest test.
+
+    `usable` holds the pool's rows that the labels use. A *place* is a position among those.
+    """
+
+    why_no_theory: str | None = None
+
+    def __init__(self, pool: Pool, usable: Rows) -> None:
+        self.pool, self.usable = pool, usable
+
+    @property
+    def size(self) -> int:
+        return len(self.usable)
+
+    @cached_property
+    def units(self) -> Rows:
+        """For each place, a code 0 … G − 1 that it shares with those that are drawn with it."""
+        return np.arange(self.size)
+
+    @property
+    def independent(self) -> float:
+        """Kish's effective count: that of equal units whose mean would be as uncertain."""
+        sizes = np.bincount(self.units)
+        return self.size**2 / float(sizes @ sizes)
+
+    def draw(self, n: int, rng: np.random.Generator) -> Rows:
+        """The pool's rows, in its order."""
+        return np.sort(rng.choice(self.usable, n, replace=False))
+
+    def places(self, rows: Rows) -> Rows:
+        return np.searchsorted(self.usable, rows)
+
+    def tested(self, drawn: Rows) -> Rows:
+        """The places on which a fit to these of the pool's rows is tested."""
+        seen = np.zeros(self.size, bool)
+        seen[self.units[self.places(drawn)]] = True
+        return np.flatnonzero(~seen[self.units])
+
+    def folds(self, rng: np.random.Generator) -> Iterator[Mask]:
+        """The places that each fold holds out."""
+        units = int(self.units.max()) + 1
+        count = min(units, int(np.clip(FOLD_ROWS / self.size, FEWEST_FOLDS, MOST_FOLDS)))
+        folds = (rng.permutation(units) % count)[self.units]
+        return (folds == fold for fold in range(count))
+
+
+class WholeGroups(Split):
+    """Groups are drawn whole, but for the last, which is cut to make n rows. The others test."""
+
+    why_no_theory = "no theory here draws whole groups"
+
+    def __init__(self, pool: Pool, usable: Rows, groups: Rows) -> None:
+        super().__init__(pool, usable)
+        self._groups = groups
+
+    @cached_property
+    def units(self) -> Rows:
+        return np.unique(self._groups[self.usable], return_inverse=True)[1]
+
+    def draw(self, n: int, rng: np.random.Generator) -> Rows:
+        shuffled, turns = rng.permutation(self.usable), rng.permutation(self._groups.max() + 1)
+        return np.sort(shuffled[np.argsort(turns[self._groups[shuffled]], kind="stable")[:n]])
+
+
+def split_of(pool: Pool, usable: Rows) -> Split:
+    return Split(pool, usable) if pool.groups is None else WholeGroups(pool, usable, pool.groups)
