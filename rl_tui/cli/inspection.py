@@ -44,7 +44,7 @@ def inspect_command(
     interrupt_on_signals()
     with reporting() as listener:
         spec, folders = config.sources[0].data_spec(1), Places.of(config.session).folders
-        account = account_of(spec, folders, listener.bench)
+        account = account_of(spec, folders, listener.callbacks)
     if config.session.format == "json":
         write_data(json.dumps({"version": 1, **asdict(account)}) + "\n")
         return

@@ -76,7 +76,7 @@ def fetch_data(
     folders = Places.find(data=data_dir or context.obj).folders
     for name in names:
         with reporting() as listener:
-            where = data.fetch(name, folders, listener.bench)
+            where = data.fetch(name, folders, listener.callbacks)
         out.say(f"{name}: {where}")
 
 

@@ -72,7 +72,7 @@ class _Data:
         found: Any
         if is_path(source.data) and source.features != "none":
             file = locate(source.data_spec(1), Places.of(self._config.session).folders)
-            found = decode(file, self._listener.bench)
+            found = decode(file, self._listener.callbacks)
         elif not isinstance(found := self.cases()[0].data, Pool):
             return found.class_names, []
         return found.class_names, [] if found.labels is None else np.bincount(found.labels).tolist()

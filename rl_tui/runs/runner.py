@@ -40,7 +40,7 @@ class Listener:
     started: Callable[[], None] = lambda: None  # the data is sound, and results will be stored
 
     @property
-    def bench(self) -> Callbacks:
+    def callbacks(self) -> Callbacks:
         """For work on data outside a run."""
         return Callbacks(map, lambda *counted: self.progress(Progress(*counted)), self.notice)
 

@@ -77,9 +77,9 @@ class Work:
             for spec in map(source.data_spec, source.dim):
                 if spec not in loaded:
                     self._report(f"loading {source.name}", 0, 0)
-                    bench = Callbacks(self._map, self._report, self._notice)
+                    callbacks = Callbacks(self._map, self._report, self._notice)
                     with job.config.naming(source):
-                        loaded[spec] = load(spec, job.places.folders, bench)
+                        loaded[spec] = load(spec, job.places.folders, callbacks)
                 cases.append(Case(source, loaded[spec], job.simulated))
         return cases
 

@@ -1,4 +1,4 @@
-"""What would be read from a source, and what is left out, for a user to check."""
+"""What would be read from a file or a data set, and what is left out, for a user to check."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +21,7 @@ MOST_RANKED = 4_000
 class Account:
     """Of the numbers as they are stored, before any preprocessing."""
 
-    source: str
+    source: str  # its path or its name; a key of `inspect`'s JSON
     rows: int
     dim: int
     shape: tuple[int, ...]  # of one sample
@@ -42,19 +42,19 @@ class Account:
     many_copies: bool = False  # enough to flatter a test error
 
 
-def account_of(spec: DataSpec, folders: Folders, bench: Callbacks) -> Account:
+def account_of(spec: DataSpec, folders: Folders, callbacks: Callbacks) -> Account:
     check_data(spec.data)
     if is_model(spec.data):
         raise InputError(f"{spec.data} is a Gaussian model, so it has no rows to inspect", "data")
-    source = locate(spec, folders)
-    source.outline  # noqa: B018 (it refuses what is too large, before anything is unpacked)
-    decoded = decode(source, bench)
+    stored = locate(spec, folders)
+    stored.outline  # noqa: B018 (it refuses what is too large, before anything is unpacked)
+    decoded = decode(stored, callbacks)
     contents, values = decoded.contents, decoded.values.reshape(len(decoded.values), -1)
     counts: Any = [] if decoded.labels is None else np.bincount(decoded.labels).tolist()
     sizes = [] if decoded.groups is None else np.bincount(decoded.groups).tolist()
     copies = find_copies(values)
     return Account(
-        source.name,
+        stored.name,
         *values.shape,
         contents.outline.shape,
         float(values.sum(dtype=float)),

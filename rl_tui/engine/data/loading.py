@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import atomically
-from rl_tui.engine.data import datasets as sources
+from rl_tui.engine.data import datasets
 from rl_tui.engine.data.cache import folder as cache
 from rl_tui.engine.data.cache import pool_file
 from rl_tui.engine.data.cache.stamps import stamp
@@ -19,7 +19,7 @@ from rl_tui.engine.data.pool import Pool, open_pool
 from rl_tui.engine.data.prepare.preprocess import PREPROCESSING
 from rl_tui.engine.data.prepare.recipe import Recipe
 from rl_tui.engine.data.readers import open_path
-from rl_tui.engine.data.readers.base import ReadOptions, Source
+from rl_tui.engine.data.readers.base import ReadOptions, StoredSamples
 from rl_tui.engine.data.readers.contents import Contents, Decoded, decode, recall, remember
 from rl_tui.engine.data.readers.named_arrays import CHOOSERS
 from rl_tui.engine.data.spec import UNATTENDED, Callbacks, DataSpec, Folders, Shape
@@ -29,7 +29,7 @@ _SYNTHETIC_BYTES = 64  # for each dimension
 
 
 def describe(spec: DataSpec, folders: Folders) -> Shape:
-    """The size and cost of a source, without downloading or preparing it."""
+    """The size and cost of the data, without downloading or preparing it."""
     _check(spec)
     if spec.data in MODELS:
         size = _SYNTHETIC_BYTES * spec.dim
@@ -39,15 +39,15 @@ def describe(spec: DataSpec, folders: Folders) -> Shape:
         if file.bytes < 10_000_000:
             _model(spec)
         return Shape(None, file.dim, True, True, file.peak_bytes, 2 * file.bytes)
-    source = locate(spec, folders)
-    contents = _known_contents(source, folders)
-    recipe = Recipe(spec, contents.outline if contents else source.outline)
+    stored = locate(spec, folders)
+    contents = _known_contents(stored, folders)
+    recipe = Recipe(spec, contents.outline if contents else stored.outline)
     prepared = contents is not None and (
         pool_file.description_of(cache.pool_path(folders.cache, recipe.key(contents))) is not None
     )
     peak = 0 if prepared else recipe.peak_bytes
     rows = recipe.outline.rows
-    return Shape(rows, recipe.dim, prepared, source.available, peak, recipe.pool_bytes)
+    return Shape(rows, recipe.dim, prepared, stored.available, peak, recipe.pool_bytes)
 
 
 def load_prepared(spec: DataSpec, folders: Folders) -> GaussianClusters | Pool | None:
@@ -55,69 +55,71 @@ def load_prepared(spec: DataSpec, folders: Folders) -> GaussianClusters | Pool |
     _check(spec)
     if is_model(spec.data):
         return _model(spec)
-    source = locate(spec, folders)
-    contents = _known_contents(source, folders)
+    stored = locate(spec, folders)
+    contents = _known_contents(stored, folders)
     if contents is None:
         return None
     recipe = Recipe(spec, contents.outline)
     key = recipe.key(contents)
     if cache.holds(folders.cache, key):
-        return _grouped(_cached_pool(folders.cache, key, source, contents), spec)
-    return _grouped(_tiny_pool(spec, source), spec) if recipe.is_tiny else None
+        return _grouped(_cached_pool(folders.cache, key, stored, contents), spec)
+    return _grouped(_tiny_pool(spec, stored), spec) if recipe.is_tiny else None
 
 
 def load(
-    spec: DataSpec, folders: Folders, bench: Callbacks = UNATTENDED
+    spec: DataSpec, folders: Folders, callbacks: Callbacks = UNATTENDED
 ) -> GaussianClusters | Pool:
     """The model or the pool, downloaded and prepared if need be."""
     _check(spec)
     if is_model(spec.data):
         return _model(spec)
-    source = locate(spec, folders)
-    contents, decoded = recall(source, folders.cache), None
+    stored = locate(spec, folders)
+    contents, decoded = recall(stored, folders.cache), None
     if contents is None:
-        _require_room(Recipe(spec, source.outline))
-        if not source.available:
-            sources.fetch(spec.data, folders, bench)
-            source = locate(spec, folders)
-        decoded = decode(source, bench)
+        _require_room(Recipe(spec, stored.outline))
+        if not stored.available:
+            datasets.fetch(spec.data, folders, callbacks)
+            stored = locate(spec, folders)
+        decoded = decode(stored, callbacks)
         contents = decoded.contents
     recipe = Recipe(spec, contents.outline)
     # A named set takes no --array, so what its file holds besides is nothing to tell of.
     unused = () if is_path(spec.data) else [x for x in contents.warnings if x.endswith(CHOOSERS)]
     for notice in (*(x for x in contents.warnings if x not in unused), *recipe.notices(contents)):
-        bench.notice(notice)
+        callbacks.notice(notice)
     key = recipe.key(contents)
     if not cache.holds(folders.cache, key):
         if decoded is None:
             _require_room(recipe)
-        _prepare(recipe, decoded or decode(source, bench), key, folders.cache, bench)
+        _prepare(recipe, decoded or decode(stored, callbacks), key, folders.cache, callbacks)
     if decoded is not None:
-        remember(source, contents, folders.cache)
-    return _grouped(_cached_pool(folders.cache, key, source, contents), spec)
+        remember(stored, contents, folders.cache)
+    return _grouped(_cached_pool(folders.cache, key, stored, contents), spec)
 
 
 def _grouped(pool: Pool, spec: DataSpec) -> Pool:
     return pool.with_copies_grouped() if spec.duplicates == "group" else pool
 
 
-def _prepare(recipe: Recipe, decoded: Decoded, key: str, folder: Path, bench: Callbacks) -> None:
+def _prepare(
+    recipe: Recipe, decoded: Decoded, key: str, folder: Path, callbacks: Callbacks
+) -> None:
     if recipe.key(decoded.contents) != key:
         raise InputError(f"{recipe.spec.data} changed while it was read. Try again.", "data")
     path = cache.pool_path(folder, key)
 
     def waiting() -> None:
-        bench.progress("waiting for another run that prepares the same features", 0, 1)
+        callbacks.progress("waiting for another run that prepares the same features", 0, 1)
 
     with cache.preparing(folder, key, waiting):
         if cache.holds(folder, key):
             return
         if path.exists():
-            bench.notice(f"The cache file {path} is damaged, so it is being rebuilt.")
+            callbacks.notice(f"The cache file {path} is damaged, so it is being rebuilt.")
             path.unlink(missing_ok=True)
         require_disk(recipe.pool_bytes, folder, "caching these features", "cache-dir")
         with atomically(path) as part:
-            recipe.write(decoded, part, bench)
+            recipe.write(decoded, part, callbacks)
 
 
 def _check(spec: DataSpec) -> None:
@@ -153,7 +155,7 @@ def _model_in(path: Path, _stamp: str) -> GaussianClusters:
     return ModelFile(path).read()
 
 
-def locate(spec: DataSpec, folders: Folders) -> Source:
+def locate(spec: DataSpec, folders: Folders) -> StoredSamples:
     if is_path(spec.data):
         options = ReadOptions(
             label_column=str(spec.label_column or "").strip() or None,
@@ -165,49 +167,49 @@ def locate(spec: DataSpec, folders: Folders) -> Source:
             literal_labels=spec.literal_labels,
         )
         return open_path(as_path(spec.data), options)
-    return sources.locate(spec.data, folders.data)
+    return datasets.locate(spec.data, folders.data)
 
 
-def is_quick_to_read(source: Source) -> bool:
+def is_quick_to_read(stored: StoredSamples) -> bool:
     """Whether it is here, and reading it takes about a second at most."""
-    few = source.available and len(source.files) <= QUICK_FILES
-    return few and sum(each.stat().st_size for each in source.files) <= QUICK_BYTES
+    few = stored.available and len(stored.files) <= QUICK_FILES
+    return few and sum(each.stat().st_size for each in stored.files) <= QUICK_BYTES
 
 
 def classes_of(spec: DataSpec, folders: Folders) -> tuple[str, ...]:
     """The names of the data's classes, with no features prepared. Empty if it has no labels."""
     if is_model(spec.data):
         return _model(spec).class_names
-    if not (source := locate(spec, folders)).available:
+    if not (stored := locate(spec, folders)).available:
         raise InputError("its classes are known once it is downloaded", "data")
-    return _classes_in(source)
+    return _classes_in(stored)
 
 
 @lru_cache(maxsize=16)
-def _classes_in(source: Source) -> tuple[str, ...]:
-    source.outline  # noqa: B018 (it refuses what is too large, before anything is unpacked)
-    return decode(source, UNATTENDED).class_names
+def _classes_in(stored: StoredSamples) -> tuple[str, ...]:
+    stored.outline  # noqa: B018 (it refuses what is too large, before anything is unpacked)
+    return decode(stored, UNATTENDED).class_names
 
 
-def _known_contents(source: Source, folders: Folders) -> Contents | None:
-    if not source.available:
+def _known_contents(stored: StoredSamples, folders: Folders) -> Contents | None:
+    if not stored.available:
         return None
-    noted = recall(source, folders.cache)
-    if noted is None and source.outline.is_small:
-        return decode(source, UNATTENDED).contents
+    noted = recall(stored, folders.cache)
+    if noted is None and stored.outline.is_small:
+        return decode(stored, UNATTENDED).contents
     return noted
 
 
 @lru_cache(maxsize=4)
-def _tiny_pool(spec: DataSpec, source: Source) -> Pool:
-    decoded = decode(source, UNATTENDED)
+def _tiny_pool(spec: DataSpec, stored: StoredSamples) -> Pool:
+    decoded = decode(stored, UNATTENDED)
     recipe = Recipe(spec, decoded.contents.outline)
-    pool = recipe.in_memory(decoded, _origin(source, decoded.contents))
+    pool = recipe.in_memory(decoded, _origin(stored, decoded.contents))
     return _with_findings(pool, decoded.contents)
 
 
-def _cached_pool(folder: Path, key: str, source: Source, contents: Contents) -> Pool:
-    pool = open_pool(cache.pool_path(folder, key), _origin(source, contents))
+def _cached_pool(folder: Path, key: str, stored: StoredSamples, contents: Contents) -> Pool:
+    pool = open_pool(cache.pool_path(folder, key), _origin(stored, contents))
     return _with_findings(pool, contents)
 
 
@@ -216,9 +218,9 @@ def _with_findings(pool: Pool, contents: Contents) -> Pool:
     return replace(pool, label_problem=contents.label_problem, repeating_ids=contents.repeating_ids)
 
 
-def _origin(source: Source, contents: Contents) -> str:
+def _origin(stored: StoredSamples, contents: Contents) -> str:
     outline = contents.outline
     count = f"{outline.rows:,} {'images' if outline.is_images else 'rows'}"
     lines = sum(each.startswith("row ") and "missing" not in each for each in contents.left_out)
     other = f"{lines:,} line{'s' if lines > 1 else ''} of headings or comments" if lines else ""
-    return ", ".join(filter(None, (source.origin, count, contents.remark, other)))
+    return ", ".join(filter(None, (stored.origin, count, contents.remark, other)))

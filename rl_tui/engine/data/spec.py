@@ -8,7 +8,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class DataSpec:
-    """One source of data: a name, `torchvision:NAME` or a path, and how to prepare it."""
+    """The data to load: a name, `torchvision:NAME` or a path, and how to prepare it."""
 
     data: str
     preprocess: str = "auto"
@@ -44,7 +44,7 @@ class Folders:
 
 @dataclass(frozen=True)
 class Shape:
-    """What is known of a source before any work is done on it."""
+    """What is known of the data before any work is done on it."""
 
     rows: int | None  # None for a model, which never runs out
     dim: int

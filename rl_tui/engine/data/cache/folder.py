@@ -1,7 +1,7 @@
 """The folder of prepared pools: finding, adding, listing and removing them.
 
 rl-tui-KEY.h5            a pool
-rl-tui-KEY.json          the digests of a source's files, so that they need not be read again
+rl-tui-KEY.json          the digests of the data's files, so that they need not be read again
 rl-tui-KEY.lock          held while that pool is prepared
 rl-tui-KEY.RANDOM.part   a file being written
 """

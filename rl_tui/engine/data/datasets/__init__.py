@@ -7,7 +7,7 @@ from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.data.datasets import download, torchvision_sets
 from rl_tui.engine.data.datasets.named_sets import DATASETS
 from rl_tui.engine.data.datasets.search import absent, any_readable_file
-from rl_tui.engine.data.readers.base import Source
+from rl_tui.engine.data.readers.base import StoredSamples
 from rl_tui.engine.data.spec import UNATTENDED, Callbacks, Folders
 
 
@@ -23,7 +23,7 @@ class DatasetStatus:
     problem: str = ""  # why the files that are here cannot be used
 
 
-def locate(name: str, folder: Path) -> Source:
+def locate(name: str, folder: Path) -> StoredSamples:
     """The best copy in the data folder, or a stand-in that knows the published size."""
     if name.startswith(torchvision_sets.PREFIX):
         return torchvision_sets.locate(name, folder)
@@ -39,13 +39,13 @@ def locate(name: str, folder: Path) -> Source:
     return replace(found or absent(name, dataset.outline), class_names=dataset.class_names)
 
 
-def fetch(name: str, folders: Folders, bench: Callbacks = UNATTENDED) -> str:
+def fetch(name: str, folders: Folders, callbacks: Callbacks = UNATTENDED) -> str:
     """Download a data set unless it is here already. Returns where it is."""
     if not locate(name, folders.data).available:
         if name.startswith(torchvision_sets.PREFIX):
-            torchvision_sets.download(name, folders.data, bench)
+            torchvision_sets.download(name, folders.data, callbacks)
         else:
-            download.download(name, DATASETS[name], folders.data, bench)
+            download.download(name, DATASETS[name], folders.data, callbacks)
     return locate(name, folders.data).name
 
 
@@ -59,10 +59,10 @@ def _status(name: str, folder: Path) -> DatasetStatus:
         name, dataset.summary, False, dataset.outline.rows, "", "", dataset.download_bytes
     )
     try:
-        source = locate(name, folder)
-        if not source.available:
+        stored = locate(name, folder)
+        if not stored.available:
             return status
-        rows = source.outline.rows
+        rows = stored.outline.rows
     except InputError as error:
         return replace(status, problem=error.message)
-    return replace(status, available=True, rows=rows, origin=source.origin, location=source.name)
+    return replace(status, available=True, rows=rows, origin=stored.origin, location=stored.name)

@@ -14,15 +14,15 @@ MIRROR_VARIABLE = "RL_TUI_MIRROR"
 PAUSES = (1.0, 2.0, 4.0)  # seconds before each further attempt
 
 
-def download(name: str, dataset: Dataset, folder: Path, bench: Callbacks) -> None:
+def download(name: str, dataset: Dataset, folder: Path, callbacks: Callbacks) -> None:
     mirror = os.environ.get(MIRROR_VARIABLE)
     address = f"{mirror.rstrip('/')}/{name}/" if mirror else dataset.address
-    with staging(name, folder, bench) as stage:
+    with staging(name, folder, callbacks) as stage:
         if dataset.find(folder):  # another process fetched it while this one waited
             return
         require_disk(dataset.download_bytes, folder, f"downloading {name}", "data-dir")
         for file, md5 in dataset.md5.items():
-            if problem := retrieve(address + file, stage / file, md5, PAUSES, bench):
+            if problem := retrieve(address + file, stage / file, md5, PAUSES, callbacks):
                 wanted = "".join(f"\n  {dataset.address}{file}" for file in dataset.md5)
                 raise InputError(
                     f"{name} is not in the data folder, and downloading {address}{file} failed: "

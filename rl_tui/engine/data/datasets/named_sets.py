@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from rl_tui.engine.data.datasets import search
-from rl_tui.engine.data.readers.base import Outline, Source
+from rl_tui.engine.data.readers.base import Outline, StoredSamples
 
 
 @dataclass(frozen=True)
 class Dataset:
     summary: str
     outline: Outline  # of the training split
-    find: Callable[[Path], Source | None]  # in its official formats
+    find: Callable[[Path], StoredSamples | None]  # in its official formats
     address: str = ""
     md5: dict[str, str] = field(default_factory=dict)  # of each file to download
     download_bytes: int = 0  # roughly

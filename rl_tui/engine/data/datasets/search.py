@@ -8,7 +8,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers import ENDINGS, open_path, tiny_imagenet
-from rl_tui.engine.data.readers.base import Outline, Samples, Source
+from rl_tui.engine.data.readers.base import Outline, Samples, StoredSamples
 from rl_tui.engine.data.readers.cifar import open_cifar
 from rl_tui.engine.data.readers.idx import open_idx
 
@@ -16,7 +16,7 @@ DIGITS = Outline(1797, (8, 8))
 _SPLITS = {"train": "training split", "t10k": "test split"}
 
 
-def find_digits(_: Path) -> Source:
+def find_digits(_: Path) -> StoredSamples:
     def read(_: object) -> Samples:
         # Importing scikit-learn takes far longer than reading its file.
         package = find_spec("sklearn")
@@ -29,10 +29,10 @@ def find_digits(_: Path) -> Source:
         digits = load_digits()
         return Samples(digits.images, digits.target, white=16)
 
-    return Source("scikit-learn", "scikit-learn's digits", (), lambda: DIGITS, read)
+    return StoredSamples("scikit-learn", "scikit-learn's digits", (), lambda: DIGITS, read)
 
 
-def find_idx(name: str, torchvision_name: str, folder: Path) -> Source | None:
+def find_idx(name: str, torchvision_name: str, folder: Path) -> StoredSamples | None:
     places = [folder / name, folder / name / "raw", folder / torchvision_name / "raw"]
     for split, origin in _SPLITS.items():
         for place in [*places, folder / torchvision_name]:
@@ -42,14 +42,14 @@ def find_idx(name: str, torchvision_name: str, folder: Path) -> Source | None:
     return None
 
 
-def find_cifar(folder: Path) -> Source | None:
+def find_cifar(folder: Path) -> StoredSamples | None:
     names = ("cifar-10-batches-py", "cifar-10-batches-bin", "cifar-10-python.tar.gz")
     places = [parent / name for name in names for parent in (folder / "cifar10", folder)]
-    found = [source for place in [*places, folder / "cifar10"] if (source := open_cifar(place))]
-    return min(found, key=lambda source: source.origin != _SPLITS["train"], default=None)
+    found = [stored for place in [*places, folder / "cifar10"] if (stored := open_cifar(place))]
+    return min(found, key=lambda stored: stored.origin != _SPLITS["train"], default=None)
 
 
-def find_tiny_imagenet(folder: Path) -> Source | None:
+def find_tiny_imagenet(folder: Path) -> StoredSamples | None:
     own, root = folder / "tiny-imagenet", tiny_imagenet.ROOT
     # The archive first: one file is quicker to check and to read than 100,000.
     for place in (own / f"{root}.zip", folder / f"{root}.zip", own / root, folder / root, own):
@@ -58,7 +58,7 @@ def find_tiny_imagenet(folder: Path) -> Source | None:
     return None
 
 
-def any_readable_file(folder: Path) -> Source | None:
+def any_readable_file(folder: Path) -> StoredSamples | None:
     files = [
         file
         for file in sorted(folder.glob("[!.]*"))
@@ -68,8 +68,8 @@ def any_readable_file(folder: Path) -> Source | None:
     return open_path((training or files)[0]) if files else None
 
 
-def absent(name: str, outline: Outline) -> Source:
+def absent(name: str, outline: Outline) -> StoredSamples:
     def read(_: object) -> Samples:
         raise InputError(f"{name} is not in the data folder.", "data")
 
-    return Source(name, "", (), lambda: outline, read, available=False)
+    return StoredSamples(name, "", (), lambda: outline, read, available=False)

@@ -12,13 +12,13 @@ from rl_tui.engine.data.spec import Callbacks
 
 
 @contextmanager
-def staging(name: str, folder: Path, bench: Callbacks) -> Iterator[Path]:
+def staging(name: str, folder: Path, callbacks: Callbacks) -> Iterator[Path]:
     """A hidden folder in the data folder, for one process at a time, and removed afterwards."""
     prefix = f".rl-tui-download-{name}"
     stage = folder / f"{prefix}.{secrets.token_hex(4)}.part"
 
     def waiting() -> None:
-        bench.progress(f"waiting for another download of {name}", 0, 1)
+        callbacks.progress(f"waiting for another download of {name}", 0, 1)
 
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,7 @@ from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.data.datasets.search import absent
 from rl_tui.engine.data.datasets.staging import staging
 from rl_tui.engine.data.limits import require_torch_extra
-from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
+from rl_tui.engine.data.readers.base import Outline, Samples, StoredSamples, reading
 from rl_tui.engine.data.spec import Callbacks
 
 PREFIX = "torchvision:"
@@ -53,7 +53,7 @@ def check(data: str) -> str:
     return name
 
 
-def locate(data: str, folder: Path) -> Source:
+def locate(data: str, folder: Path) -> StoredSamples:
     name = check(data)
     known = SETS[name]
     place = folder / known.place
@@ -61,7 +61,7 @@ def locate(data: str, folder: Path) -> Source:
     if not files:
         return absent(data, known.outline)
 
-    def read(bench: Callbacks) -> Samples:
+    def read(callbacks: Callbacks) -> Samples:
         with reading(place, f"torchvision's {name}"):
             dataset = _dataset(name, folder, download=False)
             first = np.asarray(dataset[0][0])
@@ -71,21 +71,21 @@ def locate(data: str, folder: Path) -> Source:
             with reading(place, f"torchvision's {name}"):
                 values[row], labels[row] = dataset[row]
             if row % 1000 == 0 or row + 1 == len(dataset):
-                bench.progress(f"reading {name}", row + 1, len(dataset))
+                callbacks.progress(f"reading {name}", row + 1, len(dataset))
         # torchvision calls a digit "3 - three".
         names = tuple(text.partition(" - ")[0] for text in getattr(dataset, "classes", ()))
         return Samples(values, labels, names)
 
-    return Source(str(place), known.origin, tuple(files), lambda: known.outline, read)
+    return StoredSamples(str(place), known.origin, tuple(files), lambda: known.outline, read)
 
 
-def download(data: str, folder: Path, bench: Callbacks) -> None:
+def download(data: str, folder: Path, callbacks: Callbacks) -> None:
     name = check(data)
     place = SETS[name].place
-    with staging(name, folder, bench) as stage:
+    with staging(name, folder, callbacks) as stage:
         if locate(data, folder).available:  # another process fetched it while this one waited
             return
-        bench.progress(f"downloading {name} with torchvision", 0, 1)
+        callbacks.progress(f"downloading {name} with torchvision", 0, 1)
         try:
             _dataset(name, stage, download=True)
         except Exception as error:  # whatever the network, the archive or the checksum raised
@@ -95,7 +95,7 @@ def download(data: str, folder: Path, bench: Callbacks) -> None:
                 f"any machine, and copy {place} from its root into {folder}.",
                 "data",
             ) from error
-        bench.progress(f"downloading {name} with torchvision", 1, 1)
+        callbacks.progress(f"downloading {name} with torchvision", 1, 1)
         (stage / place).replace(folder / place)
 
 

@@ -28,12 +28,12 @@ class _Failure:
 
 
 def retrieve(
-    url: str, path: Path, md5: str, pauses: Sequence[float], bench: Callbacks
+    url: str, path: Path, md5: str, pauses: Sequence[float], callbacks: Callbacks
 ) -> str | None:
     """What went wrong at the last attempt, if all of them failed."""
     path.write_bytes(b"")
     remaining, furthest = list(pauses), 0
-    while failure := _attempt(url, path, md5, bench):
+    while failure := _attempt(url, path, md5, callbacks):
         if (size := path.stat().st_size) > furthest:  # a poor line still gets there in the end
             remaining, furthest = list(pauses), size
         if failure.is_final or not remaining:
@@ -41,18 +41,20 @@ def retrieve(
         if failure.retry_after > LONGEST_WAIT:
             return f"{failure.problem}, and asks us to wait more than {LONGEST_WAIT // 60} minutes"
         pause = max(remaining.pop(0), failure.retry_after)
-        bench.notice(f"Downloading {path.name}: {failure.problem}. Trying again in {pause:.0f} s.")
+        callbacks.notice(
+            f"Downloading {path.name}: {failure.problem}. Trying again in {pause:.0f} s."
+        )
         seconds = math.ceil(pause)
         for waited in range(seconds):  # reporting progress lets the caller cancel
-            bench.progress(f"waiting to download {path.name}", waited, seconds)
+            callbacks.progress(f"waiting to download {path.name}", waited, seconds)
             sleep(1)
     return None
 
 
-def _attempt(url: str, path: Path, md5: str, bench: Callbacks) -> _Failure | None:
+def _attempt(url: str, path: Path, md5: str, callbacks: Callbacks) -> _Failure | None:
     import requests
 
-    bench.progress(f"downloading {path.name}", 0, 1)
+    callbacks.progress(f"downloading {path.name}", 0, 1)
     headers = {"Accept-Encoding": "identity"}  # or a .gz file may arrive unpacked
     if held := path.stat().st_size:
         headers["Range"] = f"bytes={held}-"
@@ -60,7 +62,7 @@ def _attempt(url: str, path: Path, md5: str, bench: Callbacks) -> _Failure | Non
         with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT) as response:
             if not response.ok:
                 return _refusal(response, path)
-            _receive(response, path, bench)
+            _receive(response, path, callbacks)
     except requests.exceptions.ChunkedEncodingError:
         return _Failure("the connection broke off")
     except requests.RequestException as error:
@@ -73,7 +75,7 @@ def _attempt(url: str, path: Path, md5: str, bench: Callbacks) -> _Failure | Non
     return _Failure("the file does not have the official checksum")
 
 
-def _receive(response: "Response", path: Path, bench: Callbacks) -> None:
+def _receive(response: "Response", path: Path, callbacks: Callbacks) -> None:
     # A server may ignore Range, and send the whole file.
     is_rest = response.status_code == HTTPStatus.PARTIAL_CONTENT
     with path.open("ab" if is_rest else "wb") as file:
@@ -81,7 +83,7 @@ def _receive(response: "Response", path: Path, bench: Callbacks) -> None:
             file.write(chunk)
             left = response.raw.length_remaining  # None if the server states no size
             total = file.tell() + (1 if left is None else left)
-            bench.progress(f"downloading {path.name}", file.tell(), total)
+            callbacks.progress(f"downloading {path.name}", file.tell(), total)
 
 
 def _refusal(response: "Response", path: Path) -> _Failure:

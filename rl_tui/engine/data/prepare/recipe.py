@@ -137,14 +137,14 @@ class Recipe:
         facts: dict[str, Any] = self._facts(decoded) | {"groups": decoded.groups}
         return Pool(rows, decoded.labels, spectrum=spectrum, basis=basis, origin=origin, **facts)
 
-    def write(self, decoded: Decoded, path: Path, bench: Callbacks) -> None:
+    def write(self, decoded: Decoded, path: Path, callbacks: Callbacks) -> None:
         shape = (self.outline.rows, self.dim)
         file = pool_file.PoolWriter(
             path, shape, decoded.labels, self._facts(decoded), decoded.groups
         )
-        with closing(self._features(decoded, bench)) as features:
+        with closing(self._features(decoded, callbacks)) as features:
             file.write("rows", features)
-        progress = partial(bench.progress, f"spectrum of {self._name}")
+        progress = partial(callbacks.progress, f"spectrum of {self._name}")
         spectrum, basis = eigen_decompose(file.rows(), progress)
         file.write("spectrum", [spectrum])
         file.write("basis", [basis])
@@ -167,9 +167,9 @@ class Recipe:
             "label_fingerprint": decoded.contents.label_digest,
         }
 
-    def _features(self, decoded: Decoded, bench: Callbacks) -> Generator[Array, None, None]:
+    def _features(self, decoded: Decoded, callbacks: Callbacks) -> Generator[Array, None, None]:
         values, label = decoded.values, f"preparing {self._name}"
-        bench.progress(label, 0, len(values))
+        callbacks.progress(label, 0, len(values))
         with np.errstate(over="ignore", invalid="ignore"):
             preprocess = fit_preprocessor(self.preprocess, values)
         pixels = self._brightness(decoded.contents)
@@ -180,9 +180,9 @@ class Recipe:
             parts = [slice(start, start + step) for start in range(0, len(values), step)]
         else:
             parts = list(blocks(len(values), max(values[0].size, self.dim)))
-        apply = bench.map if transform.in_workers else map
+        apply = callbacks.map if transform.in_workers else map
         done = 0
         for features in apply(transform.apply, (preprocess(values[part]) for part in parts)):
             yield features
             done += len(features)
-            bench.progress(label, done, len(values))
+            callbacks.progress(label, done, len(values))

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.readers.base import ReadOptions, Source
+from rl_tui.engine.data.readers.base import ReadOptions, StoredSamples
 from rl_tui.engine.data.readers.hdf5 import open_hdf5
 from rl_tui.engine.data.readers.idx import is_idx, open_idx
 from rl_tui.engine.data.readers.images import open_image_folder, open_pages
@@ -21,7 +21,7 @@ from rl_tui.engine.data.readers.tensors import open_safetensors, open_torch
 from rl_tui.engine.data.readers.text import ending_of
 from rl_tui.engine.data.readers.tiny_imagenet import is_tiny_imagenet, open_tiny_imagenet
 
-_ARCHIVES: dict[str, Callable[[Path, ReadOptions], Source]] = {
+_ARCHIVES: dict[str, Callable[[Path, ReadOptions], StoredSamples]] = {
     ".npz": open_npz,
     **dict.fromkeys((".h5", ".hdf5", ".hdf", ".h5ad"), open_hdf5),
     ".mat": open_matlab,
@@ -36,18 +36,18 @@ ALL_ENDINGS = (".npy", *_ARCHIVES, *_TEXT, *TYPED_TABLES, *_LIBSVM, *_PAGES)
 ENDINGS = (".npy", ".npz", ".h5", ".hdf5", ".hdf", ".csv", ".tsv")
 
 
-def open_path(path: Path, options: ReadOptions | None = None) -> Source:
+def open_path(path: Path, options: ReadOptions | None = None) -> StoredSamples:
     options = options or ReadOptions()
     if options.labels_file is None:
-        source = _open(path, options)
+        stored = _open(path, options)
     else:  # the label column is that of the other file; so is the group's, if this one has none
         own, other = (
             (options.group_column, None) if _has_columns(path) else (None, options.group_column)
         )
-        source = _open(path, replace(options, label_column=None, group_column=own))
+        stored = _open(path, replace(options, label_column=None, group_column=own))
         labels = Path(options.labels_file)
-        source = with_labels_file(source, labels, replace(options, group_column=other))
-    return replace(source, drops_missing=options.drops_missing)
+        stored = with_labels_file(stored, labels, replace(options, group_column=other))
+    return replace(stored, drops_missing=options.drops_missing)
 
 
 def _has_columns(path: Path) -> bool:
@@ -59,7 +59,7 @@ def _has_columns(path: Path) -> bool:
     return path.suffix.lower() in _ARCHIVES or ending in TYPED_TABLES or is_text
 
 
-def _open(path: Path, options: ReadOptions) -> Source:
+def _open(path: Path, options: ReadOptions) -> StoredSamples:
     if not (path.is_dir() or path.is_file()):
         raise InputError(f"{path} is not a regular file. Save the data to one first.", "data")
     ending = "" if path.is_dir() else ending_of(path)
@@ -74,7 +74,7 @@ def _open(path: Path, options: ReadOptions) -> Source:
     if _has_columns(path):
         named = [label or "", index or "", of_table.chosen_group or ""]
         return open_table(path, of_table, partial(read_delimited, named=named))
-    source = _of_one_array(path, ending, options)
+    stored = _of_one_array(path, ending, options)
     problem = f"{path.name} has no columns or arrays to choose from"
     if options.chosen_group:
         advice = "Give the labels and the groups as two columns of a table, with --labels-file"
@@ -83,10 +83,10 @@ def _open(path: Path, options: ReadOptions) -> Source:
         raise InputError(
             f"{problem}. For labels in a file of their own, use --labels-file.", "label_column"
         )
-    return source
+    return stored
 
 
-def _of_one_array(path: Path, ending: str, options: ReadOptions) -> Source:
+def _of_one_array(path: Path, ending: str, options: ReadOptions) -> StoredSamples:
     if path.is_dir():
         return open_tiny_imagenet(path) if is_tiny_imagenet(path) else open_image_folder(path)
     if path.suffix.lower() == ".npy":

@@ -35,7 +35,7 @@ class Samples:
     class_names: tuple[str, ...] = ()  # indexed by integer label
     remark: str = ""  # on how it was read
     warnings: tuple[str, ...] = ()
-    white: int | None = None  # the pixel value of white, where the source states it
+    white: int | None = None  # the pixel value of white, where the file states it
     left_out: tuple[str, ...] = ()  # the rows, columns and arrays that are not used, and why
     label_origin: str = ""
     label_problem: str = ""  # why labels that are there cannot be used
@@ -142,7 +142,7 @@ def as_samples(values: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class StoredSamples:
     """Samples that have been found, and not yet read."""
 
     name: str  # for messages
@@ -171,15 +171,15 @@ class Source:
         )
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Source) and self.stamp == other.stamp
+        return isinstance(other, StoredSamples) and self.stamp == other.stamp
 
     def __hash__(self) -> int:
         return hash(self.stamp)
 
 
-@lru_cache(maxsize=32)  # sources are equal while their files are unchanged
-def _survey(source: Source) -> Outline:
-    return source.survey()
+@lru_cache(maxsize=32)  # they are equal while their files are unchanged
+def _survey(stored: StoredSamples) -> Outline:
+    return stored.survey()
 
 
 _FAILURES = (

@@ -10,7 +10,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_memory
-from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
+from rl_tui.engine.data.readers.base import Outline, Samples, StoredSamples, reading
 from rl_tui.engine.data.spec import Callbacks
 
 BATCH_MD5 = {
@@ -26,26 +26,28 @@ _BATCH_ROWS = 10_000
 _RECORD = 1 + 3 * 32 * 32  # of the binary version: a label, then the pixels
 
 
-def open_cifar(path: Path) -> Source | None:
+def open_cifar(path: Path) -> StoredSamples | None:
     """`path` is the .tar.gz archive, or a folder that may hold batches."""
     if path.is_file():
-        return _source(path, "training split", [path], len(_TRAINING) * _BATCH_ROWS)
+        return _stored(path, "training split", [path], len(_TRAINING) * _BATCH_ROWS)
     for origin, names in (("training split", _TRAINING), ("test split", ["test_batch"])):
         for ending in ("", ".bin"):
             files = [file for name in names if (file := path / (name + ending)).is_file()]
             if files:
                 rows = [file.stat().st_size // _RECORD if ending else _BATCH_ROWS for file in files]
                 part = "" if len(files) == len(names) else "part of the "
-                return _source(path, part + origin, files, sum(rows))
+                return _stored(path, part + origin, files, sum(rows))
     return None
 
 
-def _source(path: Path, origin: str, files: list[Path], rows: int) -> Source:
-    def read(bench: Callbacks) -> Samples:
+def _stored(path: Path, origin: str, files: list[Path], rows: int) -> StoredSamples:
+    def read(callbacks: Callbacks) -> Samples:
         batches = {}
         for name, content in _contents(files):
             batches[name] = _batch(f"{name} in {path}", name, content)
-            bench.progress("reading CIFAR-10", len(batches), max(len(files), rows // _BATCH_ROWS))
+            callbacks.progress(
+                "reading CIFAR-10", len(batches), max(len(files), rows // _BATCH_ROWS)
+            )
         if path.is_file() and sorted(batches) != _TRAINING:
             raise InputError(f"{path} does not hold CIFAR-10's five training batches.", "data")
         ordered = [batches[name] for name in sorted(batches)]
@@ -57,7 +59,7 @@ def _source(path: Path, origin: str, files: list[Path], rows: int) -> Source:
     def survey() -> Outline:
         return Outline.of(path, (rows, 32, 32, 3), np.dtype(np.uint8))
 
-    return Source(str(path), origin, tuple(files), survey, read)
+    return StoredSamples(str(path), origin, tuple(files), survey, read)
 
 
 def _contents(files: list[Path]) -> Iterator[tuple[str, bytes]]:

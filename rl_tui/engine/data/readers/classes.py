@@ -27,7 +27,7 @@ def lacks_label(labels: np.ndarray) -> NDArray[np.bool_]:
 
 
 def encode_labels(
-    source: str,
+    where: str,
     labels: np.ndarray | None,
     rows: int,
     names: tuple[str, ...],
@@ -37,7 +37,7 @@ def encode_labels(
         return None, ()
     if labels.shape != (rows,) or labels.dtype.kind not in "biufSU":
         raise InputError(
-            f"{source} has {rows:,} samples, which need one label each, but its labels have "
+            f"{where} has {rows:,} samples, which need one label each, but its labels have "
             f"shape {labels.shape} and type {labels.dtype}.",
             "data",
         )

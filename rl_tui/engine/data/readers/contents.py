@@ -1,4 +1,4 @@
-"""Read a source, check it, and identify it by what it holds."""
+"""Read stored samples, check them, and identify them by their content."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -12,7 +12,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.cache import folder as cache
 from rl_tui.engine.data.cache.digests import digest, digest_numbers
 from rl_tui.engine.data.prepare.brightness import Brightness, measure_brightness
-from rl_tui.engine.data.readers.base import Outline, Source, as_samples
+from rl_tui.engine.data.readers.base import Outline, StoredSamples, as_samples
 from rl_tui.engine.data.readers.classes import encode_labels, one_label_each
 from rl_tui.engine.data.readers.gaps import complete, require_every_label
 from rl_tui.engine.data.readers.groups import (
@@ -28,7 +28,7 @@ FAR_LARGER = 1e4
 
 @dataclass(frozen=True)
 class Contents:
-    """All that is needed to find a source's pools without reading it again."""
+    """All that is needed to find a file's pools without reading it again."""
 
     outline: Outline
     digest: str
@@ -56,25 +56,25 @@ class Decoded:
     class_aliases: tuple[str, ...] = ()
 
 
-def decode(source: Source, bench: Callbacks) -> Decoded:
-    if source.outline.is_small:
-        return _decode_small(source)
-    return _decode(source, bench)
+def decode(stored: StoredSamples, callbacks: Callbacks) -> Decoded:
+    if stored.outline.is_small:
+        return _decode_small(stored)
+    return _decode(stored, callbacks)
 
 
-@lru_cache(maxsize=4)  # sources are equal when their files are unchanged
-def _decode_small(source: Source) -> Decoded:
-    return _decode(source, UNATTENDED)
+@lru_cache(maxsize=4)  # they are equal while their files are unchanged
+def _decode_small(stored: StoredSamples) -> Decoded:
+    return _decode(stored, UNATTENDED)
 
 
-def _decode(source: Source, bench: Callbacks) -> Decoded:
-    samples = source.read(bench)
-    Outline.of_loaded(source.name, samples.values.shape, samples.values.dtype)
-    groups = one_group_each(source.name, samples.groups, len(samples.values))
+def _decode(stored: StoredSamples, callbacks: Callbacks) -> Decoded:
+    samples = stored.read(callbacks)
+    Outline.of_loaded(stored.name, samples.values.shape, samples.values.dtype)
+    groups = one_group_each(stored.name, samples.groups, len(samples.values))
     samples = complete(
-        source, replace(samples, labels=one_label_each(samples.labels), groups=groups)
+        stored, replace(samples, labels=one_label_each(samples.labels), groups=groups)
     )
-    outline = Outline.of_loaded(source.name, samples.values.shape, samples.values.dtype)
+    outline = Outline.of_loaded(stored.name, samples.values.shape, samples.values.dtype)
     values, warnings, problem = (
         as_samples(samples.values),
         list(samples.warnings),
@@ -82,25 +82,25 @@ def _decode(source: Source, bench: Callbacks) -> Decoded:
     )
     labels, class_names, fingerprint_names = None, tuple[str, ...](), tuple[str, ...]()
     try:
-        names = samples.class_names or source.class_names
-        require_every_label(source, samples)
-        labels, class_names = encode_labels(source.name, samples.labels, outline.rows, names)
+        names = samples.class_names or stored.class_names
+        require_every_label(stored, samples)
+        labels, class_names = encode_labels(stored.name, samples.labels, outline.rows, names)
         names = samples.fingerprint_names or names
-        fingerprint_names = encode_labels(source.name, samples.labels, outline.rows, names)[1]
+        fingerprint_names = encode_labels(stored.name, samples.labels, outline.rows, names)[1]
     except InputError as error:
         problem = error.message
     if problem:
         warnings.append(f"The labels are not used. {problem}")
     if values.ndim == 2 and len(values) == values.shape[1] > 2 and _is_symmetric(values):
         warnings.append(
-            f"{source.name} is square and symmetric, and its rows are read as samples. If it is a"
+            f"{stored.name} is square and symmetric, and its rows are read as samples. If it is a"
             " covariance, save it as a Gaussian model: np.savez(file, covariances=matrix[None])."
         )
     aliases = fingerprint_names if fingerprint_names != class_names else ()
     if samples.counts_from_one and labels is not None:
-        aliases = encode_labels(source.name, samples.labels, outline.rows, ())[1]
+        aliases = encode_labels(stored.name, samples.labels, outline.rows, ())[1]
     groups = encode_groups(samples.groups)
-    warnings += repeating_id_notices(source.name, samples.repeating_ids)
+    warnings += repeating_id_notices(stored.name, samples.repeating_ids)
     contents = Contents(
         outline,
         digest_numbers(values),
@@ -132,9 +132,9 @@ def _large_columns(values: np.ndarray, titles: Sequence[str]) -> tuple[str, ...]
     return tuple(titles[j] if titles else f"column {j + 1}" for j in map(int, large))
 
 
-def recall(source: Source, folder: Path) -> Contents | None:
+def recall(stored: StoredSamples, folder: Path) -> Contents | None:
     """The contents, if they were noted at an earlier reading of the very same files."""
-    noted = cache.recall(folder, source.stamp)
+    noted = cache.recall(folder, stored.stamp)
     if noted is None:
         return None
     outline = Outline(**noted["outline"] | {"shape": tuple(noted["outline"]["shape"])})
@@ -143,6 +143,6 @@ def recall(source: Source, folder: Path) -> Contents | None:
     return Contents(**noted | lists | {"outline": outline, "brightness": brightness})
 
 
-def remember(source: Source, contents: Contents, folder: Path) -> None:
+def remember(stored: StoredSamples, contents: Contents, folder: Path) -> None:
     if not contents.outline.is_small:
-        cache.remember(folder, source.stamp, asdict(contents))
+        cache.remember(folder, stored.stamp, asdict(contents))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.data.cache.digests import blocks
-from rl_tui.engine.data.readers.base import Samples, Source
+from rl_tui.engine.data.readers.base import Samples, StoredSamples
 from rl_tui.engine.data.readers.classes import lacks_label
 
 # Dropping this share of the rows, or more, gets a notice.
@@ -16,13 +16,13 @@ LARGE_SHARE = 0.1
 MOST_NAMED = 5
 
 
-def complete(source: Source, samples: Samples) -> Samples:
+def complete(stored: StoredSamples, samples: Samples) -> Samples:
     """Without the rows that have a gap, if so asked. Else a missing value or group is refused."""
     values, count = samples.values, len(samples.values)
     whole, by_column = _survey(values)
-    if not source.drops_missing:
-        _refuse_missing_value(source, samples, whole)
-        _refuse_gap(source, samples, samples.groups, "group", samples.group_gap_words)
+    if not stored.drops_missing:
+        _refuse_missing_value(stored, samples, whole)
+        _refuse_gap(stored, samples, samples.groups, "group", samples.group_gap_words)
         return samples
     labelled = samples.labels is not None and samples.labels.shape == (count,)
     lacking = {
@@ -44,12 +44,12 @@ def complete(source: Source, samples: Samples) -> Samples:
             lacking[origin or f"the {what}s"] = int(absent.sum())
             if words:
                 dropping = f"rows without a {what} are dropped"
-                warnings.append(f"{source.name}: {dropping}.{_how_to_keep(words, what)}")
+                warnings.append(f"{stored.name}: {dropping}.{_how_to_keep(words, what)}")
     dropped: list[int] = np.flatnonzero(~whole).tolist()
     if not dropped:
         return samples
     if len(dropped) >= LARGE_SHARE * count:
-        warnings.append(_large_loss(source, count - len(dropped), count, lacking))
+        warnings.append(_large_loss(stored, count - len(dropped), count, lacking))
         if count - len(dropped) < 2:
             raise InputError(f"{warnings[-1]} A pool needs two samples or more.", "data")
     remark = f"{len(dropped):,} dropped for missing values"
@@ -67,9 +67,9 @@ def complete(source: Source, samples: Samples) -> Samples:
     )
 
 
-def require_every_label(source: Source, samples: Samples) -> None:
+def require_every_label(stored: StoredSamples, samples: Samples) -> None:
     if samples.labels is not None and samples.labels.shape == (len(samples.values),):
-        _refuse_gap(source, samples, samples.labels, "label", samples.label_gap_words)
+        _refuse_gap(stored, samples, samples.labels, "label", samples.label_gap_words)
 
 
 def _survey(values: np.ndarray) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
@@ -82,12 +82,14 @@ def _survey(values: np.ndarray) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
     return whole, by_column
 
 
-def _refuse_missing_value(source: Source, samples: Samples, whole: NDArray[np.bool_]) -> None:
+def _refuse_missing_value(
+    stored: StoredSamples, samples: Samples, whole: NDArray[np.bool_]
+) -> None:
     for row in np.flatnonzero(~whole)[:1].tolist():
         values = samples.values[row].ravel()
         column = int(np.argmin(np.isfinite(values)))
         raise InputError(
-            f"{source.name}, row {_number(samples, row)}, column {column + 1} (counting from 1): "
+            f"{stored.name}, row {_number(samples, row)}, column {column + 1} (counting from 1): "
             f"{values[column]} is not a finite number. Fill it in, remove that"
             " sample, or pass --missing drop.",
             "data",
@@ -95,11 +97,15 @@ def _refuse_missing_value(source: Source, samples: Samples, whole: NDArray[np.bo
 
 
 def _refuse_gap(
-    source: Source, samples: Samples, entries: np.ndarray | None, what: str, words: Sequence[str]
+    stored: StoredSamples,
+    samples: Samples,
+    entries: np.ndarray | None,
+    what: str,
+    words: Sequence[str],
 ) -> None:
     for row in [] if entries is None else np.flatnonzero(lacks_label(entries))[:1].tolist():
         raise InputError(
-            f"{source.name}, row {_number(samples, row)}: the {what} is missing; --missing drop"
+            f"{stored.name}, row {_number(samples, row)}: the {what} is missing; --missing drop"
             f" leaves such rows out.{_how_to_keep(words, what)}",
             "data",
         )
@@ -112,12 +118,12 @@ def _how_to_keep(words: Sequence[str], what: str) -> str:
     return f" A {what} spelt {spelt} is read as missing; to keep it, pass --literal-labels."
 
 
-def _large_loss(source: Source, kept: int, count: int, lacking: dict[str, int]) -> str:
+def _large_loss(stored: StoredSamples, kept: int, count: int, lacking: dict[str, int]) -> str:
     worst = sorted((each for each in lacking.items() if each[1]), key=lambda each: -each[1])
     named = ", ".join(f"{gaps:,} in {title}" for title, gaps in worst[:MOST_NAMED])
     more = ", and more elsewhere" if len(worst) > MOST_NAMED else ""
     return (
-        f"{source.name}: --missing drop leaves {kept:,} of {count:,} rows. Values are missing:"
+        f"{stored.name}: --missing drop leaves {kept:,} of {count:,} rows. Values are missing:"
         f" {named}{more}. Fill them in, or leave a table's worst columns out with --index-column."
     )
 

@@ -11,13 +11,13 @@ from rl_tui.engine.data.cache.digests import digest_numbers
 from rl_tui.engine.data.readers.classes import lacks_label
 
 
-def one_group_each(source: str, groups: np.ndarray | None, rows: int) -> np.ndarray | None:
+def one_group_each(where: str, groups: np.ndarray | None, rows: int) -> np.ndarray | None:
     """A column or a row of numbers or words, as a vector."""
     if groups is None:
         return None
     if groups.shape not in ((rows,), (rows, 1), (1, rows)) or groups.dtype.kind not in "biufSU":
         raise InputError(
-            f"{source} has {rows:,} samples, which need one group each, but its groups have "
+            f"{where} has {rows:,} samples, which need one group each, but its groups have "
             f"shape {groups.shape} and type {groups.dtype}.",
             "group_column",
         )
@@ -42,9 +42,9 @@ def ids_repeat(ids: np.ndarray) -> bool:
     return 1 < len(np.unique(present)) < len(present)
 
 
-def repeating_id_notices(source: str, names: Sequence[str]) -> list[str]:
+def repeating_id_notices(where: str, names: Sequence[str]) -> list[str]:
     return [
-        f"{source}: the values of {quoted(name)} repeat, so it is probably each row's group."
+        f"{where}: the values of {quoted(name)} repeat, so it is probably each row's group."
         f" Pass --group-column {shlex.quote(name)} to keep a group's rows together, or"
         " --group-column none if they are unrelated."
         for name in names

@@ -12,7 +12,7 @@ import scipy
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_memory
-from rl_tui.engine.data.readers.base import ReadOptions, Source, reading
+from rl_tui.engine.data.readers.base import ReadOptions, StoredSamples, reading
 from rl_tui.engine.data.readers.matlab_values import OBJECTS_ADVICE, from_cells
 from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
 
@@ -22,7 +22,7 @@ ENCODED = ("categorical", "nullable-string-array", "nullable-integer", "nullable
 MOST_DEPTH = 8
 
 
-class Datasets:
+class Hdf5Arrays:
     def __init__(self, path: Path, asked: Collection[str | None] = ()) -> None:
         """The parts of a pandas frame are no arrays, unless they are `asked` for by name."""
         self.path, self.linked, self._frames = path, set[Path](), list[str]()
@@ -72,7 +72,7 @@ class Datasets:
                 )
             ):
                 continue
-            self.linked |= {Path(item.file.filename), *self._sources(item)} - {self.path}
+            self.linked |= {Path(item.file.filename), *self._virtual_files(item)} - {self.path}
             if (
                 isinstance(item, h5py.Dataset)
                 or item.attrs.get("encoding-type") in SPARSE + ENCODED
@@ -83,16 +83,16 @@ class Datasets:
                 self._frames += [f"{prefix}{name}/"] if "pandas_type" in item.attrs else []
                 yield from self._walk(item, f"{prefix}{name}/")
 
-    def _sources(self, item: Any) -> Iterator[Path]:
+    def _virtual_files(self, item: Any) -> Iterator[Path]:
         """The files behind a virtual data set. HDF5 would fill in a missing one with zeros."""
         for part in item.virtual_sources() if getattr(item, "is_virtual", False) else ():
             if part.file_name != ".":
-                source = Path(item.file.filename).parent / part.file_name
-                if not source.is_file():
+                linked = Path(item.file.filename).parent / part.file_name
+                if not linked.is_file():
                     raise InputError(
-                        f"{self.path}: {item.name} draws on {source}, which is not there.", "data"
+                        f"{self.path}: {item.name} draws on {linked}, which is not there.", "data"
                     )
-                yield source
+                yield linked
 
     @contextmanager
     def _open(self) -> Iterator[Any]:
@@ -178,6 +178,6 @@ def _dense(matrix: Any) -> np.ndarray:
     return np.asarray(matrix.toarray())
 
 
-def open_hdf5(path: Path, options: ReadOptions) -> Source:
-    opener = partial(Datasets, asked=(options.array, options.label_column, options.group_column))
+def open_hdf5(path: Path, options: ReadOptions) -> StoredSamples:
+    opener = partial(Hdf5Arrays, asked=(options.array, options.label_column, options.group_column))
     return open_named_arrays(path, options, opener, sorted(opener(path).linked))

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from rl_tui.engine.data.limits import require_memory
-from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
+from rl_tui.engine.data.readers.base import Outline, Samples, StoredSamples, reading
 from rl_tui.engine.data.readers.named_arrays import Header
 
 _STARTS = (b"\0\0", b"\x1f\x8b")  # plain, and gzipped
@@ -24,7 +24,7 @@ def is_idx(path: Path) -> bool:
         return _is_magic(file.read(4))
 
 
-def open_idx(path: Path) -> Source:
+def open_idx(path: Path) -> StoredSamples:
     """The labels are in the file beside it that is named as MNIST's are, if there is one."""
     name = re.sub(r"images(.)idx\d", r"labels\1idx1", path.name.removesuffix(".gz"))
     beside = [path.with_name(name + ending) for ending in ("", ".gz")]
@@ -40,7 +40,7 @@ def open_idx(path: Path) -> Source:
     def read(_: object) -> Samples:
         return Samples(_array(path), _array(labels[0]) if labels else None)
 
-    return Source(str(path), path.name, (path, *labels), survey, read)
+    return StoredSamples(str(path), path.name, (path, *labels), survey, read)
 
 
 def _is_magic(start: bytes) -> bool:

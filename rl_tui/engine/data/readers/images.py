@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
+from rl_tui.engine.data.readers.base import Outline, Samples, StoredSamples, reading
 from rl_tui.engine.data.spec import Callbacks
 
 _ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
@@ -42,7 +42,7 @@ def image_files(folder: Path) -> list[Path]:
     return found
 
 
-def open_image_folder(folder: Path) -> Source:
+def open_image_folder(folder: Path) -> StoredSamples:
     files = image_files(folder)
     if len(files) < 2:
         raise InputError(
@@ -56,9 +56,9 @@ def open_image_folder(folder: Path) -> Source:
         first = decode_image(names[0], _open, set())
         return Outline.of(folder, (len(files), *first.shape), first.dtype)
 
-    def read(bench: Callbacks) -> Samples:
+    def read(callbacks: Callbacks) -> Samples:
         doubts: dict[str, list[str]] = {}
-        values = stack_images(str(folder), names, _open, bench, doubts)
+        values = stack_images(str(folder), names, _open, callbacks, doubts)
         labels, notice = _classes([file.relative_to(folder).parts[:-1] for file in files])
         notices = [
             f"{folder}: {len(its):,} images, such as {Path(its[0]).name}, {doubt}."
@@ -68,7 +68,7 @@ def open_image_folder(folder: Path) -> Source:
         origin = "" if labels is None else "the subfolders"
         return Samples(values, labels, warnings=tuple(notices), label_origin=origin)
 
-    return Source(str(folder), folder.name, tuple(files), survey, read)
+    return StoredSamples(str(folder), folder.name, tuple(files), survey, read)
 
 
 def _classes(places: list[tuple[str, ...]]) -> tuple[np.ndarray | None, str]:
@@ -85,7 +85,7 @@ def _classes(places: list[tuple[str, ...]]) -> tuple[np.ndarray | None, str]:
     return np.array([place[0] for place in below]), notice
 
 
-def open_pages(path: Path) -> Source:
+def open_pages(path: Path) -> StoredSamples:
     """A TIFF file, each of whose pages is a sample."""
 
     def survey() -> Outline:
@@ -106,7 +106,7 @@ def open_pages(path: Path) -> Source:
             values, warnings=tuple(f"{path}: its pages {each}." for each in sorted(doubts))
         )
 
-    return Source(str(path), path.name, (path,), survey, read)
+    return StoredSamples(str(path), path.name, (path,), survey, read)
 
 
 def _open(name: str) -> IO[bytes]:
@@ -165,10 +165,10 @@ def _pixels(image: Any, doubts: set[str]) -> np.ndarray:
 
 
 def stack_images(
-    source: str,
+    where: str,
     names: Sequence[str],
     opener: Callable[[str], IO[bytes]],
-    bench: Callbacks,
+    callbacks: Callbacks,
     doubts: dict[str, list[str]],
 ) -> np.ndarray:
     """One array. Gray images among coloured ones get three equal channels.
@@ -190,11 +190,11 @@ def stack_images(
                 "data",
             )
         if image.ndim == stack.ndim:
-            Outline.of(source, (*stack.shape, 3), stack.dtype)  # refuses what cannot fit
+            Outline.of(where, (*stack.shape, 3), stack.dtype)  # refuses what cannot fit
             stack = np.repeat(stack[..., None], 3, axis=3)
         stack[row] = image if image.ndim == stack.ndim - 1 else image[..., None]
         if row % 200 == 0 or row + 1 == len(names):
-            bench.progress(f"reading {Path(source).name}", row + 1, len(names))
+            callbacks.progress(f"reading {Path(where).name}", row + 1, len(names))
     return stack
 
 

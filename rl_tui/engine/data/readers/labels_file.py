@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted
-from rl_tui.engine.data.readers.base import ReadOptions, Samples, Source, reading
+from rl_tui.engine.data.readers.base import ReadOptions, Samples, StoredSamples, reading
 from rl_tui.engine.data.readers.named_arrays import find_array
 from rl_tui.engine.data.readers.npz import Archive, read_npy
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, is_number
@@ -19,18 +19,18 @@ from rl_tui.engine.data.readers.text import read_text
 from rl_tui.engine.data.spec import Callbacks
 
 
-def with_labels_file(source: Source, path: Path, options: ReadOptions) -> Source:
+def with_labels_file(stored: StoredSamples, path: Path, options: ReadOptions) -> StoredSamples:
     """The options' label column and group column are this file's."""
     if not path.is_file():
         raise InputError(f"there is no file {path}.", "labels_file")
 
-    def read(bench: Callbacks) -> Samples:
-        samples = source.read(bench)
+    def read(callbacks: Callbacks) -> Samples:
+        samples = stored.read(callbacks)
         count = len(samples.values)
         labels, groups, warnings = _read(path, options, count)
         if count not in labels.values.shape[:2]:
             problem = f"{path} holds {len(np.atleast_1d(labels.values)):,} labels"
-            problem += f", and {source.name} has {count:,} samples."
+            problem += f", and {stored.name} has {count:,} samples."
             raise InputError(problem, "labels_file")
         own = (
             [f"{samples.label_origin}: labels come from {path.name}"]
@@ -57,7 +57,7 @@ def with_labels_file(source: Source, path: Path, options: ReadOptions) -> Source
         )
 
     return replace(
-        source, files=(*source.files, path), read=read, options=(*source.options, *options.key)
+        stored, files=(*stored.files, path), read=read, options=(*stored.options, *options.key)
     )
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, Source, reading
+from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, StoredSamples, reading
 from rl_tui.engine.data.readers.text import read_text, unpacked
 
 _LINE = re.compile(
@@ -21,7 +21,7 @@ def is_libsvm(path: Path) -> bool:
     return _LINE.search(start.rpartition(b" ")[0]) is not None
 
 
-def open_libsvm(path: Path, options: ReadOptions) -> Source:
+def open_libsvm(path: Path, options: ReadOptions) -> StoredSamples:
     def parse() -> tuple[Any, Any, Outline]:
         from sklearn.datasets import load_svmlight_file
 
@@ -34,4 +34,4 @@ def open_libsvm(path: Path, options: ReadOptions) -> Source:
         X, y, _ = parse()
         return Samples(X.toarray(), y, label_origin="the first value of each line")
 
-    return Source(str(path), path.name, (path,), lambda: parse()[2], read, options.key)
+    return StoredSamples(str(path), path.name, (path,), lambda: parse()[2], read, options.key)

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.data.limits import require_memory
-from rl_tui.engine.data.readers.base import ReadOptions, Source, reading
+from rl_tui.engine.data.readers.base import ReadOptions, StoredSamples, reading
 from rl_tui.engine.data.readers.hdf5 import open_hdf5
 from rl_tui.engine.data.readers.matlab_values import OBJECTS_ADVICE, from_cells
 from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
@@ -16,7 +16,7 @@ from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
 NUMERIC = ("double", "single", "logical", "sparse", "int", "uint")
 
 
-class Variables:
+class MatlabArrays:
     counts_from_one = True
 
     def __init__(self, path: Path) -> None:
@@ -44,9 +44,9 @@ class Variables:
         return reading(self.path, "a MATLAB file", *failures, advice=OBJECTS_ADVICE)
 
 
-def open_matlab(path: Path, options: ReadOptions) -> Source:
+def open_matlab(path: Path, options: ReadOptions) -> StoredSamples:
     import h5py
 
     if h5py.is_hdf5(path):
         return open_hdf5(path, options)
-    return open_named_arrays(path, options, Variables)
+    return open_named_arrays(path, options, MatlabArrays)

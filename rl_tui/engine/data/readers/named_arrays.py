@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted, unknown
-from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, Source, one_line
+from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, StoredSamples, one_line
 from rl_tui.engine.data.readers.classes import as_text, lacks_label
 from rl_tui.engine.data.readers.groups import ids_repeat
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME
@@ -47,7 +47,7 @@ def open_named_arrays(
     options: ReadOptions,
     opener: Callable[[Path], NamedArrays],
     linked: Sequence[Path] = (),
-) -> Source:
+) -> StoredSamples:
     def survey() -> Outline:
         archive = opener(path)
         name = _samples_name(path, archive, options.array)
@@ -89,7 +89,7 @@ def open_named_arrays(
         )
         return _counted_from_one(path, samples) if archive.counts_from_one else samples
 
-    return Source(str(path), path.name, (path, *linked), survey, read, options.key)
+    return StoredSamples(str(path), path.name, (path, *linked), survey, read, options.key)
 
 
 def _counted_from_one(path: Path, samples: Samples) -> Samples:

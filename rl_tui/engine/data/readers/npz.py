@@ -13,7 +13,7 @@ from rl_tui.engine.data.readers.base import (
     Outline,
     ReadOptions,
     Samples,
-    Source,
+    StoredSamples,
     reading,
     refuse_objects,
 )
@@ -107,7 +107,7 @@ def _open_archive(path: Path) -> Archive:
     return SparseArchive(path) if is_sparse and "X" not in names else archive
 
 
-def open_npz(path: Path, options: ReadOptions) -> Source:
+def open_npz(path: Path, options: ReadOptions) -> StoredSamples:
     return open_named_arrays(path, options, _open_archive)
 
 
@@ -122,9 +122,9 @@ def read_npy(path: Path) -> np.ndarray:
         return np.asarray(np.load(path, allow_pickle=False))
 
 
-def open_npy(path: Path) -> Source:
+def open_npy(path: Path) -> StoredSamples:
     def survey() -> Outline:
         header = _npy_header(path)
         return Outline.of(path, header.shape, header.dtype)
 
-    return Source(str(path), path.name, (path,), survey, lambda _: Samples(read_npy(path)))
+    return StoredSamples(str(path), path.name, (path,), survey, lambda _: Samples(read_npy(path)))

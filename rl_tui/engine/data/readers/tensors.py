@@ -11,7 +11,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.limits import require_memory, require_torch_extra
-from rl_tui.engine.data.readers.base import ReadOptions, Source, reading
+from rl_tui.engine.data.readers.base import ReadOptions, StoredSamples, reading
 from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
 
 
@@ -101,9 +101,9 @@ def _leaves(stored: Any, name: str) -> Iterator[tuple[str, Any]]:
             yield from _leaves(item, f"{name}/{key}" if name else str(key))
 
 
-def open_safetensors(path: Path, options: ReadOptions) -> Source:
+def open_safetensors(path: Path, options: ReadOptions) -> StoredSamples:
     return open_named_arrays(path, options, SafeTensors)
 
 
-def open_torch(path: Path, options: ReadOptions) -> Source:
+def open_torch(path: Path, options: ReadOptions) -> StoredSamples:
     return open_named_arrays(path, options, TorchTensors)

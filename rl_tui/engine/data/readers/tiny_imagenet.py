@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from rl_tui.engine.data.limits import require_memory
-from rl_tui.engine.data.readers.base import Outline, Samples, Source, reading
+from rl_tui.engine.data.readers.base import Outline, Samples, StoredSamples, reading
 from rl_tui.engine.data.readers.images import stack_images
 from rl_tui.engine.data.spec import Callbacks
 
@@ -35,7 +35,7 @@ def is_tiny_imagenet(folder: Path) -> bool:
     return (folder / "wnids.txt").is_file()
 
 
-def open_tiny_imagenet(path: Path) -> Source:
+def open_tiny_imagenet(path: Path) -> StoredSamples:
     split = "train" if path.is_file() or (path / "train").is_dir() else "val"
     # The folders stand for their 100,000 files: they change when one is added or removed.
     parts = ("*.txt", "train/*/images", "val/images", "val/*.txt")
@@ -45,7 +45,7 @@ def open_tiny_imagenet(path: Path) -> Source:
         with _tree(path) as tree, reading(path, _KIND):
             return Outline.of(path, (len(_classes(tree, split)), 64, 64, 3), np.dtype(np.uint8))
 
-    def read(bench: Callbacks) -> Samples:
+    def read(callbacks: Callbacks) -> Samples:
         with _tree(path) as tree:
             with reading(path, _KIND):
                 wnids = sorted(line[0] for line in tree.lines("wnids.txt"))
@@ -53,11 +53,11 @@ def open_tiny_imagenet(path: Path) -> Source:
                 classes = _classes(tree, split)
                 number = {wnid: label for label, wnid in enumerate(wnids)}
                 labels = np.array([number[wnid] for wnid in classes.values()])
-            values = stack_images(str(path), list(classes), tree.open, bench, {})
+            values = stack_images(str(path), list(classes), tree.open, callbacks, {})
         return Samples(values, labels, tuple(words.get(wnid, wnid) for wnid in wnids))
 
     origin = "training split" if split == "train" else "validation split"
-    return Source(str(path), origin, files, survey, read)
+    return StoredSamples(str(path), origin, files, survey, read)
 
 
 def _classes(tree: _Tree, split: str) -> dict[str, str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import quoted
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, Source
+from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, StoredSamples
 from rl_tui.engine.data.readers.tables.cells import is_missing, is_number, plain
 from rl_tui.engine.data.readers.tables.labels import as_labels
 from rl_tui.engine.data.readers.tables.lists import vectors
@@ -21,14 +21,14 @@ SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.I)
 THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-def open_table(path: Path, options: ReadOptions, parse: Callable[[Path], Table]) -> Source:
+def open_table(path: Path, options: ReadOptions, parse: Callable[[Path], Table]) -> StoredSamples:
     def read(_: object = None) -> Samples:
         return _samples(parse(path), options)
 
     def survey() -> Outline:
         return Outline.of_loaded(path, read().values.shape, np.dtype(float))
 
-    return Source(str(path), path.name, (path,), survey, read, options.key)
+    return StoredSamples(str(path), path.name, (path,), survey, read, options.key)
 
 
 def _samples(table: Table, options: ReadOptions) -> Samples:
