@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rl_tui.threads import ONE_THREAD
 from rl_tui.tui.shell.app import LabApp
-from rl_tui.tui.state.start import Start
+from rl_tui.tui.state import Start
 
 TARGET = Path(__file__).parents[1] / "docs" / "figures" / "app.svg"
 SIZE = (160, 39)

@@ -19,7 +19,7 @@ def main(
 ) -> None:
     """Open a TOML file or a preset; with neither, the last session. Raises InputError."""
     from rl_tui.tui.shell.app import LabApp
-    from rl_tui.tui.state.start import Start
+    from rl_tui.tui.state import Start
 
     os.environ.update(ONE_THREAD)
     folders = {"data_dir": data_dir, "cache_dir": cache_dir, "runs_dir": runs_dir}

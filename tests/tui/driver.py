@@ -10,7 +10,7 @@ from textual.keys import _character_to_key
 from textual.notifications import Notify
 
 from rl_tui.tui.shell.app import LabApp
-from rl_tui.tui.state.start import Start
+from rl_tui.tui.state import Start
 
 PATIENCE = 90  # seconds; reached only when a test fails
 

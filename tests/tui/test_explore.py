@@ -13,7 +13,7 @@ from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.runs.storage.places import Places
 from rl_tui.tui.plot.painting import Painter, Viewing
 from rl_tui.tui.shell.app import LabApp
-from rl_tui.tui.state.start import Start
+from rl_tui.tui.state import Start
 from rl_tui.views.terminal.canvas import Pen
 from tests.tui.driver import opened
 

@@ -3,7 +3,7 @@
 import pytest
 
 from rl_tui.tui.shell.app import LabApp
-from rl_tui.tui.state.start import Start
+from rl_tui.tui.state import Start
 from tests.tui.driver import Driver
 
 SESSION = """

@@ -70,7 +70,7 @@ def test_the_first_frame_needs_no_numerics():
     script = """
 import sys
 from rl_tui.tui.shell.app import LabApp
-from rl_tui.tui.state.start import Start
+from rl_tui.tui.state import Start
 
 class Stopped(LabApp):
     async def _load(self):

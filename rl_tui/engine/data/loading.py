@@ -6,12 +6,12 @@ from pathlib import Path
 
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import atomically
+from rl_tui.engine.core.limits import require_disk, require_memory
 from rl_tui.engine.data import datasets
 from rl_tui.engine.data.cache import folder as cache
 from rl_tui.engine.data.cache import pool_file
-from rl_tui.engine.data.cache.stamps import stamp
+from rl_tui.engine.data.cache.digests import stamp
 from rl_tui.engine.data.features import check_features
-from rl_tui.engine.data.limits import require_disk, require_memory
 from rl_tui.engine.data.models import MODELS, GaussianClusters, check_synthetic, with_defaults
 from rl_tui.engine.data.models.file import ModelFile
 from rl_tui.engine.data.names import as_path, check_data, is_model, is_path

@@ -18,7 +18,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.tui.shell.hangup import exit_with_terminal
 from rl_tui.tui.shell.keyboard import Keyboard
 from rl_tui.tui.shell.themes import DARK, LIGHT, AsciiOnly, Colourless, Inert
-from rl_tui.tui.state.start import Start
+from rl_tui.tui.state import Start
 from rl_tui.views.terminal.canvas import Pen
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from rl_tui.engine.config.presets import preset_tables, presets
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.files import write_atomically
 from rl_tui.runs.storage.places import Places
+from rl_tui.tui.state import Start
 from rl_tui.tui.state.draft import Draft
 from rl_tui.tui.state.form_options import OWN_KEYS
-from rl_tui.tui.state.start import Start
 
 FIRST_PRESET = "quickstart"
 FOLDERS = ("data_dir", "cache_dir", "runs_dir")

@@ -1,8 +1,10 @@
-"""Digests of content that do not depend on how it was stored."""
+"""Digests: of content, however it was stored, and of files, without reading them."""
 
 import hashlib
 import json
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -36,3 +38,21 @@ def _canonical(block: np.ndarray) -> bytes:
     if small is block or np.array_equal(small, block):
         return b"u" + small.tobytes()
     return b"f" + (block.astype(np.float64) + 0.0).astype("<f8").tobytes()  # −0 + 0 is +0
+
+
+def stamp(files: Iterable[Path]) -> str:
+    """A digest that any later change to these files alters."""
+    marks, settled = [], 0.0
+    for file in files:
+        try:
+            status = file.stat()
+        except OSError:
+            continue
+        changed = status.st_ctime_ns
+        marks.append((str(file), status.st_ino, status.st_size, status.st_mtime_ns, changed))
+        tick = 2.0 if changed % 10**9 == 0 else 0.02
+        # A second write within one tick of the file system's clock would leave no trace.
+        if (age := time.time() - changed / 1e9) > -tick:
+            settled = max(settled, tick - age)
+    time.sleep(settled)
+    return digest(marks)

@@ -20,9 +20,8 @@ from typing import Any
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import atomically, trying_to
 from rl_tui.engine.data.cache import pool_file
-from rl_tui.engine.data.cache.digests import digest
+from rl_tui.engine.data.cache.digests import digest, stamp
 from rl_tui.engine.data.cache.locks import turn
-from rl_tui.engine.data.cache.stamps import stamp
 
 _OURS = re.compile(r"rl-tui-(?P<key>[0-9a-f]{32})\.(?:[0-9a-f]{8}\.)?(?P<kind>h5|json|lock|part)")
 _DAY = 86_400

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.limits import require_torch_extra
+from rl_tui.engine.data.datasets.download import staging
 from rl_tui.engine.data.datasets.search import absent
-from rl_tui.engine.data.datasets.staging import staging
-from rl_tui.engine.data.limits import require_torch_extra
 from rl_tui.engine.data.readers.base import Outline, Samples, StoredSamples, reading
 from rl_tui.engine.data.spec import Callbacks
 

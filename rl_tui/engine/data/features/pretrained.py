@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.limits import require_torch_extra
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.features.base import FeatureMap, Inputs, Transform
 from rl_tui.engine.data.features.device import computing_on, gpu
-from rl_tui.engine.data.limits import require_torch_extra
 from rl_tui.engine.data.spec import DataSpec
 
 

@@ -7,9 +7,9 @@ from typing import NoReturn
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.core.rank import EPS, correlation_spectrum
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data.limits import require_memory
 from rl_tui.engine.data.models.gaussian_clusters import MAX_CLUSTERS, GaussianClusters
 from rl_tui.engine.data.readers.base import refuse_objects
 from rl_tui.engine.data.readers.npz import Archive

@@ -14,8 +14,8 @@ from rl_tui.engine.data.readers.labels_file import with_labels_file
 from rl_tui.engine.data.readers.libsvm import is_libsvm, open_libsvm
 from rl_tui.engine.data.readers.matlab import open_matlab
 from rl_tui.engine.data.readers.npz import open_npy, open_npz
+from rl_tui.engine.data.readers.tables import TYPED_TABLES
 from rl_tui.engine.data.readers.tables.delimited import read_delimited
-from rl_tui.engine.data.readers.tables.formats import TYPED_TABLES
 from rl_tui.engine.data.readers.tables.samples import open_table
 from rl_tui.engine.data.readers.tensors import open_safetensors, open_torch
 from rl_tui.engine.data.readers.text import ending_of

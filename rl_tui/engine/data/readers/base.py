@@ -17,9 +17,8 @@ from pathlib import Path
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.cache.digests import digest
-from rl_tui.engine.data.cache.stamps import stamp
-from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.core.limits import require_memory
+from rl_tui.engine.data.cache.digests import digest, stamp
 from rl_tui.engine.data.spec import Callbacks
 
 # Raise this when a reader comes to understand the same bytes differently, or more is noted of them.

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data.readers.base import Outline, Samples, StoredSamples, reading
 from rl_tui.engine.data.spec import Callbacks
 

@@ -1,6 +1,6 @@
 """HDF5 files, with MATLAB's v7.3 and AnnData's .h5ad among them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from math import prod
@@ -11,15 +11,18 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data.readers.base import ReadOptions, StoredSamples, reading
-from rl_tui.engine.data.readers.matlab_values import OBJECTS_ADVICE, from_cells
 from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
 
 # Groups that stand for one array, in AnnData.
 SPARSE = ("csr_matrix", "csc_matrix")
 ENCODED = ("categorical", "nullable-string-array", "nullable-integer", "nullable-boolean")
 MOST_DEPTH = 8
+OBJECTS_ADVICE = (
+    "MATLAB's tables, strings and categoricals cannot be read: convert them with table2array or"
+    " cellstr, and save again."
+)
 
 
 class Hdf5Arrays:
@@ -167,6 +170,15 @@ def _matlab_values(item: Any, name: str) -> np.ndarray:
     if kind in (b"char", "char"):
         return np.array(["".join(map(chr, row)).strip() for row in stored])
     return stored
+
+
+def from_cells(name: str, cells: Sequence[np.ndarray]) -> np.ndarray:
+    """MATLAB's cell array of words or of numbers, as a vector. An empty cell is missing."""
+    if any(cell.size > 1 or (cell.size and cell.dtype.kind not in "biufU") for cell in cells):
+        raise InputError(f"{name} is a cell array of more than words.", "data")
+    has_words = any(cell.size and cell.dtype.kind == "U" for cell in cells)
+    missing = "" if has_words else np.nan
+    return np.array([cell.ravel()[0] if cell.size else missing for cell in cells])
 
 
 def _sparse_shape(item: Any) -> tuple[int, int]:

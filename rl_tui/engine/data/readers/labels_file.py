@@ -10,9 +10,9 @@ from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.data.readers.base import ReadOptions, Samples, StoredSamples, reading
 from rl_tui.engine.data.readers.named_arrays import find_array
 from rl_tui.engine.data.readers.npz import Archive, read_npy
+from rl_tui.engine.data.readers.tables import TYPED_TABLES
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, is_number
 from rl_tui.engine.data.readers.tables.delimited import columns_of, split
-from rl_tui.engine.data.readers.tables.formats import TYPED_TABLES
 from rl_tui.engine.data.readers.tables.labels import Labels, as_labels
 from rl_tui.engine.data.readers.tables.table import Column, Table
 from rl_tui.engine.data.readers.text import read_text

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 import scipy
 
-from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data.readers.base import ReadOptions, StoredSamples, reading
-from rl_tui.engine.data.readers.hdf5 import open_hdf5
-from rl_tui.engine.data.readers.matlab_values import OBJECTS_ADVICE, from_cells
+from rl_tui.engine.data.readers.hdf5 import OBJECTS_ADVICE, from_cells, open_hdf5
 from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
 
 NUMERIC = ("double", "single", "logical", "sparse", "int", "uint")

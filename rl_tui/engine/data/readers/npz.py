@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 import scipy
 
-from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data.readers.base import (
     Outline,
     ReadOptions,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.limits import require_memory, require_torch_extra
+from rl_tui.engine.core.limits import require_memory, require_torch_extra
 from rl_tui.engine.data.readers.base import ReadOptions, StoredSamples, reading
 from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
 

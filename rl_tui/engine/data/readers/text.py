@@ -6,7 +6,7 @@ import lzma
 from pathlib import Path
 from typing import IO, Any
 
-from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data.readers.base import reading
 
 COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

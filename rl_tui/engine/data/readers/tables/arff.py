@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from rl_tui.engine.core.errors import InputError, quoted
-from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data.readers.tables.table import LABEL, Table
 from rl_tui.engine.data.readers.tables.typed import from_arrow
 from rl_tui.engine.data.readers.text import read_text

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data.readers.base import reading
 from rl_tui.engine.data.readers.tables.table import FEATURE, INDEX, Column, Table
 
