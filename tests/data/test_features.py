@@ -7,8 +7,9 @@ import scipy
 from sklearn.datasets import load_digits
 from sklearn.metrics.pairwise import rbf_kernel
 
+from rl_tui.engine.core import limits
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import FEATURES, Callbacks, DataSpec, Folders, describe, limits, load
+from rl_tui.engine.data import FEATURES, Callbacks, DataSpec, Folders, describe, load
 from rl_tui.engine.data.features import check_features, feature_map, pretrained
 from rl_tui.engine.data.features.base import Inputs
 from rl_tui.engine.data.features.device import computing_on, gpu

@@ -10,7 +10,7 @@ from rl_tui.engine.data.copies.sets import find_copies
 from rl_tui.engine.data.loading import locate
 from rl_tui.engine.data.names import check_data, is_model
 from rl_tui.engine.data.prepare.spectrum import eigen_decompose
-from rl_tui.engine.data.readers.contents import decode
+from rl_tui.engine.data.readers.contents import decode, notices_of
 from rl_tui.engine.data.spec import Callbacks, DataSpec, Folders
 
 # The rank of a larger matrix is left to the run, which needs its spectrum anyway.
@@ -62,9 +62,9 @@ def account_of(spec: DataSpec, folders: Folders, callbacks: Callbacks) -> Accoun
         contents.label_origin,
         len(decoded.class_names),
         dict(zip(decoded.class_names, counts, strict=True)),
-        contents.left_out,
+        tuple(map(str, contents.left_out)),
         contents.large_columns,
-        contents.warnings,
+        tuple(notices_of(stored, contents)),
         contents.group_origin,
         len(sizes),
         (min(sizes), max(sizes)) if sizes else (),

@@ -20,8 +20,15 @@ from rl_tui.engine.data.prepare.preprocess import PREPROCESSING
 from rl_tui.engine.data.prepare.recipe import Recipe
 from rl_tui.engine.data.readers import open_path
 from rl_tui.engine.data.readers.base import ReadOptions, StoredSamples
-from rl_tui.engine.data.readers.contents import Contents, Decoded, decode, recall, remember
-from rl_tui.engine.data.readers.named_arrays import CHOOSERS
+from rl_tui.engine.data.readers.contents import (
+    Contents,
+    Decoded,
+    decode,
+    notices_of,
+    recall,
+    remember,
+)
+from rl_tui.engine.data.readers.left_out import HEADINGS_AND_COMMENTS, Reason
 from rl_tui.engine.data.spec import UNATTENDED, Callbacks, DataSpec, Folders, Shape
 
 QUICK_FILES, QUICK_BYTES = 200, 60_000_000
@@ -83,9 +90,8 @@ def load(
         decoded = decode(stored, callbacks)
         contents = decoded.contents
     recipe = Recipe(spec, contents.outline)
-    # A named set takes no --array, so what its file holds besides is nothing to tell of.
-    unused = () if is_path(spec.data) else [x for x in contents.warnings if x.endswith(CHOOSERS)]
-    for notice in (*(x for x in contents.warnings if x not in unused), *recipe.notices(contents)):
+    notices = notices_of(stored, contents, can_choose=is_path(spec.data))
+    for notice in (*notices, *recipe.notices(contents)):
         callbacks.notice(notice)
     key = recipe.key(contents)
     if not cache.holds(folders.cache, key):
@@ -221,6 +227,8 @@ def _with_findings(pool: Pool, contents: Contents) -> Pool:
 def _origin(stored: StoredSamples, contents: Contents) -> str:
     outline = contents.outline
     count = f"{outline.rows:,} {'images' if outline.is_images else 'rows'}"
-    lines = sum(each.startswith("row ") and "missing" not in each for each in contents.left_out)
+    gaps = sum(each.reason is Reason.MISSING_VALUE for each in contents.left_out)
+    dropped = f"{gaps:,} dropped for missing values" if gaps else ""
+    lines = sum(each.reason in HEADINGS_AND_COMMENTS for each in contents.left_out)
     other = f"{lines:,} line{'s' if lines > 1 else ''} of headings or comments" if lines else ""
-    return ", ".join(filter(None, (stored.origin, count, contents.remark, other)))
+    return ", ".join(filter(None, (stored.origin, count, contents.places, dropped, other)))

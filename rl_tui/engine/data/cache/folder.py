@@ -70,18 +70,19 @@ def preparing(folder: Path, key: str, waiting: Callable[[], None]) -> Iterator[N
         ) from error
 
 
-def recall(folder: Path, key: str) -> Any:
+def recall(folder: Path, key: str, form: int) -> Any:
+    """None if there is no note, or it is damaged, or another version wrote it in another form."""
     try:
         check, value = json.loads(pool_path(folder, key).with_suffix(".json").read_bytes())
     except (OSError, ValueError, TypeError):
         return None
-    return value if check == digest(key, value) else None
+    return value if check == digest(key, form, value) else None
 
 
-def remember(folder: Path, key: str, value: Any) -> None:
+def remember(folder: Path, key: str, form: int, value: Any) -> None:
     """Only ever a saving of time, so a folder that cannot take it is no error."""
     with suppress(OSError), atomically(pool_path(folder, key).with_suffix(".json")) as part:
-        part.write_text(json.dumps([digest(key, value), value]))
+        part.write_text(json.dumps([digest(key, form, value), value]))
 
 
 def list_cache(folder: Path) -> list[CacheEntry]:

@@ -13,16 +13,29 @@ from dataclasses import astuple, dataclass
 from functools import cached_property, lru_cache
 from math import prod
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data.cache.digests import digest, stamp
+from rl_tui.engine.data.readers.left_out import LeftOut
 from rl_tui.engine.data.spec import Callbacks
 
 # Raise this when a reader comes to understand the same bytes differently, or more is noted of them.
 _READERS_VERSION = 5
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a part was found, in a file that offers a choice."""
+
+    part: Literal["samples", "embeddings", "index", "labels", "groups"]
+    where: str
+
+    def __str__(self) -> str:
+        return self.where if self.part == "samples" else f"{self.part} in {self.where}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +45,11 @@ class Samples:
     values: np.ndarray
     labels: np.ndarray | None = None
     class_names: tuple[str, ...] = ()  # indexed by integer label
-    remark: str = ""  # on how it was read
+    places: tuple[Place, ...] = ()
     warnings: tuple[str, ...] = ()
     white: int | None = None  # the pixel value of white, where the file states it
-    left_out: tuple[str, ...] = ()  # the rows, columns and arrays that are not used, and why
+    left_out: tuple[LeftOut, ...] = ()
+    unused_arrays: str = ""  # the first few, with their shapes
     label_origin: str = ""
     label_problem: str = ""  # why labels that are there cannot be used
     # As the file has them, for messages; else they are counted from 1.

@@ -21,9 +21,12 @@ from rl_tui.engine.data.readers.groups import (
     one_group_each,
     repeating_id_notices,
 )
+from rl_tui.engine.data.readers.left_out import LeftOut, Reason
 from rl_tui.engine.data.spec import UNATTENDED, Callbacks
 
 FAR_LARGER = 1e4
+# Raise this when `Contents` is noted in another form. A note in any other form is passed over.
+_NOTE_FORM = 2
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,11 @@ class Contents:
     outline: Outline
     digest: str
     label_digest: str
-    remark: str
+    places: str  # of its parts, in words
     warnings: tuple[str, ...]
     brightness: Brightness | None  # None for a table
-    left_out: tuple[str, ...]
+    left_out: tuple[LeftOut, ...]
+    unused_arrays: str
     label_origin: str
     label_problem: str
     large_columns: tuple[str, ...]  # on a far larger scale than the rest
@@ -105,10 +109,11 @@ def _decode(stored: StoredSamples, callbacks: Callbacks) -> Decoded:
         outline,
         digest_numbers(values),
         "" if labels is None else digest(digest_numbers(labels[None]), fingerprint_names),
-        samples.remark,
+        ", ".join(map(str, samples.places)),
         tuple(warnings),
         measure_brightness(values, samples.white) if outline.is_images else None,
         samples.left_out,
+        samples.unused_arrays,
         "" if labels is None else samples.label_origin or "the data's own",
         problem,
         () if outline.is_images else _large_columns(values, samples.column_titles),
@@ -118,6 +123,12 @@ def _decode(stored: StoredSamples, callbacks: Callbacks) -> Decoded:
         digest(class_names, aliases) if aliases else "",
     )
     return Decoded(values, labels, class_names, contents, groups, aliases)
+
+
+def notices_of(stored: StoredSamples, contents: Contents, can_choose: bool = True) -> list[str]:
+    """The other arrays are worth a word only to one who `can_choose` them."""
+    unused = f"{stored.name}: {contents.unused_arrays} not used. --array and --label-column choose."
+    return [*([unused] if contents.unused_arrays and can_choose else []), *contents.warnings]
 
 
 def _is_symmetric(matrix: np.ndarray) -> bool:
@@ -134,15 +145,18 @@ def _large_columns(values: np.ndarray, titles: Sequence[str]) -> tuple[str, ...]
 
 def recall(stored: StoredSamples, folder: Path) -> Contents | None:
     """The contents, if they were noted at an earlier reading of the very same files."""
-    noted = cache.recall(folder, stored.stamp)
+    noted = cache.recall(folder, stored.stamp, _NOTE_FORM)
     if noted is None:
         return None
     outline = Outline(**noted["outline"] | {"shape": tuple(noted["outline"]["shape"])})
     brightness = Brightness(**noted["brightness"]) if outline.is_images else None
     lists = {key: tuple(value) for key, value in noted.items() if isinstance(value, list)}
-    return Contents(**noted | lists | {"outline": outline, "brightness": brightness})
+    left_out = tuple(LeftOut(part, Reason[why], detail) for part, why, detail in noted["left_out"])
+    rebuilt = {"outline": outline, "brightness": brightness, "left_out": left_out}
+    return Contents(**noted | lists | rebuilt)
 
 
 def remember(stored: StoredSamples, contents: Contents, folder: Path) -> None:
     if not contents.outline.is_small:
-        cache.remember(folder, stored.stamp, asdict(contents))
+        left_out = [(each.part, each.reason.name, each.detail) for each in contents.left_out]
+        cache.remember(folder, stored.stamp, _NOTE_FORM, asdict(contents) | {"left_out": left_out})

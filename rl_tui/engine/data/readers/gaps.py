@@ -10,6 +10,7 @@ from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.data.cache.digests import blocks
 from rl_tui.engine.data.readers.base import Samples, StoredSamples
 from rl_tui.engine.data.readers.classes import lacks_label
+from rl_tui.engine.data.readers.left_out import LeftOut, Reason
 
 # Dropping this share of the rows, or more, gets a notice.
 LARGE_SHARE = 0.1
@@ -52,17 +53,15 @@ def complete(stored: StoredSamples, samples: Samples) -> Samples:
         warnings.append(_large_loss(stored, count - len(dropped), count, lacking))
         if count - len(dropped) < 2:
             raise InputError(f"{warnings[-1]} A pool needs two samples or more.", "data")
-    remark = f"{len(dropped):,} dropped for missing values"
     return replace(
         samples,
         values=values[whole],
         labels=samples.labels[whole] if labelled else samples.labels,  # type: ignore[index]
         groups=None if samples.groups is None else samples.groups[whole],
-        remark=", ".join(filter(None, (samples.remark, remark))),
         warnings=tuple(warnings),
         left_out=(
             *samples.left_out,
-            *(f"row {_number(samples, row)}: a value is missing" for row in dropped),
+            *(LeftOut.row(_number(samples, row), Reason.MISSING_VALUE) for row in dropped),
         ),
     )
 

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted
-from rl_tui.engine.data.readers.base import ReadOptions, Samples, StoredSamples, reading
+from rl_tui.engine.data.readers.base import Place, ReadOptions, Samples, StoredSamples, reading
+from rl_tui.engine.data.readers.left_out import LeftOut, Reason
 from rl_tui.engine.data.readers.named_arrays import find_array
 from rl_tui.engine.data.readers.npz import Archive, read_npy
 from rl_tui.engine.data.readers.tables import TYPED_TABLES
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, is_number
 from rl_tui.engine.data.readers.tables.delimited import columns_of, split
-from rl_tui.engine.data.readers.tables.labels import Labels, as_labels
+from rl_tui.engine.data.readers.tables.labels import Labels, as_labels, with_groups, with_labels
 from rl_tui.engine.data.readers.tables.table import Column, Table
 from rl_tui.engine.data.readers.text import read_text
 from rl_tui.engine.data.spec import Callbacks
@@ -32,28 +33,16 @@ def with_labels_file(stored: StoredSamples, path: Path, options: ReadOptions) ->
             problem = f"{path} holds {len(np.atleast_1d(labels.values)):,} labels"
             problem += f", and {stored.name} has {count:,} samples."
             raise InputError(problem, "labels_file")
-        own = (
-            [f"{samples.label_origin}: labels come from {path.name}"]
-            if samples.label_origin
-            else []
-        )
-        parts = (part for part in samples.remark.split(", ") if part and "labels in" not in part)
+        own = LeftOut(samples.label_origin, Reason.OTHER_LABELS, path.name)
+        places = (place for place in samples.places if place.part != "labels")
         if groups:
             origin = f"{quoted(options.group_column or '')} in {path.name}"
-            samples = replace(
-                samples, groups=groups.values, group_origin=origin, group_gap_words=groups.gap_words
-            )
+            samples = with_groups(samples, groups, origin)
         return replace(
-            samples,
-            labels=labels.values,
-            class_names=labels.names,
-            fingerprint_names=labels.plain_names,
-            label_gap_words=labels.gap_words,
-            remark=", ".join([*parts, f"labels in {path.name}"]),
+            with_labels(samples, labels, path.name),
+            places=(*places, Place("labels", path.name)),
             warnings=(*samples.warnings, *warnings),
-            left_out=(*samples.left_out, *own),
-            label_origin=path.name,
-            label_problem="",
+            left_out=(*samples.left_out, own) if samples.label_origin else samples.left_out,
         )
 
     return replace(

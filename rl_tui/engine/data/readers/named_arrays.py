@@ -9,9 +9,17 @@ from typing import Protocol
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted, unknown
-from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, StoredSamples, one_line
+from rl_tui.engine.data.readers.base import (
+    Outline,
+    Place,
+    ReadOptions,
+    Samples,
+    StoredSamples,
+    one_line,
+)
 from rl_tui.engine.data.readers.classes import as_text, lacks_label
 from rl_tui.engine.data.readers.groups import ids_repeat
+from rl_tui.engine.data.readers.left_out import LeftOut, Reason
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME
 
 _SAMPLES = ("x", "images", "data", "features", "x_train", "train_images")
@@ -19,7 +27,6 @@ _LABELS = ("labels", "label", "y", "target", "targets", "y_train", "train_labels
 _GROUPS = ("group", "groups")
 _SPLITS = ("train", "test", "val")
 MOST_LISTED = 12
-CHOOSERS = "--array and --label-column choose."
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ def open_named_arrays(
             )
         classes = _first(["class_names"], archive.names)
         unused = [each for each in archive.names if each not in (name, labelled, classes, grouping)]
-        notice = f"{path}: {_listing(archive, unused)} not used. {CHOOSERS}"
+        unused_arrays = _listing(archive, unused)
         labels, problem = None, ""
         try:
             labels = archive.array(labelled) if labelled else None
@@ -78,9 +85,9 @@ def open_named_arrays(
             archive.array(name),
             labels,
             as_text(archive.array(classes)) if classes else (),
-            remark=f"array {name}" if unused else "",
-            warnings=(notice,) if unused else (),
-            left_out=tuple(f"array {quoted(each)}: not chosen" for each in unused),
+            places=(Place("samples", f"array {name}"),) if unused else (),
+            unused_arrays=unused_arrays,
+            left_out=tuple(LeftOut(f"array {quoted(each)}", Reason.NOT_CHOSEN) for each in unused),
             label_origin=f"array {quoted(labelled)}" if labelled else "",
             label_problem=problem,
             groups=archive.array(grouping) if grouping else None,

@@ -54,7 +54,8 @@ def read_arff(path: Path) -> Table:
     table = from_arrow(path, pa.table(arrays, [each.name for each in attributes]))
     table.lines = [number for number, _ in rows]
     for column, attribute in zip(table.columns, attributes, strict=True):
-        column.kind = "of type date" if attribute.kind == "date" else column.kind
+        if attribute.kind == "date":
+            column.kind, column.type_name = "other", "date"
     if attributes[-1].kind == "nominal":
         table.columns[-1].usual_role = LABEL
     return table

@@ -13,6 +13,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.data.readers.base import reading
+from rl_tui.engine.data.readers.left_out import LeftOut, Reason
 from rl_tui.engine.data.readers.tables.cells import (
     INDEX_NAME,
     LABEL_NAME,
@@ -91,15 +92,16 @@ class _Rows:
     def read(self, rows: Iterator[Row]) -> Table:
         table, head, above = self.table, list(islice(rows, HEAD_ROWS)), [""]
         self._survey(head)
-        while head and (kind := self._above_the_samples(*head[0])):
+        while head and (reason := self._above_the_samples(*head[0])):
             line, above = head.pop(0)
-            table.left_out.append(f"row {line}: {kind}")
+            table.left_out.append(LeftOut.row(line, reason))
         if not head:
             raise InputError(f"{table.path} holds no rows of numbers below its header.", "data")
         firsts = {cells[0] for _, cells in head if cells[0].isdigit() or not is_number(cells[0])}
         if not self.headers and len(above) == self.width - 1 > 1 and len(firsts) == len(head):
             self.headers = [["", *map(str.lower, above)]]  # R has no name above the rows' names
-            table.left_out[-1] = table.left_out[-1].replace("a title", "the header")
+            if table.left_out[-1].reason is Reason.TITLE:
+                table.left_out[-1] = LeftOut.row(line, Reason.HEADER)
         self.width: int = len(self.headers[-1]) if self.headers else self.width
         if len(headers := [cells for cells in self.headers if len(cells) == self.width]) > 1:
             table.warn(f"{len(headers)} rows are read as headings")
@@ -130,7 +132,7 @@ class _Rows:
         self.table.lines = lines = list[int]()
         for line, cells in rows:
             if self._is_comment(cells):
-                self.table.left_out.append(f"row {line}: a comment")
+                self.table.left_out.append(LeftOut.row(line, Reason.COMMENT))
             elif len(cells) > self.width:
                 problem = f"one value too many: the table has {self.width} columns"
                 self.table.refuse(line, self.width + 1, f"{problem}. Mend the row, or remove it")
@@ -149,19 +151,19 @@ class _Rows:
         has_words = 0 not in self.numeric and self.width > 2
         return has_words and cells[0].isdecimal() and cells[1:] == [str(self.width - 1)]
 
-    def _above_the_samples(self, line: int, cells: list[str]) -> str:
+    def _above_the_samples(self, line: int, cells: list[str]) -> Reason | None:
         """What this row is, or nothing if it is the first sample."""
         cells, spaced = list(map(str.lower, cells)), self.table.delimiter == " "
         if self._is_count(cells):
-            return "the counts of words and of dimensions"
+            return Reason.WORD_COUNTS
         if not ((commented := self._is_comment(cells)) or self._is_heading(line, cells)):
-            return ""
+            return None
         # numpy writes a header as a comment.
         cells = cells[1:] if spaced and cells[0] == "#" else [cells[0].lstrip("# "), *cells[1:]]
         if len(cells) == self.width or (len(cells) > self.width and not (spaced or commented)):
             self.headers.append(cells)
-            return "the header"
-        return "a comment" if commented else "a title"
+            return Reason.HEADER
+        return Reason.COMMENT if commented else Reason.TITLE
 
     def _is_heading(self, line: int, cells: list[str]) -> bool:
         words = {c: x for c, x in enumerate(cells) if not (_is_value(x) or is_missing(x))}

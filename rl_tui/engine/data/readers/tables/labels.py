@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import quoted
 from rl_tui.engine.core.results import grouped
+from rl_tui.engine.data.readers.base import Samples
 from rl_tui.engine.data.readers.classes import as_text
 from rl_tui.engine.data.readers.tables.cells import is_missing, is_number, number, plain
 from rl_tui.engine.data.readers.tables.lists import vectors
@@ -25,6 +26,24 @@ class Labels:
     names: tuple[str, ...] = ()  # if there are any, the values are places among them
     gap_words: tuple[str, ...] = ()  # the words, such as NA, that were read as missing
     plain_names: tuple[str, ...] = ()  # names that are numbers, in their usual spelling
+
+
+def with_labels(samples: Samples, labels: Labels, origin: str) -> Samples:
+    return replace(
+        samples,
+        labels=labels.values,
+        class_names=labels.names,
+        fingerprint_names=labels.plain_names,
+        label_gap_words=labels.gap_words,
+        label_origin=origin,
+        label_problem="",
+    )
+
+
+def with_groups(samples: Samples, groups: Labels, origin: str) -> Samples:
+    return replace(
+        samples, groups=groups.values, group_origin=origin, group_gap_words=groups.gap_words
+    )
 
 
 def as_labels(table: Table, column: Column, literal: bool = False) -> Labels:

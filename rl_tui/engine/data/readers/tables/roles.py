@@ -6,19 +6,10 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers.base import ReadOptions
+from rl_tui.engine.data.readers.left_out import Reason
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, counts_up, is_missing
 from rl_tui.engine.data.readers.tables.lists import embedding_of
-from rl_tui.engine.data.readers.tables.table import (
-    BESIDE_EMBEDDING,
-    FEATURE,
-    GROUP,
-    INDEX,
-    LABEL,
-    ROW_NAMES,
-    WORDS,
-    Column,
-    Table,
-)
+from rl_tui.engine.data.readers.tables.table import FEATURE, GROUP, INDEX, LABEL, Column, Table
 
 # Beyond this many, columns of a few whole numbers are the table's kind of feature.
 MOST_SUSPECTS = 3
@@ -41,7 +32,7 @@ def assign_roles(table: Table, options: ReadOptions) -> None:
             raise InputError(f"column {column.at} cannot be both label and group.", "group_column")
         column.role = GROUP
     for column in table.having(FEATURE):
-        column.role = "empty" if column.kind == "empty" and not any(column.names) else FEATURE
+        column.role = Reason.EMPTY if column.kind == "empty" and not any(column.names) else FEATURE
     leading = next((x for x in table.columns if x.role in (FEATURE, INDEX, GROUP)), None)
     if label is None:
         _mark_label(table)
@@ -59,8 +50,8 @@ def repeating_ids(table: Table) -> tuple[str, ...]:
 
 
 def _holds_repeating_ids(column: Column) -> bool:
-    is_id = column.role in (INDEX, ROW_NAMES)
-    is_words = column.role in (WORDS, BESIDE_EMBEDDING) and column.kind == "text"
+    is_id = column.role in (INDEX, Reason.ROW_NAMES)
+    is_words = column.role in (Reason.WORDS, Reason.BESIDE_EMBEDDING) and column.kind == "text"
     if not (is_id or is_words) or column.has_fractions or column.kind not in ("number", "text"):
         return False
     cells = ("" if cell is None else str(cell) for cell in column.cells.to_pylist())
@@ -99,15 +90,15 @@ def _judge_by_cells(table: Table, options: ReadOptions) -> None:
     embedding = embedding_of(table, options.array)
     for column in table.having(FEATURE):
         if embedding not in (None, column):
-            column.role = BESIDE_EMBEDDING
+            column.role = Reason.BESIDE_EMBEDDING
         elif column in repeating and table.having(LABEL):
-            column.role = WORDS
+            column.role = Reason.WORDS
         elif column in distinct and column not in repeating and N > 3:
-            column.role = ROW_NAMES if distinct[column] > 1 else "one word throughout"
-        elif column.kind.startswith("of type"):
-            column.role = column.kind
-        if column.role != FEATURE:
-            table.warn(f"{column.title} is left out ({column.role})")
+            column.role = Reason.ROW_NAMES if distinct[column] > 1 else Reason.ONE_WORD
+        elif column.kind == "other":
+            column.role = Reason.OTHER_TYPE
+        if left_out := column.left_out:
+            table.warn(f"{column.title} is left out ({left_out.why})")
 
 
 def _doubt(table: Table, options: ReadOptions) -> None:

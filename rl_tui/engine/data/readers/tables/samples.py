@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -9,9 +10,9 @@ import numpy as np
 
 from rl_tui.engine.core.errors import quoted
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, StoredSamples
+from rl_tui.engine.data.readers.base import Outline, Place, ReadOptions, Samples, StoredSamples
 from rl_tui.engine.data.readers.tables.cells import is_missing, is_number, plain
-from rl_tui.engine.data.readers.tables.labels import as_labels
+from rl_tui.engine.data.readers.tables.labels import as_labels, with_groups, with_labels
 from rl_tui.engine.data.readers.tables.lists import vectors
 from rl_tui.engine.data.readers.tables.roles import assign_roles, repeating_ids
 from rl_tui.engine.data.readers.tables.table import FEATURE, GROUP, INDEX, LABEL, Table
@@ -35,34 +36,28 @@ def _samples(table: Table, options: ReadOptions) -> Samples:
     if table.delimiter:
         _refuse_libsvm(table)
     assign_roles(table, options)
-    features, label = table.having(FEATURE), next(iter(table.having(LABEL)), None)
-    embedding = features if features[0].kind == "list" else []
-    values = vectors(table, features[0]) if embedding else _matrix(table, options.drops_missing)
-    parts = {"embeddings": embedding, "index": table.having(INDEX), "labels": table.having(LABEL)}
-    parts["groups"] = table.having(GROUP)
-    unused = (x for x in table.columns if x.role not in (FEATURE, LABEL, GROUP))
-    left_out = (f"{x.title}: {x.role}" for x in unused)
-    group = next(iter(table.having(GROUP)), None)
-    labels, groups = (
-        as_labels(table, x, options.literal_labels) if x else None for x in (label, group)
-    )
-    return Samples(
-        values,
-        labels.values if labels else None,
-        labels.names if labels else (),
-        remark=", ".join(f"{part} in column {x.at}" for part, its in parts.items() for x in its),
-        warnings=tuple(table.warnings),
-        left_out=(*table.left_out, *left_out),
-        label_origin=label.title if label else "",
+    features = table.having(FEATURE)
+    embedded = features[0].kind == "list"
+    samples = Samples(
+        vectors(table, features[0]) if embedded else _matrix(table, options.drops_missing),
+        places=(
+            *(Place("embeddings", f"column {x.at}") for x in features if embedded),
+            *(Place("index", f"column {x.at}") for x in table.having(INDEX)),
+            *(Place("labels", f"column {x.at}") for x in table.having(LABEL)),
+            *(Place("groups", f"column {x.at}") for x in table.having(GROUP)),
+        ),
+        left_out=(*table.left_out, *filter(None, (x.left_out for x in table.columns))),
         row_numbers=table.lines,
-        column_titles=() if embedding else [column.title for column in features],
-        fingerprint_names=labels.plain_names if labels else (),
-        groups=groups.values if groups else None,
-        group_origin=group.title if group else "",
+        column_titles=() if embedded else [column.title for column in features],
         repeating_ids=() if options.group_column else repeating_ids(table),
-        label_gap_words=labels.gap_words if labels else (),
-        group_gap_words=groups.gap_words if groups else (),
     )
+    for column in table.having(LABEL)[:1]:
+        labels = as_labels(table, column, options.literal_labels)
+        samples = with_labels(samples, labels, column.title)
+    for column in table.having(GROUP)[:1]:
+        groups = as_labels(table, column, options.literal_labels)
+        samples = with_groups(samples, groups, column.title)
+    return replace(samples, warnings=tuple(table.warnings))
 
 
 def _refuse_libsvm(table: Table) -> None:

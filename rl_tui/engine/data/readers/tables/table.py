@@ -3,31 +3,38 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted, unknown
 from rl_tui.engine.data.readers.base import one_line
+from rl_tui.engine.data.readers.left_out import LeftOut, Reason
 from rl_tui.engine.data.readers.tables.cells import is_list, is_missing, numbers
 
-FEATURE, LABEL, GROUP, INDEX = "a feature", "the label", "the group", "an index"
-ROW_NAMES, WORDS, BESIDE_EMBEDDING = (
-    "names of rows",
-    "words, beside the label",
-    "beside the embedding",
-)
+
+class Use(Enum):
+    """What a column is read as. One that is left out has a `Reason` for its role instead."""
+
+    FEATURE = auto()
+    LABEL = auto()
+    GROUP = auto()
+
+
+FEATURE, LABEL, GROUP, INDEX = Use.FEATURE, Use.LABEL, Use.GROUP, Reason.INDEX
+Kind = Literal["number", "text", "list", "empty", "other"]
 
 
 class Column:
-    """Its `kind` is number, text, list, empty, or another type's name."""
-
-    def __init__(self, at: int, names: list[str], cells: Any, kind: str = "text") -> None:
+    def __init__(self, at: int, names: list[str], cells: Any, kind: Kind = "text") -> None:
         """`at` counts from 1, and `cells` is an Arrow array. Text is judged by what it says."""
         self.at, self.names, self.cells, self.kind = at, names, cells, kind
         self.title = f"column {at}" + next((f" ({quoted(name)})" for name in names if name), "")
-        self.role = self.usual_role = FEATURE  # or LABEL, or why it is left out
+        self.role: Use | Reason = FEATURE
+        self.usual_role: Use | Reason = FEATURE  # by the custom of its format
+        self.type_name = ""  # for messages, if its kind is "other"
         self.typed: Any = None  # the cells as stored, in a format that gives their type
         self.values = numbers(cells) if kind in ("number", "text") else np.zeros(0)
         if kind == "text":
@@ -39,17 +46,23 @@ class Column:
                 self.kind = "list"
         self.has_fractions = self.kind == "number" and np.any(self.values > np.floor(self.values))
 
+    @property
+    def left_out(self) -> LeftOut | None:
+        if isinstance(self.role, Use):
+            return None
+        return LeftOut(self.title, self.role, self.type_name)
+
 
 @dataclass
 class Table:
     path: Path
     columns: list[Column] = field(default_factory=list)
     lines: Sequence[int] = ()  # each row's number, as an editor or a spreadsheet shows it
-    left_out: list[str] = field(default_factory=list)  # the lines that are no sample, and why
+    left_out: list[LeftOut] = field(default_factory=list)  # the lines that are no sample
     warnings: list[str] = field(default_factory=list)
     delimiter: str = ""
 
-    def having(self, role: str) -> list[Column]:
+    def having(self, role: Use | Reason) -> list[Column]:
         return [column for column in self.columns if column.role == role]
 
     def warn(self, doubt: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data.readers.base import reading
-from rl_tui.engine.data.readers.tables.table import FEATURE, INDEX, Column, Table
+from rl_tui.engine.data.readers.tables.table import FEATURE, INDEX, Column, Kind, Table
 
 # For each value: as stored, as a column of floats, and in the matrix.
 VALUE_BYTES = 24
@@ -63,7 +63,7 @@ def from_arrow(path: Path, table: Any) -> Table:
     for at, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True), 1):
         typed = _decoded(cells)
         columns.append(Column(at, [name.strip().lower()], *_cells_and_kind(typed)))
-        columns[-1].typed = typed
+        columns[-1].typed, columns[-1].type_name = typed, str(typed.type)[:32]
         columns[-1].usual_role = INDEX if name in indexed else FEATURE
     return Table(path, columns, range(1, table.num_rows + 1))
 
@@ -79,7 +79,7 @@ def _decoded(chunks: Any) -> Any:
     return pa.concat_arrays([each.dictionary.cast(of).take(each.indices) for each in chunks.chunks])
 
 
-def _cells_and_kind(cells: Any) -> tuple[Any, str]:
+def _cells_and_kind(cells: Any) -> tuple[Any, Kind]:
     from pyarrow import compute, types
 
     of = getattr(cells.type, "value_type", cells.type)
@@ -88,4 +88,4 @@ def _cells_and_kind(cells: Any) -> tuple[Any, str]:
     # A decimal goes by its digits, so that it is rounded once.
     if types.is_decimal(cells.type) or str(cells.type) in ("string", "large_string", "string_view"):
         return compute.utf8_trim_whitespace(cells.cast("large_string")).fill_null(""), "text"
-    return cells, f"of type {cells.type}"[:40]
+    return cells, "other"
