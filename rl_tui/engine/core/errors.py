@@ -23,10 +23,10 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 1] + "…")
 
 
-def unknown(what: str, name: str, allowed: Iterable[str]) -> str:
-    """Say that `name` is no known `what`, with the nearest match and the allowed values."""
+def unknown(what: str, name: str, allowed: Iterable[str], listed: bool = True) -> str:
+    """Say that `name` is no known `what`, with the nearest match and, if `listed`, all values."""
     names = list(allowed)
     nearest = get_close_matches(name[:LONGEST_QUOTE].lower(), names, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    listing = f" Allowed: {', '.join(names)}." if names else ""
+    listing = f" Allowed: {', '.join(names)}." if names and listed else ""
     return f"unknown {what} {quoted(name)}.{hint}{listing}"

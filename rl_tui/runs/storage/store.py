@@ -44,7 +44,7 @@ class RunStore:
             if not (path / "manifest.json").exists():
                 raise InputError(f"{name} is no run folder: it has no manifest.json", "run")
         else:
-            hint = unknown("run", name, known).partition(" Allowed:")[0]
+            hint = unknown("run", name, known, listed=False)
             raise InputError(f"{hint} `rl-tui list` shows the runs in {self.root}.", "run")
         run.manifest()
         return run

@@ -54,7 +54,7 @@ def _width(name: str) -> int:
     known = timm.list_pretrained()
     if name not in known and name not in timm.list_models():
         nearest = [model for model in known if model.startswith(name[:4].lower())]
-        message = unknown("timm model", name, nearest or known).partition(" Allowed:")[0]
+        message = unknown("timm model", name, nearest or known, listed=False)
         raise InputError(f"{message} timm.list_pretrained() lists them all.", "features")
     try:
         with torch.device("meta"):

@@ -98,8 +98,6 @@ class Table:
             self.warn(f"{option} is taken as the name of column {named[0].at}, not as a position")
         if named:
             return named[0]
-        message = unknown(
-            "column", option, [one_line(x) for each in self.columns for x in each.names if x]
-        )
-        message = message if width <= 20 else message.partition(" Allowed:")[0]
+        names = [one_line(x) for each in self.columns for x in each.names if x]
+        message = unknown("column", option, names, listed=width <= 20)
         raise InputError(f"{message} Or give a position from 1 to {width}, or none.", field)
