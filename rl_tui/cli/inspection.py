@@ -1,7 +1,5 @@
 """`inspect`."""
 
-import json
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
@@ -16,7 +14,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.account import account_of
 from rl_tui.runs.interrupts import interrupt_on_signals
 from rl_tui.runs.storage.places import Places
-from rl_tui.views.account import account_lines
+from rl_tui.views.account import account_json, account_lines
 
 READING = (
     "label_column",
@@ -46,7 +44,7 @@ def inspect_command(
         spec, folders = config.sources[0].data_spec(1), Places.of(config.session).folders
         account = account_of(spec, folders, listener.callbacks)
     if config.session.format == "json":
-        write_data(json.dumps({"version": 1, **asdict(account)}) + "\n")
+        write_data(account_json(account))
         return
     for heading, text in account_lines(account):
         out.say(f"{heading:<12}{text}", "yellow" if heading == "notice" else "")

@@ -1,4 +1,7 @@
-"""What was read from a file, in words."""
+"""What was read from a file, in words or as JSON."""
+
+import json
+from dataclasses import asdict
 
 from rl_tui.engine.data.account import Account
 from rl_tui.views.phrases import copies_in_words
@@ -15,7 +18,7 @@ def account_lines(account: Account) -> list[tuple[str, str]]:
         ("source", account.source),
         ("rows", f"{account.rows:,}"),
         ("features", f"{account.dim:,}{images}{rank}; their sum is {account.sum:.10g}"),
-        ("label", account.label or "none: give one with --label-column or --labels-file"),
+        ("label", account.label or _no_label(account)),
     ]
     if account.classes > max(MOST_LISTED, account.rows / 2):
         lines.append(("values", f"{account.classes:,} different ones, as of a real target"))
@@ -32,6 +35,18 @@ def account_lines(account: Account) -> list[tuple[str, str]]:
         lines.append(("far larger", ", ".join(_cut(list(account.large_columns)))))
     lines += [("notice", each) for each in account.notices]
     return [(heading, printable(text)) for heading, text in lines]
+
+
+def account_json(account: Account) -> str:
+    fields = asdict(account)
+    del fields["has_unusable_labels"]  # no key of version 1
+    return json.dumps({"version": 1, **fields}) + "\n"
+
+
+def _no_label(account: Account) -> str:
+    if account.has_unusable_labels:
+        return "none that can be used: a notice below says why"
+    return "none: give one with --label-column or --labels-file"
 
 
 def _copies(account: Account) -> str:

@@ -11,13 +11,13 @@ import h5py
 import numpy as np
 import pytest
 
+from rl_tui.engine.core import limits
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import (
     Callbacks,
     DataSpec,
     clear_cache,
     describe,
-    limits,
     list_cache,
     load,
     load_prepared,
@@ -30,6 +30,7 @@ import os, resource, signal, sys, time
 from pathlib import Path
 import filelock, h5py
 from rl_tui.engine.data import *
+from rl_tui.engine.core import limits
 from rl_tui.engine.core.errors import InputError
 folders = Folders(Path(sys.argv[1]), Path(sys.argv[1]))
 spec = DataSpec("digits", features="random:relu", dim=30)

@@ -112,6 +112,12 @@ def test_inspect_accounts_for_every_line(cli, tmp_path):
     assert "3 rows" in shown and "1 dropped" in shown and "3 lines" in shown
 
 
+def test_inspect_does_not_ask_for_labels_that_are_there_but_unusable(cli, saved):
+    shown = cli("inspect", saved(X=X, y=np.where(Y == 2, np.nan, Y))).out
+    assert "none that can be used" in shown and "row 3: the label is missing" in shown
+    assert "give one" not in shown and "give one" in cli("inspect", saved(X)).out
+
+
 def matlab_73(path):
     with h5py.File(path, "w", userblock_size=512) as file:
         file["feats"] = X.T

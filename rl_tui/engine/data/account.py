@@ -40,6 +40,7 @@ class Account:
     exact_copies: int = 0  # rows that repeat an earlier row
     near_copies: int = 0
     many_copies: bool = False  # enough to flatter a test error
+    has_unusable_labels: bool = False  # a notice says why
 
 
 def account_of(spec: DataSpec, folders: Folders, callbacks: Callbacks) -> Account:
@@ -72,6 +73,7 @@ def account_of(spec: DataSpec, folders: Folders, callbacks: Callbacks) -> Accoun
         copies.exact,
         copies.near,
         copies.are_many,
+        bool(contents.label_problem),
     )
 
 
