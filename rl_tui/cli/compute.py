@@ -34,10 +34,9 @@ from rl_tui.runs.launch import (
 )
 from rl_tui.runs.probing import assemble_probe, checked_target
 from rl_tui.runs.runner import Listener
-from rl_tui.runs.storage.folder import RunFolder
+from rl_tui.runs.storage.folder import RunFolder, check_replaceable
 from rl_tui.runs.storage.places import Places
 from rl_tui.runs.storage.store import RunStore
-from rl_tui.runs.storage.targets import check_replaceable
 from rl_tui.views.export import check_target, export
 
 Reading = Callable[[RunSummary], RunSummary]

@@ -13,17 +13,29 @@ from dataclasses import astuple, dataclass
 from functools import cached_property, lru_cache
 from math import prod
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.cache.digests import digest
-from rl_tui.engine.data.cache.stamps import stamp
-from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.core.limits import require_memory
+from rl_tui.engine.data.cache.digests import digest, stamp
+from rl_tui.engine.data.readers.left_out import LeftOut
 from rl_tui.engine.data.spec import Callbacks
 
 # Raise this when a reader comes to understand the same bytes differently, or more is noted of them.
 _READERS_VERSION = 5
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a part was found, in a file that offers a choice."""
+
+    part: Literal["samples", "embeddings", "index", "labels", "groups"]
+    where: str
+
+    def __str__(self) -> str:
+        return self.where if self.part == "samples" else f"{self.part} in {self.where}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +45,11 @@ class Samples:
     values: np.ndarray
     labels: np.ndarray | None = None
     class_names: tuple[str, ...] = ()  # indexed by integer label
-    remark: str = ""  # on how it was read
+    places: tuple[Place, ...] = ()
     warnings: tuple[str, ...] = ()
-    white: int | None = None  # the pixel value of white, where the source states it
-    left_out: tuple[str, ...] = ()  # the rows, columns and arrays that are not used, and why
+    white: int | None = None  # the pixel value of white, where the file states it
+    left_out: tuple[LeftOut, ...] = ()
+    unused_arrays: str = ""  # the first few, with their shapes
     label_origin: str = ""
     label_problem: str = ""  # why labels that are there cannot be used
     # As the file has them, for messages; else they are counted from 1.
@@ -142,7 +155,7 @@ def as_samples(values: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class StoredSamples:
     """Samples that have been found, and not yet read."""
 
     name: str  # for messages
@@ -171,15 +184,15 @@ class Source:
         )
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Source) and self.stamp == other.stamp
+        return isinstance(other, StoredSamples) and self.stamp == other.stamp
 
     def __hash__(self) -> int:
         return hash(self.stamp)
 
 
-@lru_cache(maxsize=32)  # sources are equal while their files are unchanged
-def _survey(source: Source) -> Outline:
-    return source.survey()
+@lru_cache(maxsize=32)  # they are equal while their files are unchanged
+def _survey(stored: StoredSamples) -> Outline:
+    return stored.survey()
 
 
 _FAILURES = (

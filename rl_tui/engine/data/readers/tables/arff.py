@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from rl_tui.engine.core.errors import InputError, quoted
-from rl_tui.engine.data.limits import require_memory
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data.readers.tables.table import LABEL, Table
 from rl_tui.engine.data.readers.tables.typed import from_arrow
 from rl_tui.engine.data.readers.text import read_text
@@ -54,7 +54,8 @@ def read_arff(path: Path) -> Table:
     table = from_arrow(path, pa.table(arrays, [each.name for each in attributes]))
     table.lines = [number for number, _ in rows]
     for column, attribute in zip(table.columns, attributes, strict=True):
-        column.kind = "of type date" if attribute.kind == "date" else column.kind
+        if attribute.kind == "date":
+            column.kind, column.type_name = "other", "date"
     if attributes[-1].kind == "nominal":
         table.columns[-1].usual_role = LABEL
     return table
