@@ -23,6 +23,8 @@ MOVED = {
     "values": ["core.values"],
     "verdict": ["report.verdict"],
 }
+# Names in those modules that have changed since.
+_RENAMED = {"options": {"Numbers": "NumberList"}, "summary": {"Summary": "RunSummary"}}
 
 
 class _EarlierNames:
@@ -34,9 +36,12 @@ class _EarlierNames:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        for home in MOVED[module.__name__.removeprefix(f"{__name__}.")]:
+        earlier = module.__name__.removeprefix(f"{__name__}.")
+        for home in MOVED[earlier]:
             names = vars(import_module(f"{__name__}.{home}"))
             vars(module).update({key: its for key, its in names.items() if key[0] != "_"})
+        for name, now in _RENAMED.get(earlier, {}).items():
+            setattr(module, name, getattr(module, now))
 
 
 sys.meta_path.append(_EarlierNames())

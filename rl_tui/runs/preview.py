@@ -67,7 +67,9 @@ class Previewer:
             cached, missing = cache.split(task)
             results.extend(cached)
             if missing:
-                forms = config.experiment.live_forms(case, str(task.variant), missing.points[0])
+                forms = config.experiment.scheduling.live_forms(
+                    case, str(task.variant), missing.points[0]
+                )
                 postponed += [] if forms else [str(task.variant)]
                 pending += [
                     Pending(replace(missing, variant=form), case.data, form != task.variant)

@@ -163,8 +163,10 @@ def _curves(
             continue
         found = others if beside else main
         if (key := tuple(point.items())) not in found:
-            for_all_data = partial(experiment.holds_for_all_data, source)
-            found[key] = _Curve(point, layout, experiment.thresholds(source, point), for_all_data)
+            for_all_data = partial(experiment.reporting.holds_for_all_data, source)
+            found[key] = _Curve(
+                point, layout, experiment.reporting.thresholds(source, point), for_all_data
+            )
         found[key].rows.append(row)
     for key in remarks.keys() & main.keys():
         main[key].remark = remarks[key]

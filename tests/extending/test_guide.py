@@ -69,7 +69,7 @@ def checkout(tmp_path_factory):
 
 def test_no_example_is_left_out():
     assert len(FILES) + 2 == GUIDE.count("```") / 2
-    assert len(OF_PACKAGE) == len(OF_FILES) == 3
+    assert len(OF_PACKAGE) == len(OF_FILES) == 4
 
 
 def test_the_scripts_loss_runs_in_workers_and_its_run_opens_without_it(tmp_path, cli):
@@ -85,7 +85,22 @@ def test_the_scripts_loss_runs_in_workers_and_its_run_opens_without_it(tmp_path,
 
 @pytest.mark.parametrize("line", OF_PACKAGE)
 def test_the_packages_parts_meet_their_theory(package, line):
-    assert_lands(command(package, line), "distance_to_mean" if "nearest" in line else "train_loss")
+    named = re.search(r"--metrics? (\w+)", line)
+    assert_lands(command(package, line), named[1] if named else "train_loss")
+
+
+def test_the_script_s_metric_has_a_theory_and_its_run_opens_without_it(tmp_path, cli):
+    (tmp_path / "metric.py").write_text(FILES["metric.py"])
+    ended = python(tmp_path, "metric.py")
+    assert ended.out.strip() in GUIDE, ended.err
+    theory, mean, sem = map(float, re.findall(r"\d\.\d+", ended.out))
+    assert theory == pytest.approx(mean, abs=0.005 + 3 * sem)
+    [folder] = (tmp_path / "runs").iterdir()
+    assert "missed positives:" in cli("show", folder, "--metric", "missed_positives").out
+
+
+def test_a_metric_in_rl_tui_is_one_file_and_one_line(checkout):
+    assert_lands(command(checkout, OF_FILES[3]), "worst_miss")
 
 
 def test_a_broken_plug_in_fails_only_when_it_is_asked_for(package):

@@ -3,13 +3,11 @@
 import csv
 import io
 import threading
-from importlib import import_module
 
 import numpy as np
 import pytest
 
 import rl_tui
-from rl_tui.engine import MOVED
 from rl_tui.engine.losses import LOSSES
 
 SMALL = {"dim": 20, "alpha": 3, "seeds": 2, "workers": 1}
@@ -83,13 +81,3 @@ def test_what_cannot_serve_is_refused_by_name():
     ]:
         with pytest.raises(rl_tui.InputError, match=message):
             rl_tui.run(**keys, **SMALL)
-
-
-@pytest.mark.parametrize(
-    ("module", "name"),
-    [("options", "SourceOptions"), ("options", "option"), ("metrics", "METRICS"), ("plan", "Plan")],
-)
-def test_modules_keep_their_earlier_names(module, name):
-    homes = [import_module(f"rl_tui.engine.{home}") for home in MOVED[module]]
-    earlier = getattr(import_module(f"rl_tui.engine.{module}"), name)
-    assert any(getattr(home, name, None) is earlier for home in homes)

@@ -5,17 +5,17 @@ plots are written once, for every experiment.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from rl_tui.engine.core import values
 from rl_tui.engine.core.options import Effect, Part, traits_of
 from rl_tui.engine.core.results import Heatmap, Kind, Outcome, Point, Result, group
-from rl_tui.engine.data import Case, Shape, content_key, is_path
+from rl_tui.engine.data import Case, content_key, is_path
 from rl_tui.engine.experiments.options import SourceOptions
+from rl_tui.engine.experiments.policies import Judging, Reporting, Scheduling
 from rl_tui.engine.labels import why_too_many
-from rl_tui.engine.predictors.base import Finding, Row
 
 __all__ = ["Case", "Cost", "Experiment", "Layout", "content_key", "grid", "group"]
 
@@ -24,8 +24,6 @@ OptionsT = TypeVar("OptionsT", bound=SourceOptions)
 SIZES = ("alpha", "n")
 LINE_POINTS = 50
 BESIDE_A_KINK = (0.999, 1.001, 1.006, 1.02)
-# A mean below this many samples' worth comes from events that few repetitions see.
-RARE_EVENTS = 0.25
 QUICK_DIM, QUICK_SEEDS, QUICK_VALUES = 200, 3, 6
 
 
@@ -84,6 +82,9 @@ class Experiment(Part, Generic[OptionsT]):
     needs_every_repetition: ClassVar[bool] = False
     # Whether a long simulation may use several BLAS threads. Not so where rounding would grow.
     takes_threads: ClassVar[bool] = False
+    scheduling: ClassVar[Scheduling] = Scheduling()
+    reporting: ClassVar[Reporting] = Reporting()
+    judging: ClassVar[Judging] = Judging()
 
     @property
     def summary(self) -> str:  # type: ignore[override]
@@ -132,27 +133,11 @@ class Experiment(Part, Generic[OptionsT]):
         """The metrics that get a row, whether theory or simulation gives them."""
         raise NotImplementedError
 
-    def continued_metrics(self, case: Case[OptionsT], stored: Sequence[str]) -> tuple[str, ...]:
-        """Those of a run that began with the `stored` ones."""
-        return self.metrics(case)
-
-    def facts(self, case: Case[OptionsT]) -> dict[str, Any]:
-        """What to report of the data beyond the usual. Raise InputError if it does not suit."""
-        return {}
-
     def points(self, case: Case[OptionsT]) -> list[Point]:
         return grid(case.at, self.axes(case.source), realise=case.simulated)
 
-    def reports(self, metric: str, at: Point) -> bool:
-        """Whether one of its metrics gets a row at this point."""
-        return metric != "fitted_bias" or isinstance(at.get("bias"), str)
-
     def kinks(self, source: OptionsT) -> Iterable[float]:
         """The α at which a theory may turn sharply."""
-        return ()
-
-    def thresholds(self, source: OptionsT, curve: Point) -> Iterable[float]:
-        """The places on the horizontal axis that a plot of this curve marks."""
         return ()
 
     def line_points(self, case: Case[OptionsT], theory: str) -> list[Point]:
@@ -160,7 +145,11 @@ class Experiment(Part, Generic[OptionsT]):
         layout, axes = self.layout(case.source), self.axes(case.source)
         swept = layout.size if layout.x in SIZES else layout.x
         span = [x for x in numbers(axes.get(swept or "", ())) if x > 0 or not layout.log_x]
-        if swept is None or self.is_slow(case, theory) or not 1 < len(span) < LINE_POINTS:
+        if (
+            swept is None
+            or self.scheduling.is_slow(case, theory)
+            or not 1 < len(span) < LINE_POINTS
+        ):
             return []
         # A whole curve in α is solved at once; along another axis each point is a solve.
         count = LINE_POINTS if swept in SIZES else LINE_POINTS // 2
@@ -184,59 +173,17 @@ class Experiment(Part, Generic[OptionsT]):
         """Those of a run that began with the `stored` ones."""
         return self.theories(case)
 
-    def holds_for_all_data(self, source: OptionsT, theory: str) -> bool:
-        """Whether every source has the same curve, which a figure then draws in no one's colour."""
-        return False
-
-    def is_slow(self, case: Case[OptionsT], theory: str) -> bool:
-        """A slow theory runs in the workers, and is cached."""
-        return False
-
-    def checks_theory(self, source: OptionsT, simulated: bool) -> bool:
-        """Whether its theory's results hold fits too, and so depend on the solver."""
-        return False
-
-    def slow_batch(self, case: Case[OptionsT], theory: str) -> int:
-        """The points of a slow task: enough to share work, and few enough to show progress."""
-        return 5
-
-    def live_forms(self, case: Case[OptionsT], theory: str, at: Point) -> tuple[str, ...]:
-        """What the app computes unasked for a slow theory: perhaps a quick form, then itself."""
-        return ()
-
-    def notices(self, case: Case[OptionsT]) -> Iterable[str]:
-        """What the user should know before any task starts."""
-        return ()
-
     def predict(
         self, case: Case[OptionsT], theory: str, points: Sequence[Point]
     ) -> Iterable[Outcome]:
         """One outcome for each point, in order. The points lie along one curve."""
         raise NotImplementedError
 
-    def theory_memory(self, source: OptionsT, shape: Shape) -> int:
-        """The bytes that the largest theory task needs."""
-        return 8 * 50 * shape.dim
-
     def has_maps(self, source: OptionsT) -> bool:
         return False
 
     def maps(self, case: Case[OptionsT]) -> list[Heatmap]:
         return []
-
-    # The verdict
-
-    def allowance(self, row: Row) -> float:
-        """The gap that finite size explains, on the side where the simulation lies."""
-        return (abs(row["theory"]) + RARE_EVENTS) / min(row["n"] or row["dim"], row["dim"])
-
-    def allowance_for(self, source: OptionsT, row: Row, facts: Row) -> float:
-        """The same, where it depends on more than the row."""
-        return self.allowance(row)
-
-    def findings(self, source: OptionsT, row: Row, facts: Row) -> Iterator[Finding]:
-        """The causes of a row's deviation for which there is evidence."""
-        yield from ()
 
     # Corrections
 
@@ -253,14 +200,6 @@ class Experiment(Part, Generic[OptionsT]):
     def draws(self, points: Sequence[Point]) -> list[list[Point]]:
         """Group the points that one task simulates together, on one draw of the data."""
         return group(points, ("n",))
-
-    def needs_theory(self, at: Point) -> bool:
-        """Whether this point can be simulated only once its theory is known."""
-        return False
-
-    def settled(self, at: Point, predicted: Mapping[str, float]) -> Point:
-        """Such a point as `simulate` gets it. `predicted` is empty if the theory failed."""
-        return at
 
     def why_impossible(self, point: Point) -> str | None:
         """Why a point cannot be simulated on any data, if it cannot."""

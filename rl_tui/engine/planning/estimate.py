@@ -136,7 +136,7 @@ def _case(config: Config, source: SourceOptions, shape: Shape, simulated: bool) 
     possible = [at for at in possible if not (simulated and experiment.why_impossible(at))]
     costs = [experiment.cost(source, draw) for draw in experiment.draws(possible) if simulated]
     share = source.seeds * simulated / config.session.part[1]
-    costs.append(Cost(0.0, experiment.theory_memory(source, shape)))
+    costs.append(Cost(0.0, experiment.scheduling.memory(source, shape)))
     return CaseEstimate(
         source,
         shape,

@@ -74,7 +74,11 @@ class Plan:
         return self.experiment.continued_theories(case, stored)
 
     def notices(self) -> list[str]:
-        of_cases = (x for case in self.cases for x in self.experiment.notices(case))
+        of_cases = (
+            x
+            for case, points in zip(self.cases, self._points, strict=True)
+            for x in self.experiment.reporting.notices(case, points)
+        )
         return list(dict.fromkeys([*filter(None, self._name_clashes()), *of_cases]))
 
     def _name_clashes(self) -> Iterator[str]:
@@ -89,13 +93,15 @@ class Plan:
         opening = []
         for case in self.cases:
             with self._naming(case.source):
-                facts = data_facts(case.data) | self.experiment.facts(case)
+                facts = data_facts(case.data) | self.experiment.reporting.facts(case)
                 if losses := own_losses.digests(case.source.loss):
                     facts["losses"] = losses
                 facts["simulated"] = case.simulated
                 facts["metrics"] = self.experiment.metrics(case)
                 if stored := self._stored_facts.get(case.source.name):
-                    facts["metrics"] = self.experiment.continued_metrics(case, stored["metrics"])
+                    facts["metrics"] = self.experiment.reporting.continued(
+                        facts["metrics"], stored["metrics"]
+                    )
                 facts["theories"] = self.theories(case)
             opening.append(Outcome(details=facts).as_result("source", case.at, ""))
         if opening:
@@ -125,7 +131,7 @@ class Plan:
             task
             for i, task in enumerate(task for task in theory if task.slow)
             if i % self._shards == self._shard
-            or any(map(self.experiment.needs_theory, task.points))
+            or any(map(self.experiment.scheduling.needs_theory, task.points))
         ]
         for draw in self._draws:
             source = draw.case.source
@@ -150,10 +156,10 @@ class Plan:
         """The task without the points that still wait, and with what the theory chose."""
         points, settled = [], []
         for at in task.points:
-            if not self.experiment.needs_theory(at):
+            if not self.experiment.scheduling.needs_theory(at):
                 settled.append(at)
             elif predictions := list(results.at("theory", at).values()):
-                settled.append(self.experiment.settled(at, predictions[0]["values"]))
+                settled.append(self.experiment.scheduling.settled(at, predictions[0]["values"]))
             else:
                 continue
             points.append(at)
@@ -164,12 +170,14 @@ class Plan:
         for case, points in zip(self.cases, self._points, strict=True):
             layout = self.experiment.layout(case.source)
             for theory in self.theories(case):
-                slow = self.experiment.is_slow(case, theory)
+                slow = self.experiment.scheduling.is_slow(case, theory)
                 lines = self.experiment.line_points(case, theory)
                 grids: dict[Kind, list[Point]] = {"theory": points, "line": lines}
                 for kind, grid in grids.items():
                     for curve in _curves(grid, layout):
-                        step = self.experiment.slow_batch(case, theory) if slow else len(curve)
+                        step = (
+                            self.experiment.scheduling.batch(case, theory) if slow else len(curve)
+                        )
                         for start in range(0, len(curve), step):
                             part = curve[start : start + step]
                             yield self._task(case, kind, theory, part, slow)

@@ -241,7 +241,7 @@ class RunSummary:
             averaged, status = [], "failed"
         blank, own_metric = self._blank(at), self.layouts[source.name].metric
         for metric in facts["metrics"]:
-            if not self.config.experiment.reports(metric, at):
+            if not self.config.experiment.reporting.has_row(metric, at):
                 continue
             measured = _statistics([values[metric] for values in averaged if metric in values])
             if fits and not averaged:

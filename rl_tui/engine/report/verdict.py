@@ -83,7 +83,9 @@ def judge(
             prediction = results.at("theory", at)[row["theory_kind"]]
             details = prediction.get("details", {})
             rounding = details.get("rounding", {}).get(row["metric"]) or 0.0
-            finite_size = experiment.allowance_for(source, row, facts[row["source"], row["dim"]])
+            finite_size = experiment.judging.allowance(
+                source, row, facts[row["source"], row["dim"]]
+            )
             allowances.append(rounding + finite_size)
             behind = (prediction, *results.at("fit", at).values())
             reasons[row[x]] = set().union(*map(reasons_of, behind))
@@ -102,7 +104,7 @@ def _explain(
     experiment: Experiment, source: SourceOptions, row: Row, facts: Row, reasons: set[str]
 ) -> dict[str, str | None]:
     """A deviating row's causes, each only with its evidence, and advice that suits its source."""
-    findings = list(experiment.findings(source, row, facts))
+    findings = list(experiment.judging.findings(source, row, facts))
     if row["status"] != "uncertified" and not reasons.isdisjoint(IMBALANCES):
         cause = "a learned bias follows each sample's own class imbalance"
         findings.insert(0, Finding(cause, "fix the bias"))

@@ -67,7 +67,7 @@ class _Merged:
     source: SourceOptions
     first_name: str
     fingerprints: dict[int, str]
-    losses: dict[str, str]  # the digests of the user's own
+    losses: dict[str, str]  # the digests of the user's own, and of their metrics
 
 
 def read_runs(runs: Sequence[RunFolder]) -> RunSummary:
@@ -109,6 +109,7 @@ def _place(merged: dict[str, _Merged], summary: RunSummary, source: SourceOption
         if name == source.name:
             fingerprints[dim] = facts["fingerprint"]
             losses |= facts.get("losses", {})
+            losses |= {f"metric {key}": its for key, its in facts.get("own_metrics", {}).items()}
     for name, known in merged.items():
         same_losses = all(known.losses.get(loss, its) == its for loss, its in losses.items())
         same_data = all(

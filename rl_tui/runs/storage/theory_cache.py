@@ -8,6 +8,7 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rl_tui.engine.core.files import write_atomically
 from rl_tui.engine.core.options import Effect
@@ -24,6 +25,8 @@ class TheoryCache:
 
     def split(self, task: Task) -> tuple[list[Result], Task | None]:
         """The task's cached results, and a task for the rest if any is left."""
+        if _terms(task) is None:
+            return [], task
         cached: list[Result] = []
         missing = []
         for at in task.points:
@@ -40,7 +43,7 @@ class TheoryCache:
         # The run folder has them too, so a cache that cannot be written loses nothing.
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            for result in results:
+            for result in results if _terms(task) is not None else ():
                 if result["status"] != "failed" and result["values"]:
                     write_atomically(
                         self._path(task, result["at"]), encode(result).decode(), durable=False
@@ -62,10 +65,13 @@ class TheoryCache:
             # The fingerprint stands for the data, wherever its file lies.
             if option != "data" and experiment.effect(option, source) is Effect.MODEL
         }
-        if experiment.checks_theory(source, task.simulated):
-            options["solver"] = source.solver
+        options |= _terms(task) or {}
         own_loss = digests([at["loss"]] if "loss" in at else [])
         revision = experiment.revision(task.kind, at)
         key = [revision, task.experiment, task.fingerprint, task.variant, options, own_loss, place]
         digest = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
         return self._folder / f"{digest[:32]}.json"
+
+
+def _terms(task: Task) -> dict[str, Any] | None:
+    return EXPERIMENTS[task.experiment].scheduling.cache_terms(task.source, task.simulated)

@@ -122,6 +122,11 @@ def layout_of(source: CurveOptions) -> Layout:
     return replace(layout, x="alpha") if source.against == "alpha" else layout
 
 
+def is_checked(case: CurveCase) -> bool:
+    """Whether fits measure each point before its theory is stored."""
+    return case.source.probe and case.simulated
+
+
 def case_at(case: CurveCase, at: Point) -> CurveCase:
     """With the model of this point, where a model's own options are swept."""
     if not (axes := case.source.model_axes()):

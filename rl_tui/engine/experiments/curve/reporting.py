@@ -1,0 +1,70 @@
+"""What is said of a learning curve's data, and marked on its plots."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, cast
+
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Source
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.data import Case
+from rl_tui.engine.evaluation.metrics.own import check_metrics
+from rl_tui.engine.experiments.curve.options import CurveOptions, layout_of
+from rl_tui.engine.experiments.curve.repeats import repeat_facts
+from rl_tui.engine.experiments.curve.theory import weakness_notices
+from rl_tui.engine.experiments.policies import Reporting
+from rl_tui.engine.labels import LABELS
+from rl_tui.engine.losses import LOSSES
+from rl_tui.engine.predictors import chosen_predictors
+from rl_tui.engine.predictors.best_lam import BEST
+
+
+class CurveReporting(Reporting):
+    def facts(self, case: Case) -> dict[str, Any]:
+        facts = LABELS[case.source.labels].facts(case) | repeat_facts(case) | _own_metrics(case)
+        # A swept model has no one scale.
+        return facts | {"trace": None} if "delta" in case.source.model_axes() else facts
+
+    def notices(self, case: Case, points: Sequence[Point]) -> Iterable[str]:
+        reasons = (
+            predictor.why_too_large(case, {"loss": loss})
+            for predictor in chosen_predictors(case.source)
+            for loss in case.source.loss
+        )
+        simulated = case.simulated and (case.source.probe or case.source.lam != (BEST,))
+        rest = ". It is simulated all the same" if simulated else ""
+        found = [reason + rest for reason in reasons if reason]
+        found += LABELS[case.source.labels].notices(case)
+        if not case.simulated:  # else the fits stand beside it
+            found += weakness_notices(case, points)
+        return [f"{case.source.name}: {notice}." for notice in found]
+
+    def continued(self, metrics: Sequence[str], stored: Sequence[str]) -> tuple[str, ...]:
+        """The fits that version 0.1 stored have no risk, so its runs go on without."""
+        return tuple(each for each in metrics if each != "risk" or each in stored)
+
+    def has_row(self, metric: str, at: Point) -> bool:
+        return at["lam"] == BEST if metric == "best_lam" else super().has_row(metric, at)
+
+    def thresholds(self, source: Source, curve: Point) -> Iterable[float]:
+        marked = layout_of(cast(CurveOptions, source)).x == "alpha" and not curve.get("l1")
+        return exact_fit_limits(source, [curve["loss"]]) if marked else ()
+
+    def holds_for_all_data(self, source: Source, theory: str) -> bool:
+        return theory == "iid"
+
+
+def exact_fit_limits(source: Source, losses: Iterable[str]) -> list[float]:
+    """The α up to which each loss fits random labels exactly. A stored run's loss may be absent."""
+    known = LOSSES.usable() if LABELS[source.labels].are_coin_flips({}) else {}
+    return [limit for name in losses if name in known and (limit := known[name].threshold)]
+
+
+def _own_metrics(case: Case) -> dict[str, Any]:
+    if not case.source.metrics:
+        return {}
+    labels = LABELS[case.source.labels]
+    first = {axis: values[0] for axis, values in labels.axes(case.source).items()}
+    if (truth := labels.truth(case, first)) is None:
+        raise InputError(f"{labels.name} labels do not say what each row's label is", "metrics")
+    digests = check_metrics(case.source.metrics, truth)
+    return {"own_metrics": digests} if digests else {}

@@ -1,0 +1,52 @@
+"""Which theories of a learning curve are slow, and which fits wait for them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from rl_tui.engine.core.options import Source
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.data import Case, Shape
+from rl_tui.engine.evaluation import POOL_METRICS
+from rl_tui.engine.experiments.curve.options import TUNED, is_checked
+from rl_tui.engine.experiments.curve.theory import why_no_theory
+from rl_tui.engine.experiments.policies import Scheduling
+from rl_tui.engine.predictors import chosen_predictors, predictor_for
+from rl_tui.engine.predictors.best_lam import BEST
+
+
+class CurveScheduling(Scheduling):
+    def is_slow(self, case: Case, theory: str) -> bool:
+        own = predictor_for(theory, case.source).is_slow(case)
+        return own or TUNED in case.source.bias or is_checked(case)
+
+    def batch(self, case: Case, theory: str) -> int:
+        return 1 if is_checked(case) else predictor_for(theory, case.source).batch
+
+    def live_forms(self, case: Case, theory: str, at: Point) -> tuple[str, ...]:
+        predictor = predictor_for(theory, case.source)
+        if not (predictor.is_live(case, at) or why_no_theory(predictor, case, at)):
+            return ()
+        quick = predictor.quick_form
+        covers = quick and not predictor_for(quick, case.source).why_not_for(case.source, at)
+        return (quick, theory) if covers else (theory,)
+
+    def cache_terms(self, source: Source, simulated: bool) -> dict[str, Any] | None:
+        """A user's own metric may have changed in any way, and a probe's theory holds fits."""
+        if POOL_METRICS.others(source.metrics):
+            return None
+        return {"solver": source.solver} if source.probe and simulated else {}
+
+    def memory(self, source: Source, shape: Shape) -> int:
+        own = sum(each.memory(source, shape) for each in chosen_predictors(source))
+        return super().memory(source, shape) + own
+
+    def needs_theory(self, at: Point) -> bool:
+        return bool(at["lam"] == BEST or at.get("bias") == TUNED)
+
+    def settled(self, at: Point, predicted: Mapping[str, float]) -> Point:
+        if not predicted:
+            return at | {"lam": None}
+        if at["lam"] == BEST:
+            return at | {"lam": predicted["best_lam"]}
+        return at | {"bias": predicted.get("fitted_bias", math.inf), TUNED: True}
