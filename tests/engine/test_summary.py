@@ -115,6 +115,14 @@ def test_no_point_lies_outside_the_bound_and_an_excused_gap_is_said():
     assert verdict["message"].endswith("but the theory runs up to 0.011 low below α = 2")
 
 
+def test_rounding_in_exact_fits_is_no_deviation():
+    def fits(at, k):
+        return loss(1e-13 * (1 + 0.01 * k))
+
+    [verdict] = invented(fits, lambda at: loss(0.0), alpha="0.2,0.4,0.6").verdicts
+    assert verdict["verdict"] == "agrees"
+
+
 def test_neighbours_on_one_side_deviate_together():
     def off_by(errors):
         # Ten values with a standard error of 0.01.

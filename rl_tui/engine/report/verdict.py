@@ -43,12 +43,21 @@ class _Comparison:
     row: Row
     gap: float
     noise: float  # the half-width of the confidence interval
-    tolerance: float  # that, and the finite-size allowance
+    allowance: float  # for finite size
+    floor: float  # the solvers' own accuracy
+
+    @property
+    def tolerance(self) -> float:
+        return self.noise + self.allowance + self.floor
+
+    @property
+    def is_significant(self) -> bool:
+        return abs(self.gap) > self.noise + self.floor
 
     @property
     def score(self) -> float:
         """The part of the gap that finite size leaves unexplained, as a normal deviate."""
-        excess = abs(self.gap) - (self.tolerance - self.noise)
+        excess = abs(self.gap) - self.allowance - self.floor
         if excess <= 0 or not self.row["sem"]:
             return 0.0
         tail = scipy.special.stdtr(self.row["seeds"] - 1, -excess / self.row["sem"])
@@ -150,13 +159,12 @@ def _compare(
     for row, allowance in zip(curve, allowances, strict=True):
         if row["seeds"] >= FEWEST_TO_DEVIATE:
             t = -float(scipy.special.stdtrit(row["seeds"] - 1, FALSE_ALARMS / (2 * len(curve))))
-            noise = t * row["sem"] + GAP * unit
-            gap = row["mean"] - row["theory"]
-            compared.append(_Comparison(row, gap, noise, noise + min(allowance, widest)))
+            gap, noise = row["mean"] - row["theory"], t * row["sem"]
+            compared.append(_Comparison(row, gap, noise, min(allowance, widest), GAP * unit))
     found: Row = {"verdict": TOO_FEW, "points": len(curve), "resolution": None, "where": []}
     found |= dict.fromkeys(("at", "gap", "z", "cause", "advice"))
     if compared:
-        usual = statistics.median(each.noise for each in compared)
+        usual = statistics.median(each.noise + each.floor for each in compared)
         found["resolution"] = max(usual, *(abs(row["mean"] - row["theory"]) for row in curve))
 
     # Only points of different n or p come from different draws.
@@ -177,7 +185,7 @@ def _compare(
     drawn = [row for row in curve if not (row.get("basis") and row["n"] == pool)]
     if not compared or min(row["seeds"] for row in drawn) < FEWEST_TO_AGREE:
         return found | {"message": f"to tell, each point needs {FEWEST_TO_AGREE} or more"}
-    unsure = max(abs(each.gap) if abs(each.gap) <= each.noise else 0.0 for each in compared)
+    unsure = max(0.0 if each.is_significant else abs(each.gap) for each in compared)
     if usual > coarsest or unsure > widest:
         return found | {"message": f"a gap of {_bound(max(usual, unsure))} would go unseen"}
     excused = _excused(compared, x, LEAST_SAID * found["resolution"])
@@ -186,7 +194,7 @@ def _compare(
 
 def _excused(compared: list[_Comparison], x: str, least: float) -> str:
     """The gaps that noise does not explain, and only finite size excuses."""
-    clear = [each for each in compared if abs(each.gap) > max(each.noise, least)]
+    clear = [each for each in compared if each.is_significant and abs(each.gap) > least]
     sides = {"low": [c for c in clear if c.gap > 0], "high": [c for c in clear if c.gap < 0]}
     said = [
         f"{'up to ' if len(side) > 1 else ''}{max(abs(each.gap) for each in side):.2g} {word}"
