@@ -32,14 +32,8 @@ class Hdf5Arrays:
         with self._open() as file:
             found = list(self._walk(file, ""))
             self.counts_from_one = any("MATLAB_class" in file[name].attrs for name in found)
-            if "obs" in file and path.suffix.lower() == ".h5ad":
-                index = f"obs/{file['obs'].attrs.get('_index', '_index')}"
-                kept = [n for n in found if n != index and n.startswith(("X", "obs", "layers/"))]
-                short = {name: name.removeprefix("obs/") for name in kept}
-                self._places = {n if short[n] in kept else short[n]: n for n in kept}
-            else:  # arrays that all lie in one group go by their own names
-                shared = len({name.rpartition("/")[0] for name in found}) == 1
-                self._places = {n.rpartition("/")[2] if shared else n: n for n in found}
+            is_anndata = "obs" in file and path.suffix.lower() == ".h5ad"
+            self._places = _anndata_places(file, found) if is_anndata else _plain_places(found)
         wanted = {name.lower().lstrip("/") for name in asked if name}
         self.names = [
             name
@@ -125,6 +119,20 @@ class Hdf5Arrays:
         require_memory(prod(header.shape) * header.dtype.itemsize, f"{name} in {self.path}")
         with self._open() as file:
             return _values(file[self._places[name]], f"{name} in {self.path}")
+
+
+def _anndata_places(file: Any, found: list[str]) -> dict[str, str]:
+    """The arrays with an entry for each sample, by name."""
+    index = f"obs/{file['obs'].attrs.get('_index', '_index')}"
+    kept = [n for n in found if n != index and n.startswith(("X", "obs", "layers/"))]
+    short = {name: name.removeprefix("obs/") for name in kept}
+    return {n if short[n] in kept else short[n]: n for n in kept}
+
+
+def _plain_places(found: list[str]) -> dict[str, str]:
+    """Arrays that all lie in one group go by their own names."""
+    shared = len({name.rpartition("/")[0] for name in found}) == 1
+    return {n.rpartition("/")[2] if shared else n: n for n in found}
 
 
 def _values(item: Any, name: str) -> np.ndarray:

@@ -87,30 +87,35 @@ def _from_archive(
 
 def _text(path: Path, count: int) -> Table:
     """One label a line, or a table; a line more than there are samples is its header."""
-    lines = io.StringIO(read_text(path), newline=None).readlines()
-    lines = [line for line in lines if line.strip() and not line.startswith("# ")]
-    with reading(path, "a text file"):
-        splits = ([cells for _, cells in split(lines, delimiter)] for delimiter in "\t;,")
-        rows = next((each for each in splits if each and min(map(len, each[-count:])) > 1), None)
-        rows = rows or [cells for _, cells in split(lines, " " if len(lines) == 1 else "\t")]
-    if len(rows) == 1:  # all on one line
-        rows = [[cell] for cell in rows[0]]
+    rows = _rows(path, count)
     table, headers = Table(path), []
     width = max(map(len, rows), default=1)
     while len(rows) > count + 1 and len(rows[0]) < width:
         table.warn(f"{quoted(' '.join(rows.pop(0)))} is read as a title")
     rows = [row + [""] * (width - len(row)) for row in rows]
-    # A word that no other row has; or the 0 that pandas puts above a column with no name.
-    if len(rows) == count + 1 and (
-        rows[0][-1] == "0"
-        or not (is_number(rows[0][-1]) or rows[0][-1] in {row[-1] for row in rows[1:]})
-    ):
+    if len(rows) == count + 1 and _starts_with_a_header(rows):
         headers = [[cell.lower() for cell in rows.pop(0)]]
         if not any(map(LABEL_NAME.fullmatch, headers[0])):
             table.warn("the first row is read as a heading")
     table.lines = range(1, len(rows) + 1)
     table.columns = columns_of(iter(rows), width, headers)
     return table
+
+
+def _rows(path: Path, count: int) -> list[list[str]]:
+    lines = io.StringIO(read_text(path), newline=None).readlines()
+    lines = [line for line in lines if line.strip() and not line.startswith("# ")]
+    with reading(path, "a text file"):
+        splits = ([cells for _, cells in split(lines, delimiter)] for delimiter in "\t;,")
+        rows = next((each for each in splits if each and min(map(len, each[-count:])) > 1), None)
+        rows = rows or [cells for _, cells in split(lines, " " if len(lines) == 1 else "\t")]
+    return [[cell] for cell in rows[0]] if len(rows) == 1 else rows  # all on one line
+
+
+def _starts_with_a_header(rows: list[list[str]]) -> bool:
+    """A word that no other row has; or the 0 that pandas puts above a column with no name."""
+    top = rows[0][-1]
+    return top == "0" or not (is_number(top) or top in {row[-1] for row in rows[1:]})
 
 
 def _label_column(path: Path, columns: list[Column]) -> Column:

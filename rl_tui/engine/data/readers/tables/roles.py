@@ -19,29 +19,19 @@ ADVICE = "Pass --{0}-column {1}, or --{0}-column none if it is a feature"
 
 def assign_roles(table: Table, options: ReadOptions) -> None:
     """By the user's word, else by the header, else by the cells. The last is announced."""
-    label, index = options.label_column, options.index_column
-    if index not in (None, "none"):
-        for name in [index] if any(index in x.names for x in table.columns) else index.split(","):
-            table.find(name, "index_column").role = INDEX
-    if label not in (None, "none"):
-        if (column := table.find(label, "label_column")).role == INDEX:
-            raise InputError(f"column {column.at} cannot be both label and index.", "index_column")
-        column.role = LABEL
-    if options.chosen_group:
-        if (column := table.find(options.chosen_group, "group_column")).role == LABEL:
-            raise InputError(f"column {column.at} cannot be both label and group.", "group_column")
-        column.role = GROUP
+    _mark_chosen(table, options)
     for column in table.having(FEATURE):
         column.role = Reason.EMPTY if column.kind == "empty" and not any(column.names) else FEATURE
     leading = next((x for x in table.columns if x.role in (FEATURE, INDEX, GROUP)), None)
-    if label is None:
+    if options.label_column is None:
         _mark_label(table)
-    for column in table.having(FEATURE) if index != "none" else ():
+    for column in table.having(FEATURE) if options.index_column != "none" else ():
         column.role = INDEX if _is_index(column, column is leading) else FEATURE
     _judge_by_cells(table, options)
     if not table.having(FEATURE):
         raise InputError(f"{table.path} has no column left for features.", "data")
-    _doubt(table, options)
+    _refuse_row_counter(table, options)
+    _doubt_features(table, options)
 
 
 def repeating_ids(table: Table) -> tuple[str, ...]:
@@ -59,6 +49,21 @@ def _holds_repeating_ids(column: Column) -> bool:
     # Words that nothing marks are a category, unless they make many small groups.
     fewest = 2 if is_id else max(FEWEST_UNMARKED_GROUPS, sum(counts) ** 0.5)
     return fewest <= len(counts) < sum(counts)
+
+
+def _mark_chosen(table: Table, options: ReadOptions) -> None:
+    label, index = options.label_column, options.index_column
+    if index not in (None, "none"):
+        for name in [index] if any(index in x.names for x in table.columns) else index.split(","):
+            table.find(name, "index_column").role = INDEX
+    if label not in (None, "none"):
+        if (column := table.find(label, "label_column")).role == INDEX:
+            raise InputError(f"column {column.at} cannot be both label and index.", "index_column")
+        column.role = LABEL
+    if options.chosen_group:
+        if (column := table.find(options.chosen_group, "group_column")).role == LABEL:
+            raise InputError(f"column {column.at} cannot be both label and group.", "group_column")
+        column.role = GROUP
 
 
 def _mark_label(table: Table) -> None:
@@ -101,21 +106,29 @@ def _judge_by_cells(table: Table, options: ReadOptions) -> None:
             table.warn(f"{column.title} is left out ({left_out.why})")
 
 
-def _doubt(table: Table, options: ReadOptions) -> None:
-    """Of features that look like an id or a label."""
-    N, features = len(table.lines), table.having(FEATURE)
-    whole = [x for x in features if x.kind == "number" and not x.has_fractions]
-    first, distinct = features[0], {column: len(np.unique(column.values)) for column in whole}
-    may_be_index = options.index_column is None and len(features) > 1
-    if may_be_index and N > 3 and first in whole and counts_up(first.values):
+def _is_whole(column: Column) -> bool:
+    return column.kind == "number" and not column.has_fractions
+
+
+def _refuse_row_counter(table: Table, options: ReadOptions) -> None:
+    first, *others = table.having(FEATURE)
+    may_be_index = options.index_column is None and others
+    if may_be_index and len(table.lines) > 3 and _is_whole(first) and counts_up(first.values):
         problem = "this column counts the rows, so it may be an index or a feature"
         table.refuse(table.lines[0], first.at, f"{problem}. {ADVICE.format('index', first.at)}")
+
+
+def _doubt_features(table: Table, options: ReadOptions) -> None:
+    """Those that look like an id or a label."""
+    N, features = len(table.lines), table.having(FEATURE)
+    whole = list(filter(_is_whole, features))
+    distinct = {column: len(np.unique(column.values)) for column in whole}
     has_labels = table.having(LABEL) or options.label_column or options.labels_file
     most_classes = 0 if has_labels or len(features) == 1 else max(2, N // 4)
     ids = [x for x in whole if distinct[x] >= max(0.98 * N, 8) and options.index_column != "none"]
     labels = [x for x in whole if 1 < distinct[x] <= most_classes]
     for suspects, what, flag in ((ids, "ids", "index"), (labels, "class labels", "label")):
         for column in suspects:
-            if len(suspects) <= MOST_SUSPECTS or column in (first, features[-1]):
+            if len(suspects) <= MOST_SUSPECTS or column in (features[0], features[-1]):
                 doubt = f"column {column.at} looks like {what}, but is read as a feature"
                 table.warn(f"{doubt}. {ADVICE.format(flag, column.at)}")
