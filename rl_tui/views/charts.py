@@ -1,18 +1,17 @@
 """A summary as a chart: panels of series, laid out as its experiment declares."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Heatmap, grouped
-from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.report.summary import ESTIMATE, FINDINGS, LAST_COLUMNS, Row, RunSummary
 from rl_tui.views.captions import Captions, captions_of
+from rl_tui.views.gathering import Curve, gather_curves, has_theory
 from rl_tui.views.maps import heatmaps, on_shared_scales
-from rl_tui.views.naming import differing, is_number, name_of
+from rl_tui.views.naming import differing, name_of
 from rl_tui.views.shades import shades_of
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
 
@@ -25,16 +24,6 @@ NOTHING_TO_DRAW = {
     "finite-size": "The finite-size view needs a simulation at several p: give dim a list.",
     "map": "A map needs two swept axes: give two options a list of numbers each.",
 }
-
-
-@dataclass
-class _Curve:
-    point: Row  # the values that stay fixed along it
-    layout: Layout
-    thresholds: Iterable[float]
-    for_all_data: Callable[[str], bool]  # of a theory
-    rows: list[Row] = field(default_factory=list)
-    remark: str = ""  # for its legend
 
 
 def available_metrics(summary: RunSummary) -> list[str]:
@@ -55,52 +44,59 @@ def chart(summary: RunSummary, metric: str | None = None, view: str | None = Non
         return _map_chart(summary, metric, axes, captions)
     if view != "curves":
         axes.append("theory_kind")
-    curves, references = _curves(summary, metric, view, axes, captions)
+    curves, references = gather_curves(summary, metric, view, axes, captions)
     panels: list[Panel | Heatmap] = []
     for heatmap in on_shared_scales(summary.maps) if view == "curves" else ():
         panels.append(replace(heatmap, title=captions.reworded(heatmap.title)))
-    if not curves:
-        return Chart(_title(summary, captions, [], axes), panels, note=NOTHING_TO_DRAW[view])
-
-    varying = differing([curve.point for curve in curves], axes)
-    kinds = list(dict.fromkeys(r["theory_kind"] for c in curves for r in c.rows if _predicted(r)))
-    if all(source.theory == ("auto",) for source in summary.config.sources):
-        # One usual theory for each source needs no name, unlike a quick form beside it.
-        several = (each["theories"] for each in summary.facts.values() if len(each["theories"]) > 1)
-        kinds = list(dict.fromkeys(kind for theories in several for kind in theories))
-    groups = grouped(curves, lambda curve: curve.point["panel"]).values()
-    named_by = [_what_differs(group, axes) for group in groups]
-    labels = {key: name_of(point, point) for each in named_by for key, point in each.items()}
-    for curve in curves:
-        labels[id(curve)] = ", ".join(filter(None, (labels[id(curve)], curve.remark)))
-    everywhere = {labels[key]: point for each in named_by for key, point in each.items()}
-    sizes = set()
-    for group, apart in zip(groups, named_by, strict=True):
-        listed = everywhere
-        if len(everywhere) > DISTINCT_STYLES:
-            listed = {labels[key]: point for key, point in apart.items()}
-        styles, shades = {label: k for k, label in enumerate(listed)}, shades_of(listed)
-        within = differing([curve.point for curve in group], axes)
-        # A panel's name stands for its source.
-        named = {"source"} if group[0].point["panel"] else set()
-        split = grouped(group, _panel_key).values()
-        sizes.add(len(split))
-        for members in split:
-            own = [
-                a for a in varying if a in members[0].layout.panels or a not in {*within, *named}
-            ]
-            title = name_of(members[0].point, ["panel", *own], " · ")
-            series = [
-                replace(_series(curve, label, styles[label], view, kinds), shade=shades.get(label))
-                for curve, label in ((each, labels[id(each)]) for each in members)
-            ]
-            series += _references(references, members, axes)
-            panels.append(_panel(title, members, series, view))
-
     title = _title(summary, captions, [curve.point for curve in curves], axes)
-    regular = len(groups) > 1 and len(sizes) == 1 and min(sizes) > 1 and not summary.maps
-    columns, mark_label = sizes.pop() if regular else 0, curves[0].layout.simulation_label
+    if not curves:
+        return Chart(title, panels, note=NOTHING_TO_DRAW[view])
+    rows = _rows_of_panels(curves, references, axes, view, _named_theories(summary, curves))
+    panels += [panel for row in rows for panel in row]
+    columns = 0 if summary.maps else _columns(rows)
+    mark_label = curves[0].layout.simulation_label
     return Chart(title, panels, columns, mark_label, repetitions=_repetitions(curves))
+
+
+def _named_theories(summary: RunSummary, curves: list[Curve]) -> list[str]:
+    """One usual theory for each source needs no name, unlike a quick form beside it."""
+    if all(source.theory == ("auto",) for source in summary.config.sources):
+        several = (each["theories"] for each in summary.facts.values() if len(each["theories"]) > 1)
+        return list(dict.fromkeys(kind for theories in several for kind in theories))
+    return list(dict.fromkeys(r["theory_kind"] for c in curves for r in c.rows if has_theory(r)))
+
+
+def _rows_of_panels(
+    curves: list[Curve], references: list[Curve], axes: list[str], view: str, kinds: list[str]
+) -> list[list[Panel]]:
+    """A row for each value of the sources' `panel`, split as their layout declares."""
+    varying = differing([curve.point for curve in curves], axes)
+    groups = list(grouped(curves, lambda curve: curve.point["panel"]).values())
+    legends = [_legend(group, axes) for group in groups]
+    everywhere = dict(entry for legend in legends for entry in legend)
+    rows: list[list[Panel]] = []
+    for group, legend in zip(groups, legends, strict=True):
+        listed = dict(legend) if len(everywhere) > DISTINCT_STYLES else everywhere
+        styles, shades = {label: k for k, label in enumerate(listed)}, shades_of(listed)
+        drawn = {
+            id(curve): replace(
+                _series(curve, label, styles[label], view, kinds), shade=shades.get(label)
+            )
+            for curve, (label, _) in zip(group, legend, strict=True)
+        }
+        rows.append([])
+        for members in grouped(group, _panel_key).values():
+            series = [drawn[id(curve)] for curve in members]
+            series += _references(references, members, axes)
+            title = _panel_title(members[0], group, varying, axes)
+            rows[-1].append(_panel(title, members, series, view))
+    return rows
+
+
+def _columns(rows: list[list[Panel]]) -> int:
+    """Of a regular grid; else 0."""
+    sizes = set(map(len, rows))
+    return sizes.pop() if len(rows) > 1 and len(sizes) == 1 and min(sizes) > 1 else 0
 
 
 def _title(summary: RunSummary, captions: Captions, points: Sequence[Row], axes: list[str]) -> str:
@@ -115,7 +111,7 @@ def _title(summary: RunSummary, captions: Captions, points: Sequence[Row], axes:
     return " · ".join(filter(None, (summary.config.session.title, captions.shared, settings)))
 
 
-def _repetitions(curves: list[_Curve]) -> str:
+def _repetitions(curves: list[Curve]) -> str:
     counts = {row["seeds"] for curve in curves for row in curve.rows if row["mean"] is not None}
     if max(counts, default=0) < 2:
         return "one repetition" if counts else ""
@@ -128,77 +124,30 @@ def _map_chart(summary: RunSummary, metric: str, axes: list[str], captions: Capt
     return Chart(_title(summary, captions, points, axes), panels, note=NOTHING_TO_DRAW["map"])
 
 
-def _curves(
-    summary: RunSummary, metric: str, view: str, axes: list[str], captions: Captions
-) -> tuple[list[_Curve], list[_Curve]]:
-    """The curves of the metric, and those of the metrics that are drawn beside it."""
-    main: dict[Any, _Curve] = {}
-    others: dict[Any, _Curve] = {}
-    remarks: dict[Any, str] = {}
-    experiment = summary.config.experiment
-    for row in (*summary.rows, *(summary.lines if view == "curves" else ())):
-        source, layout = summary.sources[row["source"]], summary.layouts[row["source"]]
-        wanted = metric or layout.metric
-        beside = view == "curves" and wanted == layout.metric and row["metric"] in layout.beside
-        noted = view == "curves" and wanted != row["metric"] == layout.noted and _predicted(row)
-        drawn = (beside or row["metric"] == wanted) and _shows(row, view)
-        if layout.x is None or not (drawn or noted):
-            continue
-        point = {key: row.get(key) for key in (*axes, "data", "features", "labels", "metric")}
-        point |= layout.rounded(row) | {"panel": source.panel, "source": captions.own[source.name]}
-        # Of α and n, the one that follows the other names no curve.
-        follower = "n" if layout.size == "alpha" else "alpha"
-        point[layout.size if layout.x == follower and view != "finite-size" else follower] = None
-        if view == "finite-size":
-            del point["dim"]
-            if point["alpha"] is not None:  # each p rounds α in its own way
-                point["alpha"] = min(source.alpha, key=lambda alpha: abs(alpha - row["alpha"]))
-        elif is_number(row[layout.x]):
-            del point[layout.x]
-        elif row[layout.x] is None:
-            point[layout.x] = quantities.of(layout.x).absent or "none"
-        if noted:
-            key = tuple((point | {"metric": wanted}).items())
-            remarks[key] = f"{quantities.label(layout.noted)} {row['theory']:.3f}"
-            continue
-        found = others if beside else main
-        if (key := tuple(point.items())) not in found:
-            for_all_data = partial(experiment.holds_for_all_data, source)
-            found[key] = _Curve(point, layout, experiment.thresholds(source, point), for_all_data)
-        found[key].rows.append(row)
-    for key in remarks.keys() & main.keys():
-        main[key].remark = remarks[key]
-    curves, references = (
-        [c for c in each.values() if any(_predicted(r) or r["mean"] is not None for r in c.rows)]
-        for each in (main, others)
-    )
-    if view == "finite-size":
-        curves = [curve for curve in curves if len({row["dim"] for row in curve.rows}) > 1]
-    return curves, references
+def _legend(curves: list[Curve], axes: list[str]) -> list[tuple[str, Row]]:
+    """Each curve's label, and the values that set it apart within its panel."""
+    varying, entries = differing([curve.point for curve in curves], axes), []
+    for curve in curves:
+        point, in_titles = curve.point, curve.layout.panels
+        apart = {axis: point[axis] for axis in varying if axis in point and axis not in in_titles}
+        entries.append((", ".join(filter(None, (name_of(apart, apart), curve.remark))), apart))
+    return entries
 
 
-def _shows(row: Row, view: str) -> bool:
-    if view == "residuals":
-        return row["z"] is not None
-    return view == "curves" or (_predicted(row) and row["mean"] is not None)
+def _panel_title(first: Curve, row: list[Curve], varying: list[str], axes: list[str]) -> str:
+    """What varies over the chart, and is not named in this row's legend."""
+    named = set(differing([curve.point for curve in row], axes))
+    if first.point["panel"]:  # which stands for its source
+        named.add("source")
+    own = [axis for axis in varying if axis in first.layout.panels or axis not in named]
+    return name_of(first.point, ["panel", *own], " · ")
 
 
-def _what_differs(curves: list[_Curve], axes: list[str]) -> dict[int, Row]:
-    """The values that set each curve apart within its panel, by the curve's identity."""
-    varying = differing([curve.point for curve in curves], axes)
-    return {
-        id(curve): {
-            a: curve.point[a] for a in varying if a in curve.point and a not in curve.layout.panels
-        }
-        for curve in curves
-    }
-
-
-def _panel_key(curve: _Curve) -> tuple[Any, ...]:
+def _panel_key(curve: Curve) -> tuple[Any, ...]:
     return curve.layout.x, curve.point["metric"], *map(curve.point.get, curve.layout.panels)
 
 
-def _panel(title: str, curves: list[_Curve], series: list[Series], view: str) -> Panel:
+def _panel(title: str, curves: list[Curve], series: list[Series], view: str) -> Panel:
     layout, name = curves[0].layout, quantities.label(curves[0].point["metric"])
     if view == "finite-size":
         return Panel(title, "1/p", f"{name} − theory", series, levels=(0.0,), from_zero=True)
@@ -212,7 +161,7 @@ def _panel(title: str, curves: list[_Curve], series: list[Series], view: str) ->
     return replace(panel, log_y=log_y, never_negative=never_negative)
 
 
-def _series(curve: _Curve, label: str, style: int | None, view: str, kinds: list[str]) -> Series:
+def _series(curve: Curve, label: str, style: int | None, view: str, kinds: list[str]) -> Series:
     x = curve.layout.x or ""
     if view == "finite-size":
         rows = sorted(curve.rows, key=lambda row: -row["dim"])
@@ -224,9 +173,15 @@ def _series(curve: _Curve, label: str, style: int | None, view: str, kinds: list
         return Series(label, style, [Mark(row[x], row["z"]) for row in curve.rows if not level])
     simulated = {row[x]: row for row in curve.rows if row["mean"] is not None and not level}
     marks = [Mark(at, row["mean"], row["sem"]) for at, row in sorted(simulated.items())]
-    lines = []
+    return Series(label, style, marks, _lines(curve, kinds))
+
+
+def _lines(curve: Curve, kinds: list[str]) -> list[Line]:
+    """One for each theory, and one for its estimate."""
+    x, lines = curve.layout.x or "", []
+    level = x in curve.point
     for rows in grouped(curve.rows, lambda row: row["theory_kind"]).values():
-        known = {row[x]: row["theory"] for row in rows if _predicted(row)}
+        known = {row[x]: row["theory"] for row in rows if has_theory(row)}
         read = {row[x]: row[ESTIMATE] for row in rows if row.get(ESTIMATE) is not None}
         if read := {} if level else dict(sorted(read.items())):
             lines.append(Line([*read], [*read.values()], ESTIMATE))
@@ -240,10 +195,10 @@ def _series(curve: _Curve, label: str, style: int | None, view: str, kinds: list
         y = [known.get(at, math.nan) for at in along]
         name = f"{quantities.of(kind).label} {name}" if len(kinds) > 1 else name
         lines.append(Line(along, y, name, dash, curve.for_all_data(kind)))
-    return Series(label, style, marks, lines)
+    return lines
 
 
-def _references(references: list[_Curve], members: list[_Curve], axes: list[str]) -> list[Series]:
+def _references(references: list[Curve], members: list[Curve], axes: list[str]) -> list[Series]:
     """The metrics beside a panel's curves. One that several curves share is drawn once."""
     points = [curve.point | {"metric": None} for curve in members]
     drawn = [
@@ -269,7 +224,3 @@ def _outline(series: Series) -> tuple[str, ...]:
     """Its theory, if it has one: its marks may be lacking where a curve is not simulated."""
     heights = series.lines[0].y if series.lines else [mark.y for mark in series.marks]
     return tuple(f"{y:.6g}" for y in heights)
-
-
-def _predicted(row: Row) -> bool:
-    return row["theory"] is not None

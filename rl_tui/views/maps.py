@@ -18,13 +18,7 @@ def heatmaps(
     """The theories and the simulation, for each setting of the other axes, on one colour scale."""
     found = []
     for name, layout in summary.layouts.items():
-        rows = [
-            r for r in summary.rows if (r["source"], r["metric"]) == (name, metric or layout.metric)
-        ]
-        if len(summary.sources[name].dim) > 1 and layout.size == "alpha":
-            layout = replace(layout, nominal=summary.sources[name].alpha)
-        follower = "n" if layout.size == "alpha" else "alpha"
-        rows = [row | layout.rounded(row) | {follower: None, "source": names[name]} for row in rows]
+        rows = _rows_of(summary, name, metric or layout.metric, names[name])
         if plane := _plane(rows, layout, axes):
             rows = [row for row in rows if all(is_number(row[axis]) for axis in plane)]
             others = [axis for axis in axes if axis not in plane]
@@ -44,6 +38,16 @@ def heatmaps(
 def on_shared_scales(maps: list[Heatmap]) -> list[Heatmap]:
     """The heatmaps of one metric take one colour scale."""
     return [replace(each, limits=_limits(maps, each.z_label)) for each in maps]
+
+
+def _rows_of(summary: RunSummary, name: str, metric: str, caption: str) -> list[Row]:
+    """One source's, on a grid that all its dimensions share."""
+    source, layout = summary.sources[name], summary.layouts[name]
+    if len(source.dim) > 1 and layout.size == "alpha":
+        layout = replace(layout, nominal=source.alpha)
+    follower = "n" if layout.size == "alpha" else "alpha"
+    rows = (row for row in summary.rows if (row["source"], row["metric"]) == (name, metric))
+    return [row | layout.rounded(row) | {follower: None, "source": caption} for row in rows]
 
 
 def _plane(rows: list[Row], layout: Layout, axes: list[str]) -> tuple[str, str] | None:

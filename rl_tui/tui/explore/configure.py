@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.widgets import Static
 
 from rl_tui.engine.config.config import MOST_SOURCES, SESSION_KEYS, Complaint
-from rl_tui.engine.config.fields import options_of
+from rl_tui.engine.config.fields import Option, options_of
 from rl_tui.engine.core import values
 from rl_tui.engine.core.options import SECTIONS, Effect
 from rl_tui.engine.experiments import EXPERIMENTS
@@ -150,15 +150,7 @@ class ConfigurePane(Vertical):
     def _fill(self, field: Field, keep_text: bool = False) -> None:
         key, draft, checked = field.option.name, self.draft, self._checked
         current = checked if checked and checked.table == draft.table else None
-        positions = draft.in_scope
-        if current and key not in SESSION_KEYS:
-            positions = [at for at in positions if key in current.applicable[at]] or positions
-        texts = set()
-        for position in positions:
-            implied = None  # a choice that other keys make, as two-clouds does of class labels
-            if field.option.choices and current and current.config:
-                implied = values.as_text(getattr(current.config.sources[position], key, None))
-            texts.add(draft.given(key, position) or implied or field.option.default)
+        texts = self._texts(field.option, current)
         inherited = draft.table.get(key) if draft.scope is not None else None
         placeholder = field.option.default if inherited is None else values.as_text(inherited)
         placeholder = self.draft.options[key].traits.when_empty or placeholder
@@ -167,6 +159,19 @@ class ConfigurePane(Vertical):
         if len(texts) > 1:
             texts, placeholder = {""}, "differs"
         field.show(None if keep_text else texts.pop(), placeholder)
+
+    def _texts(self, option: Option, checked: Checked | None) -> set[str]:
+        """The option's values among the sources in scope that it applies to."""
+        key, positions = option.name, self.draft.in_scope
+        if checked and key not in SESSION_KEYS:
+            positions = [at for at in positions if key in checked.applicable[at]] or positions
+        texts = set()
+        for position in positions:
+            implied = None  # a choice that other keys make, as two-clouds does of class labels
+            if option.choices and checked and checked.config:
+                implied = values.as_text(getattr(checked.config.sources[position], key, None))
+            texts.add(self.draft.given(key, position) or implied or option.default)
+        return texts
 
     def _sort_problems(self, problems: list[Complaint]) -> tuple[dict[str, str], list[str]]:
         """The messages that have a field on show, and the others."""

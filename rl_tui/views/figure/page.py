@@ -88,36 +88,53 @@ def _figure(chart: Chart, options: FigureOptions) -> Any:
     leaders: dict[tuple[str, bool], Any] = {}
     for position, panel in enumerate(chart.panels):
         axes = figure.add_subplot(rows, columns, position + 1)
-        labels = (literal(quantities.spelt_out(x)) for x in (panel.x_label, panel.y_label))
-        axes.set(**dict(zip(("xlabel", "ylabel"), labels, strict=True)))
-        heading = panel.title
-        if isinstance(panel, Heatmap):
-            after = chart.panels[position + 1 : position + 2] if (position + 1) % columns else []
-            draw_heatmap(axes, panel, not any(_one_scale(panel, other) for other in after))
-        else:
-            heading += f" ({off_scale(panel)} off scale)" if off_scale(panel) else ""
-            draw_curves(axes, panel, palette)
-            if not chart.shares_legend:
-                start = position - position % columns
-                _add_own_legend(axes, panel, chart.panels[start : start + columns], palette)
+        column = position % columns
+        row = chart.panels[position - column :][:columns]
+        heading = _draw_panel(axes, chart, row, column, palette)
+        if options.share_y and isinstance(panel, Panel):
             leader = leaders.setdefault((panel.y_label, panel.log_y), axes)
-            if options.share_y and leader is not axes:
-                axes.sharey(leader)
-                axes.autoscale(axis="y")
-                if position % columns and chart.panels[position - 1].y_label == panel.y_label:
-                    axes.set_ylabel("")
-                    axes.tick_params(labelleft=False)
+            _share_y(axes, leader, labelled=not column or row[column - 1].y_label != panel.y_label)
         axes.set_title(wrapped(heading.strip(), each - 4 * em, settings["axes.titlesize"]))
     for axes, panel in zip(_panel_axes(figure), chart.panels, strict=True):
-        if isinstance(panel, Panel) and panel.never_negative and axes.get_ylim()[0] < 0:
-            axes.set_ylim(bottom=0)
-        if not getattr(panel, "matrix", False):
-            _limit(axes.set_xlim, options.xlim, panel.log_x, "xlim")
-            _limit(axes.set_ylim, options.ylim, panel.log_y, "ylim")
+        _set_limits(axes, panel, options)
     add_legend(figure, keys, loc="outside lower center", ncols=key_columns)
     if title:
         figure.suptitle(title)
     return figure
+
+
+def _draw_panel(
+    axes: Any, chart: Chart, row: list[Panel | Heatmap], column: int, palette: Palette
+) -> str:
+    """Returns its heading."""
+    panel = row[column]
+    x_label, y_label = (literal(quantities.spelt_out(x)) for x in (panel.x_label, panel.y_label))
+    axes.set(xlabel=x_label, ylabel=y_label)
+    if isinstance(panel, Heatmap):
+        shares_bar = column + 1 < len(row) and _one_scale(panel, row[column + 1])
+        draw_heatmap(axes, panel, with_bar=not shares_bar)
+        return panel.title
+    draw_curves(axes, panel, palette)
+    if not chart.shares_legend:
+        _add_own_legend(axes, panel, row, palette)
+    return panel.title + (f" ({off_scale(panel)} off scale)" if off_scale(panel) else "")
+
+
+def _share_y(axes: Any, leader: Any, labelled: bool) -> None:
+    if leader is not axes:
+        axes.sharey(leader)
+        axes.autoscale(axis="y")
+        if not labelled:
+            axes.set_ylabel("")
+            axes.tick_params(labelleft=False)
+
+
+def _set_limits(axes: Any, panel: Panel | Heatmap, options: FigureOptions) -> None:
+    if isinstance(panel, Panel) and panel.never_negative and axes.get_ylim()[0] < 0:
+        axes.set_ylim(bottom=0)
+    if not getattr(panel, "matrix", False):
+        _limit(axes.set_xlim, options.xlim, panel.log_x, "xlim")
+        _limit(axes.set_ylim, options.ylim, panel.log_y, "ylim")
 
 
 def _add_own_legend(axes: Any, panel: Panel, row: list[Panel | Heatmap], palette: Palette) -> None:

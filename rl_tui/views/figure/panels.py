@@ -12,7 +12,7 @@ from rl_tui.views.figure.legend import add_legend
 from rl_tui.views.figure.lettering import literal
 from rl_tui.views.figure.style import THRESHOLD, Palette
 from rl_tui.views.scales import Scale, colour_scale, drawable, panel_scales, thresholds_in_view
-from rl_tui.views.shapes import Panel
+from rl_tui.views.shapes import Line, Mark, Panel
 
 TRACE_COLOURS = ("#0072B2", "#D55E00", "white", "#56B4E9")
 # A theory with fewer points is a slow one, known only where it is simulated.
@@ -20,9 +20,6 @@ FINE_GRID, STEPS_BETWEEN = 45, 12
 
 
 def draw_curves(axes: Any, panel: Panel, palette: Palette) -> None:
-    def shown(x: float, y: float) -> bool:
-        return drawable(x, panel.log_x) and drawable(y, panel.log_y)
-
     across, up = panel_scales(panel)
     _set_scales(axes, panel)
     axes.update_datalim([(across.low, up.low), (across.high, up.high)])
@@ -33,29 +30,39 @@ def draw_curves(axes: Any, panel: Panel, palette: Palette) -> None:
     for series in panel.series:
         for line in series.lines:
             look = palette.line(series, line) | ({} if line.label else {"linewidth": 0.6})
-            points = zip(
-                [across.low, across.high] if line.is_level else line.x, line.y, strict=True
-            )
-            for is_shown, run in groupby(points, key=lambda at: shown(*at)):
-                if is_shown:
-                    xs, ys = np.array(list(run)).T
-                    if line.label and 2 < len(xs) < FINE_GRID:
-                        xs, ys = _smoothed(xs, ys, panel)
-                    axes.plot(xs, ys, marker="_" if len(xs) == 1 else "", **look)
-        if marks := [mark for mark in series.marks if shown(mark.x, mark.y)]:
-            axes.errorbar(
-                [mark.x for mark in marks],
-                [mark.y for mark in marks],
-                [abs(mark.error or 0) if drawable(mark.error) else 0 for mark in marks],
-                elinewidth=0.8,
-                linestyle="",
-                zorder=3,
-                **palette.marker(series),
-            )
+            _draw_line(axes, line, panel, across, look)
+        if marks := [mark for mark in series.marks if _is_shown(mark.x, mark.y, panel)]:
+            _draw_marks(axes, marks, palette.marker(series))
     axes.autoscale_view()
     if panel.from_zero and not panel.log_x:
         axes.set_xlim(left=0)
         axes.locator_params(axis="x", nbins=5)
+
+
+def _is_shown(x: float, y: float, panel: Panel) -> bool:
+    return drawable(x, panel.log_x) and drawable(y, panel.log_y)
+
+
+def _draw_line(axes: Any, line: Line, panel: Panel, across: Scale, look: dict[str, Any]) -> None:
+    points = zip([across.low, across.high] if line.is_level else line.x, line.y, strict=True)
+    for is_shown, run in groupby(points, key=lambda at: _is_shown(at[0], at[1], panel)):
+        if is_shown:
+            xs, ys = np.array(list(run)).T
+            if line.label and 2 < len(xs) < FINE_GRID:
+                xs, ys = _smoothed(xs, ys, panel)
+            axes.plot(xs, ys, marker="_" if len(xs) == 1 else "", **look)
+
+
+def _draw_marks(axes: Any, marks: list[Mark], look: dict[str, Any]) -> None:
+    axes.errorbar(
+        [mark.x for mark in marks],
+        [mark.y for mark in marks],
+        [abs(mark.error or 0) if drawable(mark.error) else 0 for mark in marks],
+        elinewidth=0.8,
+        linestyle="",
+        zorder=3,
+        **look,
+    )
 
 
 def _smoothed(xs: Any, ys: Any, panel: Panel) -> tuple[Any, Any]:
