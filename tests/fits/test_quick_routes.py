@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rl_tui.engine.fits import Request, auto, fit_classes, fit_draw
-from rl_tui.engine.fits.linalg.dense import times, weighed
+from rl_tui.engine.fits.linalg.dense import row_products, weighted_sum
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.outputs.fitter import OutputFitter
 
@@ -71,5 +71,5 @@ def test_products_taken_in_blocks_are_the_whole_products(outputs, order):
     rng = np.random.default_rng(0)
     rows = np.asarray(rng.standard_normal((1003, 300)), order=order)
     u, a = rng.standard_normal((*outputs, 300)), rng.standard_normal((*outputs, 1003))
-    assert times(rows, u) == pytest.approx(np.einsum("ij,...j->...i", rows, u), abs=1e-10)
-    assert weighed(rows, a) == pytest.approx(np.einsum("ij,...i->...j", rows, a), abs=1e-10)
+    assert row_products(rows, u) == pytest.approx(np.einsum("ij,...j->...i", rows, u), abs=1e-10)
+    assert weighted_sum(rows, a) == pytest.approx(np.einsum("ij,...i->...j", rows, a), abs=1e-10)

@@ -8,8 +8,9 @@ than p samples, and may cycle where it does not: then the method gives up.
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.linalg.dense import Cholesky, Matrix, gram
+from rl_tui.engine.fits.linalg.dense import Cholesky, gram
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.problem import Problem, Solution
 

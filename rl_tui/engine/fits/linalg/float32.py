@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.linalg.dense import Cholesky, Matrix, gram, times, weighed
+from rl_tui.engine.fits.linalg.dense import Cholesky, gram, row_products, weighted_sum
 from rl_tui.engine.fits.linalg.rows import Rows, SignedRows
 
 
@@ -61,10 +62,10 @@ class Float32Rows:
         return mean < 12 * lam and self.ceiling < 12 * lam
 
     def margins(self, u: Array) -> Array:
-        return times(self.rows, u.astype(np.float32)).astype(float)
+        return row_products(self.rows, u.astype(np.float32)).astype(float)
 
     def force(self, a: Array) -> Array:
-        return weighed(self.rows, a.astype(np.float32)).astype(float)
+        return weighted_sum(self.rows, a.astype(np.float32)).astype(float)
 
     @cached_property
     def well_conditioned(self) -> bool:

@@ -6,8 +6,9 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from rl_tui.engine.core.linalg import row_blocks
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.linalg.dense import times, weighed
+from rl_tui.engine.fits.linalg.dense import row_products, weighted_sum
 
 
 class Rows(Protocol):
@@ -36,14 +37,14 @@ class SignedRows:
         return len(self.X), self.X.shape[1] + (0 if self.mean is None else 1)
 
     def __matmul__(self, u: Array) -> Array:
-        product = times(self.X, u[: self.X.shape[1]].T).T
+        product = row_products(self.X, u[: self.X.shape[1]].T).T
         if self.mean is not None:
             product += self.norm * self.bias(u)
         np.multiply(product.T, self.y / self.norm, out=product.T)
         return product
 
     def __rmatmul__(self, a: Array) -> Array:
-        force = weighed(self.X, a * self.y) / self.norm
+        force = weighted_sum(self.X, a * self.y) / self.norm
         if self.mean is None:
             return force
         total = (a @ self.y)[..., None]
@@ -77,7 +78,6 @@ class SignedRows:
 def dense(rows: Rows, width: int, dtype: DTypeLike, order: Literal["C", "F"]) -> NDArray[Any]:
     """A copy of the first `width` columns, made a few rows at a time."""
     copy = np.empty((rows.shape[0], width), dtype, order)
-    block = max(8, 16_000 // width)  # small enough to stay in cache
-    for start in range(0, len(copy), block):
-        copy[start : start + block] = rows[start : start + block][:, :width]
+    for block in row_blocks(len(copy), max(8, 16_000 // width)):  # small enough to stay in cache
+        copy[block] = rows[block][:, :width]
     return copy

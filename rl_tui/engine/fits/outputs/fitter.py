@@ -4,21 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.auto import HUGE_LAM, SLIGHT_LAM
 from rl_tui.engine.fits.certificate import is_tight
 from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.linalg.coordinates import Coordinates, Plain, Spanned, Whitened
-from rl_tui.engine.fits.linalg.dense import Matrix, gram
+from rl_tui.engine.fits.linalg.dense import gram
 from rl_tui.engine.fits.outputs.certificate import certify_outputs
 from rl_tui.engine.fits.outputs.losses import CrossEntropy, Squares
-from rl_tui.engine.fits.outputs.quick_softmax import quick_softmax
 from rl_tui.engine.fits.outputs.ridge import ridge
-from rl_tui.engine.fits.outputs.softmax import softmax
+from rl_tui.engine.fits.outputs.softmax import careful_softmax, quick_softmax
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.sparse.fitter import SparseFitter
 
-METHODS = {"square": (Squares(), ridge), "logistic": (CrossEntropy(), softmax)}
+METHODS = {"square": (Squares(), ridge), "logistic": (CrossEntropy(), careful_softmax)}
 
 NO_LIMIT = "the softmax needs a λ above 0"
 

@@ -3,8 +3,9 @@
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.linalg.dense import Cholesky, Matrix
+from rl_tui.engine.fits.linalg.dense import Cholesky
 from rl_tui.engine.fits.problem import Solution
 
 REFINEMENTS = 4

@@ -1,18 +1,22 @@
-"""The careful route for the softmax: Newton's method, with its steps by conjugate gradients."""
+"""The softmax: quickly by L-BFGS, or carefully by Newton's method with conjugate gradients."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy
 from numpy.linalg import norm
 
+from rl_tui.engine.core.linalg import LinearMap, Matrix, conjugate_gradients
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.linalg.dense import Cholesky, Matrix, gram
+from rl_tui.engine.fits.linalg.dense import Cholesky, gram
+from rl_tui.engine.fits.linalg.float32 import Float32Rows
+from rl_tui.engine.fits.linalg.rows import Rows
 from rl_tui.engine.fits.outputs.losses import CrossEntropy, chances
-from rl_tui.engine.fits.problem import Solution
+from rl_tui.engine.fits.problem import Problem, Solution
 from rl_tui.engine.fits.smooth.curvature_pairs import goal
-
-Linear = Callable[[Array], Array]
+from rl_tui.engine.fits.smooth.line_search import line_search
+from rl_tui.engine.fits.smooth.quasi_newton import quasi_newton
 
 MOST_STEPS, MOST_PASSES = 200, 250
 # Beyond these passes for one step, the preconditioner is made anew; and then one for each class.
@@ -20,7 +24,14 @@ SLOW_PASSES, STUCK_PASSES = 15, 60
 LOSS = CrossEntropy()
 
 
-def softmax(rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) -> Solution:
+def quick_softmax(rows: Rows, float32: Float32Rows, penalty: Array, Y: Array) -> Solution | None:
+    loss: Any = _ByClass(Y)
+    problem = _Transposed(loss, rows, np.zeros(Y.T.shape), penalty)
+    solution = quasi_newton(problem, float32, may_factor=lambda: True)
+    return solution and Solution(solution.u.T, solution.a.T)
+
+
+def careful_softmax(rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) -> Solution:
     """The penalty is above 0, but for a learned bias. Every class has a sample if there is one."""
     (n, K), column = Y.shape, penalty[:, None]
     u, scores = np.zeros((len(penalty), K)), np.zeros((n, K))
@@ -47,12 +58,12 @@ def softmax(rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) -> Solutio
     return Solution(u, LOSS.forces(scores, Y))
 
 
-def _shared(matrix: Matrix, penalty: Array) -> Linear:
+def _shared(matrix: Matrix, penalty: Array) -> LinearMap:
     factor = Cholesky(matrix, penalty).factor
     return lambda r: scipy.linalg.cho_solve((factor, True), r, check_finite=False)
 
 
-def _preconditioner(rows: Array, P: Array, penalty: Array, for_each_class: bool) -> Linear:
+def _preconditioner(rows: Array, P: Array, penalty: Array, for_each_class: bool) -> LinearMap:
     bends = P * (1 - P)
     if not for_each_class:
         return _shared(gram(rows, bends.mean(axis=1)), penalty)
@@ -66,34 +77,61 @@ def _preconditioner(rows: Array, P: Array, penalty: Array, for_each_class: bool)
 
 
 def _newton_step(
-    rows: Array, P: Array, penalty: Array, gradient: Array, precondition: Linear, accuracy: float
+    rows: Array, P: Array, penalty: Array, gradient: Array, precondition: LinearMap, accuracy: float
 ) -> tuple[Array, int]:
-    du, residual = np.zeros_like(gradient), gradient.mean(axis=1, keepdims=True) - gradient
-    direction = precondition(residual)
-    energy = start = np.sum(residual * direction)
-    passes, top = 0, P.argmax(axis=1)[:, None]
-    while passes < MOST_PASSES and energy > accuracy**2 * start:
+    """The step, and how many passes over the rows it took."""
+    top = P.argmax(axis=1)[:, None]
+
+    def multiply(direction: Array) -> tuple[Array, Array]:
         moved = rows @ direction
         moved -= np.take_along_axis(moved, top, axis=1)  # or a chance near 1 would cancel
-        pushed = rows.T @ (P * (moved - np.vecdot(P, moved)[:, None])) + penalty * direction
-        length = energy / np.sum(direction * pushed)
-        du, residual = du + length * direction, residual - length * pushed
-        solved = precondition(residual)
-        before, energy = energy, np.sum(residual * solved)
-        direction, passes = solved + energy / before * direction, passes + 1
+        return moved, rows.T @ (P * (moved - np.vecdot(P, moved)[:, None])) + penalty * direction
+
+    residual = gradient.mean(axis=1, keepdims=True) - gradient
+    du, passes = np.zeros_like(gradient), 0
+    for step in conjugate_gradients(
+        multiply, precondition, residual, share=accuracy**2, most_steps=MOST_PASSES
+    ):
+        du, passes = du + step.length * step.direction, passes + 1
     return du, passes
 
 
 def _step_length(
     scores: Array, moved: Array, Y: Array, A: Array, start: float, quadratic: Array
 ) -> float:
-    """By changes of slope, which stay accurate long after those of the objective are noise."""
-    low, high, length = 0.0, np.inf, 1.0
-    for _ in range(40):
-        change = np.sum((A - LOSS.forces(scores + length * moved, Y)) * moved)
-        slope = start + change + length * quadratic.sum()
-        if abs(slope) <= 0.2 * abs(start):
-            return length
-        low, high = (length, high) if slope < 0 else (low, length)
-        length = (low + high) / 2 if high < np.inf else 2 * low
-    return low
+    def slope(t: float) -> float:
+        change = np.sum((A - LOSS.forces(scores + t * moved, Y)) * moved)
+        return start + change + t * quadratic.sum()
+
+    return line_search(slope, start, slack=0.2)
+
+
+class _ByClass:
+    """The loss as L-BFGS takes it: with a row of u and of the scores for each class."""
+
+    def __init__(self, Y: Array) -> None:
+        self._right = Y.T.copy()
+        self._wrong = 1 - self._right
+        self._last = np.zeros(0), np.zeros(0)
+
+    def slope(self, scores: Array) -> Array:
+        """A chance near 1 goes by its small complement."""
+        wrong = self._chances(scores) * self._wrong
+        return wrong - self._right * wrong.sum(axis=0)
+
+    def curvature(self, scores: Array) -> Array:
+        """The Hessian's diagonal, which is all that steers the solver."""
+        chances = self._chances(scores)
+        return chances * (1 - chances)
+
+    def _chances(self, scores: Array) -> Array:
+        if not np.array_equal(scores, self._last[0]):
+            powers = np.exp(scores - scores.max(axis=0))
+            self._last = scores, powers / powers.sum(axis=0)
+        return self._last[1]
+
+
+@dataclass(frozen=True, eq=False)
+class _Transposed(Problem):
+    def margins(self, u: Array) -> Array:
+        return np.ascontiguousarray((self.rows @ u.T).T)

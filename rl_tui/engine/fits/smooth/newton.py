@@ -8,7 +8,7 @@ import scipy
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram
 from rl_tui.engine.fits.problem import Problem, Solution, into_domain, rms
-from rl_tui.engine.fits.smooth.line_search import line_search
+from rl_tui.engine.fits.smooth.line_search import step_length
 
 MAX_STEPS = 300
 
@@ -57,7 +57,7 @@ def newton(
         overshoot = np.abs(dh).max() / (100 * (1 + np.abs(h).max()))
         if loss.anatomy.kinks and overshoot > 1:
             du, dh = du / overshoot, dh / overshoot
-        step = line_search(stage, gradient, h, du, dh)
+        step = step_length(stage, gradient, h, du, dh)
         # From a warm start, samples can lie on a bend to within rounding, and never settle a side.
         if start is not None and step * np.abs(dh).max() <= 1e-14 * np.abs(h).max():
             break

@@ -16,7 +16,7 @@ from rl_tui.engine.fits.linalg.dense import Cholesky
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.problem import Problem, Solution
 from rl_tui.engine.fits.smooth.curvature_pairs import CurvaturePairs, goal
-from rl_tui.engine.fits.smooth.line_search import line_search
+from rl_tui.engine.fits.smooth.line_search import step_length
 
 MOST_STEPS, MOST_FACTORS, WINDOW = 400, 12, 5
 # Single precision tracks the gradient to about this share of its size when it was last exact.
@@ -62,7 +62,7 @@ def quasi_newton(
             bend = np.vdot(loss.curvature(h), dh**2) + np.vdot(penalty * du, du)
             scale = min(-np.vdot(gradient, du) / bend, 100 / np.abs(dh).max())
             du, dh = scale * du, scale * dh
-        t = line_search(problem, gradient, h, du, dh, slack=0.3)
+        t = step_length(problem, gradient, h, du, dh, slack=0.3)
         u, h, before = u + t * du, h + t * dh, a
         a = -loss.slope(h)
         change = t * penalty * du - float32.force(a - before)

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.certificate import GAP, RESIDUAL, balance, errors, objection
 from rl_tui.engine.fits.draw import Draw
-from rl_tui.engine.fits.linalg.dense import Matrix, gram
+from rl_tui.engine.fits.linalg.dense import gram
 from rl_tui.engine.fits.problem import into_domain
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.sparse.accelerated import accelerated

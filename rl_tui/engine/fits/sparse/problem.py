@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.linalg import norm
 
+from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.certificate import TINY, mismatch
-from rl_tui.engine.fits.linalg.dense import Matrix
 from rl_tui.engine.fits.problem import into_domain
 from rl_tui.engine.losses import Loss
 

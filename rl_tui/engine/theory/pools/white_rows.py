@@ -8,11 +8,9 @@ from functools import cached_property
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
+from rl_tui.engine.core.linalg import Matrix, boosted_cholesky, row_blocks, summed_gram
 from rl_tui.engine.core.types import Array
-
-Matrix = NDArray[np.floating]
 
 # Rows are copied and scaled this many at a time.
 BLOCK = 1024
@@ -43,9 +41,8 @@ class WhiteRows:
         whitening, rank = basis[:, kept] / np.sqrt(spectrum[kept]), int(kept.sum())
         precision = np.float64 if rows.size <= SMALL_POOL else np.float32
         Z: Matrix = np.ones((len(rows), rank if mean is None else rank + 1), precision)
-        for first in range(0, len(rows), BLOCK):
-            block = rows[first : first + BLOCK]
-            Z[first : first + BLOCK, :rank] = (block if mean is None else block - mean) @ whitening
+        for block in row_blocks(len(rows), BLOCK):
+            Z[block, :rank] = (rows[block] if mean is None else rows[block] - mean) @ whitening
         return cls(Z, np.pad(rows.shape[1] / spectrum[kept], (0, Z.shape[1] - rank)), rows.shape[1])
 
     @property
@@ -105,33 +102,26 @@ class Frame:
         # Reversed, the root is an upper triangle R with B = RRᵀ.
         triangle = root(B[::-1, ::-1] / scale).T[::-1, ::-1]
         W = np.empty(len(self.Y))
-        for first in range(0, len(W), BLOCK):
-            block = _times_triangle(self.Y[first : first + BLOCK], triangle, overwrite=False)
-            W[first : first + BLOCK] = np.vecdot(block, block)
+        for block in row_blocks(len(W), BLOCK):
+            turned = _times_triangle(self.Y[block], triangle, overwrite=False)
+            W[block] = np.vecdot(turned, turned)
         return scale * W
 
 
 def gram(rows: Matrix, weights: Array) -> Array:
     """Σ_i weights_i z_i z_iᵀ, for weights of 0 or more."""
     roots, scale = shares(np.sqrt(weights), rows)
-    syrk = scipy.linalg.get_blas_funcs("syrk", (rows,))
-    total = np.zeros((rows.shape[1],) * 2, rows.dtype, order="F")
-    for first in range(0, len(rows), BLOCK):
-        block = rows[first : first + BLOCK] * roots[first : first + BLOCK, None]
-        total = syrk(1.0, block.T, beta=1.0, c=total, overwrite_c=True)
+    blocks = (rows[block] * roots[block, None] for block in row_blocks(len(rows), BLOCK))
+    total = summed_gram(blocks, rows, lower=False)
     return (total + np.triu(total, 1).T).astype(float) * scale**2
 
 
 def root(matrix: Array) -> Array:
     """An upper triangle R with RᵀR = matrix, which rounding may have left indefinite."""
     diagonal = matrix.diagonal() + 1e-30 * matrix.diagonal().max() + 1e-300
-    for boost in (0, 1e-6, 1e-4):
-        raised = matrix.copy()
-        np.fill_diagonal(raised, diagonal * (1 + boost))
-        triangle, failed = scipy.linalg.lapack.dpotrf(raised, overwrite_a=True)
-        if not failed:
-            return triangle
-    raise np.linalg.LinAlgError("a matrix of the theory is not positive definite")
+    if (triangle := boosted_cholesky(matrix, diagonal, (0, 1e-6, 1e-4), lower=False)) is None:
+        raise np.linalg.LinAlgError("a matrix of the theory is not positive definite")
+    return triangle
 
 
 def times(rows: Matrix, values: Array) -> Array:
@@ -157,16 +147,15 @@ def weighed_sums(rows: Matrix, *weights: Array) -> Array:
 def times_and_transposed(rows: Matrix, u: Array, w: Array) -> tuple[Array, Array]:
     """rows @ u, and (w × that) @ rows, in one reading of the rows."""
     (scaled_u, u_scale), (scaled_w, w_scale) = shares(u, rows), shares(w, rows)
-    there, back = np.empty(len(rows)), np.zeros(len(u))
+    scores, force = np.empty(len(rows)), np.zeros(len(u))
     for block in _cached_blocks(rows):
-        there[block] = part = rows[block] @ scaled_u
-        back += (scaled_w[block] * part) @ rows[block]
-    return there * u_scale, back * (u_scale * w_scale)
+        scores[block] = part = rows[block] @ scaled_u
+        force += (scaled_w[block] * part) @ rows[block]
+    return scores * u_scale, force * (u_scale * w_scale)
 
 
 def _cached_blocks(rows: Matrix) -> list[slice]:
-    size = max(CACHED_BYTES // max(rows[:1].nbytes, 1), 16)
-    return [slice(first, first + size) for first in range(0, len(rows), size)]
+    return row_blocks(len(rows), max(CACHED_BYTES // max(rows[:1].nbytes, 1), 16))
 
 
 def shares(values: Array, like: Matrix) -> tuple[Matrix, float]:
