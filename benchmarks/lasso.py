@@ -11,7 +11,7 @@ import skglm
 from benchmarks.harness import Comparison, cpu_time, geometric_mean
 from benchmarks.samples import proof, task
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits import Request, fit_draw
+from rl_tui.engine.fits import Request, fit_requests
 
 DIM, USED = 500, 50
 # Of the λ₁ at which θ becomes 0.
@@ -52,7 +52,10 @@ def cell(loss: str, source: str, alpha: float) -> list[Comparison]:
     y = np.sign(signal + 0.3 * signal.std() * noise)
     penalties = SHARES * np.abs(y @ X).max() / (1 if loss == "square" else 2)
     ours = cpu_time(
-        lambda: fit_draw(drawn.X, y, [Request(loss, 0, None, l1) for l1 in penalties]), 3
+        lambda: fit_requests(
+            drawn.X, y, [Request(loss, 0, None, l1) for l1 in penalties], output="sign"
+        ),
+        3,
     )
     worst = proof(max(ours.value, key=lambda fit: fit.residual))
 

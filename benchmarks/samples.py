@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.harness import Comparison, Timed, cpu_time
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import DataSpec, GaussianClusters, Pool, load
-from rl_tui.engine.fits import Fit, Request, fit_draw
+from rl_tui.engine.fits import Fit, Request, fit_requests
 from rl_tui.engine.losses import LOSSES
 from rl_tui.runs.storage.places import Places
 
@@ -47,7 +47,9 @@ class Task:
 
     def ours(self, repeats: int = 3) -> Timed[Fit]:
         """From raw X to the certificate, sharing nothing."""
-        return cpu_time(lambda: fit_draw(self.X, self.y, [self.request])[0], repeats)
+        return cpu_time(
+            lambda: fit_requests(self.X, self.y, [self.request], output="sign")[0], repeats
+        )
 
     def objective(self, theta: Array) -> float:
         h = self.y * (self.scaled @ theta)

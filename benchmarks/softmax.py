@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.harness import Comparison, cpu_time, overall
 from benchmarks.samples import ALPHAS, fastest, proof, sample
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits import Request, fit_classes
+from rl_tui.engine.fits import Request, fit_requests
+from rl_tui.engine.fits.certificate import certify
 from rl_tui.engine.fits.draw import Candidate, Draw
-from rl_tui.engine.fits.outputs.certificate import certify_outputs
 from rl_tui.engine.fits.outputs.losses import CrossEntropy
 
 K, DIM = 10, 500
@@ -39,13 +39,13 @@ def labelled(source: str, labels: str, alpha: float) -> tuple[Array, Array]:
 def cell(source: str, labels: str, alpha: float, lam: float) -> Comparison:
     X, classes = labelled(source, labels, alpha)
     Y, request, scaled = np.eye(K)[classes], Request("logistic", lam), X / math.sqrt(DIM)
-    ours = cpu_time(lambda: fit_classes(X, Y, [request])[0], 3)
+    ours = cpu_time(lambda: fit_requests(X, Y, [request], output="classes")[0], 3)
     draw, loss = Draw(X, np.ones(len(X))), CrossEntropy()
 
     def is_accurate(theta: Array) -> bool:
         forces = loss.forces(scaled @ theta, Y)
         candidate = Candidate(theta * draw.scale, 0.0, forces, draw.lam(lam))
-        return certify_outputs(draw, Y, loss, request, candidate).converged
+        return certify(draw, request, candidate, Y).converged
 
     def lbfgs(tolerance: float) -> Array:
         model = LogisticRegression(C=1 / lam, fit_intercept=False, tol=tolerance, max_iter=10_000)

@@ -8,7 +8,7 @@ from scipy.linalg import cho_factor, cho_solve
 from benchmarks.harness import Comparison, cpu_time
 from benchmarks.samples import proof, task
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits import Request, fit_draw
+from rl_tui.engine.fits import Request, fit_requests
 
 REQUESTS = [Request("square", lam) for lam in (0.1, 1.0, 5.0)]
 
@@ -18,7 +18,7 @@ def measure() -> list[Comparison]:
     fits = []
     for alpha in np.linspace(0.25, 5, 10):
         cell = task("square", "MNIST + erf", 1.0, alpha)
-        together = cpu_time(partial(fit_draw, cell.X, cell.y, REQUESTS), 3)
+        together = cpu_time(partial(fit_requests, cell.X, cell.y, REQUESTS, output="sign"), 3)
         ours += together.seconds
         fits += together.value
         X = cell.scaled  # the peer is charged for neither scaling nor checking

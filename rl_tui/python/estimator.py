@@ -11,8 +11,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits import Fit, Request, fit, fit_classes
+from rl_tui.engine.core.types import Array, Output
+from rl_tui.engine.fits import Fit, Request, fit, fit_requests
 from rl_tui.engine.fits.api import checked_request
 from rl_tui.engine.losses import Loss
 from rl_tui.engine.losses.own import admit
@@ -53,7 +53,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         K = len(self.classes_)
         jointly = request.loss == "square" or (request.loss == "logistic" and request.lam > 0)
         if K > 2 and jointly and not (request.l1 or request.fixed_bias):
-            return fit_classes(X, np.eye(K)[codes], [request])
+            return fit_requests(X, np.eye(K)[codes], [request], output=Output.CLASSES)
         signs = (np.where(codes == k, 1.0, -1.0) for k in ([1] if K == 2 else range(K)))
         return [fit(X, y, self.loss, self.lam, self.bias, self.l1) for y in signs]
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from rl_tui.engine.fits import Request, auto, fit, fit_draw
+from rl_tui.engine.fits import Request, fit, fit_requests
 from rl_tui.engine.fits.certificate import certify
 from rl_tui.engine.fits.draw import Candidate, Draw
+from rl_tui.engine.fits.outputs import signs
 from rl_tui.engine.fits.reference import with_multipliers
 from rl_tui.engine.losses import LOSSES
 
@@ -74,8 +75,10 @@ def test_trouble_in_one_fit_spares_the_others(monkeypatch):
     def broken(*arguments):
         raise np.linalg.LinAlgError("no factor")
 
-    monkeypatch.setattr(auto, "quick_hinge", broken)
-    monkeypatch.setattr(auto, "interior_point", broken)
-    failed, spared = fit_draw(*gaussian(40), [Request("hinge", 1), Request("square", 1)])
+    monkeypatch.setattr(signs, "quick_hinge", broken)
+    monkeypatch.setattr(signs, "interior_point", broken)
+    failed, spared = fit_requests(
+        *gaussian(40), [Request("hinge", 1), Request("square", 1)], output="sign"
+    )
     assert not failed.converged and "no factor" in failed.note and np.isnan(failed.train_loss)
     assert spared.converged

@@ -5,7 +5,7 @@ import pytest
 import scipy
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.fits import SOLVERS, fit
+from rl_tui.engine.fits import SOLVERS, Request, fit, fit_requests
 from rl_tui.engine.losses import LOSSES
 
 X = np.random.default_rng(0).integers(0, 200, (30, 8)).astype(float)
@@ -71,3 +71,20 @@ def test_bad_input_is_named(change, field, words):
         fit(**{"X": X, "y": Y} | change)
     assert caught.value.field == field
     assert words in caught.value.message
+
+
+@pytest.mark.parametrize(
+    ("solver", "asked", "output", "words"),
+    [
+        ("reference", Request("squared-hinge", 1), "sign", "fit only square, logistic, hinge"),
+        ("reference", Request("square", 1, l1=1), "sign", "reference solver has no L1 penalty"),
+        ("reference", Request("square", 1), "classes", "reference solver fits only two classes"),
+        ("reference", Request("square", 1), "number", "reference solver fits only two classes"),
+        ("auto", Request("hinge", 1), "classes", "take the square or logistic loss, not hinge"),
+        ("auto", Request("logistic", 1), "number", "take the square loss, not logistic"),
+        ("auto", Request("square", 1, l1=1), "classes", "many classes take no L1 penalty"),
+    ],
+)
+def test_what_a_solver_cannot_do_is_refused_before_the_data_are_read(solver, asked, output, words):
+    with pytest.raises(InputError, match=words):
+        fit_requests(None, None, [asked], output=output, solver=solver)

@@ -7,7 +7,7 @@ import pytest
 from sklearn.datasets import load_digits
 
 from rl_tui.engine.data import DataSpec, Folders, load
-from rl_tui.engine.fits import Request, fit, fit_draw
+from rl_tui.engine.fits import Request, fit, fit_requests
 from rl_tui.engine.losses import LOSSES
 
 LAMS = (0, 1e-15, 1e-7, 0.1, 1e6)
@@ -51,7 +51,7 @@ DRAWS = awkward_draws()
 def test_certifies(name, loss):
     X, y = DRAWS[name]
     for bias in (None, -0.7, "learned"):
-        fits = fit_draw(X, y, [Request(loss, lam, bias) for lam in LAMS])
+        fits = fit_requests(X, y, [Request(loss, lam, bias) for lam in LAMS], output="sign")
         assert [result.note for result in fits if not result.converged] == []
         assert np.all(np.diff([result.train_loss for result in fits]) > -1e-7)
         for result in fits:
@@ -76,7 +76,7 @@ def test_raw_mnist_with_its_rarely_lit_pixels(image_sets, tmp_path):
     pool = load(DataSpec("mnist"), Folders(image_sets, tmp_path))
     X, y = pool.rows[:800, ::2], np.random.default_rng(0).choice([-1.0, 1.0], 800)
     requests = [Request(loss, lam) for loss in ("square", "logistic", "hinge") for lam in LAMS[:2]]
-    fits = fit_draw(X, y, requests)
+    fits = fit_requests(X, y, requests, output="sign")
     assert [result.note for result in fits if not result.converged] == []
     assert [result.diverges for result in fits] == [False, False, True, False, False, False]
     residual = y - X @ np.linalg.lstsq(X, y)[0]

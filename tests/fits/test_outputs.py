@@ -7,10 +7,10 @@ import pytest
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from rl_tui.engine.fits import Request, fit_classes, fit_numbers
+from rl_tui.engine.fits import Request, fit_requests
+from rl_tui.engine.fits.certificate import certify
 from rl_tui.engine.fits.draw import Candidate, Draw
-from rl_tui.engine.fits.outputs.certificate import certify_outputs
-from rl_tui.engine.fits.outputs.fitter import METHODS
+from rl_tui.engine.fits.outputs.losses import OUTPUT_LOSSES
 
 PIXELS, DIGITS = load_digits(return_X_y=True)
 
@@ -19,7 +19,9 @@ PIXELS, DIGITS = load_digits(return_X_y=True)
 @pytest.mark.parametrize("n", [40, 300])
 def test_both_losses_match_scikit_learn(n, bias):
     X, y = PIXELS[:n], DIGITS[:n]
-    square, softmax = fit_classes(X, np.eye(10)[y], [Request(loss, 2, bias) for loss in METHODS])
+    square, softmax = fit_requests(
+        X, np.eye(10)[y], [Request(loss, 2, bias) for loss in OUTPUT_LOSSES], output="classes"
+    )
     learned = {"fit_intercept": bias is not None}
     ridge = Ridge(2, **learned).fit(X / 8, np.eye(10)[y])
     logistic = LogisticRegression(C=0.5, solver="newton-cg", tol=1e-12, **learned).fit(X / 8, y)
@@ -34,7 +36,7 @@ def test_both_losses_match_scikit_learn(n, bias):
 @pytest.mark.parametrize("n", [30, 200])
 def test_vanishing_lam_gives_the_least_norm_regression_in_any_units(n):
     X, y = PIXELS[:n], 1e9 + 1e4 * DIGITS[:n]
-    [found] = fit_numbers(X, y, [Request("square", 0, "learned")])
+    [found] = fit_requests(X, y, [Request("square", 0, "learned")], output="number")
     theta = np.linalg.pinv((X - X.mean(axis=0)) / 8, 1e-10) @ (y - y.mean())
     assert found.converged
     assert found.theta == pytest.approx(theta, abs=1e-6 * np.abs(theta).max())
@@ -44,7 +46,7 @@ def test_vanishing_lam_gives_the_least_norm_regression_in_any_units(n):
 
 def test_a_class_with_no_sample_is_never_predicted():
     X, y = PIXELS[:7], DIGITS[:7]
-    [found] = fit_classes(X, np.eye(10)[y], [Request("logistic", 1, "learned")])
+    [found] = fit_requests(X, np.eye(10)[y], [Request("logistic", 1, "learned")], output="classes")
     theirs = LogisticRegression(solver="newton-cg", tol=1e-12).fit(X / 8, y)
     assert found.converged
     assert list((PIXELS @ found.theta / 8 + found.bias).argmax(axis=1)) == list(
@@ -60,17 +62,21 @@ def test_awkward_draws_are_certified(seed):
     requests = [
         Request(loss, lam, bias)
         for bias in (None, "learned")
-        for loss in METHODS
+        for loss in OUTPUT_LOSSES
         for lam in (1e-4, 1, 1e6)
     ]
-    fits = fit_classes(X, np.eye(K)[rng.integers(K, size=n)], requests)
+    fits = fit_requests(X, np.eye(K)[rng.integers(K, size=n)], requests, output="classes")
     assert [fit.note for fit in fits] == [""] * len(fits)
 
 
-@pytest.mark.parametrize("loss", METHODS)
+@pytest.mark.parametrize("loss", OUTPUT_LOSSES)
 def test_the_gap_bounds_what_a_wrong_fit_loses(loss):
     X, Y, request = PIXELS[:100], np.eye(10)[DIGITS[:100]], Request(loss, 1, "learned")
-    [best], draw, own = fit_classes(X, Y, [request]), Draw(X, np.ones(100)), METHODS[loss][0]
+    [best], draw, own = (
+        fit_requests(X, Y, [request], output="classes"),
+        Draw(X, np.ones(100)),
+        OUTPUT_LOSSES[loss],
+    )
 
     def objective(fit):
         return own.values(X @ fit.theta / 8 + fit.bias, Y).mean() + np.sum(fit.theta**2) / 200
@@ -78,6 +84,6 @@ def test_the_gap_bounds_what_a_wrong_fit_loses(loss):
     for wrong in (replace(best, theta=1.02 * best.theta), replace(best, bias=best.bias + Y[0] / 9)):
         forces = own.forces(X @ wrong.theta / 8 + wrong.bias, Y)
         claim = Candidate(wrong.theta * draw.scale, wrong.bias, forces, draw.lam(1))
-        judged = certify_outputs(draw, Y, own, request, claim)
+        judged = certify(draw, request, claim, Y)
         assert not judged.converged
         assert judged.gap + 1e-15 >= objective(wrong) - objective(best) > 0

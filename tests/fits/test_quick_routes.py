@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from rl_tui.engine.fits import Request, auto, fit_classes, fit_draw
+from rl_tui.engine.fits import Request, fit_requests
 from rl_tui.engine.fits.linalg.dense import row_products, weighted_sum
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
+from rl_tui.engine.fits.outputs import signs
 from rl_tui.engine.fits.outputs.fitter import OutputFitter
 
 
@@ -30,10 +31,10 @@ def test_each_reaches_the_careful_fit_by_itself(bias, alpha, decay, monkeypatch)
     losses = ["logistic"] if bias == "learned" else ["logistic", "hinge"]
     requests = [Request(loss, lam, bias) for loss in losses for lam in lams]
     with monkeypatch.context() as patch:
-        patch.setattr(auto._Fitter, "_careful", refuse)
-        quick = fit_draw(X, y, requests)
-    monkeypatch.setattr(auto._Fitter, "_quick", lambda *_: None)
-    for ours, careful in zip(quick, fit_draw(X, y, requests), strict=True):
+        patch.setattr(signs.SignFitter, "_careful", refuse)
+        quick = fit_requests(X, y, requests, output="sign")
+    monkeypatch.setattr(signs.SignFitter, "_quick", lambda *_: None)
+    for ours, careful in zip(quick, fit_requests(X, y, requests, output="sign"), strict=True):
         assert ours.converged and ours.diverges == careful.diverges
         assert ours.train_loss == pytest.approx(careful.train_loss, abs=1e-6)
         assert ours.theta == pytest.approx(careful.theta, abs=1e-4 * np.abs(careful.theta).max())
@@ -46,22 +47,26 @@ def test_the_softmax_too(alpha, bias, monkeypatch):
     Y, requests = np.eye(4)[X[:, :4].argmax(axis=1)], [Request("logistic", 0.05, bias)]
     with monkeypatch.context() as patch:
         patch.setattr(OutputFitter, "_solve", refuse)
-        (quick,) = fit_classes(X, Y, requests)
+        (quick,) = fit_requests(X, Y, requests, output="classes")
     monkeypatch.setattr(OutputFitter, "_quick_softmax", lambda *_: None)
-    assert quick.theta == pytest.approx(fit_classes(X, Y, requests)[0].theta, abs=1e-4)
+    assert quick.theta == pytest.approx(
+        fit_requests(X, Y, requests, output="classes")[0].theta, abs=1e-4
+    )
 
 
 def test_isotropic_data_need_no_gram_matrix(monkeypatch):
     monkeypatch.setattr(Float32Rows, "gram", property(refuse))
     requests = [Request("logistic", 1), Request("square", 1), Request("hinge", 10)]
-    assert all(fit.converged for fit in fit_draw(*problem(2, 3, 0, p=800), requests))
+    assert all(
+        fit.converged for fit in fit_requests(*problem(2, 3, 0, p=800), requests, output="sign")
+    )
 
 
 def test_a_sample_that_separates_by_itself_is_not_missed_at_zero_lambda():
     X, y = problem(3, 6, 0, p=30)
     X[:, -1] = 0
     X[0, -1] = 1.0
-    (found,) = fit_draw(X, y, [Request("logistic", 0)])
+    (found,) = fit_requests(X, y, [Request("logistic", 0)], output="sign")
     assert found.diverges and "separable from the rest" in found.note
 
 

@@ -6,7 +6,8 @@ import pytest
 import scipy
 from sklearn.svm import LinearSVC
 
-from rl_tui.engine.fits import Request, auto, fit, fit_draw
+from rl_tui.engine.fits import Request, fit, fit_requests
+from rl_tui.engine.fits.outputs import signs
 from rl_tui.engine.losses import LOSSES
 
 BIASES = [None, 0.3, "learned"]
@@ -35,9 +36,9 @@ def route(request, monkeypatch):
         pytest.fail(f"the quick route gave up on {request}")
 
     if request.param == "quick":
-        monkeypatch.setattr(auto._Fitter, "_careful", forbidden)
+        monkeypatch.setattr(signs.SignFitter, "_careful", forbidden)
     else:
-        monkeypatch.setattr(auto._Fitter, "_quick", lambda self, request: None)
+        monkeypatch.setattr(signs.SignFitter, "_quick", lambda self, request: None)
 
 
 @pytest.mark.parametrize("bias", BIASES)
@@ -82,7 +83,7 @@ def test_agrees_with_the_reference_protocol(n, lam, loss, bias):
 def test_both_routes_give_one_loss(monkeypatch, n, lam, loss):
     X, y = draw(n, 150)
     first = fit(X, y, loss, lam)
-    monkeypatch.setattr(auto._Fitter, "_quick", lambda self, request: None)
+    monkeypatch.setattr(signs.SignFitter, "_quick", lambda self, request: None)
     second = fit(X, y, loss, lam)
     assert first.converged and second.converged
     assert first.train_loss == pytest.approx(second.train_loss, abs=1e-8)
@@ -91,8 +92,8 @@ def test_both_routes_give_one_loss(monkeypatch, n, lam, loss):
 def test_a_fit_does_not_depend_on_its_company():
     X, y = draw(70, 30)
     requests = [Request(loss, lam, b) for lam in (0, 0.1) for b in BIASES for loss in LOSSES]
-    for request, shared in zip(requests, fit_draw(X, y, requests), strict=True):
-        alone = fit_draw(X, y, [request])[0]
+    for request, shared in zip(requests, fit_requests(X, y, requests, output="sign"), strict=True):
+        alone = fit_requests(X, y, [request], output="sign")[0]
         assert alone.train_loss == pytest.approx(shared.train_loss, abs=1e-12)
         np.testing.assert_allclose(alone.theta, shared.theta, atol=1e-9)
 
@@ -113,7 +114,9 @@ def test_scaling_x_is_scaling_lambda(loss, scale):
 @pytest.mark.parametrize("n", [10, 28, 100])
 def test_the_squared_hinge_at_any_lambda(n, bias):
     X, y = draw(n, 20)
-    fits = fit_draw(X, y, [Request("squared-hinge", lam, bias) for lam in (0.5, 1e-6, 1e-15, 0)])
+    fits = fit_requests(
+        X, y, [Request("squared-hinge", lam, bias) for lam in (0.5, 1e-6, 1e-15, 0)], output="sign"
+    )
     assert all(result.converged for result in fits)
 
     def total(w):

@@ -7,7 +7,7 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import ElasticNet
 
 from rl_tui import InputError, fit
-from rl_tui.engine.fits import Request, fit_draw, fit_numbers
+from rl_tui.engine.fits import Request, fit_requests
 from rl_tui.engine.fits.sparse.problem import SparseProblem, judge
 from rl_tui.engine.losses import LOSSES
 
@@ -43,7 +43,7 @@ def test_regression_is_scikit_learns_elastic_net():
     rng = np.random.default_rng(1)
     X = rng.normal(size=(50, 25)) + 2
     y = 100 + 30 * (X[:, 0] + rng.normal(size=50))
-    [found] = fit_numbers(X, y, [Request("square", 0.5, "learned", 20)])
+    [found] = fit_requests(X, y, [Request("square", 0.5, "learned", 20)], output="number")
     theirs = ElasticNet(20.5 / 50, l1_ratio=20 / 20.5, tol=1e-13).fit(X / 5, y)
     assert found.theta == pytest.approx(theirs.coef_, abs=1e-5)
     assert found.bias == pytest.approx(theirs.intercept_)
@@ -60,7 +60,7 @@ def test_awkward_draws_are_certified(seed):
         for loss in LOSSES
         for lam, bias, l1 in ((0, None, 0.01), (0, "learned", 1), (0.1, 1.0, 0.1), (0, None, 1e9))
     ]
-    fits = fit_draw(X, rng.choice([-1.0, 1.0], n), requests)
+    fits = fit_requests(X, rng.choice([-1.0, 1.0], n), requests, output="sign")
     assert [each.note for each in fits] == [""] * len(fits)
     assert not fits[-1].theta.any()
 

@@ -13,9 +13,8 @@ from numpy.typing import ArrayLike
 
 from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.core.rank import FAR_SCALES
-from rl_tui.engine.core.types import Array, Bias
+from rl_tui.engine.core.types import Array, Bias, Output
 from rl_tui.engine.fits.draw import Draw
-from rl_tui.engine.fits.outputs.fitter import OutputFitter
 from rl_tui.engine.fits.result import Fit, Request, as_numbers
 from rl_tui.engine.fits.solvers import SOLVERS, check_solver
 from rl_tui.engine.losses import LOSSES, Loss
@@ -39,38 +38,34 @@ def fit(
     """
     if clash := LOSSES.clash(name := admit(loss)):
         warnings.warn(clash, stacklevel=2)
-    return fit_draw(X, y, [Request(name, lam, _bias(bias), l1)], solver=solver)[0]
+    request = Request(name, lam, _bias(bias), l1)
+    return fit_requests(X, y, [request], output=Output.SIGN, solver=solver)[0]
 
 
-def fit_draw(
-    X: ArrayLike, y: ArrayLike, requests: Iterable[Request], *, solver: str = "auto"
+def fit_requests(
+    X: ArrayLike,
+    y: ArrayLike,
+    requests: Iterable[Request],
+    *,
+    output: Output | str,
+    solver: str = "auto",
+    weights: ArrayLike | None = None,
 ) -> list[Fit]:
     """Fit each request to the same samples, sharing work among them."""
-    chosen = SOLVERS.find(solver)
-    checked = [checked_request(request, solver) for request in requests]
+    chosen, output = SOLVERS.find(solver), Output(output)
+    checked = [checked_request(each, solver, output, weights is not None) for each in requests]
+    samples = _samples(X)
     with np.errstate(all="ignore"):
-        draw = _draw(X, y)
+        draw = Draw(samples, _targets(y, len(samples), output), output)
     return _each(draw, chosen.fitter(draw), checked)
 
 
-def fit_classes(X: Array, Y: Array, requests: Iterable[Request]) -> list[Fit]:
-    """For n×K one-hot labels, with the square loss or the softmax ("logistic")."""
-    draw = Draw(X, np.ones(len(X)))
-    return _each(draw, partial(OutputFitter(draw).classes, Y), requests, Y.shape[1:])
+fit_draw = partial(fit_requests, output=Output.SIGN)
+fit_classes = partial(fit_requests, output=Output.CLASSES)
+fit_numbers = partial(fit_requests, output=Output.NUMBER)
 
 
-def fit_numbers(X: Array, y: Array, requests: Iterable[Request]) -> list[Fit]:
-    """For real targets, with the square loss."""
-    draw = Draw(X, np.ones(len(X)))
-    return _each(draw, partial(OutputFitter(draw).numbers, y), requests)
-
-
-def _each(
-    draw: Draw,
-    fitter: Callable[[Request], Fit],
-    requests: Iterable[Request],
-    outputs: tuple[int, ...] = (),
-) -> list[Fit]:
+def _each(draw: Draw, fitter: Callable[[Request], Fit], requests: Iterable[Request]) -> list[Fit]:
     fits = []
     for request in requests:
         start = time.perf_counter()
@@ -81,42 +76,48 @@ def _each(
                     raise ArithmeticError(FAR_SCALES)
                 result = fitter(request)
         except (ArithmeticError, ValueError) as error:  # LinAlgError is a ValueError
-            nan, note = math.nan, f"the solver failed: {error}"
-            theta, bias = (
-                np.full((draw.p, *outputs), nan),
-                np.full(outputs, nan) if outputs else nan,
-            )
-            result = Fit(theta, bias, nan, nan, nan, nan, False, note)
+            result = _failed(draw, f"the solver failed: {error}")
         fits.append(replace(result, seconds=time.perf_counter() - start))
     return fits
 
 
-def _draw(X: ArrayLike, y: ArrayLike) -> Draw:
-    samples, labels = as_numbers(X, "X"), as_numbers(y, "y")
+def _failed(draw: Draw, note: str) -> Fit:
+    nan, classes = math.nan, draw.targets.shape[1:]
+    theta, bias = np.full((draw.p, *classes), nan), np.full(classes, nan) if classes else nan
+    return Fit(theta, bias, nan, nan, nan, nan, False, note)
+
+
+def _samples(X: ArrayLike) -> Array:
+    samples = as_numbers(X, "X")
     if samples.ndim != 2 or not samples.size:
         raise InputError(f"must be n×p with n, p ≥ 1, but has shape {samples.shape}", "X")
-    if labels.shape != (len(samples),):
+    return samples
+
+
+def _targets(y: ArrayLike, n: int, output: Output) -> Array:
+    labels, one_hot = as_numbers(y, "y"), output == Output.CLASSES
+    if labels.ndim != 1 + one_hot or len(labels) != n:
         raise InputError(
-            f"must hold one label for each of the {len(samples)} rows of X, "
+            f"must hold one {'one-hot row' if one_hot else 'label'} for each of the {n} rows of X, "
             f"but has shape {labels.shape}",
             "y",
         )
-    if (wrong := labels[np.abs(labels) != 1]).size:
+    if output == Output.SIGN and (wrong := labels[np.abs(labels) != 1]).size:
         hint = " For labels 0 and 1, pass 2*y - 1." if wrong[0] == 0 else ""
         raise InputError(f"labels must be +1 or -1, but one is {wrong[0]:g}.{hint}", "y")
-    return Draw(samples, labels)
+    return labels
 
 
-def checked_request(request: Request, solver: str) -> Request:
+def checked_request(
+    request: Request, solver: str, output: Output = Output.SIGN, weighted: bool = False
+) -> Request:
     loss, lam = request.loss, request.lam
-    check_solver(solver, loss)
     for field, penalty in (("lam", lam), ("l1", request.l1)):
         if not _is_number(penalty) or penalty < 0:
             raise InputError(
                 f"must be a finite number, 0 or more, not {quoted(str(penalty))}", field
             )
-    if request.l1 and not SOLVERS.find(solver).fits_everything:
-        raise InputError(f"the {solver} solver has no L1 penalty; use auto", "solver")
+    check_solver(solver, loss, output=output, l1=bool(request.l1), weighted=weighted)
     return Request(loss, float(lam), _bias(request.bias), float(request.l1))
 
 

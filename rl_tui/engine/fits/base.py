@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from rl_tui.engine.core.options import Part
+from rl_tui.engine.core.types import Output
 from rl_tui.engine.fits.draw import Draw
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.losses import Loss
@@ -15,8 +16,14 @@ class Solver(Part, ABC):
     slowness = 1.0  # its time, as a multiple of our own solvers'
     # Whether a fit that fails its certificate is still averaged, and marked as uncertified.
     counts_uncertified = False
-    # Whether it is our solvers that fit many classes, real targets and L1 under its name.
-    fits_everything = False
+    # What it can do. `check_solver` refuses the rest before any work.
+    outputs: tuple[Output, ...] = (Output.SIGN,)
+    takes_l1 = False
+    takes_weights = False
+
+    @property
+    def fits_everything(self) -> bool:
+        return self.takes_l1 and set(self.outputs) == set(Output)
 
     @abstractmethod
     def why_not(self, loss: Loss) -> str | None:

@@ -9,11 +9,14 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.rank import NEGLIGIBLE, rank_of, rounding, unit_columns
-from rl_tui.engine.core.types import Array
+from rl_tui.engine.core.types import Array, Output
 from rl_tui.engine.fits.linalg.rows import SignedRows
 
 # In the draw's units, λ is held within these limits, so that no square leaves the floats' range.
 SMALLEST_LAM, LARGEST_LAM = 1e-100, 1e100
+# Below SLIGHT_LAM × n, λ no longer makes up for ill-conditioned data; above
+# HUGE_LAM, products leave the range of single precision.
+SLIGHT_LAM, HUGE_LAM = 1e-9, 1e12
 # Columns of nearer scales can hide only a direction that is all but null in any units.
 FAR_APART = 1e6
 
@@ -30,11 +33,15 @@ class Candidate:
 
 
 class Draw:
-    """The rows y_i x_i/(√p scale), of mean squared norm 1: no solver sees the scale of X."""
+    """The rows y_i x_i/(√p scale), of mean squared norm 1: no solver sees the scale of X.
 
-    def __init__(self, X: Array, y: Array) -> None:
+    `targets` are the labels as given. Unless they are signs, `y` is all +1.
+    """
+
+    def __init__(self, X: Array, targets: Array, output: Output = Output.SIGN) -> None:
         self.n, self.p = X.shape
-        self.y = y
+        self.targets, self.output = targets, output
+        self.y = targets if output == Output.SIGN else np.ones(self.n)
         squares, peak = np.einsum("ij,ij->i", X, X), 1.0
         if not 1e-200 < squares.sum() < 1e200:
             if not np.isfinite(X).all():
@@ -46,7 +53,7 @@ class Draw:
         norm = math.sqrt(squares.mean()) or 1.0
         self.scale = peak * (norm / math.sqrt(self.p))
         self.squared_norms = squares / norm**2
-        self.rows = SignedRows(X if X.flags.forc else X.copy(), y, norm)
+        self.rows = SignedRows(X if X.flags.forc else X.copy(), self.y, norm)
         # The relative change of X that counts as rounding.
         self.rounding = rounding(self.n, self.p)
 

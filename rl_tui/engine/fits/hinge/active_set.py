@@ -12,7 +12,7 @@ from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
-from rl_tui.engine.fits.problem import Problem, Solution
+from rl_tui.engine.fits.linalg.problem import Problem, Solution
 
 Mask = NDArray[np.bool_]
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
-from rl_tui.engine.fits.problem import Problem, rms
+from rl_tui.engine.fits.linalg.problem import Problem, rms
 
 ROUNDS, STEPS = 30, 10
 RELAXATION = 1.8

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.problem import Problem, Solution, rms
+from rl_tui.engine.fits.linalg.problem import Problem, Solution, rms
 from rl_tui.engine.fits.smooth.newton import newton
 from rl_tui.engine.losses import Loss
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram
-from rl_tui.engine.fits.problem import Problem, Solution, rms
+from rl_tui.engine.fits.linalg.problem import Problem, Solution, rms
 
 TOLERANCE = 1e-9
 CORRECTORS = 2

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.hinge.interior_point import interior_point
 from rl_tui.engine.fits.linalg.dense import gram
-from rl_tui.engine.fits.problem import Problem, Solution
+from rl_tui.engine.fits.linalg.problem import Problem, Solution
 
 # A direction is free if the margin's samples stiffen it by less than this share of their total.
 SLACK = 1e-13

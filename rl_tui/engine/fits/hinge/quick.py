@@ -10,7 +10,7 @@ from rl_tui.engine.fits.hinge.admm import Sketch, admm
 from rl_tui.engine.fits.hinge.augmented_lagrangian import Envelope
 from rl_tui.engine.fits.hinge.working_set import working_set
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
-from rl_tui.engine.fits.problem import Problem, Solution
+from rl_tui.engine.fits.linalg.problem import Problem, Solution
 from rl_tui.engine.fits.smooth.quasi_newton import quasi_newton
 
 # In the draw's units. From this λ on, a smoothed hinge guesses the margin sooner than ADMM does.

@@ -14,7 +14,7 @@ from rl_tui.engine.fits.hinge.interior_point import (
     normal_equations,
 )
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram
-from rl_tui.engine.fits.problem import Problem, Solution
+from rl_tui.engine.fits.linalg.problem import Problem, Solution
 
 ATTEMPTS = 3
 

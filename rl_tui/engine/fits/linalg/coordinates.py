@@ -10,8 +10,8 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
+from rl_tui.engine.fits.linalg.problem import Problem, Solution
 from rl_tui.engine.fits.linalg.rows import Rows, dense
-from rl_tui.engine.fits.problem import Problem, Solution
 from rl_tui.engine.fits.result import Request
 from rl_tui.engine.losses import LOSSES
 

@@ -1,1 +1,1 @@
-"""Fits whose labels are not signs: one-hot classes, and real targets. See docs/solvers.md."""
+"""The fitters of each output: signs, one-hot classes and real targets. See docs/solvers.md."""

@@ -3,35 +3,35 @@
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.auto import HUGE_LAM, SLIGHT_LAM
-from rl_tui.engine.fits.certificate import is_tight
-from rl_tui.engine.fits.draw import Candidate, Draw
+from rl_tui.engine.fits.certificate import certify, is_tight
+from rl_tui.engine.fits.draw import HUGE_LAM, SLIGHT_LAM, Candidate, Draw
 from rl_tui.engine.fits.linalg.coordinates import Coordinates, Plain, Spanned, Whitened
-from rl_tui.engine.fits.linalg.dense import gram
-from rl_tui.engine.fits.outputs.certificate import certify_outputs
-from rl_tui.engine.fits.outputs.losses import CrossEntropy, Squares
-from rl_tui.engine.fits.outputs.ridge import ridge
+from rl_tui.engine.fits.linalg.dense import Cholesky, gram
+from rl_tui.engine.fits.linalg.problem import Solution
+from rl_tui.engine.fits.outputs.losses import OUTPUT_LOSSES
 from rl_tui.engine.fits.outputs.softmax import careful_softmax, quick_softmax
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.sparse.fitter import SparseFitter
 
-METHODS = {"square": (Squares(), ridge), "logistic": (CrossEntropy(), careful_softmax)}
+REFINEMENTS = 4
 
 NO_LIMIT = "the softmax needs a λ above 0"
 
 
 class OutputFitter:
-    """The draw's own labels are all +1, so that its rows are the samples themselves."""
+    """The draw's signs are all +1, so that its rows are the samples themselves."""
 
     def __init__(self, draw: Draw) -> None:
         self.draw, self._sparse = draw, SparseFitter(draw)
         self._held: tuple[Coordinates, Array, Matrix] | None = None
         self._plain: dict[bool, Plain] = {}
 
-    def classes(self, Y: Array, request: Request) -> Fit:
+    def classes(self, request: Request) -> Fit:
+        Y = self.draw.targets
         if request.loss == "logistic" and request.lam == 0:
             raise ArithmeticError(NO_LIMIT)
         present = Y.any(axis=0)
@@ -43,8 +43,9 @@ class OutputFitter:
         theta[:, present], bias[present] = fit.theta, fit.bias
         return replace(fit, theta=theta, bias=bias, train_error=np.nan_to_num(fit.train_error))
 
-    def numbers(self, y: Array, request: Request) -> Fit:
+    def numbers(self, request: Request) -> Fit:
         """The certificate is for the targets in units of their own spread."""
+        y = self.draw.targets
         centre = float(y.mean()) if request.learns_bias else request.fixed_bias
         unit = float(np.sqrt(np.mean((y - centre) ** 2))) or 1.0
         if request.l1:  # (y − ŷ)²/2 is the square loss of the margin ŷ + 1 − y
@@ -83,12 +84,13 @@ class OutputFitter:
             return None
         theta, bias = plain.weights(solution.u)
         candidate = Candidate(theta, bias + np.zeros(Y.shape[1]), solution.a, lam)
-        fit = certify_outputs(self.draw, Y, CrossEntropy(), request, candidate)
+        fit = certify(self.draw, request, candidate, Y)
         return fit if is_tight(fit) else None
 
     def _solve(self, kind: type[Coordinates], Y: Array, request: Request) -> Fit:
         coordinates, rows, rows_gram = self._coordinates(kind, request.learns_bias)
-        loss, solve = METHODS[request.loss]
+        loss = OUTPUT_LOSSES[request.loss]
+        solve = _ridge if request.loss == "square" else careful_softmax
         lam = max(self.draw.lam(request.lam), coordinates.vanishing_lam)
         if not rows.size:  # X = 0
             zeros = np.zeros((self.draw.p, Y.shape[1]))
@@ -97,7 +99,7 @@ class OutputFitter:
             solution = solve(rows, rows_gram, lam * coordinates.metric, Y)
             theta, bias = coordinates.weights(solution.u)
             candidate = Candidate(theta, bias, solution.a, lam)
-        fit = certify_outputs(self.draw, Y, loss, request, candidate)
+        fit = certify(self.draw, request, candidate, Y)
         return replace(fit, bias=fit.bias + np.zeros(Y.shape[1]))
 
     def _coordinates(
@@ -110,3 +112,20 @@ class OutputFitter:
             rows = coordinates.rows[:]
             held = self._held = coordinates, rows, gram(rows) if rows.size else rows
         return held
+
+
+def _ridge(rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) -> Solution:
+    """The square loss: one Cholesky factor for all outputs, and refinement.
+
+    The residuals are updated, not recomputed, so that they stay stationary at vanishing λ.
+    """
+    factor = Cholesky(rows_gram, penalty).factor
+    u, A = np.zeros((len(penalty), Y.shape[1])), Y.copy()
+    for _ in range(REFINEMENTS):
+        imbalance = rows.T @ A - penalty[:, None] * u
+        if np.linalg.norm(imbalance) <= 1e-13 * np.linalg.norm(A):
+            break
+        du = scipy.linalg.cho_solve((factor, True), imbalance, check_finite=False)
+        u += du
+        A -= rows @ du
+    return Solution(u, A)

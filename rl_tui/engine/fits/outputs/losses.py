@@ -66,6 +66,9 @@ class CrossEntropy(OutputLoss):
         return float(np.sum(implied * (np.log(implied) - logs)))
 
 
+OUTPUT_LOSSES = {"square": Squares(), "logistic": CrossEntropy()}
+
+
 def chances(scores: Array) -> Array:
     powers = np.exp(scores - scores.max(axis=1, keepdims=True))
     return powers / powers.sum(axis=1, keepdims=True)

@@ -11,9 +11,9 @@ from rl_tui.engine.core.linalg import LinearMap, Matrix, conjugate_gradients
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
+from rl_tui.engine.fits.linalg.problem import Problem, Solution
 from rl_tui.engine.fits.linalg.rows import Rows
 from rl_tui.engine.fits.outputs.losses import CrossEntropy, chances
-from rl_tui.engine.fits.problem import Problem, Solution
 from rl_tui.engine.fits.smooth.curvature_pairs import goal
 from rl_tui.engine.fits.smooth.line_search import line_search
 from rl_tui.engine.fits.smooth.quasi_newton import quasi_newton

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.problem import Problem
+from rl_tui.engine.fits.linalg.problem import Problem
 
 MOST_TRIALS = 50
 

@@ -7,7 +7,7 @@ import scipy
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram
-from rl_tui.engine.fits.problem import Problem, Solution, into_domain, rms
+from rl_tui.engine.fits.linalg.problem import Problem, Solution, into_domain, rms
 from rl_tui.engine.fits.smooth.line_search import step_length
 
 MAX_STEPS = 300

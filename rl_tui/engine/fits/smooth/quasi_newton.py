@@ -14,7 +14,7 @@ from numpy.linalg import norm
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
-from rl_tui.engine.fits.problem import Problem, Solution
+from rl_tui.engine.fits.linalg.problem import Problem, Solution
 from rl_tui.engine.fits.smooth.curvature_pairs import CurvaturePairs, goal
 from rl_tui.engine.fits.smooth.line_search import step_length
 

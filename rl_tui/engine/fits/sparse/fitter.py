@@ -12,7 +12,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.certificate import GAP, RESIDUAL, balance, errors, objection
 from rl_tui.engine.fits.draw import Draw
 from rl_tui.engine.fits.linalg.dense import gram
-from rl_tui.engine.fits.problem import into_domain
+from rl_tui.engine.fits.linalg.problem import into_domain
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.sparse.accelerated import accelerated
 from rl_tui.engine.fits.sparse.problem import SparseProblem, judge

@@ -9,7 +9,7 @@ from numpy.linalg import norm
 from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.certificate import TINY, mismatch
-from rl_tui.engine.fits.problem import into_domain
+from rl_tui.engine.fits.linalg.problem import into_domain
 from rl_tui.engine.losses import Loss
 
 

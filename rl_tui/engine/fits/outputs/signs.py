@@ -1,48 +1,31 @@
-"""Our own solvers: which one takes a fit, and what the fits of a draw share."""
+"""The fits of one draw to labels of ±1: which route takes a fit, and what the fits share."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from rl_tui.engine.fits.base import Solver
 from rl_tui.engine.fits.certificate import certify, is_tight
-from rl_tui.engine.fits.draw import Candidate, Draw
+from rl_tui.engine.fits.draw import HUGE_LAM, SLIGHT_LAM, Candidate, Draw
 from rl_tui.engine.fits.hinge.augmented_lagrangian import augmented_lagrangian
 from rl_tui.engine.fits.hinge.interior_point import interior_point
 from rl_tui.engine.fits.hinge.least_norm import is_settled, least_norm
 from rl_tui.engine.fits.hinge.quick import quick_hinge
 from rl_tui.engine.fits.linalg.coordinates import Coordinates, Plain, Spanned, Whitened
 from rl_tui.engine.fits.linalg.float32 import is_well_conditioned
-from rl_tui.engine.fits.problem import Problem, Solution
+from rl_tui.engine.fits.linalg.problem import Problem, Solution
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.smooth.newton import has_flat_direction, newton, separates
 from rl_tui.engine.fits.smooth.quasi_newton import quasi_newton
 from rl_tui.engine.fits.sparse.fitter import SparseFitter
-from rl_tui.engine.losses import LOSSES, Loss
+from rl_tui.engine.losses import LOSSES
 
-# In the draw's units. Below SLIGHT_LAM × n, λ no longer makes up for ill-conditioned data; above
-# HUGE_LAM, products leave the range of single precision.
-SLIGHT_LAM, HUGE_LAM = 1e-9, 1e12
 # A sample whose loss curves less than this may be one that θ is running away from.
 FLAT = 1e-7
 
 NOT_SHORTEST = "θ minimises the loss, but may not be the minimiser of least norm"
 
 
-class Auto(Solver):
-    name = "auto"
-    summary = "our certified solvers"
-    fits_everything = True
-
-    def why_not(self, loss: Loss) -> str | None:
-        return None
-
-    def fitter(self, draw: Draw) -> Callable[[Request], Fit]:
-        return _Fitter(draw).fit
-
-
-class _Fitter:
+class SignFitter:
     """Fits one draw. Each fit depends on its request alone, never on the fits before it."""
 
     def __init__(self, draw: Draw) -> None:
