@@ -75,7 +75,7 @@ def test_trouble_in_one_fit_spares_the_others(monkeypatch):
     def broken(*arguments):
         raise np.linalg.LinAlgError("no factor")
 
-    monkeypatch.setattr(signs, "quick_hinge", broken)
+    monkeypatch.setattr(signs, "admm", broken)
     monkeypatch.setattr(signs, "interior_point", broken)
     failed, spared = fit_requests(
         *gaussian(40), [Request("hinge", 1), Request("square", 1)], output="sign"

@@ -1,17 +1,20 @@
 """The fits of one draw to labels of ±1: which route takes a fit, and what the fits share."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from rl_tui.engine.fits.certificate import certify, is_tight
 from rl_tui.engine.fits.draw import HUGE_LAM, SLIGHT_LAM, Candidate, Draw
+from rl_tui.engine.fits.hinge.active_set import active_set
+from rl_tui.engine.fits.hinge.admm import admm
 from rl_tui.engine.fits.hinge.augmented_lagrangian import augmented_lagrangian
 from rl_tui.engine.fits.hinge.interior_point import interior_point
 from rl_tui.engine.fits.hinge.least_norm import is_settled, least_norm
-from rl_tui.engine.fits.hinge.quick import quick_hinge
+from rl_tui.engine.fits.hinge.working_set import working_set
 from rl_tui.engine.fits.linalg.coordinates import Coordinates, Plain, Spanned, Whitened
-from rl_tui.engine.fits.linalg.float32 import is_well_conditioned
+from rl_tui.engine.fits.linalg.float32 import Float32Rows, is_well_conditioned
 from rl_tui.engine.fits.linalg.problem import Problem, Solution
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.smooth.newton import has_flat_direction, newton, separates
@@ -93,7 +96,7 @@ class SignFitter:
             if not problem.penalty.size:
                 return None
             is_even = type(coordinates) is Plain and not learned
-            for solution in filter(None, quick_hinge(problem, coordinates.float32(), is_even)):
+            for solution in filter(None, _hinge_attempts(problem, coordinates.float32(), is_even)):
                 fit = certify(draw, request, coordinates.candidate(request, lam, solution))
                 if is_tight(fit) and is_settled(problem, solution):
                     return fit
@@ -174,6 +177,21 @@ class SignFitter:
         candidate = Candidate(theta, bias, np.zeros(draw.n), draw.lam(request.lam))
         fit = certify(draw, request, candidate)
         return fit if fit.gap == 0 else None
+
+
+def _hinge_attempts(
+    problem: Problem, float32: Float32Rows, is_even: bool
+) -> Iterator[Solution | None]:
+    """From the cheapest. Active sets need a penalty that is even: the same on every coordinate."""
+    n, lam = len(problem.offset), float(problem.penalty[0])
+    if is_even and float32.is_wide:
+        yield active_set(problem, float32, np.full(n, min(lam, 0.5)), np.ones(n, bool))
+        return
+    sketch = admm(problem, float32)
+    if is_even:
+        yield active_set(problem, float32, sketch.a, sketch.near(sketch.spare))
+    del float32  # the next step needs the room
+    yield working_set(problem, sketch)
 
 
 def _penalty_is_lost(problem: Problem, solution: Solution) -> bool:

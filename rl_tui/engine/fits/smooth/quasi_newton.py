@@ -26,33 +26,28 @@ DRIFT = 1e-6
 def quasi_newton(
     problem: Problem,
     float32: Float32Rows,
-    may_factor: Callable[[], bool] | None,
+    may_factor: Callable[[], bool],
     stop_if_separated: bool = False,
-    rough: float = 0.0,
 ) -> Solution | None:
-    """None if it is too slow, or needs a factor that it may not have.
-
-    With no `may_factor`, it gives up before it has cost as much as one. `rough` is a relative
-    gradient that will do.
-    """
+    """None if it is too slow, or needs a factor that it may not have."""
     loss, penalty, h = problem.loss, problem.penalty, problem.offset
     a = -loss.slope(h)
     gradient = -float32.force(a)
     u, pairs, exact_at = np.zeros_like(gradient), CurvaturePairs(), norm(gradient)
     schedule = _Schedule(problem, float32)
-    for _ in range(MOST_STEPS if may_factor else int(4 * WINDOW + schedule.price / 2)):
+    for _ in range(MOST_STEPS):
         if norm(gradient) <= 10 * DRIFT * exact_at:
             h = problem.margins(u)
             a = -loss.slope(h)
             gradient = problem.imbalance(u, a)
             exact_at = norm(gradient)
-        enough = max(goal(a, penalty[0]), rough * float(norm(a)))
+        enough = goal(a, penalty[0])
         separated = stop_if_separated and (h - problem.offset).min() > 1e-3
         if separated or norm(gradient) + DRIFT * exact_at <= enough:
             return Solution(u, a)
         du = pairs.direction(gradient)
         dh = float32.margins(du)
-        if may_factor and schedule.is_due(float(norm(gradient)) / enough, h, du, dh):
+        if schedule.is_due(float(norm(gradient)) / enough, h, du, dh):
             if schedule.factors > MOST_FACTORS or not may_factor():
                 return None
             pairs.precondition(_factor(float32, _weights(problem, h), penalty), exact=h.ndim == 1)
@@ -77,7 +72,7 @@ class _Schedule:
 
     def __init__(self, problem: Problem, float32: Float32Rows) -> None:
         self._problem, self.factors = problem, 0
-        self.price = float32.steps_per_factor(len(np.atleast_2d(problem.offset)))
+        self._price = float32.steps_per_factor(len(np.atleast_2d(problem.offset)))
         self._sizes: list[float] = []  # of the gradient since the last factor, over the goal
 
     def is_due(self, size: float, h: Array, du: Array, dh: Array) -> bool:
@@ -87,11 +82,11 @@ class _Schedule:
         weights = _weights(self._problem, h)
         # Far from the optimum ℓ″ still changes, and a factor would soon be stale. With many
         # classes each factor is only rough, and so gains less than the one before.
-        wait = self.price / 2 + (WINDOW * self.factors**2 if h.ndim > 1 else 0)
+        wait = self._price / 2 + (WINDOW * self.factors**2 if h.ndim > 1 else 0)
         if len(self._sizes) <= wait and (self.factors or not _is_level(weights)):
             return False
         left = self._steps_left() if len(self._sizes) > 1 else self._steps_in_all(weights, du, dh)
-        if left <= self.price + WINDOW:
+        if left <= self._price + WINDOW:
             return False
         self._sizes, self.factors = [size], self.factors + 1
         return True
