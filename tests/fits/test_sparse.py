@@ -8,7 +8,7 @@ from sklearn.linear_model import ElasticNet
 
 from rl_tui import InputError, fit
 from rl_tui.engine.fits import Request, fit_requests
-from rl_tui.engine.fits.sparse.problem import SparseProblem, judge
+from rl_tui.engine.fits.sparse.problem import SparseProblem, gap_and_residual
 from rl_tui.engine.losses import LOSSES
 
 FORMS = {
@@ -73,7 +73,7 @@ def test_the_gap_bounds_what_a_wrong_fit_loses(lam):
     )
     best = 1.5 / (1 + lam)
     for u in (0.0, 0.9 * best, best, 1.2 * best):
-        gap, residual = judge(problem, np.array([u]), np.full(4, 1 - u / 2))
+        gap, residual = gap_and_residual(problem, np.array([u]), np.full(4, 1 - u / 2))
         assert 4 * gap + 1e-14 >= (1 + lam) * (u - best) ** 2 / 2
         assert (max(gap, residual) < 1e-12) == (u == best)
 

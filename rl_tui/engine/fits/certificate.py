@@ -60,7 +60,7 @@ def certify(draw: Draw, request: Request, candidate: Candidate, Y: Array | None 
     size = candidate.lam * norm(theta) + np.sqrt(np.sum(a.T**2 @ squared_norms))
     stationarity = norm(candidate.lam * theta - force) / max(size, TINY)
     residual = float(np.maximum(stationarity, terms.mismatch))
-    note = objection(gap, residual)
+    note = why_uncertified(gap, residual)
     return Fit(
         theta=draw.theta(theta, request.lam),
         bias=candidate.bias,
@@ -107,7 +107,7 @@ def is_tight(fit: Fit) -> bool:
     return fit.gap <= GAP / 10 and fit.residual <= RESIDUAL / 10
 
 
-def objection(gap: float, residual: float) -> str:
+def why_uncertified(gap: float, residual: float) -> str:
     """Empty if the certificate holds."""
     if gap <= GAP and residual <= RESIDUAL:
         return ""

@@ -1,8 +1,8 @@
 """The primal-dual active-set method on the hinge's dual, for a penalty that is even.
 
 Given which samples lie on the margin, their multipliers solve one linear system in their kernel.
-Samples change sides until none objects. That takes a few systems where the margin holds far fewer
-than p samples, and may cycle where it does not: then the method gives up.
+Samples change sides until none violates its condition. That takes a few systems where the margin
+holds far fewer than p samples, and may cycle where it does not: then the method gives up.
 """
 
 import numpy as np
@@ -32,11 +32,11 @@ def active_set(problem: Problem, float32: Float32Rows, a: Array, near: Mask) -> 
     for _ in range(ROUNDS):
         u = a @ problem.rows / lam
         shortfall = 1 - problem.margins(u)
-        objects = np.abs(np.where(free, shortfall, 0) + _against(a, shortfall)) > TOLERANCE
-        if not objects.any():
+        violated = np.abs(np.where(free, shortfall, 0) + _against(a, shortfall)) > TOLERANCE
+        if not violated.any():
             return Solution(u, a)
-        if box is None or (objects & ~near).any():
-            near |= objects
+        if box is None or (violated & ~near).any():
+            near |= violated
             if free.sum() > FULLEST_MARGIN * p or near.sum() > 1.5 * p:
                 return None
             whole = near.sum() == n

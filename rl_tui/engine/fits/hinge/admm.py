@@ -16,14 +16,14 @@ RELAXATION = 1.8
 
 
 @dataclass(frozen=True, eq=False)
-class Sketch:
+class RoughFit:
     """As in the theory, h = prox(ω) and a = (h − ω)/V: the margin holds those in 1 − V < ω < 1."""
 
     u: Array
     omega: Array
     V: float
     # How many samples changed sides in the last round.
-    restless: int
+    side_changes: int
 
     @property
     def distance(self) -> Array:
@@ -35,18 +35,18 @@ class Sketch:
         return np.clip((1 - self.omega) / self.V, 0, 1)
 
     @property
-    def spare(self) -> int:
+    def doubtful(self) -> int:
         """How many samples beside the margin may yet turn out to lie on it."""
-        return 20 + int(np.sum(self.distance <= 0)) // 20 + 4 * self.restless
+        return 20 + int(np.sum(self.distance <= 0)) // 20 + 4 * self.side_changes
 
-    def near(self, spare: int) -> NDArray[np.bool_]:
+    def near(self, doubtful: int) -> NDArray[np.bool_]:
         """The samples on the margin, and that many of the nearest."""
         near = self.distance <= 0
-        near[np.argsort(self.distance)[: near.sum() + spare]] = True
+        near[np.argsort(self.distance)[: near.sum() + doubtful]] = True
         return near
 
 
-def admm(problem: Problem, float32: Float32Rows) -> Sketch:
+def admm(problem: Problem, float32: Float32Rows) -> RoughFit:
     """Alternate between the loss's prox and a ridge regression, until few samples change sides."""
     prox, V = problem.loss.prox, 1.5
     solve = _ridge(problem, float32, V)
@@ -60,21 +60,21 @@ def admm(problem: Problem, float32: Float32Rows) -> Sketch:
             u, h = u + du, h + float32.margins(du)
             omega = omega + RELAXATION * (h - z)
         before, sides = sides, np.digitize(omega, [1 - V, 1])
-        restless = int(np.sum(sides != before))
+        side_changes = int(np.sum(sides != before))
         # It converges fastest where h and V a vary alike. On separable data that is V ~ 1/λ.
         z = prox(omega, V)
         change = min(1.3 * rms(z - 1) / max(rms(z - omega), 1e-30), 100.0)
         if not 0.4 < change < 2.5 and V * change > 0.5:
             omega, V = z + change * (omega - z), change * V
             solve = _ridge(problem, float32, V)
-        elif restless <= 2 + 0.03 * np.sum(sides == 1):
+        elif side_changes <= 2 + 0.03 * np.sum(sides == 1):
             break
-    return Sketch(u, omega, V, restless)
+    return RoughFit(u, omega, V, side_changes)
 
 
 def _ridge(problem: Problem, float32: Float32Rows, V: float) -> Callable[[Array], Array]:
     """Invert Gram + V penalty; or a diagonal above it, which is enough at large λ."""
     if float32.dominated_by(problem.penalty[0]):
-        diagonal = float32.ceiling + V * problem.penalty
+        diagonal = float32.eigenvalue_bound + V * problem.penalty
         return lambda force: force / diagonal
     return Cholesky(float32.gram, V * problem.penalty).solve

@@ -58,10 +58,12 @@ def augmented_lagrangian(problem: Problem) -> tuple[Solution, Problem]:
     V, before = 1.0, np.inf
     smooth = replace(problem, loss=Envelope(problem.loss, V))
     solution = newton(smooth)
-    excess = solution.excess
+    lam_factor = solution.lam_factor
     for _ in range(ROUNDS):
         a, envelope = solution.a, Envelope(problem.loss, V)
-        smooth = Problem(envelope, problem.rows, problem.offset - V * a, excess * problem.penalty)
+        smooth = Problem(
+            envelope, problem.rows, problem.offset - V * a, lam_factor * problem.penalty
+        )
         solution = newton(smooth, start=solution.u)
         off_prox = V * rms(solution.a - a)
         if not off_prox > TOLERANCE:
@@ -69,4 +71,4 @@ def augmented_lagrangian(problem: Problem) -> tuple[Solution, Problem]:
         if off_prox > before / 10:
             V = max(V / 5, LEAST_V)
         before = off_prox
-    return replace(solution, excess=excess), smooth
+    return replace(solution, lam_factor=lam_factor), smooth

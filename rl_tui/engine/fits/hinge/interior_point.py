@@ -64,9 +64,9 @@ def interior_point(
     """The best iterate found, judged by relative residuals, so that a tiny λ still counts."""
     point = start or _cold_start(problem)
     squared_norms = np.einsum("ij,ij->i", problem.rows[:], problem.rows[:]) + 1e-30
-    softness = problem.softness
+    inverse_penalty = problem.inverse_penalty
     # At large λ the margins differ by only about 1/λ, and must be resolved on that scale.
-    spread = np.clip(softness.mean() * squared_norms.mean(), 1e-5, 1.0)
+    spread = np.clip(inverse_penalty.mean() * squared_norms.mean(), 1e-5, 1.0)
     best, least, stalled = point, np.inf, 0
     for _ in range(max_steps):
         (s, xi), (a, nu) = point.slack, point.dual
@@ -75,7 +75,7 @@ def interior_point(
         undecided = rms(np.minimum(s / spread, a / a.max())) + rms(np.minimum(xi / spread, nu))
         relative = np.linalg.norm(imbalance) / np.sqrt(a**2 @ squared_norms)
         # The gap divides the imbalance by λ: where λ is tiny, it must fall to rounding.
-        urgent = 1e4 * min(float(relative), float(softness @ imbalance**2) / len(a))
+        urgent = 1e4 * min(float(relative), float(inverse_penalty @ imbalance**2) / len(a))
         error = max(undecided, rms(infeasibility) / spread, relative) + min(urgent, 1e-8)
         if error < least / 2:
             stalled = 0

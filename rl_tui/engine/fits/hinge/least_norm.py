@@ -23,7 +23,9 @@ def is_settled(problem: Problem, solution: Solution) -> bool:
         return True
     u, a = solution.u, solution.a
     gap = float(np.minimum(a, 1 - a) @ np.abs(problem.margins(u) - 1))
-    gap = max(gap, 1e-16 * float(a.sum())) + float(problem.softness @ problem.imbalance(u, a) ** 2)
+    gap = max(gap, 1e-16 * float(a.sum())) + float(
+        problem.inverse_penalty @ problem.imbalance(u, a) ** 2
+    )
     if problem.penalty @ u**2 >= 1e6 * gap:
         return True
     on_margin = _on_margin(problem, solution)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.hinge.admm import Sketch
+from rl_tui.engine.fits.hinge.admm import RoughFit
 from rl_tui.engine.fits.hinge.interior_point import (
     PrimalDual,
     Solve,
@@ -19,41 +19,41 @@ from rl_tui.engine.fits.linalg.problem import Problem, Solution
 ATTEMPTS = 3
 
 
-def working_set(problem: Problem, sketch: Sketch) -> Solution:
-    """Hold the other samples at a = 0 or 1, and widen the set if any of them objects."""
-    inside, spare = sketch.omega < 1 - sketch.V, sketch.spare
+def working_set(problem: Problem, rough: RoughFit) -> Solution:
+    """Hold the other samples at a = 0 or 1, and widen the set if any is on the wrong side."""
+    inside, doubtful = rough.omega < 1 - rough.V, rough.doubtful
     working = np.zeros(len(inside), bool)
     for _ in range(ATTEMPTS):
-        working |= sketch.near(spare)
+        working |= rough.near(doubtful)
         a = (inside & ~working).astype(float)
         rows, offset = problem.rows[working], problem.offset[working]
         part = Problem(problem.loss, rows, offset, problem.penalty, a @ problem.rows)
         few = len(rows) <= 1.5 * len(problem.penalty) + 30
-        factorise = _kernel_equations(part, sketch.V) if few else normal_equations
+        factorise = _kernel_equations(part, rough.V) if few else normal_equations
         # The careful route would solve normal equations too, and from a cold start.
         most = 25 if few else 50
-        solution = interior_point(part, _warm_start(sketch, working), factorise, most)
+        solution = interior_point(part, _warm_start(rough, working), factorise, most)
         del rows, part, factorise
         a[working] = solution.a
         beyond = problem.margins(solution.u) - 1
-        objects = ~working & (np.where(inside, beyond, -beyond) > 1e-9)
-        if not objects.any():
+        violated = ~working & (np.where(inside, beyond, -beyond) > 1e-9)
+        if not violated.any():
             break
-        if objects.sum() <= spare:  # more than that is a runaway, and says nothing
-            working |= objects
-        spare *= 2
+        if violated.sum() <= doubtful:  # more than that is a runaway, and says nothing
+            working |= violated
+        doubtful *= 2
     return Solution(solution.u, a)
 
 
-def _warm_start(sketch: Sketch, working: NDArray[np.bool_]) -> PrimalDual:
-    """A point near the central path: the sketch, with the two kinks of the prox rounded off."""
-    omega, V = sketch.omega[working], sketch.V
+def _warm_start(rough: RoughFit, working: NDArray[np.bool_]) -> PrimalDual:
+    """A point near the central path: the rough fit, with the two kinks of the prox rounded off."""
+    omega, V = rough.omega[working], rough.V
     past = np.array([omega - 1, 1 - V - omega])
-    width = 0.1 * np.sqrt((1 + sketch.restless) / len(omega))
+    width = 0.1 * np.sqrt((1 + rough.side_changes) / len(omega))
     slack = (past + np.hypot(past, 2 * width)) / 2
     a, nu = width**2 / slack / V
     small = np.minimum(np.minimum(a, nu), 0.5)
-    return PrimalDual(sketch.u, slack, np.where(a < nu, [small, 1 - small], [1 - small, small]))
+    return PrimalDual(rough.u, slack, np.where(a < nu, [small, 1 - small], [1 - small, small]))
 
 
 def _kernel_equations(part: Problem, V: float) -> Callable[[Problem, Array], Solve]:
@@ -62,15 +62,15 @@ def _kernel_equations(part: Problem, V: float) -> Callable[[Problem, Array], Sol
     This divides by the penalty, so the steps use a floor under it. That makes each a proximal
     step, which has the same fixed point.
     """
-    softness = 1 / np.maximum(part.penalty, 1e-8 / V)
-    kernel = gram(part.rows[:].T, softness)
+    inverse_penalty = 1 / np.maximum(part.penalty, 1e-8 / V)
+    kernel = gram(part.rows[:].T, inverse_penalty)
 
     def factorise(problem: Problem, weights: Array) -> Solve:
         factor = Cholesky(kernel, 1 / weights)
 
         def solve(r: Array, q: Array) -> Solution:
-            da = factor.solve(q + problem.rows @ (softness * r) if r.any() else q)
-            return Solution(softness * (da @ problem.rows - r), da)
+            da = factor.solve(q + problem.rows @ (inverse_penalty * r) if r.any() else q)
+            return Solution(inverse_penalty * (da @ problem.rows - r), da)
 
         return solve
 

@@ -1,1 +1,1 @@
-"""The matrices that the solvers work on, and their products and factors."""
+"""The problem that the solvers take: its matrices, and their products and factors."""

@@ -11,7 +11,7 @@ from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.linalg.problem import Problem, Solution
-from rl_tui.engine.fits.linalg.rows import Rows, dense
+from rl_tui.engine.fits.linalg.rows import Rows, dense_copy
 from rl_tui.engine.fits.result import Request
 from rl_tui.engine.losses import LOSSES
 
@@ -34,7 +34,7 @@ class Coordinates(ABC):
     def float32(self) -> Float32Rows:
         return Float32Rows(self.rows)
 
-    def stand_in(self, request: Request) -> float:
+    def stand_in_lam(self, request: Request) -> float:
         """The request's λ, raised to where it vanishes. A fixed bias scales θ, and so λθ."""
         return max(self.draw.lam(request.lam), self.vanishing_lam / (1 + abs(request.fixed_bias)))
 
@@ -43,11 +43,11 @@ class Coordinates(ABC):
         return Problem(LOSSES[request.loss], self.rows, offset, lam * self.metric)
 
     def candidate(self, request: Request, lam: float, solution: Solution) -> Candidate:
-        theta, learned = self.weights(solution.u)
+        theta, learned = self.theta_and_bias(solution.u)
         bias = float(learned) + request.fixed_bias
-        return Candidate(theta, bias, solution.a, lam * solution.excess)
+        return Candidate(theta, bias, solution.a, lam * solution.lam_factor)
 
-    def weights(self, u: Array) -> tuple[Array, Array | float]:
+    def theta_and_bias(self, u: Array) -> tuple[Array, Array | float]:
         """θ and the learned bias, or 0. With K outputs, u and both of these have K columns."""
         u = self._undo(u) if u.ndim == 1 else np.column_stack([self._undo(each) for each in u.T])
         return u[: self.draw.p], self._original.bias(u) if self.learns_bias else 0.0
@@ -85,7 +85,7 @@ class Spanned(Plain):
 
     def _make_rows(self) -> Rows:
         draw = self.draw
-        kernel = gram(dense(self._original, draw.p, float, "C").T)
+        kernel = gram(dense_copy(self._original, draw.p, float, "C").T)
         self._root = Cholesky(kernel, np.zeros(draw.n)).factor
         if self.learns_bias:
             return np.column_stack([self._root, draw.y / np.sqrt(draw.n)])
@@ -123,7 +123,7 @@ class Whitened(Coordinates):
         Pivoted QR grades them nearly as well as the singular vectors do, in a third of the memory.
         """
         n, p = self.draw.n, self.draw.p
-        spanning = dense(self._original, p, float, "F" if n > p else "C")
+        spanning = dense_copy(self._original, p, float, "F" if n > p else "C")
         if n > p:
             spanning = scipy.linalg.lapack.dgeqrt(min(p, 64), spanning, overwrite_a=True)[0]
             spanning = np.triu(np.ascontiguousarray(spanning[:p]))

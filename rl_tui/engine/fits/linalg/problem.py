@@ -20,8 +20,8 @@ class Problem:
     pull: Array | float = 0.0
 
     @property
-    def softness(self) -> Array:
-        """1/penalty, and 0 for a learned bias: what turns a squared imbalance into a gap."""
+    def inverse_penalty(self) -> Array:
+        """0 for a learned bias. It turns a squared imbalance into a gap."""
         return np.where(self.penalty > 0, 1 / self.penalty, 0.0)
 
     def margins(self, u: Array) -> Array:
@@ -39,7 +39,7 @@ class Solution:
     u: Array
     a: Array
     # It solves the problem with the penalty this many times larger, whose minimiser is as good.
-    excess: float = 1.0
+    lam_factor: float = 1.0
 
 
 def rms(values: Array) -> float:

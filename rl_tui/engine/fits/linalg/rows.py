@@ -61,10 +61,10 @@ class SignedRows:
         rows *= y / self.norm
         return rows
 
-    def single(self) -> NDArray[np.float32]:
+    def as_float32(self) -> NDArray[np.float32]:
         """A copy in single precision."""
         if self.mean is not None or not 1e-15 < self.norm < 1e15:
-            return dense(self, self.shape[1], np.float32, "C")
+            return dense_copy(self, self.shape[1], np.float32, "C")
         copy = self.X.astype(np.float32, order="C")
         copy *= (self.y / self.norm).astype(np.float32)[:, None]
         return copy
@@ -75,7 +75,7 @@ class SignedRows:
         return u[-1] / np.sqrt(len(self.X)) - self.mean @ u[:-1]
 
 
-def dense(rows: Rows, width: int, dtype: DTypeLike, order: Literal["C", "F"]) -> NDArray[Any]:
+def dense_copy(rows: Rows, width: int, dtype: DTypeLike, order: Literal["C", "F"]) -> NDArray[Any]:
     """A copy of the first `width` columns, made a few rows at a time."""
     copy = np.empty((rows.shape[0], width), dtype, order)
     for block in row_blocks(len(copy), max(8, 16_000 // width)):  # small enough to stay in cache

@@ -82,7 +82,7 @@ class OutputFitter:
             return None
         if solution is None:
             return None
-        theta, bias = plain.weights(solution.u)
+        theta, bias = plain.theta_and_bias(solution.u)
         candidate = Candidate(theta, bias + np.zeros(Y.shape[1]), solution.a, lam)
         fit = certify(self.draw, request, candidate, Y)
         return fit if is_tight(fit) else None
@@ -97,7 +97,7 @@ class OutputFitter:
             candidate = Candidate(zeros, 0.0, loss.forces(0 * Y, Y), lam)
         else:
             solution = solve(rows, rows_gram, lam * coordinates.metric, Y)
-            theta, bias = coordinates.weights(solution.u)
+            theta, bias = coordinates.theta_and_bias(solution.u)
             candidate = Candidate(theta, bias, solution.a, lam)
         fit = certify(self.draw, request, candidate, Y)
         return replace(fit, bias=fit.bias + np.zeros(Y.shape[1]))

@@ -58,15 +58,15 @@ class SignFitter:
         if slight and (anatomy.kinks or draw.has_far_scales):
             return None
         coordinates = self._coordinates(Plain, request)
-        lam, single = coordinates.stand_in(request), coordinates.float32()
+        lam, float32 = coordinates.stand_in_lam(request), coordinates.float32()
         problem, few = coordinates.problem(request, lam), draw.n <= draw.p + 1
 
         def may_factor() -> bool:
-            return not slight or few or single.well_conditioned
+            return not slight or few or float32.well_conditioned
 
         if slight and not may_run_away and (few or not may_factor()):
             return None
-        if (solution := quasi_newton(problem, single, may_factor, may_run_away)) is None:
+        if (solution := quasi_newton(problem, float32, may_factor, may_run_away)) is None:
             return None
         if may_run_away:
             if separates(problem, solution.u):
@@ -74,7 +74,7 @@ class SignFitter:
             if few:
                 return None
             curvature = problem.loss.curvature(problem.margins(solution.u))
-            if curvature.min() < FLAT and not is_well_conditioned(single.weighted_gram(curvature)):
+            if curvature.min() < FLAT and not is_well_conditioned(float32.weighted_gram(curvature)):
                 return None
         fit = certify(draw, request, coordinates.candidate(request, lam, solution))
         return fit if is_tight(fit) else None
@@ -91,7 +91,7 @@ class SignFitter:
             if slight and kind is kinds[-1] and not coordinates.float32().well_conditioned:
                 del coordinates
                 coordinates = self._coordinates(Whitened, request)
-            lam = coordinates.stand_in(request)
+            lam = coordinates.stand_in_lam(request)
             problem = coordinates.problem(request, lam)
             if not problem.penalty.size:
                 return None
@@ -121,7 +121,7 @@ class SignFitter:
         lam = draw.lam(request.lam)
         runs_away = lam == 0 and loss.anatomy.keeps_falling
         if lam == 0 or not loss.anatomy.keeps_falling:
-            lam = coordinates.stand_in(request)
+            lam = coordinates.stand_in_lam(request)
         problem = coordinates.problem(request, lam)
 
         def judge(solution: Solution) -> Fit:
@@ -187,15 +187,15 @@ def _hinge_attempts(
     if is_even and float32.is_wide:
         yield active_set(problem, float32, np.full(n, min(lam, 0.5)), np.ones(n, bool))
         return
-    sketch = admm(problem, float32)
+    rough = admm(problem, float32)
     if is_even:
-        yield active_set(problem, float32, sketch.a, sketch.near(sketch.spare))
+        yield active_set(problem, float32, rough.a, rough.near(rough.doubtful))
     del float32  # the next step needs the room
-    yield working_set(problem, sketch)
+    yield working_set(problem, rough)
 
 
 def _penalty_is_lost(problem: Problem, solution: Solution) -> bool:
     """Whether some direction is left to a penalty that is invisible beside the loss's forces."""
     forces = float(np.abs(solution.a).sum())
-    invisible = solution.excess * problem.penalty @ solution.u**2 < 1e-9 * forces
+    invisible = solution.lam_factor * problem.penalty @ solution.u**2 < 1e-9 * forces
     return bool(invisible) and has_flat_direction(problem, solution)

@@ -14,7 +14,7 @@ from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.linalg.problem import Problem, Solution
 from rl_tui.engine.fits.linalg.rows import Rows
 from rl_tui.engine.fits.outputs.losses import CrossEntropy, chances
-from rl_tui.engine.fits.smooth.curvature_pairs import goal
+from rl_tui.engine.fits.smooth.curvature_pairs import gradient_goal
 from rl_tui.engine.fits.smooth.line_search import line_search
 from rl_tui.engine.fits.smooth.quasi_newton import quasi_newton
 
@@ -38,22 +38,24 @@ def careful_softmax(rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) ->
     precondition, passes = _shared(rows_gram / K, penalty), 0
     # On separable data Newton's steps are short, unless λ falls gradually.
     stiffness = rows_gram.diagonal()[penalty > 0] / penalty[penalty > 0]
-    excess = max(1.0, 1e-3 * float(np.median(stiffness))) if stiffness.size else 1.0
+    lam_factor = max(1.0, 1e-3 * float(np.median(stiffness))) if stiffness.size else 1.0
     for _ in range(MOST_STEPS):
         A = LOSS.forces(scores, Y)
-        gradient = excess * column * u - rows.T @ A
-        if excess > 1 and norm(gradient) <= 0.1 * excess * norm(column * u):
-            excess = max(1.0, excess / 30)
+        gradient = lam_factor * column * u - rows.T @ A
+        if lam_factor > 1 and norm(gradient) <= 0.1 * lam_factor * norm(column * u):
+            lam_factor = max(1.0, lam_factor / 30)
             continue
-        if excess == 1 and norm(gradient) <= goal(A.T, float(penalty[0])):
+        if lam_factor == 1 and norm(gradient) <= gradient_goal(A.T, float(penalty[0])):
             break
         P = chances(scores)
         if passes > SLOW_PASSES:
-            precondition = _preconditioner(rows, P, excess * penalty, passes > STUCK_PASSES)
+            precondition = _preconditioner(rows, P, lam_factor * penalty, passes > STUCK_PASSES)
         accuracy = float(np.clip(np.sqrt(norm(gradient) / norm(A)), 1e-4, 0.1))
-        du, passes = _newton_step(rows, P, excess * column, gradient, precondition, accuracy)
+        du, passes = _newton_step(rows, P, lam_factor * column, gradient, precondition, accuracy)
         moved = rows @ du
-        length = _step_length(scores, moved, Y, A, np.sum(gradient * du), excess * column * du**2)
+        length = _step_length(
+            scores, moved, Y, A, np.sum(gradient * du), lam_factor * column * du**2
+        )
         u, scores = u + length * du, scores + length * moved
     return Solution(u, LOSS.forces(scores, Y))
 

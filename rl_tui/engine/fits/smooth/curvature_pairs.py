@@ -49,7 +49,7 @@ class CurvaturePairs:
         return direction
 
 
-def goal(a: Array, lam: float) -> float:
+def gradient_goal(a: Array, lam: float) -> float:
     """The gradient g that will do: the gap is ‖g‖²/2λ, unless g is as small as rounding allows."""
     size = max(float(np.linalg.norm(a)), 1e-100)
     return max(min((1e-11 * a.shape[-1] * lam) ** 0.5, 5e-8 * size), 1e-13 * size)

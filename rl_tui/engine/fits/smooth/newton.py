@@ -21,11 +21,11 @@ def newton(
     u = np.zeros(rows.shape[1]) if start is None else start
     # Near separability, Newton's steps are short unless λ falls gradually.
     typical = float(np.median(problem.penalty))
-    excess = max(1.0, 1e-3 / typical) if typical and start is None else 1.0
+    lam_factor = max(1.0, 1e-3 / typical) if typical and start is None else 1.0
     weights = hessian = None
     polished, turns_flat = 0, loss.anatomy.turns_flat
     for _ in range(MAX_STEPS):
-        stage = replace(problem, penalty=excess * problem.penalty)
+        stage = replace(problem, penalty=lam_factor * problem.penalty)
         h = problem.margins(u)
         a = -loss.slope(h)
         if stop_if_separated and separates(problem, u):
@@ -44,15 +44,15 @@ def newton(
         mismatch = rms((a + loss.slope(h + dh)) / (np.abs(a).max() + weights + 1e-300))
         a, solved = into_domain(loss, a), mismatch <= 1e-12
         # Any nearer to where the loss turns flat, and rounding would decide each sample's side.
-        if solved and (excess == 1 or (turns_flat and np.abs(a).max() <= 1e-8)):
+        if solved and (lam_factor == 1 or (turns_flat and np.abs(a).max() <= 1e-8)):
             imbalance = np.linalg.norm(stage.imbalance(u + du, a))
             if imbalance <= 1e-13 * np.linalg.norm(a) or polished == 2:
-                return Solution(u + du, a, excess)
+                return Solution(u + du, a, lam_factor)
             polished += 1
         elif solved or (decrement <= 0.1 * penalty and not turns_flat):
             unfitted = (loss.value(h + dh) - loss.infimum).sum()
             negligible = penalty <= 1e-4 * unfitted or (solved and not turns_flat)
-            excess = 1.0 if negligible else max(1.0, excess / 100)
+            lam_factor = 1.0 if negligible else max(1.0, lam_factor / 100)
         # Where the loss is linear and λ is tiny, the step can be too long to search along.
         overshoot = np.abs(dh).max() / (100 * (1 + np.abs(h).max()))
         if loss.anatomy.kinks and overshoot > 1:

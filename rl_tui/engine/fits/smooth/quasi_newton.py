@@ -15,7 +15,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.linalg.problem import Problem, Solution
-from rl_tui.engine.fits.smooth.curvature_pairs import CurvaturePairs, goal
+from rl_tui.engine.fits.smooth.curvature_pairs import CurvaturePairs, gradient_goal
 from rl_tui.engine.fits.smooth.line_search import step_length
 
 MOST_STEPS, MOST_FACTORS, WINDOW = 400, 12, 5
@@ -41,7 +41,7 @@ def quasi_newton(
             a = -loss.slope(h)
             gradient = problem.imbalance(u, a)
             exact_at = norm(gradient)
-        enough = goal(a, penalty[0])
+        enough = gradient_goal(a, penalty[0])
         separated = stop_if_separated and (h - problem.offset).min() > 1e-3
         if separated or norm(gradient) + DRIFT * exact_at <= enough:
             return Solution(u, a)
@@ -50,7 +50,9 @@ def quasi_newton(
         if schedule.is_due(float(norm(gradient)) / enough, h, du, dh):
             if schedule.factors > MOST_FACTORS or not may_factor():
                 return None
-            pairs.precondition(_factor(float32, _weights(problem, h), penalty), exact=h.ndim == 1)
+            pairs.precondition(
+                _factor(float32, _mean_curvature(problem, h), penalty), exact=h.ndim == 1
+            )
             du = pairs.direction(gradient)
             dh = float32.margins(du)
         if not pairs.is_scaled:
@@ -79,7 +81,7 @@ class _Schedule:
         self._sizes.append(size)
         if (len(self._sizes) - 1) % WINDOW:
             return False
-        weights = _weights(self._problem, h)
+        weights = _mean_curvature(self._problem, h)
         # Far from the optimum ℓ″ still changes, and a factor would soon be stale. With many
         # classes each factor is only rough, and so gains less than the one before.
         wait = self._price / 2 + (WINDOW * self.factors**2 if h.ndim > 1 else 0)
@@ -105,7 +107,7 @@ class _Schedule:
         return 8 * math.sqrt(1 + weights.mean() * stiffness / self._problem.penalty[0])
 
 
-def _weights(problem: Problem, h: Array) -> Array:
+def _mean_curvature(problem: Problem, h: Array) -> Array:
     return np.atleast_2d(problem.loss.curvature(h)).mean(axis=0)
 
 
@@ -117,7 +119,7 @@ def _factor(float32: Float32Rows, weights: Array, penalty: Array) -> Callable[[A
     """The inverse Hessian, nearly."""
     mean = max(float(weights.mean()), 1e-20)
     if float32.is_wide:
-        return float32.through_the_kernel(np.maximum(weights, 1e-6 * mean), float(penalty[0]))
+        return float32.inverse_by_kernel(np.maximum(weights, 1e-6 * mean), float(penalty[0]))
     matrix = float32.gram if _is_level(weights) else float32.weighted_gram(weights / mean)
     factor = Cholesky(matrix, penalty / mean)
     return lambda force: factor.solve(force) / mean

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.certificate import GAP, RESIDUAL, balance, errors, objection
+from rl_tui.engine.fits.certificate import GAP, RESIDUAL, balance, errors, why_uncertified
 from rl_tui.engine.fits.draw import Draw
 from rl_tui.engine.fits.linalg.dense import gram
 from rl_tui.engine.fits.linalg.problem import into_domain
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.sparse.accelerated import accelerated
-from rl_tui.engine.fits.sparse.problem import SparseProblem, judge
+from rl_tui.engine.fits.sparse.problem import SparseProblem, gap_and_residual
 from rl_tui.engine.fits.sparse.proximal import proximal
 from rl_tui.engine.fits.sparse.simplex import simplex
 from rl_tui.engine.losses import LOSSES
@@ -76,7 +76,7 @@ class SparseFitter:
         problem = SparseProblem(loss, columns.matrix, offset, lam, l1, lambda: columns.gram)
 
         u, a, gap, residual = _solve(problem, draw.y if learned else None)
-        theta, h, note = np.zeros(draw.p), problem.margins(u), objection(gap, residual)
+        theta, h, note = np.zeros(draw.p), problem.margins(u), why_uncertified(gap, residual)
         theta[columns.kept] = u[:count] / units
         bias = request.fixed_bias
         if learned:
@@ -94,12 +94,12 @@ def _solve(problem: SparseProblem, balanced_by: Array | None) -> tuple[Array, Ar
         for u, a in route:
             a = into_domain(problem.loss, a)
             a = a if balanced_by is None else balance(a, balanced_by)
-            gap, residual = np.nan_to_num(judge(problem, u, a), nan=np.inf).tolist()
+            gap, residual = np.nan_to_num(gap_and_residual(problem, u, a), nan=np.inf).tolist()
             if best is None or max(gap, residual) < max(best[2:]):
                 best = u, a, gap, residual
             if gap <= GAP / MARGIN and residual <= RESIDUAL / MARGIN:
                 break
-        if best and not objection(*best[2:]):
+        if best and not why_uncertified(*best[2:]):
             break
     assert best is not None
     return best

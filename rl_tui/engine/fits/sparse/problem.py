@@ -47,7 +47,7 @@ def soft(values: Array, threshold: Array) -> Array:
     return values - np.clip(values, -threshold, threshold)
 
 
-def judge(problem: SparseProblem, u: Array, a: Array) -> tuple[float, float]:
+def gap_and_residual(problem: SparseProblem, u: Array, a: Array) -> tuple[float, float]:
     """The duality gap a sample, and the relative residual. `a` is balanced for a learned bias."""
     loss, h, force = problem.loss, problem.margins(u), problem.columns @ a
     held = problem.l1 > 0

@@ -61,7 +61,7 @@ class _Round:
         problem, a, steps = self.problem, self.a, 0
         force = problem.columns @ a
         while True:
-            u, z = self._weights(force), self._margins(a)
+            u, z = self._shrunk(force), self._margins(a)
             used = np.flatnonzero(u)
             columns = problem.columns[used]
             gradient = u[used] @ columns + self._rest(a, z)
@@ -74,7 +74,7 @@ class _Round:
             length = self._length(a, force, step, push, float(gradient @ step))
             a, force, steps = a + length * step, force + length * push, steps + 1
 
-    def _weights(self, force: Array) -> Array:
+    def _shrunk(self, force: Array) -> Array:
         problem, reach = self.problem, self.reach
         return soft(self.u + reach * force, reach * problem.l1) / (1 + reach * problem.lam)
 
@@ -109,7 +109,7 @@ class _Round:
         for attempt in range(30):
             trial = a + length * step
             slope = float(
-                self._weights(force + length * push) @ push
+                self._shrunk(force + length * push) @ push
                 + self._rest(trial, self._margins(trial)) @ step
             )
             if abs(slope) <= 0.1 * abs(start) or (slope < 0 and not attempt):

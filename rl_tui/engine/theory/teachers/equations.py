@@ -17,6 +17,12 @@ FLOOR, LEAST_SHARE = 1e-60, 1e-20
 # Where λ₁ leaves hardly a weight, V̂ would be lost in the rounding of a smaller σ.
 LEAST_SIGMA = 1e-4
 
+# The Jacobian of the weights' side has a row for each of V, q⊥ and m,
+OF_V, OF_Q_PERP, OF_M = range(3)
+# and a column for each of V̂, q̂, m̂ and λ. The first and the last act only through G.
+BY_V_HAT, BY_Q_HAT, BY_M_HAT, BY_LAM = range(4)
+BY_HATS, THROUGH_G = slice(BY_LAM), slice(BY_V_HAT, None, BY_LAM)
+
 
 class TeacherEquations:
     """The spectrum has mean 1. The unknowns are those of `channels.py`."""
@@ -59,8 +65,8 @@ class TeacherEquations:
         """The columns of `extras` are Q, ⟨|θ|⟩ and the share of weights that are not 0."""
         hats, slopes = self.channel.hats(x)
         new, by_hats, extras = self._weights(alpha[:, None] * hats, lam)
-        jacobian = alpha[:, None, None] * by_hats[:, :, :3] @ slopes - np.eye(3)
-        residual, by_lam = np.abs(new - x).max(axis=1), by_hats[:, :, 3] * lam[:, None]
+        jacobian = alpha[:, None, None] * by_hats[:, :, BY_HATS] @ slopes - np.eye(3)
+        residual, by_lam = np.abs(new - x).max(axis=1), by_hats[:, :, BY_LAM] * lam[:, None]
         return Linearisation(new - x, jacobian, by_lam, 0 * x, residual, residual, extras)
 
     def _weights(self, hats: Array, lam: Array) -> tuple[Array, Array, Array]:
@@ -68,11 +74,13 @@ class TeacherEquations:
         V_hat, q_hat, m_hat = np.maximum(hats, 0).T[:, :, None]
         G = 1 / (lam[:, None] + V_hat * self.sigma)
         moments = self._sparse if self.l1 else self._ridge
-        V, rest, m, slopes, extras = moments(G, q_hat, m_hat)
-        new = np.column_stack([V, rest + LEAST_SHARE * m**2 / self.teacher.signal, m]) + FLOOR
-        slopes[:, 1] += (LEAST_SHARE * 2 * m / self.teacher.signal)[:, None] * slopes[:, 2]
+        V, q_perp, m, slopes, extras = moments(G, q_hat, m_hat)
+        new = np.column_stack([V, q_perp + LEAST_SHARE * m**2 / self.teacher.signal, m]) + FLOOR
+        slopes[:, OF_Q_PERP] += (LEAST_SHARE * 2 * m / self.teacher.signal)[:, None] * slopes[
+            :, OF_M
+        ]
         if self.l1 and self.teacher.flips is not None:
-            new[:, 1] += (LEAST_SIGMA / (1 + lam)) ** 2
+            new[:, OF_Q_PERP] += (LEAST_SIGMA / (1 + lam)) ** 2
         half = np.array([1, 0.5, 1])
         return np.log(new) * half, slopes * (half / new)[:, :, None], extras
 
@@ -81,22 +89,27 @@ class TeacherEquations:
         along, response, G2 = shares * sigma * star**2, sigma * G, G * G
         gain = response @ along / self.teacher.signal
         off = response - gain[:, None]  # Eθ/θ* less its mean, over m̂
-        ends = np.column_stack([sigma, np.ones_like(sigma)])  # for derivatives in V̂ and in λ
+        stiffening = np.column_stack([sigma, np.ones_like(sigma)])  # of 1/G, by V̂ and by λ
         (q_hat,), (m_hat,) = q_hat.T, m_hat.T
         noise, misfit = G2 @ (shares * sigma**2), off**2 @ along
         slopes = np.zeros((len(G), 3, 4))
-        slopes[:, 0, ::3] = -G2 @ ((shares * sigma)[:, None] * ends)
-        slopes[:, 1, ::3] = -2 * q_hat[:, None] * ((G2 * G) @ ((shares * sigma**2)[:, None] * ends))
-        slopes[:, 1, ::3] -= (
-            2 * m_hat[:, None] ** 2 * ((off * G2) @ ((along * sigma)[:, None] * ends))
+        slopes[:, OF_V, THROUGH_G] = -G2 @ ((shares * sigma)[:, None] * stiffening)
+        slopes[:, OF_Q_PERP, THROUGH_G] = (
+            -2 * q_hat[:, None] * ((G2 * G) @ ((shares * sigma**2)[:, None] * stiffening))
         )
-        slopes[:, 1, 1], slopes[:, 1, 2] = noise, 2 * m_hat * misfit
-        slopes[:, 2, ::3] = -m_hat[:, None] * (G2 @ ((along * sigma)[:, None] * ends))
-        slopes[:, 2, 2] = gain * self.teacher.signal
+        slopes[:, OF_Q_PERP, THROUGH_G] -= (
+            2 * m_hat[:, None] ** 2 * ((off * G2) @ ((along * sigma)[:, None] * stiffening))
+        )
+        slopes[:, OF_Q_PERP, BY_Q_HAT] = noise
+        slopes[:, OF_Q_PERP, BY_M_HAT] = 2 * m_hat * misfit
+        slopes[:, OF_M, THROUGH_G] = -m_hat[:, None] * (
+            G2 @ ((along * sigma)[:, None] * stiffening)
+        )
+        slopes[:, OF_M, BY_M_HAT] = gain * self.teacher.signal
         Q = q_hat * (G2 @ (shares * sigma)) + m_hat**2 * (G2 @ (along * sigma))
         extras = np.column_stack([Q, 0 * Q, np.full_like(Q, shares.sum())])
-        rest = q_hat * noise + m_hat**2 * misfit
-        return response @ shares, rest, m_hat * slopes[:, 2, 2], slopes, extras
+        q_perp = q_hat * noise + m_hat**2 * misfit
+        return response @ shares, q_perp, m_hat * slopes[:, OF_M, BY_M_HAT], slopes, extras
 
     def _sparse(self, G: Array, q_hat: Array, m_hat: Array) -> tuple[Array, ...]:
         sigma, star, weighted = self.sigma, self.star, self.shares * self.sigma
@@ -117,5 +130,5 @@ class TeacherEquations:
             by_A @ weighted,
         ]
         extras = np.array([variance + mean**2, G * soft.size, soft.P]) @ self.shares
-        rest = (variance + off**2) @ weighted
-        return (G * soft.P) @ weighted, rest, m, np.array(columns).transpose(2, 1, 0), extras.T
+        q_perp = (variance + off**2) @ weighted
+        return (G * soft.P) @ weighted, q_perp, m, np.array(columns).transpose(2, 1, 0), extras.T
