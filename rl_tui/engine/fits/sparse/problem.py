@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.linalg import norm
 
+from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.certificate import TINY, mismatch
-from rl_tui.engine.fits.linalg.dense import Matrix
-from rl_tui.engine.fits.problem import into_domain
+from rl_tui.engine.fits.linalg.problem import into_domain
 from rl_tui.engine.losses import Loss
 
 
@@ -47,7 +47,7 @@ def soft(values: Array, threshold: Array) -> Array:
     return values - np.clip(values, -threshold, threshold)
 
 
-def judge(problem: SparseProblem, u: Array, a: Array) -> tuple[float, float]:
+def gap_and_residual(problem: SparseProblem, u: Array, a: Array) -> tuple[float, float]:
     """The duality gap a sample, and the relative residual. `a` is balanced for a learned bias."""
     loss, h, force = problem.loss, problem.margins(u), problem.columns @ a
     held = problem.l1 > 0

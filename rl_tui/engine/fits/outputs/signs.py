@@ -1,48 +1,34 @@
-"""Our own solvers: which one takes a fit, and what the fits of a draw share."""
+"""The fits of one draw to labels of ±1: which route takes a fit, and what the fits share."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from rl_tui.engine.fits.base import Solver
 from rl_tui.engine.fits.certificate import certify, is_tight
-from rl_tui.engine.fits.draw import Candidate, Draw
+from rl_tui.engine.fits.draw import HUGE_LAM, SLIGHT_LAM, Candidate, Draw
+from rl_tui.engine.fits.hinge.active_set import active_set
+from rl_tui.engine.fits.hinge.admm import admm
 from rl_tui.engine.fits.hinge.augmented_lagrangian import augmented_lagrangian
 from rl_tui.engine.fits.hinge.interior_point import interior_point
 from rl_tui.engine.fits.hinge.least_norm import is_settled, least_norm
-from rl_tui.engine.fits.hinge.quick import quick_hinge
+from rl_tui.engine.fits.hinge.working_set import working_set
 from rl_tui.engine.fits.linalg.coordinates import Coordinates, Plain, Spanned, Whitened
-from rl_tui.engine.fits.linalg.float32 import is_well_conditioned
-from rl_tui.engine.fits.problem import Problem, Solution
+from rl_tui.engine.fits.linalg.float32 import Float32Rows, is_well_conditioned
+from rl_tui.engine.fits.linalg.problem import Problem, Solution
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.smooth.newton import has_flat_direction, newton, separates
 from rl_tui.engine.fits.smooth.quasi_newton import quasi_newton
 from rl_tui.engine.fits.sparse.fitter import SparseFitter
-from rl_tui.engine.losses import LOSSES, Loss
+from rl_tui.engine.losses import LOSSES
 
-# In the draw's units. Below SLIGHT_LAM × n, λ no longer makes up for ill-conditioned data; above
-# HUGE_LAM, products leave the range of single precision.
-SLIGHT_LAM, HUGE_LAM = 1e-9, 1e12
 # A sample whose loss curves less than this may be one that θ is running away from.
 FLAT = 1e-7
 
 NOT_SHORTEST = "θ minimises the loss, but may not be the minimiser of least norm"
 
 
-class Auto(Solver):
-    name = "auto"
-    summary = "our certified solvers"
-    fits_everything = True
-
-    def why_not(self, loss: Loss) -> str | None:
-        return None
-
-    def fitter(self, draw: Draw) -> Callable[[Request], Fit]:
-        return _Fitter(draw).fit
-
-
-class _Fitter:
+class SignFitter:
     """Fits one draw. Each fit depends on its request alone, never on the fits before it."""
 
     def __init__(self, draw: Draw) -> None:
@@ -72,15 +58,15 @@ class _Fitter:
         if slight and (anatomy.kinks or draw.has_far_scales):
             return None
         coordinates = self._coordinates(Plain, request)
-        lam, single = coordinates.stand_in(request), coordinates.float32()
+        lam, float32 = coordinates.stand_in_lam(request), coordinates.float32()
         problem, few = coordinates.problem(request, lam), draw.n <= draw.p + 1
 
         def may_factor() -> bool:
-            return not slight or few or single.well_conditioned
+            return not slight or few or float32.well_conditioned
 
         if slight and not may_run_away and (few or not may_factor()):
             return None
-        if (solution := quasi_newton(problem, single, may_factor, may_run_away)) is None:
+        if (solution := quasi_newton(problem, float32, may_factor, may_run_away)) is None:
             return None
         if may_run_away:
             if separates(problem, solution.u):
@@ -88,7 +74,7 @@ class _Fitter:
             if few:
                 return None
             curvature = problem.loss.curvature(problem.margins(solution.u))
-            if curvature.min() < FLAT and not is_well_conditioned(single.weighted_gram(curvature)):
+            if curvature.min() < FLAT and not is_well_conditioned(float32.weighted_gram(curvature)):
                 return None
         fit = certify(draw, request, coordinates.candidate(request, lam, solution))
         return fit if is_tight(fit) else None
@@ -105,12 +91,12 @@ class _Fitter:
             if slight and kind is kinds[-1] and not coordinates.float32().well_conditioned:
                 del coordinates
                 coordinates = self._coordinates(Whitened, request)
-            lam = coordinates.stand_in(request)
+            lam = coordinates.stand_in_lam(request)
             problem = coordinates.problem(request, lam)
             if not problem.penalty.size:
                 return None
             is_even = type(coordinates) is Plain and not learned
-            for solution in filter(None, quick_hinge(problem, coordinates.float32(), is_even)):
+            for solution in filter(None, _hinge_attempts(problem, coordinates.float32(), is_even)):
                 fit = certify(draw, request, coordinates.candidate(request, lam, solution))
                 if is_tight(fit) and is_settled(problem, solution):
                     return fit
@@ -135,7 +121,7 @@ class _Fitter:
         lam = draw.lam(request.lam)
         runs_away = lam == 0 and loss.anatomy.keeps_falling
         if lam == 0 or not loss.anatomy.keeps_falling:
-            lam = coordinates.stand_in(request)
+            lam = coordinates.stand_in_lam(request)
         problem = coordinates.problem(request, lam)
 
         def judge(solution: Solution) -> Fit:
@@ -193,8 +179,23 @@ class _Fitter:
         return fit if fit.gap == 0 else None
 
 
+def _hinge_attempts(
+    problem: Problem, float32: Float32Rows, is_even: bool
+) -> Iterator[Solution | None]:
+    """From the cheapest. Active sets need a penalty that is even: the same on every coordinate."""
+    n, lam = len(problem.offset), float(problem.penalty[0])
+    if is_even and float32.is_wide:
+        yield active_set(problem, float32, np.full(n, min(lam, 0.5)), np.ones(n, bool))
+        return
+    rough = admm(problem, float32)
+    if is_even:
+        yield active_set(problem, float32, rough.a, rough.near(rough.doubtful))
+    del float32  # the next step needs the room
+    yield working_set(problem, rough)
+
+
 def _penalty_is_lost(problem: Problem, solution: Solution) -> bool:
     """Whether some direction is left to a penalty that is invisible beside the loss's forces."""
     forces = float(np.abs(solution.a).sum())
-    invisible = solution.excess * problem.penalty @ solution.u**2 < 1e-9 * forces
+    invisible = solution.lam_factor * problem.penalty @ solution.u**2 < 1e-9 * forces
     return bool(invisible) and has_flat_direction(problem, solution)
