@@ -10,6 +10,7 @@ from rl_tui.engine.config.config import Config, normalise
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import Case, Pool, is_path
+from rl_tui.engine.data.features import feature_map
 from rl_tui.engine.data.loading import locate
 from rl_tui.engine.data.readers.contents import decode
 from rl_tui.engine.labels import LABELS, usable_count
@@ -70,10 +71,10 @@ class _Data:
         return self._cases
 
     def classes(self) -> tuple[tuple[str, ...], list[int]]:
-        """Their names and their rows. A refusal need not wait for a feature map."""
+        """Their names and their rows. A refusal need not wait for a slow feature map."""
         source = self._config.sources[0]
         found: Any
-        if is_path(source.data) and source.features != "none":
+        if is_path(source.data) and feature_map(source.features).slow:
             file = locate(source.data_spec(1), Places.of(self._config.session).folders)
             found = decode(file, self._listener.callbacks)
         elif not isinstance(found := self.cases()[0].data, Pool):

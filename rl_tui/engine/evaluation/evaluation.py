@@ -19,9 +19,6 @@ class Evaluation:
     weights: Array | None
     metrics: tuple[Metric, ...]
 
-    def weights_of(self, drawn: Rows) -> Array | None:
-        return None if self.weights is None else self.weights[self.split.places(drawn)]
-
     def of_scores(self, scores: Array, places: Rows, rng: np.random.Generator) -> dict[str, float]:
         """NaN for a metric that these rows leave undefined."""
         truth = self.truth[places]

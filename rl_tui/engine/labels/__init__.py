@@ -30,10 +30,14 @@ def draw(case: Case, n: int, repetition: int, at: Point | None = None) -> Traini
     if case.has_rows:
         pool, rows = case.pool, labels.split(case).draw(n, sampling)
         classes = np.zeros(n, int) if pool.labels is None else pool.labels[rows]
-        sample = Sample(np.asarray(pool.rows[rows]), classes)
+        sample, weights = (
+            Sample(np.asarray(pool.rows[rows]), classes),
+            labels.weights(case, at or {}),
+        )
+        weights = None if weights is None else weights[labels.split(case).places(rows)]
     else:
-        sample, rows = case.model.draw(sampling, n), None
-    return TrainingSet(sample.X, labels.label(case, sample, at or {}, labelling), rows)
+        sample, rows, weights = case.model.draw(sampling, n), None, None
+    return TrainingSet(sample.X, labels.label(case, sample, at or {}, labelling), rows, weights)
 
 
 def why_too_many(case: Case, n: float) -> str | None:

@@ -16,7 +16,15 @@ from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Sample
 from rl_tui.engine.data.pool import NO_LABELS
-from rl_tui.engine.evaluation import POOL_METRICS, WEIGHTS, Evaluation, Split, Truth, split_of
+from rl_tui.engine.evaluation import (
+    POOL_METRICS,
+    WEIGHTS,
+    Evaluation,
+    Split,
+    Truth,
+    Weights,
+    split_of,
+)
 from rl_tui.engine.evaluation.truth import ClassTruth, RealTargets, SeveralClasses, TwoClasses
 
 
@@ -25,6 +33,12 @@ class TrainingSet:
     X: Array
     y: Array
     rows: NDArray[np.intp] | None  # the rows of the pool that were drawn
+    weights: Array | None = None  # None if all count alike
+
+    def without(self, held: NDArray[np.bool_]) -> "TrainingSet":
+        rows = None if self.rows is None else self.rows[~held]
+        weights = None if self.weights is None else self.weights[~held]
+        return TrainingSet(self.X[~held], self.y[~held], rows, weights)
 
 
 class Labels(Part, ABC):
@@ -155,8 +169,14 @@ class Labels(Part, ABC):
         if (truth := self.truth(case, at)) is None:
             return None
         names = dict.fromkeys((self.metric, *getattr(case.source, "metrics", ())))
-        weights = WEIGHTS[getattr(case.source, "class_weight", "none")].of_rows(truth)
-        return Evaluation(self.split(case), truth, weights, tuple(map(POOL_METRICS.find, names)))
+        metrics = tuple(map(POOL_METRICS.find, names))
+        return Evaluation(self.split(case), truth, self.weights(case, at), metrics)
+
+    def weights(self, case: Case, at: Point) -> Array | None:
+        """How much each of a pool's usable rows counts; None if all alike."""
+        kind = WEIGHTS[getattr(case.source, "class_weight", Weights.name)]
+        truth = None if type(kind) is Weights else self.truth(case, at)
+        return None if truth is None else kind.of_rows(truth)
 
     def class_shares(self, case: Case, at: Point) -> Array | None:
         """How common each label is that a fit can name. None for numbers."""

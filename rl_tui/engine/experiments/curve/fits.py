@@ -1,9 +1,8 @@
 """The simulation of a learning curve: one draw, fitted and measured at each of its points."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,15 +14,7 @@ from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case
 from rl_tui.engine.experiments.base import Cost
 from rl_tui.engine.experiments.flat_minima.clouds import INFINITE_BIAS
-from rl_tui.engine.fits import (
-    SOLVERS,
-    Fit,
-    Request,
-    check_solver,
-    fit_classes,
-    fit_draw,
-    fit_numbers,
-)
+from rl_tui.engine.fits import SOLVERS, Fit, Request, check_solver, fit_requests
 from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
 from rl_tui.engine.labels import LABELS, TrainingSet, draw
 
@@ -44,11 +35,7 @@ def check_fits(source: Source) -> None:
         if labels.losses and loss not in labels.losses:
             takes = " or ".join(labels.losses)
             raise InputError(f"{labels.name} labels take the {takes} loss, not {loss}", "loss")
-        check_solver(source.solver, loss)
-    if any(source.l1) and not SOLVERS[source.solver].fits_everything:
-        raise InputError(f"the {source.solver} solver has no L1 penalty; use auto", "solver")
-    if labels.output != "sign" and not SOLVERS[source.solver].fits_everything:
-        raise InputError(f"the {source.solver} solver fits only two classes; use auto", "solver")
+        check_solver(source.solver, loss, output=labels.output, l1=any(source.l1))
 
 
 def why_no_fit(case: Case, at: Point) -> str | None:
@@ -89,12 +76,10 @@ def request_at(at: Point) -> Request:
 
 
 def fit_all(case: Case, training: TrainingSet, requests: Sequence[Request]) -> list[Fit]:
-    fitters: dict[str, Callable[..., list[Fit]]] = {
-        "sign": partial(fit_draw, solver=case.source.solver),
-        "classes": fit_classes,
-        "number": fit_numbers,
-    }
-    return fitters[LABELS[case.source.labels].output](training.X, training.y, requests)
+    output, solver = LABELS[case.source.labels].output, case.source.solver
+    return fit_requests(
+        training.X, training.y, requests, output=output, solver=solver, weights=training.weights
+    )
 
 
 def counts(case: Case, fit: Fit) -> bool:

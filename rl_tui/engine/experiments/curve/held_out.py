@@ -116,8 +116,7 @@ class PoolTester(Tester):
         if (scores := self._left_out_singly(everything, lam)) is None:
             scores = np.empty(everything.y.shape)
             for held in split.folds(self.case.rng(split.size)):
-                rest = TrainingSet(everything.X[~held], everything.y[~held], split.usable[~held])
-                if (fit := next(self._fits(rest, [lam]))) is None:
+                if (fit := next(self._fits(everything.without(held), [lam]))) is None:
                     return None
                 scores[held] = fit.decision_function(everything.X[held])
         return self._judged(everything, np.arange(split.size), scores)

@@ -87,8 +87,6 @@ def check_options(source: CurveOptions) -> None:
         raise InputError("only one theory can choose λ or the bias, so give only one", "theory")
     if source.metrics and (is_model(source.data) or labels.metric == "train_loss"):
         raise InputError("they are measured on the test rows of a pool with real labels", "metrics")
-    if any(source.l1) and labels.output == "classes":
-        raise InputError("many classes take no L1 penalty", "l1")
 
 
 def axes_of(source: CurveOptions) -> dict[str, Sequence[Any]]:
