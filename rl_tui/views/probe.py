@@ -109,7 +109,11 @@ def _target(answer: Answer, target: float) -> str:
 
 def _basis(answer: Answer) -> str:
     if answer.basis == FITS:
-        return "fits, tested on rows that they did not see"
+        return (
+            "fits"
+            if answer.error_basis == FITS
+            else "the theory for the error, and fits for that n"
+        )
     return "the theory" if answer.baseline is None else "the theory, which fits bear out there"
 
 

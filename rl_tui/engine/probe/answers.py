@@ -50,6 +50,7 @@ class Answer:
     baseline: float | None = None  # the same metric for the best constant prediction
     basis: str = THEORY  # "fits" if `error` or `needed_n` rests on any
     cautions: list[str] = field(default_factory=list)  # values of `Caution`
+    error_basis: str = THEORY  # of `error` alone
     never_predicted: list[str] = field(default_factory=list)  # classes
     refuted_at: list[int] = field(default_factory=list)  # the n at which fits refute the theory
 
@@ -156,6 +157,7 @@ class Probe(RunSummary):
             baseline=baseline,
             basis=FITS if any(point.by_fits for point in read) else THEORY,
             cautions=[caution.value for caution, holds in found.items() if holds],
+            error_basis=FITS if last.by_fits else THEORY,
             never_predicted=never,
             refuted_at=refuted,
         )

@@ -83,6 +83,11 @@ def judge(
 
     verdicts = []
     for identity, curve in curves.items():
+        whole = facts[curve[0]["source"], curve[0]["dim"]]
+        pool = whole.get("usable", whole.get("size"))
+        # One pass over the whole pool is all that there is to do there.
+        if not (drawn := [row for row in curve if not (row.get("basis") and row["n"] == pool)]):
+            continue
         first, allowances, reasons = curve[0], [], {}
         x = layouts[first["source"]].x or "dim"
         source = next(each for each in config.sources if each.name == first["source"])
@@ -99,8 +104,7 @@ def judge(
             behind = (prediction, *results.at("fit", at).values())
             reasons[row[x]] = set().union(*map(reasons_of, behind))
         verdict = dict(identity) | {"metric": first["metric"], "axis": x}
-        whole = facts[first["source"], first["dim"]]
-        verdict |= _compare(curve, allowances, x, unit, whole.get("usable", whole.get("size")))
+        verdict |= _compare(curve, allowances, x, unit, min(row["seeds"] for row in drawn))
         if verdict["verdict"] == DEVIATES:
             worst = next(row for row in curve if row[x] == verdict["at"])
             its = facts[worst["source"], worst["dim"]]
@@ -147,7 +151,7 @@ def _outside(compared: list[_Comparison], points: int, independent: bool) -> lis
 
 
 def _compare(
-    curve: list[Row], allowances: list[float], x: str, unit: float, pool: int | None
+    curve: list[Row], allowances: list[float], x: str, unit: float, repetitions: int
 ) -> Row:
     """Student's t at each point, with the false alarms shared among the points (Bonferroni)."""
     theories, compared = [row["theory"] for row in curve], []
@@ -181,9 +185,7 @@ def _compare(
             "z": z,
             "message": f"at {len(outside)} of {len(curve)} points, most at {place}: {size}",
         }
-    # One pass over the whole pool is all that there is to do there.
-    drawn = [row for row in curve if not (row.get("basis") and row["n"] == pool)]
-    if not compared or min(row["seeds"] for row in drawn) < FEWEST_TO_AGREE:
+    if repetitions < FEWEST_TO_AGREE:
         return found | {"message": f"to tell, each point needs {FEWEST_TO_AGREE} or more"}
     unsure = max(0.0 if each.is_significant else abs(each.gap) for each in compared)
     if usual > coarsest or unsure > widest:

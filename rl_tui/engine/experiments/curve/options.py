@@ -35,7 +35,9 @@ def _metrics(given: Any, info: ValidationInfo) -> tuple[str, ...]:
 
 class CurveOptions(SourceOptions):
     lam: Annotated[Swept, listed(0, words=(BEST,))] = option(
-        0.1, "LIST of ridge penalties λ; 0 is the limit λ → 0⁺, and best the theory's choice.", "λ"
+        0.1,
+        "LIST of ridge penalties λ; 0 is the limit λ → 0⁺, and best that of least test error.",
+        "λ",
     )
     bias: Annotated[Swept, listed(words=("none", "learned", TUNED))] = option(
         "none", "none, learned, a LIST of fixed values, or for two-clouds tuned by the theory."
