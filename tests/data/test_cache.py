@@ -1,5 +1,6 @@
 import errno
 import fcntl
+import json
 import os
 import pickle
 import subprocess
@@ -22,6 +23,7 @@ from rl_tui.engine.data import (
     load,
     load_prepared,
 )
+from rl_tui.engine.data.cache.digests import digest
 from rl_tui.engine.data.readers import contents
 
 SPEC = DataSpec("digits", features="random:relu", dim=30)
@@ -95,6 +97,21 @@ def test_a_large_file_is_read_once_and_again_when_it_changes(saved, folders, rng
     os.utime(saved(X), ns=(before.st_atime_ns, before.st_mtime_ns))
     assert not describe(spec, folders).prepared
     assert np.array_equal(load(spec, folders).rows, X)
+
+
+def test_a_large_file_is_described_alike_from_its_note_and_past_an_older_one(
+    saved, pool_of, folders, notices, rng
+):
+    X = rng.random((110_000, 10))
+    X[3, 0] = np.nan
+    path = saved(X=X, other=X[:2])
+    origins = [pool_of(path, missing="drop").origin for _ in range(2)]
+    (note,) = folders.cache.glob("*.json")
+    older = json.loads(note.read_text())[1] | {"left_out": ["row 4: a value is missing"]}
+    note.write_text(json.dumps([digest(note.stem.removeprefix("rl-tui-"), older), older]))
+    origins.append(pool_of(path, missing="drop").origin)
+    assert origins == ["data.npz, 109,999 rows, array X, 1 dropped for missing values"] * 3
+    assert notices == [notices[0]] * 3 and "other (2, 10) not used" in notices[0]
 
 
 @pytest.mark.parametrize("fault", ["empty", "truncated", "longer", 20, 70, 4100, 5000, 250_000, -1])

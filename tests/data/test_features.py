@@ -150,10 +150,10 @@ def test_a_device_computes_in_full_precision_and_leaves_torch_as_it_was():
 
 @needs_torch
 def test_a_gpu_gives_the_features_of_the_cpu(rng, monkeypatch):
-    import timm
-
     if not (device := gpu()):
         pytest.skip("needs a GPU")
+    import timm
+
     images = rng.random((16, 32, 32, 3))
     assert np.allclose(scatter(images, device), scatter(images, None), rtol=1e-9, atol=1e-12)
     model = timm.create_model("resnet18").eval()

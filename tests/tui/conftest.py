@@ -16,6 +16,11 @@ def short_collections():
 
 
 @pytest.fixture(autouse=True)
+def quick_to_notice_runs(monkeypatch):
+    monkeypatch.setattr("rl_tui.tui.state.monitor.IDLE_SECONDS", 0.5)
+
+
+@pytest.fixture(autouse=True)
 def with_colour(monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
 

@@ -19,6 +19,11 @@ class Driver:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
         self.notices = []
+        self._text = None
+        self.app.post_display_hook = self._forget_text
+
+    def _forget_text(self):
+        self._text = None
 
     @property
     def explore(self):
@@ -26,15 +31,19 @@ class Driver:
 
     @property
     def text(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        """Read once a frame, since reading costs as much as drawing."""
+        if self._text is None:
+            strips = self.app.screen._compositor.render_strips()
+            self._text = "\n".join(strip.text for strip in strips)
+        return self._text
 
     async def until(self, condition, what="the condition"):
         deadline = time.monotonic() + PATIENCE
-        pause = 0.03
+        pause = 0.02
         while not condition():
             assert self.app.is_running, "the app has exited"
             assert time.monotonic() < deadline, f"waited for {what}\n{self.text}\n{self.notices}"
-            await asyncio.sleep(pause := min(1.5 * pause, 0.3))  # reading the screen is not free
+            await asyncio.sleep(pause := min(1.5 * pause, 0.15))
 
     async def sees(self, *patterns, without=None):
         def shown():

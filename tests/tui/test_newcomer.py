@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -35,7 +36,8 @@ async def test_the_first_screen_explains_itself_and_hides_nothing_in_silence():
 
 
 async def test_a_file_of_ones_own_is_shown_as_read_and_described_as_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(INPUTS)
+    shutil.copy(INPUTS / "r_rownames.csv", tmp_path)
+    monkeypatch.chdir(tmp_path)  # so that paths are short: each letter typed draws a frame
     async with opened() as app:
         await app.go_to("data")
         await app.press("enter")
@@ -52,12 +54,12 @@ async def test_a_file_of_ones_own_is_shown_as_read_and_described_as_run(tmp_path
         await app.press("space", "enter")
         await app.sees("classes north vs south")
         await app.press("escape", "s")
-        await app.answer("Save", str(tmp_path / "saved.toml"))
+        await app.answer("Save", "saved.toml")
         await app.is_told("Saved")
         assert "title" not in (tmp_path / "saved.toml").read_text()
         await app.press("w")
         await app.sees("─ Export ─")
-        await app.type(str(tmp_path / "a.png"))
+        await app.type("a.png")
         await app.press("down", *"wide", "enter")
         await app.sees("✗ width: must be")
         await app.type("5")
@@ -137,10 +139,10 @@ async def test_a_random_walk_of_keys_and_sizes(seed, store, tmp_path, monkeypatc
     keys = [*moves, *moves, "enter", *["escape"] * 4, *"123eaokuzmvxythi[]w?+-l0,"]
     async with opened(size=(80, 7)) as app:
         await app.press("3", "pagedown", "pageup", "1", "o", "pagedown", "escape")
-        for _ in range(25):
+        for _ in range(12):
             await app.pilot.resize_terminal(
                 rng.choice([1, 20, 80, 140]), rng.choice([1, 7, 24, 40])
             )
-            await app.press(*rng.choices(keys, k=4))
+            await app.press(*rng.choices(keys, k=8))
         assert app.app.is_running
         assert not [notice for notice in app.notices if "unexpected" in notice]
