@@ -19,8 +19,7 @@ def complete_data(incomplete: str) -> list[str]:
 
 
 def complete_run(incomplete: str) -> list[str]:
-    from rl_tui.runs.storage.places import Places
-    from rl_tui.runs.storage.store import RunStore
+    from rl_tui.runs.storage import Places, RunStore
 
     names = RunStore(Places.find().runs).all()
     return [*filter(str.isprintable, names), *complete_path(incomplete, "/")]

@@ -28,9 +28,7 @@ from rl_tui.runs.interrupts import interrupt_on_signals
 from rl_tui.runs.launch import PendingRun, check_cluster_extra, create_run, reopen_run
 from rl_tui.runs.probing import checked_target, probe_options
 from rl_tui.runs.runner import Listener
-from rl_tui.runs.storage.folder import RunFolder, check_replaceable
-from rl_tui.runs.storage.places import Places
-from rl_tui.runs.storage.store import RunStore
+from rl_tui.runs.storage import Places, RunFolder, RunStore, check_replaceable
 from rl_tui.views.export import check_target, export
 
 Reading = Callable[[RunSummary], RunSummary]

@@ -12,7 +12,7 @@ import rl_tui
 from rl_tui.cli.arguments import CacheDir, DataDir, RunsDir
 from rl_tui.cli.terminal import out
 from rl_tui.engine.core.machine import available_cores, format_bytes, process_memory
-from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage import Places
 from rl_tui.threads import ONE_THREAD
 
 PACKAGES = ("numpy", "scipy", "scikit-learn", "cvxpy", "h5py", "kymatio", "textual", "plotext")

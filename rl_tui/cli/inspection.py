@@ -11,9 +11,9 @@ from rl_tui.cli.progress import reporting
 from rl_tui.cli.terminal import out, write_data
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.account import account_of
+from rl_tui.engine.data import account_of
 from rl_tui.runs.interrupts import interrupt_on_signals
-from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage import Places
 from rl_tui.views.account import account_json, account_lines
 
 READING = (

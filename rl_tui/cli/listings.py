@@ -15,9 +15,7 @@ from rl_tui.engine.config.presets import presets
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.machine import format_bytes
 from rl_tui.runs.interrupts import interrupt_on_signals
-from rl_tui.runs.storage import arrays
-from rl_tui.runs.storage.places import Places
-from rl_tui.runs.storage.theory_cache import TheoryCache
+from rl_tui.runs.storage import Places, TheoryCache, arrays
 
 
 def presets_command(

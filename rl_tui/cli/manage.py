@@ -10,8 +10,7 @@ import typer
 from rl_tui.cli.arguments import RunName, RunNames
 from rl_tui.cli.flags import FOLDERS, session_of, with_flags
 from rl_tui.cli.terminal import err, out, warn, write_data
-from rl_tui.runs.storage.places import Places
-from rl_tui.runs.storage.store import RunStore
+from rl_tui.runs.storage import Places, RunStore
 from rl_tui.views.export import rows_as_csv
 from rl_tui.views.phrases import local_time
 from rl_tui.views.spelling import printable

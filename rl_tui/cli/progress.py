@@ -9,7 +9,7 @@ from rich.text import Text
 
 from rl_tui.cli.terminal import err, warn
 from rl_tui.runs.runner import Listener
-from rl_tui.runs.storage.claim import Progress
+from rl_tui.runs.storage import Progress
 from rl_tui.views.phrases import counts
 
 BAR_WIDTH = 24

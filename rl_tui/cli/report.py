@@ -16,10 +16,7 @@ from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.quantities import check_metric
 from rl_tui.engine.report.summary import RunSummary
-from rl_tui.runs.storage.folder import RunFolder
-from rl_tui.runs.storage.places import Places
-from rl_tui.runs.storage.reading import RunReader, read_runs
-from rl_tui.runs.storage.store import RunStore
+from rl_tui.runs.storage import Places, RunFolder, RunReader, RunStore, read_runs
 from rl_tui.views.export import export
 
 WATCH_SECONDS = 0.5

@@ -10,7 +10,7 @@ from typing import Any
 
 from rl_tui.runs.api import WARNINGS
 from rl_tui.runs.runner import Listener
-from rl_tui.runs.storage.claim import Progress
+from rl_tui.runs.storage import Progress
 from rl_tui.views.phrases import counts
 
 REDRAW_SECONDS = 0.3

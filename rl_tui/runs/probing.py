@@ -9,8 +9,7 @@ import numpy as np
 from rl_tui.engine.config.config import Config, normalise
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import Case, Pool, is_path
-from rl_tui.engine.data.loading import locate
+from rl_tui.engine.data import Case, Pool, is_path, locate
 from rl_tui.engine.data.readers.contents import decode
 from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.probe.labels import labels_by_data, labels_by_options

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from rl_tui.engine.data.account import Account
+from rl_tui.engine.data import Account
 from rl_tui.views.phrases import copies_in_words
 from rl_tui.views.spelling import printable
 

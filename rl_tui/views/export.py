@@ -15,7 +15,7 @@ from rl_tui.engine.core.results import plain
 from rl_tui.engine.probe.answers import Probe
 from rl_tui.engine.report.per_row import COLUMNS
 from rl_tui.engine.report.summary import Row, RunSummary
-from rl_tui.runs.storage.folder import check_replaceable
+from rl_tui.runs.storage import check_replaceable
 from rl_tui.views.figure.options import FigureOptions
 from rl_tui.views.spelling import printable
 

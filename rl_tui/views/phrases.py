@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from rl_tui.runs.storage.claim import Progress
+from rl_tui.runs.storage import Progress
 
 
 def duration(seconds: float) -> str:

@@ -14,8 +14,7 @@ from rl_tui.engine.config.presets import presets
 from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import trying_to, write_atomically
-from rl_tui.engine.data import is_path
-from rl_tui.engine.data.readers import ALL_ENDINGS
+from rl_tui.engine.data import ALL_ENDINGS, is_path
 
 STANDARD_INPUT = Path("/dev/stdin")
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str] | None

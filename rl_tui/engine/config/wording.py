@@ -5,8 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import DATASETS, MODELS, short_name
-from rl_tui.engine.data.features import feature_map
+from rl_tui.engine.data import DATASETS, MODELS, feature_map, short_name
 from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.labels import LABELS

@@ -28,11 +28,11 @@ from rl_tui.engine.data import (
     MODELS,
     PREPROCESSING,
     DataSpec,
+    feature_map,
     is_model,
     is_path,
     takes_dim,
 )
-from rl_tui.engine.data.features import feature_map
 from rl_tui.engine.fits import SOLVERS
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.losses import LOSSES

@@ -8,8 +8,7 @@ from typing import Any
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.quantities import check_metric
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result, Results, plain, revision_of
-from rl_tui.engine.data import data_facts
-from rl_tui.engine.data.features import FEATURES, feature_key
+from rl_tui.engine.data import FEATURES, data_facts, feature_key
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Case, Layout, content_key, group
 from rl_tui.engine.losses import LOSSES

@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.message import Message
 
 from rl_tui.engine.report.summary import RunSummary
-from rl_tui.runs.storage.folder import RunFolder, RunStatus
+from rl_tui.runs.storage import RunFolder, RunStatus
 from rl_tui.tui.browsing.run_table import RunTable
 from rl_tui.tui.plot.captions import run_state
 from rl_tui.tui.plot.pane import PlotPane

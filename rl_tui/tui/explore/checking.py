@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from rl_tui.engine.config.config import Complaint, Config, ConfigError, Table
 from rl_tui.engine.config.fields import applicable
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import is_model
-from rl_tui.engine.data.loading import classes_of, is_quick_to_read, locate
+from rl_tui.engine.data import classes_of, is_model, is_quick_to_read, locate
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.planning.estimate import Estimate, estimate
 from rl_tui.runs.launch import check_can_start
-from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage import Places
 from rl_tui.tui.state.app_state import AppState
 
 

@@ -10,10 +10,17 @@ from textual.widgets import Static
 
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.config.fields import Option
-from rl_tui.engine.data import Callbacks, DataSpec, Folders, is_model
-from rl_tui.engine.data.account import account_of
-from rl_tui.engine.data.loading import classes_of, is_quick_to_read, locate
-from rl_tui.engine.data.names import as_path
+from rl_tui.engine.data import (
+    Callbacks,
+    DataSpec,
+    Folders,
+    account_of,
+    as_path,
+    classes_of,
+    is_model,
+    is_quick_to_read,
+    locate,
+)
 from rl_tui.engine.labels.base import require_classes
 from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.form_options import A_FILE, choices_of

@@ -6,7 +6,7 @@ from textual.widgets import Static
 
 from rl_tui.engine.config.config import Config, Table, quickened
 from rl_tui.engine.config.file import save_config
-from rl_tui.runs.storage.folder import check_replaceable
+from rl_tui.runs.storage import check_replaceable
 from rl_tui.tui.state.app_state import AppState, Origin, read_origin
 from rl_tui.tui.state.draft import Draft
 from rl_tui.tui.state.form_options import A_FILE

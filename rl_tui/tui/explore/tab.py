@@ -17,8 +17,7 @@ from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs.launch import create_run, start_preparing
 from rl_tui.runs.preview import Preview, Previewer
 from rl_tui.runs.refining import Refiner
-from rl_tui.runs.storage.folder import RunStatus
-from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage import Places, RunStatus
 from rl_tui.tui.explore.checking import Checked, check_draft, checked_estimate, problems_of
 from rl_tui.tui.explore.configure import ConfigurePane
 from rl_tui.tui.explore.guide import guide

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from rl_tui.runs.storage.folder import RunStatus
+from rl_tui.runs.storage import RunStatus
 from rl_tui.tui.browsing.browser import RunBrowser
 from rl_tui.tui.state.monitor import Monitor
 from rl_tui.tui.state.run_settings import what_differs

@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from rl_tui.runs.launch import reopen_run
-from rl_tui.runs.storage.folder import RunFolder, RunStatus
+from rl_tui.runs.storage import RunFolder, RunStatus
 from rl_tui.tui.browsing.browser import RunBrowser
 from rl_tui.tui.plot.captions import run_state
 from rl_tui.tui.state.app_state import AppState

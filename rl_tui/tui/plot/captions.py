@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from rl_tui.engine.core import quantities
 from rl_tui.engine.report.verdict import AGREES, DEVIATES
-from rl_tui.runs.storage.folder import RunStatus
+from rl_tui.runs.storage import RunStatus
 from rl_tui.tui.plot.painting import Painting, Sheet
 from rl_tui.tui.toolkit.advice import for_the_form
 from rl_tui.tui.toolkit.keys import key_of

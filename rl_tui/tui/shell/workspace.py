@@ -13,7 +13,7 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.runs.storage.folder import RunStatus
+from rl_tui.runs.storage import RunStatus
 from rl_tui.tui.browsing.browser import RunBrowser
 from rl_tui.tui.explore.tab import Explore
 from rl_tui.tui.history.tab import History

@@ -12,7 +12,7 @@ from rl_tui.engine.config.file import find_config, load_config, read_table, save
 from rl_tui.engine.config.presets import preset_tables, presets
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.files import write_atomically
-from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage import Places
 from rl_tui.tui.state import Start
 from rl_tui.tui.state.draft import Draft
 from rl_tui.tui.state.form_options import OWN_KEYS

@@ -13,9 +13,7 @@ from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Effect, traits_of
 from rl_tui.engine.report.summary import RunSummary
-from rl_tui.runs.storage.folder import RunFolder, RunStatus
-from rl_tui.runs.storage.reading import RunReader, combine
-from rl_tui.runs.storage.store import RunStore
+from rl_tui.runs.storage import RunFolder, RunReader, RunStatus, RunStore, combine
 from rl_tui.tui.state.run_settings import settings_of
 
 BUSY_SECONDS, IDLE_SECONDS = 0.4, 2.0

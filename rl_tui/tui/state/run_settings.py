@@ -9,7 +9,7 @@ from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Effect
 from rl_tui.engine.data import short_name
-from rl_tui.runs.storage.folder import RunFolder, RunStatus
+from rl_tui.runs.storage import RunFolder, RunStatus
 
 Settings = tuple[tuple[str, str], ...]
 LONGEST_LIST = 4
