@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import scipy.io
 
 import rl_tui
+from rl_tui.engine.data.readers.tables import samples
 from rl_tui.views.charts import chart
 from rl_tui.views.probe import answer_lines
 from rl_tui.views.scales import panel_scales
@@ -145,3 +147,10 @@ def test_matlab_s_classes_go_by_their_numbers_too(cli, tmp_path, present):
     scipy.io.savemat(tmp_path / "a.mat", {"X": X, "y": y, "class_names": names})
     ended = cli("theory", "--data", tmp_path / "a.mat", "--classes", "1/2", "--n", 10)
     assert "+1 for ant and −1 for bee" in ended.out
+
+
+def test_a_table_is_parsed_once(cli, tmp_path, monkeypatch):
+    parsed, whole = [], samples._samples
+    monkeypatch.setattr(samples, "_samples", lambda *given: parsed.append(1) or whole(*given))
+    table = shutil.copy(INPUTS / "price.csv", tmp_path)
+    assert cli("probe", table, "--n", 200, "--lam", 1).code == 0 and len(parsed) == 1

@@ -1,6 +1,9 @@
 import csv
+from pathlib import Path
 
 import rl_tui
+from rl_tui.runs.probing import assemble_probe
+from rl_tui.runs.runner import Listener
 from rl_tui.runs.storage.reading import read_runs
 from tests.tui.driver import opened
 
@@ -115,3 +118,17 @@ async def test_a_theory_too_slow_for_the_app_is_prepared_only_when_asked(
         await app.sees(
             "─ gaussian theory +─ ─ resolved-diagonal theory", without="Press p|Preparing"
         )
+
+
+async def test_a_probe_is_the_one_that_python_assembles_and_shows_its_answers(config_file):
+    table = Path(__file__).parents[1] / "inputs" / "separable.npz"
+    async with opened(config_file(f'data = "{table}"\nloss = "hinge"\nalpha = 2\n')) as app:
+        await app.settled()
+        await app.press("P")
+        await app.is_told("This is now a probe")
+        assembled = assemble_probe({"data": str(table)}, Listener())
+        assert rl_tui.Config(**app.explore.app_state.draft.table) == assembled
+        await app.press("r")
+        await app.sees(r"done \d+/\d+", "i answers")
+        await app.press("i")
+        await app.sees("Answers", "0 to 0.043")

@@ -28,7 +28,7 @@ from rl_tui.engine.data.readers.contents import (
     recall,
     remember,
 )
-from rl_tui.engine.data.readers.left_out import HEADINGS_AND_COMMENTS, Reason
+from rl_tui.engine.data.readers.left_out import HEADINGS_AND_COMMENTS, Omission
 from rl_tui.engine.data.spec import UNATTENDED, Callbacks, DataSpec, Folders, Shape
 
 QUICK_FILES, QUICK_BYTES = 200, 60_000_000
@@ -227,7 +227,7 @@ def _with_findings(pool: Pool, contents: Contents) -> Pool:
 def _origin(stored: StoredSamples, contents: Contents) -> str:
     outline = contents.outline
     count = f"{outline.rows:,} {'images' if outline.is_images else 'rows'}"
-    gaps = sum(each.reason is Reason.MISSING_VALUE for each in contents.left_out)
+    gaps = sum(each.reason is Omission.MISSING_VALUE for each in contents.left_out)
     dropped = f"{gaps:,} dropped for missing values" if gaps else ""
     lines = sum(each.reason in HEADINGS_AND_COMMENTS for each in contents.left_out)
     other = f"{lines:,} line{'s' if lines > 1 else ''} of headings or comments" if lines else ""

@@ -1,4 +1,4 @@
-"""Opening, saving and shrinking the session, and its command line."""
+"""Opening, saving and shrinking the session, making it a probe, and its command line."""
 
 from textual.message import Message
 from textual.widget import Widget
@@ -6,10 +6,13 @@ from textual.widgets import Static
 
 from rl_tui.engine.config.config import Config, Table, quickened
 from rl_tui.engine.config.file import save_config
-from rl_tui.runs.storage.folder import check_replaceable
+from rl_tui.runs.probing import assemble_probe
+from rl_tui.runs.runner import Listener
+from rl_tui.runs.storage import check_replaceable
 from rl_tui.tui.state.app_state import AppState, Origin, read_origin
-from rl_tui.tui.state.draft import Draft
+from rl_tui.tui.state.draft import OF_THE_DATA, Draft
 from rl_tui.tui.state.form_options import A_FILE
+from rl_tui.tui.toolkit.advice import for_the_form
 from rl_tui.tui.toolkit.background import errand, flow
 from rl_tui.tui.toolkit.dialogs import Choose, TextPage
 from rl_tui.tui.toolkit.keys import key_of
@@ -93,6 +96,20 @@ class SessionFiles(Widget):
         table = self.app_state.draft.snapshot()
         self.replace(self.app_state.origin, await errand(lambda: quickened(Config(**table)).table))
         tell(self, f"Shrunk to a quick version. {key_of(self, 'undo')} brings back the full size.")
+
+    @flow
+    async def probe(self) -> None:
+        """Of the source being edited, keep the data and how it is read."""
+        draft, folders = self.app_state.draft, self.app_state.start.folders
+        given = {key: draft.given(key, draft.in_scope[0]) for key in ("data", "dim", *OF_THE_DATA)}
+        kept = {key: text for key, text in given.items() if text}
+        tell(self, "Reading the data, to set up its probe…")
+        notices: list[str] = []
+        config = await errand(assemble_probe, kept | folders, Listener(notice=notices.append))
+        table = {key: value for key, value in config.table.items() if key not in folders}
+        self.replace(self.app_state.origin, table)
+        keys = f"{key_of(self, 'run')} runs it, and {key_of(self, 'undo')} brings back what you had"
+        tell(self, " ".join([f"This is now a probe. {keys}.", *map(for_the_form, notices)]))
 
     @flow
     async def show_command(self) -> None:

@@ -17,8 +17,7 @@ from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs.launch import create_run, start_preparing
 from rl_tui.runs.preview import Preview, Previewer
 from rl_tui.runs.refining import Refiner
-from rl_tui.runs.storage.folder import RunStatus
-from rl_tui.runs.storage.places import Places
+from rl_tui.runs.storage import Places, RunStatus
 from rl_tui.tui.explore.checking import Checked, check_draft, checked_estimate, problems_of
 from rl_tui.tui.explore.configure import ConfigurePane
 from rl_tui.tui.explore.guide import guide
@@ -60,10 +59,11 @@ class Explore(Vertical):
         key("add_source", "a", "add_source", "Add a data source"),
         key("remove_source", "d", "remove_source", "Remove the source being edited"),
         key("shrink", "k", "files('quicken')", "Shrink to a quick version"),
+        key("probe", "P", "files('probe')", "Make the session a probe of its data"),
         key("open", "o", "files('open')", "Open a preset or a config file", "open"),
         key("save", "s", "files('save')", "Save the form as TOML", "save"),
         key("command", "c", "files('show_command')", "Show and copy the rl-tui run command"),
-        key("undo", "u", "files('undo')", "Undo the last open, load or shrink"),
+        key("undo", "u", "files('undo')", "Undo the last open, load, shrink or probe"),
         key("zoom", "z", "zoom", "Give the plot the whole width, or not", "zoom"),
     ]
 

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from rl_tui.engine.core import quantities
 from rl_tui.engine.report.verdict import AGREES, DEVIATES
-from rl_tui.runs.storage.folder import RunStatus
+from rl_tui.runs.storage import RunStatus
 from rl_tui.tui.plot.painting import Painting, Sheet
 from rl_tui.tui.toolkit.advice import for_the_form
 from rl_tui.tui.toolkit.keys import key_of
@@ -79,8 +79,8 @@ def readout(node: DOMNode, painting: Painting) -> Content:
 def findings(node: Widget, sheet: Sheet, roomy: bool) -> Content:
     """Each curve's verdict if there is room for them, and else how many there are of each kind."""
     details = key_of(node, "details")
-    more = say(node, (details, KEY), (" details", MUTED))
-    if roomy and 0 < len(sheet.verdicts) <= LISTED_VERDICTS:
+    more = say(node, (details, KEY), (" answers" if sheet.answers else " details", MUTED))
+    if roomy and not sheet.answers and 0 < len(sheet.verdicts) <= LISTED_VERDICTS:
         return Content("\n").join(_verdicts(node, sheet.verdicts))
     parts = []
     for verdict, number in sorted(sheet.tally.items()):
@@ -105,6 +105,7 @@ def report(node: DOMNode, sheet: Sheet) -> Content:
         node, ("None: they need a simulation beside a theory that it should equal.", MUTED)
     )
     sections = {
+        "Answers": [say(node, for_the_form(line.plain)) for line in sheet.answers],
         "Verdicts": _verdicts(node, sheet.verdicts) or [none_yet],
         "Notes": [say(node, for_the_form(note)) for note in sheet.notes],
         "Data": [say(node, line) for line in sheet.data],

@@ -21,7 +21,7 @@ from rl_tui.engine.data.readers.groups import (
     one_group_each,
     repeating_id_notices,
 )
-from rl_tui.engine.data.readers.left_out import LeftOut, Reason
+from rl_tui.engine.data.readers.left_out import LeftOut, Omission
 from rl_tui.engine.data.spec import UNATTENDED, Callbacks
 
 FAR_LARGER = 1e4
@@ -151,7 +151,9 @@ def recall(stored: StoredSamples, folder: Path) -> Contents | None:
     outline = Outline(**noted["outline"] | {"shape": tuple(noted["outline"]["shape"])})
     brightness = Brightness(**noted["brightness"]) if outline.is_images else None
     lists = {key: tuple(value) for key, value in noted.items() if isinstance(value, list)}
-    left_out = tuple(LeftOut(part, Reason[why], detail) for part, why, detail in noted["left_out"])
+    left_out = tuple(
+        LeftOut(part, Omission[why], detail) for part, why, detail in noted["left_out"]
+    )
     rebuilt = {"outline": outline, "brightness": brightness, "left_out": left_out}
     return Contents(**noted | lists | rebuilt)
 

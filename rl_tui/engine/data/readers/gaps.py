@@ -10,7 +10,7 @@ from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.data.cache.digests import blocks
 from rl_tui.engine.data.readers.base import Samples, StoredSamples
 from rl_tui.engine.data.readers.classes import lacks_label
-from rl_tui.engine.data.readers.left_out import LeftOut, Reason
+from rl_tui.engine.data.readers.left_out import LeftOut, Omission
 
 # Dropping this share of the rows, or more, gets a notice.
 LARGE_SHARE = 0.1
@@ -61,7 +61,7 @@ def complete(stored: StoredSamples, samples: Samples) -> Samples:
         warnings=tuple(warnings),
         left_out=(
             *samples.left_out,
-            *(LeftOut.row(_number(samples, row), Reason.MISSING_VALUE) for row in dropped),
+            *(LeftOut.row(_number(samples, row), Omission.MISSING_VALUE) for row in dropped),
         ),
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.data.readers.base import Place, ReadOptions, Samples, StoredSamples, reading
-from rl_tui.engine.data.readers.left_out import LeftOut, Reason
+from rl_tui.engine.data.readers.left_out import LeftOut, Omission
 from rl_tui.engine.data.readers.named_arrays import find_array
 from rl_tui.engine.data.readers.npz import Archive, read_npy
 from rl_tui.engine.data.readers.tables import TYPED_TABLES
@@ -33,7 +33,7 @@ def with_labels_file(stored: StoredSamples, path: Path, options: ReadOptions) ->
             problem = f"{path} holds {len(np.atleast_1d(labels.values)):,} labels"
             problem += f", and {stored.name} has {count:,} samples."
             raise InputError(problem, "labels_file")
-        own = LeftOut(samples.label_origin, Reason.OTHER_LABELS, path.name)
+        own = LeftOut(samples.label_origin, Omission.OTHER_LABELS, path.name)
         places = (place for place in samples.places if place.part != "labels")
         if groups:
             origin = f"{quoted(options.group_column or '')} in {path.name}"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 
-class Reason(Enum):
+class Omission(Enum):
     """Each with its words. The names are stored in the cache."""
 
     TITLE = "a title"
@@ -24,17 +24,17 @@ class Reason(Enum):
 
 
 # The lines of a text table that were never samples.
-HEADINGS_AND_COMMENTS = (Reason.TITLE, Reason.HEADER, Reason.COMMENT, Reason.WORD_COUNTS)
+HEADINGS_AND_COMMENTS = (Omission.TITLE, Omission.HEADER, Omission.COMMENT, Omission.WORD_COUNTS)
 
 
 @dataclass(frozen=True)
 class LeftOut:
     part: str  # a row, a column or an array, as a message names it
-    reason: Reason
+    reason: Omission
     detail: str = ""  # for the gap in the reason's words
 
     @staticmethod
-    def row(number: int, reason: Reason) -> "LeftOut":
+    def row(number: int, reason: Omission) -> "LeftOut":
         return LeftOut(f"row {number}", reason)
 
     @property

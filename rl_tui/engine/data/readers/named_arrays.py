@@ -19,7 +19,7 @@ from rl_tui.engine.data.readers.base import (
 )
 from rl_tui.engine.data.readers.classes import as_text, lacks_label
 from rl_tui.engine.data.readers.groups import ids_repeat
-from rl_tui.engine.data.readers.left_out import LeftOut, Reason
+from rl_tui.engine.data.readers.left_out import LeftOut, Omission
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME
 
 _SAMPLES = ("x", "images", "data", "features", "x_train", "train_images")
@@ -87,7 +87,9 @@ def open_named_arrays(
             as_text(archive.array(classes)) if classes else (),
             places=(Place("samples", f"array {name}"),) if unused else (),
             unused_arrays=unused_arrays,
-            left_out=tuple(LeftOut(f"array {quoted(each)}", Reason.NOT_CHOSEN) for each in unused),
+            left_out=tuple(
+                LeftOut(f"array {quoted(each)}", Omission.NOT_CHOSEN) for each in unused
+            ),
             label_origin=f"array {quoted(labelled)}" if labelled else "",
             label_problem=problem,
             groups=archive.array(grouping) if grouping else None,

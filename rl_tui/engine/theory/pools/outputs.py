@@ -29,7 +29,7 @@ class Forces:
     a: Array
 
 
-class Output(Protocol):
+class RowOutput(Protocol):
     def forces(self, m: Array, V: Array, sigma: Array) -> Forces: ...
 
     def metrics(self, m: Array, V: Array, sigma: Array) -> dict[str, Array]:

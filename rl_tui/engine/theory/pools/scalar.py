@@ -10,7 +10,7 @@ import numpy as np
 from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import LOSSES
-from rl_tui.engine.theory.pools.outputs import Output, SignOutput, TargetOutput
+from rl_tui.engine.theory.pools.outputs import RowOutput, SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
 from rl_tui.engine.theory.pools.scores import scalar_law
 from rl_tui.engine.theory.pools.search import Solved, solve_rows, solve_sparse_rows
@@ -71,7 +71,7 @@ class _Point:
     """One n of one pool, at any λ. Each solution starts the next."""
 
     def __init__(
-        self, rows: WhiteRows, output: Output, s: Array | float, full: bool, l1: float
+        self, rows: WhiteRows, output: RowOutput, s: Array | float, full: bool, l1: float
     ) -> None:
         self.rows, self.output, self.s, self.full, self.l1 = rows, output, s, full, l1
         self._last: Solved | None = None

@@ -19,7 +19,7 @@ from rl_tui.engine.theory.numerics.mixing import (
     follow,
     polished,
 )
-from rl_tui.engine.theory.pools.outputs import LEAST_V, Output
+from rl_tui.engine.theory.pools.outputs import LEAST_V, RowOutput
 from rl_tui.engine.theory.pools.sparse_step import SparseStep
 from rl_tui.engine.theory.pools.steps import DiagonalStep, FullStep, Setting
 from rl_tui.engine.theory.pools.white_rows import WhiteRows, times
@@ -49,7 +49,7 @@ class Solved:
 
 
 def solve_rows(
-    rows: WhiteRows, output: Output, setting: Setting, full: bool, guess: Array | None = None
+    rows: WhiteRows, output: RowOutput, setting: Setting, full: bool, guess: Array | None = None
 ) -> Solved:
     """Where the diagonal form has no solution, this gives the full one."""
     start = partial(_start, rows)
@@ -75,7 +75,7 @@ def solve_rows(
     return Solved(found.x, found.residual, True, totals, step.covariance, reach)
 
 
-def solve_sparse_rows(rows: WhiteRows, output: Output, setting: Setting, l1: float) -> Solved:
+def solve_sparse_rows(rows: WhiteRows, output: RowOutput, setting: Setting, l1: float) -> Solved:
     """From a λ that holds the weights which λ₁ does not yet."""
     step = SparseStep(rows, output, l1)
 

@@ -11,7 +11,7 @@ import numpy as np
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.numerics.mixing import Change
 from rl_tui.engine.theory.numerics.weights import soft_moments
-from rl_tui.engine.theory.pools.outputs import Output
+from rl_tui.engine.theory.pools.outputs import RowOutput
 from rl_tui.engine.theory.pools.steps import Setting, Sites
 from rl_tui.engine.theory.pools.white_rows import Frame, WhiteRows, gram, times, weighed_sums
 
@@ -22,7 +22,7 @@ LEAST_P = 1e-5
 class SparseStep:
     """The rows' columns are the data's own, scaled but not turned: λ₁ depends on the basis."""
 
-    def __init__(self, rows: WhiteRows, output: Output, l1: float) -> None:
+    def __init__(self, rows: WhiteRows, output: RowOutput, l1: float) -> None:
         self.rows, self.output = rows, output
         self._frame, self._count = Frame(rows), int(np.count_nonzero(rows.metric))
         self._l1 = l1 * np.sqrt(rows.metric[: self._count])

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rl_tui.engine.core.linalg import conjugate_gradients
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.numerics.mixing import Change
-from rl_tui.engine.theory.pools.outputs import LEAST_V, Output
+from rl_tui.engine.theory.pools.outputs import LEAST_V, RowOutput
 from rl_tui.engine.theory.pools.white_rows import (
     Frame,
     WhiteRows,
@@ -50,7 +51,7 @@ class Sites:
     t: Array
 
     @classmethod
-    def at(cls, x: Array, output: Output, setting: Setting) -> "Sites":
+    def at(cls, x: Array, output: RowOutput, setting: Setting) -> "Sites":
         s, V, sigma, m = setting.s, np.exp(x[0]), np.exp(x[1]), x[2]
         forces = output.forces(m, V, sigma)
         f, q = forces.f, sigma**2
@@ -81,7 +82,7 @@ class Sites:
 class DiagonalStep:
     """O(Np). Each row solves for its own V and q, since the diagonals hardly feel one row."""
 
-    def __init__(self, rows: WhiteRows, output: Output) -> None:
+    def __init__(self, rows: WhiteRows, output: RowOutput) -> None:
         self.rows, self.output = rows, output
         self._u, self._spread = np.zeros((2, len(rows.metric)))
 
@@ -117,18 +118,16 @@ class DiagonalStep:
         Z, u = self.rows.Z, self._u
         scores = times(Z, u)
         residual = times(Z.T, at.gamma - at.w * scores) - precision * u
-        direction, energy = G * residual, residual @ (G * residual)
-        goal = max(1e-3 * energy, 1e-12 * (at.w @ scores**2))
-        for _ in range(MOST_PASSES):
-            if energy <= goal:
-                break
+
+        def multiply(direction: Array) -> tuple[Array, Array]:
             moved, pushed = times_and_transposed(Z, direction, at.w)
-            pushed += precision * direction
-            length = energy / (direction @ pushed)
+            return moved, pushed + precision * direction
+
+        floor = 1e-12 * (at.w @ scores**2)
+        for length, direction, moved in conjugate_gradients(
+            multiply, lambda r: G * r, residual, share=1e-3, floor=floor, most_steps=MOST_PASSES
+        ):
             u, scores = u + length * direction, scores + length * moved
-            residual = residual - length * pushed
-            before, energy = energy, residual @ (G * residual)
-            direction = G * residual + energy / before * direction
         self._u = u
         return scores
 
@@ -136,7 +135,7 @@ class DiagonalStep:
 class FullStep:
     """O(Np²). Each row gets the V, q and m that the other rows leave it."""
 
-    def __init__(self, rows: WhiteRows, output: Output) -> None:
+    def __init__(self, rows: WhiteRows, output: RowOutput) -> None:
         self.rows, self.output = rows, output
         self._frame = Frame(rows)
 

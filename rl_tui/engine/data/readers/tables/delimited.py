@@ -11,7 +11,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers.base import reading
-from rl_tui.engine.data.readers.left_out import LeftOut, Reason
+from rl_tui.engine.data.readers.left_out import LeftOut, Omission
 from rl_tui.engine.data.readers.tables.cells import is_list, is_number
 from rl_tui.engine.data.readers.tables.headings import Headings, Row
 from rl_tui.engine.data.readers.tables.table import Column, Table
@@ -85,7 +85,7 @@ def _samples(table: Table, rows: Iterator[Row], headings: Headings) -> Iterator[
     table.lines = lines = list[int]()
     for line, cells in rows:
         if headings.is_comment(cells):
-            table.left_out.append(LeftOut.row(line, Reason.COMMENT))
+            table.left_out.append(LeftOut.row(line, Omission.COMMENT))
         elif len(cells) > headings.width:
             problem = f"one value too many: the table has {headings.width} columns"
             table.refuse(line, headings.width + 1, f"{problem}. Mend the row, or remove it")

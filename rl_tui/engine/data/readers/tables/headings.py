@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import mode
 
 from rl_tui.engine.core.errors import InputError, quoted
-from rl_tui.engine.data.readers.left_out import LeftOut, Reason
+from rl_tui.engine.data.readers.left_out import LeftOut, Omission
 from rl_tui.engine.data.readers.tables.cells import (
     INDEX_NAME,
     LABEL_NAME,
@@ -61,8 +61,8 @@ class Headings:
             raise InputError(f"{table.path} holds no rows of numbers below its header.", "data")
         if not self.headers and self._is_header_of_r(above, head):
             self.headers = [["", *map(str.lower, above)]]
-            if table.left_out[-1].reason is Reason.TITLE:
-                table.left_out[-1] = LeftOut.row(line, Reason.HEADER)
+            if table.left_out[-1].reason is Omission.TITLE:
+                table.left_out[-1] = LeftOut.row(line, Omission.HEADER)
         self.width = len(self.headers[-1]) if self.headers else self.width
         self.headers = [cells for cells in self.headers if len(cells) == self.width]
         if len(self.headers) > 1:
@@ -85,19 +85,19 @@ class Headings:
         firsts = {x[0] for _, x in below if x[0].isdigit() or not is_number(x[0])}
         return len(cells) == self.width - 1 > 1 and len(firsts) == len(below)
 
-    def _above_the_samples(self, line: int, cells: list[str]) -> Reason | None:
+    def _above_the_samples(self, line: int, cells: list[str]) -> Omission | None:
         """What this row is, or nothing if it is the first sample."""
         cells, spaced = list(map(str.lower, cells)), self.table.delimiter == " "
         if self.is_word_count(cells):
-            return Reason.WORD_COUNTS
+            return Omission.WORD_COUNTS
         if not ((commented := self.is_comment(cells)) or self._is_heading(line, cells)):
             return None
         # numpy writes a header as a comment.
         cells = cells[1:] if spaced and cells[0] == "#" else [cells[0].lstrip("# "), *cells[1:]]
         if len(cells) == self.width or (len(cells) > self.width and not (spaced or commented)):
             self.headers.append(cells)
-            return Reason.HEADER
-        return Reason.COMMENT if commented else Reason.TITLE
+            return Omission.HEADER
+        return Omission.COMMENT if commented else Omission.TITLE
 
     def _is_heading(self, line: int, cells: list[str]) -> bool:
         row = self._signs(cells)

@@ -6,7 +6,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers.base import ReadOptions
-from rl_tui.engine.data.readers.left_out import Reason
+from rl_tui.engine.data.readers.left_out import Omission
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, counts_up, is_missing
 from rl_tui.engine.data.readers.tables.lists import embedding_of
 from rl_tui.engine.data.readers.tables.table import FEATURE, GROUP, INDEX, LABEL, Column, Table
@@ -21,7 +21,9 @@ def assign_roles(table: Table, options: ReadOptions) -> None:
     """By the user's word, else by the header, else by the cells. The last is announced."""
     _mark_chosen(table, options)
     for column in table.having(FEATURE):
-        column.role = Reason.EMPTY if column.kind == "empty" and not any(column.names) else FEATURE
+        column.role = (
+            Omission.EMPTY if column.kind == "empty" and not any(column.names) else FEATURE
+        )
     leading = next((x for x in table.columns if x.role in (FEATURE, INDEX, GROUP)), None)
     if options.label_column is None:
         _mark_label(table)
@@ -40,8 +42,8 @@ def repeating_ids(table: Table) -> tuple[str, ...]:
 
 
 def _holds_repeating_ids(column: Column) -> bool:
-    is_id = column.role in (INDEX, Reason.ROW_NAMES)
-    is_words = column.role in (Reason.WORDS, Reason.BESIDE_EMBEDDING) and column.kind == "text"
+    is_id = column.role in (INDEX, Omission.ROW_NAMES)
+    is_words = column.role in (Omission.WORDS, Omission.BESIDE_EMBEDDING) and column.kind == "text"
     if not (is_id or is_words) or column.has_fractions or column.kind not in ("number", "text"):
         return False
     cells = ("" if cell is None else str(cell) for cell in column.cells.to_pylist())
@@ -95,13 +97,13 @@ def _judge_by_cells(table: Table, options: ReadOptions) -> None:
     embedding = embedding_of(table, options.array)
     for column in table.having(FEATURE):
         if embedding not in (None, column):
-            column.role = Reason.BESIDE_EMBEDDING
+            column.role = Omission.BESIDE_EMBEDDING
         elif column in repeating and table.having(LABEL):
-            column.role = Reason.WORDS
+            column.role = Omission.WORDS
         elif column in distinct and column not in repeating and N > 3:
-            column.role = Reason.ROW_NAMES if distinct[column] > 1 else Reason.ONE_WORD
+            column.role = Omission.ROW_NAMES if distinct[column] > 1 else Omission.ONE_WORD
         elif column.kind == "other":
-            column.role = Reason.OTHER_TYPE
+            column.role = Omission.OTHER_TYPE
         if left_out := column.left_out:
             table.warn(f"{column.title} is left out ({left_out.why})")
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from rl_tui.engine.core.errors import quoted
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.data.cache.digests import stamp
 from rl_tui.engine.data.readers.base import Outline, Place, ReadOptions, Samples, StoredSamples
 from rl_tui.engine.data.readers.tables.cells import is_missing, is_number, plain
 from rl_tui.engine.data.readers.tables.labels import as_labels, with_groups, with_labels
@@ -21,13 +22,21 @@ PAIR = re.compile(r"(qid|\d+):[-+]?[\d.,]+(e[-+]?\d+)?", re.I)
 SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.I)
 THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
+# A table's shape is known only once it is parsed, so the last one waits here to be read.
+_SURVEYED: dict[object, Samples] = {}
+
 
 def open_table(path: Path, options: ReadOptions, parse: Callable[[Path], Table]) -> StoredSamples:
+    key = stamp([path]), options.key
+
     def read(_: object = None) -> Samples:
-        return _samples(parse(path), options)
+        return _SURVEYED.pop(key, None) or _samples(parse(path), options)
 
     def survey() -> Outline:
-        return Outline.of_loaded(path, read().values.shape, np.dtype(float))
+        samples = read()
+        _SURVEYED.clear()
+        _SURVEYED[key] = samples
+        return Outline.of_loaded(path, samples.values.shape, np.dtype(float))
 
     return StoredSamples(str(path), path.name, (path,), survey, read, options.key)
 

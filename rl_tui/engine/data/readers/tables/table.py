@@ -11,19 +11,19 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted, unknown
 from rl_tui.engine.data.readers.base import one_line
-from rl_tui.engine.data.readers.left_out import LeftOut, Reason
+from rl_tui.engine.data.readers.left_out import LeftOut, Omission
 from rl_tui.engine.data.readers.tables.cells import is_list, is_missing, numbers
 
 
 class Use(Enum):
-    """What a column is read as. One that is left out has a `Reason` for its role instead."""
+    """What a column is read as. One that is left out has a `Omission` for its role instead."""
 
     FEATURE = auto()
     LABEL = auto()
     GROUP = auto()
 
 
-FEATURE, LABEL, GROUP, INDEX = Use.FEATURE, Use.LABEL, Use.GROUP, Reason.INDEX
+FEATURE, LABEL, GROUP, INDEX = Use.FEATURE, Use.LABEL, Use.GROUP, Omission.INDEX
 Kind = Literal["number", "text", "list", "empty", "other"]
 
 
@@ -32,8 +32,8 @@ class Column:
         """`at` counts from 1, and `cells` is an Arrow array. Text is judged by what it says."""
         self.at, self.names, self.cells, self.kind = at, names, cells, kind
         self.title = f"column {at}" + next((f" ({quoted(name)})" for name in names if name), "")
-        self.role: Use | Reason = FEATURE
-        self.usual_role: Use | Reason = FEATURE  # by the custom of its format
+        self.role: Use | Omission = FEATURE
+        self.usual_role: Use | Omission = FEATURE  # by the custom of its format
         self.type_name = ""  # for messages, if its kind is "other"
         self.typed: Any = None  # the cells as stored, in a format that gives their type
         self.values = numbers(cells) if kind in ("number", "text") else np.zeros(0)
@@ -62,7 +62,7 @@ class Table:
     warnings: list[str] = field(default_factory=list)
     delimiter: str = ""
 
-    def having(self, role: Use | Reason) -> list[Column]:
+    def having(self, role: Use | Omission) -> list[Column]:
         return [column for column in self.columns if column.role == role]
 
     def warn(self, doubt: str) -> None:
