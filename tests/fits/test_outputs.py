@@ -75,7 +75,7 @@ def test_the_gap_bounds_what_a_wrong_fit_loses(loss):
     [best], draw, own = (
         fit_requests(X, Y, [request], output="classes"),
         Draw(X, np.ones(100)),
-        OUTPUT_LOSSES[loss],
+        OUTPUT_LOSSES[loss](),
     )
 
     def objective(fit):

@@ -3,7 +3,7 @@
 import math
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -14,9 +14,11 @@ from numpy.typing import ArrayLike
 from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.types import Array, Bias, Output
+from rl_tui.engine.fits.base import Solver
 from rl_tui.engine.fits.draw import Draw
 from rl_tui.engine.fits.result import Fit, Request, as_numbers
 from rl_tui.engine.fits.solvers import SOLVERS, check_solver
+from rl_tui.engine.fits.weights import WeightedSamples, checked_weights
 from rl_tui.engine.losses import LOSSES, Loss
 from rl_tui.engine.losses.own import admit
 
@@ -51,13 +53,22 @@ def fit_requests(
     solver: str = "auto",
     weights: ArrayLike | None = None,
 ) -> list[Fit]:
-    """Fit each request to the same samples, sharing work among them."""
+    """Fit each request to the same samples, sharing work among them.
+
+    With `weights`, the loss of row i counts c_i ≥ 0 times.
+    """
     chosen, output = SOLVERS.find(solver), Output(output)
     checked = [checked_request(each, solver, output, weights is not None) for each in requests]
     samples = _samples(X)
+    targets = _targets(y, len(samples), output)
+    # An overflow on the way is harmless: the certificate judges the result.
     with np.errstate(all="ignore"):
-        draw = Draw(samples, _targets(y, len(samples), output), output)
-    return _each(draw, chosen.fitter(draw), checked)
+        if weights is None:
+            return _each(chosen, Draw(samples, targets, output), checked)
+        c = checked_weights(weights, len(samples), "weights")
+        weighted = WeightedSamples(samples, targets, c, output)
+        fits = _each(chosen, weighted.draw, map(weighted.request, checked))
+        return [weighted.of_all_rows(each) for each in fits]
 
 
 fit_draw = partial(fit_requests, output=Output.SIGN)
@@ -65,16 +76,14 @@ fit_classes = partial(fit_requests, output=Output.CLASSES)
 fit_numbers = partial(fit_requests, output=Output.NUMBER)
 
 
-def _each(draw: Draw, fitter: Callable[[Request], Fit], requests: Iterable[Request]) -> list[Fit]:
-    fits = []
+def _each(solver: Solver, draw: Draw, requests: Iterable[Request]) -> list[Fit]:
+    fitter, fits = solver.fitter(draw), []
     for request in requests:
         start = time.perf_counter()
         try:
-            # An overflow on the way is harmless: the certificate judges the result.
-            with np.errstate(all="ignore"):
-                if not request.l1 and draw.loses_directions(request.lam):
-                    raise ArithmeticError(FAR_SCALES)
-                result = fitter(request)
+            if not request.l1 and draw.loses_directions(request.lam):
+                raise ArithmeticError(FAR_SCALES)
+            result = fitter(request)
         except (ArithmeticError, ValueError) as error:  # LinAlgError is a ValueError
             result = _failed(draw, f"the solver failed: {error}")
         fits.append(replace(result, seconds=time.perf_counter() - start))

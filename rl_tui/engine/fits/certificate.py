@@ -11,7 +11,8 @@ from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.linalg.problem import into_domain, rms
 from rl_tui.engine.fits.outputs.losses import OUTPUT_LOSSES
 from rl_tui.engine.fits.result import Fit, Request
-from rl_tui.engine.losses import LOSSES, Loss
+from rl_tui.engine.losses import Loss
+from rl_tui.engine.losses.weighted import weights_of
 
 GAP = 1e-6
 RESIDUAL = 1e-6
@@ -74,7 +75,7 @@ def certify(draw: Draw, request: Request, candidate: Candidate, Y: Array | None 
 
 
 def _margin_terms(draw: Draw, request: Request, candidate: Candidate) -> _LossTerms:
-    loss, h = LOSSES[request.loss], draw.margins(candidate)
+    loss, h = draw.loss(request.loss), draw.margins(candidate)
     values, a = loss.value(h), into_domain(loss, candidate.a)
     if request.learns_bias:
         a = balance(a, draw.y)
@@ -89,7 +90,8 @@ def _margin_terms(draw: Draw, request: Request, candidate: Candidate) -> _LossTe
 
 
 def _output_terms(draw: Draw, request: Request, candidate: Candidate, Y: Array) -> _LossTerms:
-    loss, scores = OUTPUT_LOSSES[request.loss], draw.rows @ candidate.theta + candidate.bias
+    loss = OUTPUT_LOSSES[request.loss](draw.weights)
+    scores = draw.rows @ candidate.theta + candidate.bias
     values = loss.values(scores, Y)
     A = loss.balanced(candidate.a, Y) if request.learns_bias else candidate.a
     return _LossTerms(
@@ -120,12 +122,13 @@ def why_uncertified(gap: float, residual: float) -> str:
 def errors(loss: Loss, h: Array, a: Array) -> NDArray[np.bool_]:
     """Which margins are 0 or less. On a jump at 0, h is rounding and the multiplier decides."""
     jump = loss.anatomy.jump_at_zero
-    return (h <= 0) | (a > 1e-9 - jump.right) if jump else h <= 0
+    return (h <= 0) | (a / weights_of(loss) > 1e-9 - jump.right) if jump else h <= 0
 
 
 def class_errors(scores: Array, Y: Array) -> NDArray[np.bool_]:
     """Which rows score another class at least as high as their own."""
-    return np.where(Y == 1, -np.inf, scores).max(axis=1) >= np.sum(scores * Y, axis=1)
+    own = np.sum(np.where(Y == 0, 0.0, scores) * Y, axis=1)  # an absent class scores −∞
+    return np.where(Y == 1, -np.inf, scores).max(axis=1) >= own
 
 
 def balance(a: Array, y: Array) -> Array:

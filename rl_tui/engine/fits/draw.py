@@ -11,6 +11,8 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.rank import NEGLIGIBLE, rank_of, rounding, unit_columns
 from rl_tui.engine.core.types import Array, Output
 from rl_tui.engine.fits.linalg.rows import SignedRows
+from rl_tui.engine.losses import LOSSES, Loss
+from rl_tui.engine.losses.weighted import weighted
 
 # In the draw's units, λ is held within these limits, so that no square leaves the floats' range.
 SMALLEST_LAM, LARGEST_LAM = 1e-100, 1e100
@@ -35,18 +37,19 @@ class Candidate:
 class Draw:
     """The rows y_i x_i/(√p scale), of mean squared norm 1: no solver sees the scale of X.
 
-    `targets` are the labels as given. Unless they are signs, `y` is all +1.
+    `targets` are the labels as given. Unless they are signs, `y` is all +1. The rows'
+    `weights`, if they differ, are above 0 and of mean 1.
     """
 
-    def __init__(self, X: Array, targets: Array, output: Output = Output.SIGN) -> None:
+    def __init__(
+        self, X: Array, targets: Array, output: Output = Output.SIGN, weights: Array | None = None
+    ) -> None:
         self.n, self.p = X.shape
-        self.targets, self.output = targets, output
+        self.targets, self.output, self.weights = targets, output, weights
         self.y = targets if output == Output.SIGN else np.ones(self.n)
         squares, peak = np.einsum("ij,ij->i", X, X), 1.0
         if not 1e-200 < squares.sum() < 1e200:
-            if not np.isfinite(X).all():
-                row, column = np.argwhere(~np.isfinite(X))[0]
-                raise InputError(f"must be finite, but X[{row}, {column}] is {X[row, column]}", "X")
+            check_finite(X)
             peak = float(np.abs(X).max()) or 1.0
             X = X / peak
             squares = np.einsum("ij,ij->i", X, X)
@@ -71,6 +74,10 @@ class Draw:
     def _units_lower_rank(self) -> bool:
         return self.has_far_scales and rank_of(unit_columns(self.rows.X)) > rank_of(self.rows.X)
 
+    def loss(self, name: str) -> Loss:
+        """The loss of the margins, with each row's weight in it."""
+        return weighted(LOSSES[name], self.weights)
+
     def lam(self, lam: float) -> float:
         """The user's λ in these units."""
         return lam and min(max(lam / self.scale / self.scale, SMALLEST_LAM), LARGEST_LAM)
@@ -83,3 +90,9 @@ class Draw:
 
     def margins(self, candidate: Candidate) -> Array:
         return self.rows @ candidate.theta + candidate.bias * self.y
+
+
+def check_finite(X: Array) -> None:
+    if not np.isfinite(X).all():
+        row, column = np.argwhere(~np.isfinite(X))[0]
+        raise InputError(f"must be finite, but X[{row}, {column}] is {X[row, column]}", "X")

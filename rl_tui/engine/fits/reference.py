@@ -13,7 +13,7 @@ from rl_tui.engine.fits.base import Solver
 from rl_tui.engine.fits.certificate import certify
 from rl_tui.engine.fits.draw import Candidate, Draw
 from rl_tui.engine.fits.result import Fit, Request
-from rl_tui.engine.losses import LOSSES, Loss
+from rl_tui.engine.losses import Loss
 
 REFERENCE_LOSSES = ("square", "logistic", "hinge")
 TOLERANCE, MAX_PASSES = 1e-5, 10_000
@@ -122,7 +122,7 @@ def _samples(draw: Draw) -> Array:
 
 def with_multipliers(draw: Draw, request: Request, theta: Array, bias: float) -> Candidate:
     """Find the multipliers that best support a θ from a solver that gives none."""
-    loss, lam = LOSSES[request.loss], draw.lam(request.lam)
+    loss, lam = draw.loss(request.loss), draw.lam(request.lam)
     h = draw.rows @ theta + bias * draw.y
     a = -loss.slope(h)
     # On a jump of ℓ′, and where ℓ′ is mostly rounding, stationarity has to decide them.

@@ -27,6 +27,7 @@ class Auto(Solver):
     summary = "our certified solvers"
     outputs = tuple(Output)
     takes_l1 = True
+    takes_weights = True
 
     def why_not(self, loss: Loss) -> str | None:
         return None

@@ -77,6 +77,11 @@ class Loss(Part, ABC):
         """The loss of an exact fit."""
         return 0.0 - float(self.conjugate(np.zeros(1))[0])
 
+    @property
+    def multiplier_bounds(self) -> tuple[Array | float, Array | float]:
+        """The least and the greatest −ℓ′, between which the dual is finite."""
+        return self.anatomy.least_pull, self.anatomy.greatest_pull
+
     @cached_property
     def anatomy(self) -> Anatomy:
         return find_anatomy(self.slope, self.curvature, self._kink_margins())

@@ -13,6 +13,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.linalg.problem import Problem, Solution
+from rl_tui.engine.losses.weighted import weights_of
 
 Mask = NDArray[np.bool_]
 
@@ -28,11 +29,12 @@ def active_set(problem: Problem, float32: Float32Rows, a: Array, near: Mask) -> 
     """
     (n, p), lam = problem.rows.shape, float(problem.penalty[0])
     a, near, box = a.copy(), near.copy(), None
-    free = (a > 0) & (a < 1)
+    c = np.broadcast_to(weights_of(problem.loss), n)
+    free = (a > 0) & (a < c)
     for _ in range(ROUNDS):
         u = a @ problem.rows / lam
         shortfall = 1 - problem.margins(u)
-        violated = np.abs(np.where(free, shortfall, 0) + _against(a, shortfall)) > TOLERANCE
+        violated = np.abs(np.where(free, shortfall, 0) + _against(a, c, shortfall)) > TOLERANCE
         if not violated.any():
             return Solution(u, a)
         if box is None or (violated & ~near).any():
@@ -42,19 +44,19 @@ def active_set(problem: Problem, float32: Float32Rows, a: Array, near: Mask) -> 
             whole = near.sum() == n
             kernel = float32.kernel if whole else gram(float32.rows[near].T)
             box = _Box(kernel, p, box.factors if box else 0)
-        if (solved := box.solve(a[near], free[near], lam * shortfall[near])) is None:
+        if (solved := box.solve(a[near], c[near], free[near], lam * shortfall[near])) is None:
             return None
         a[near], free[near] = solved
     return None
 
 
-def _against(a: Array, gradient: Array) -> Array:
+def _against(a: Array, c: Array, gradient: Array) -> Array:
     """The part of the dual's gradient that pushes a multiplier off its bound."""
-    return np.where(a == 0, np.maximum(gradient, 0), np.where(a == 1, np.minimum(gradient, 0), 0))
+    return np.where(a == 0, np.maximum(gradient, 0), np.where(a == c, np.minimum(gradient, 0), 0))
 
 
 class _Box:
-    """Maximises gradient·d − dᵀ kernel d/2, with a + d between 0 and 1."""
+    """Maximises gradient·d − dᵀ kernel d/2, with a + d between 0 and the rows' weights c."""
 
     def __init__(self, lower: Matrix, p: int, factors: int) -> None:
         self._kernel = lower + lower.T
@@ -62,16 +64,16 @@ class _Box:
         self._most_free, self.factors = FULLEST_MARGIN * p, factors
         self._factored: tuple[Mask, Cholesky] | None = None
 
-    def solve(self, a: Array, free: Mask, gradient: Array) -> tuple[Array, Mask] | None:
+    def solve(self, a: Array, c: Array, free: Mask, gradient: Array) -> tuple[Array, Mask] | None:
         new, free = a.copy(), free.copy()
         while self.factors < MOST_FACTORS and free.sum() <= self._most_free:
             if free.any():
                 new[free] += self._factor(free).solve(self._left(gradient, new - a)[free])
-            leaving = free & ((new <= 0) | (new >= 1))
-            joining = ~free & (_against(new, self._left(gradient, new - a)) != 0)
+            leaving = free & ((new <= 0) | (new >= c))
+            joining = ~free & (_against(new, c, self._left(gradient, new - a)) != 0)
             if not (leaving.any() or joining.any()):
                 return new, free
-            new, free = np.clip(new, 0, 1), free ^ (leaving | joining)
+            new, free = np.clip(new, 0, c), free ^ (leaving | joining)
             self.factors += not free.any()  # so that no cycle is free of charge
         return None
 

@@ -10,6 +10,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.linalg.problem import Problem, rms
+from rl_tui.engine.losses.weighted import weights_of
 
 ROUNDS, STEPS = 30, 10
 RELAXATION = 1.8
@@ -17,22 +18,23 @@ RELAXATION = 1.8
 
 @dataclass(frozen=True, eq=False)
 class RoughFit:
-    """As in the theory, h = prox(ω) and a = (h − ω)/V: the margin holds those in 1 − V < ω < 1."""
+    """As in the theory, h = prox(ω) and a = (h − ω)/V. On the margin, 1 − cV < ω < 1."""
 
     u: Array
     omega: Array
     V: float
+    c: Array | float  # the rows' weights
     # How many samples changed sides in the last round.
     side_changes: int
 
     @property
     def distance(self) -> Array:
         """How far each sample is from the margin; negative on it."""
-        return np.maximum(self.omega - 1, 1 - self.V - self.omega)
+        return np.maximum(self.omega - 1, 1 - self.c * self.V - self.omega)
 
     @property
     def a(self) -> Array:
-        return np.clip((1 - self.omega) / self.V, 0, 1)
+        return np.clip((1 - self.omega) / self.V, 0, self.c)
 
     @property
     def doubtful(self) -> int:
@@ -48,7 +50,7 @@ class RoughFit:
 
 def admm(problem: Problem, float32: Float32Rows) -> RoughFit:
     """Alternate between the loss's prox and a ridge regression, until few samples change sides."""
-    prox, V = problem.loss.prox, 1.5
+    prox, c, V = problem.loss.prox, weights_of(problem.loss), 1.5
     solve = _ridge(problem, float32, V)
     u, h = np.zeros_like(problem.penalty), problem.offset
     omega, sides = h, np.zeros(len(h), int)
@@ -59,7 +61,7 @@ def admm(problem: Problem, float32: Float32Rows) -> RoughFit:
             du = solve(float32.force(2 * z - omega - h) - V * problem.penalty * u)
             u, h = u + du, h + float32.margins(du)
             omega = omega + RELAXATION * (h - z)
-        before, sides = sides, np.digitize(omega, [1 - V, 1])
+        before, sides = sides, (omega >= 1 - c * V).astype(int) + (omega >= 1)
         side_changes = int(np.sum(sides != before))
         # It converges fastest where h and V a vary alike. On separable data that is V ~ 1/λ.
         z = prox(omega, V)
@@ -69,7 +71,7 @@ def admm(problem: Problem, float32: Float32Rows) -> RoughFit:
             solve = _ridge(problem, float32, V)
         elif side_changes <= 2 + 0.03 * np.sum(sides == 1):
             break
-    return RoughFit(u, omega, V, side_changes)
+    return RoughFit(u, omega, V, c, side_changes)
 
 
 def _ridge(problem: Problem, float32: Float32Rows, V: float) -> Callable[[Array], Array]:

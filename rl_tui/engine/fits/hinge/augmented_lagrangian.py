@@ -23,7 +23,7 @@ class Envelope(Loss):
 
     def __init__(self, loss: Loss, V: float) -> None:
         self.loss, self.V = loss, V
-        # Newton's method asks only whether there are kinks, where ℓ is least, and ℓ′'s range.
+        # Newton's method asks only whether there are kinks, and where ℓ is least.
         self.anatomy = loss.anatomy
         self._last = np.zeros(0), np.zeros(0)
 
@@ -42,6 +42,10 @@ class Envelope(Loss):
 
     def conjugate(self, a: Array) -> Array:
         return self.loss.conjugate(a) + self.V * a**2 / 2
+
+    @property
+    def multiplier_bounds(self) -> tuple[Array | float, Array | float]:
+        return self.loss.multiplier_bounds
 
     def _prox(self, h: Array) -> Array:
         """Newton's method asks for the slope and the curvature at the same margins."""

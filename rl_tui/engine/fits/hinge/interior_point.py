@@ -1,7 +1,8 @@
 """Mehrotra's primal-dual interior-point method for the hinge loss.
 
-The problem is  min Σ ξ_i + penalty  subject to  s = h + ξ − 1 ≥ 0 and ξ ≥ 0,  with multipliers
-a for s and ν = 1 − a for ξ. All four are stored, so that none is lost to cancellation.
+The problem is  min Σ c_i ξ_i + penalty  subject to  s = h + ξ − 1 ≥ 0 and ξ ≥ 0,  with
+multipliers a for s and ν = c − a for ξ. All four are stored, so that none is
+lost to cancellation.
 """
 
 from collections.abc import Callable
@@ -12,6 +13,7 @@ import numpy as np
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram
 from rl_tui.engine.fits.linalg.problem import Problem, Solution, rms
+from rl_tui.engine.losses.weighted import weights_of
 
 TOLERANCE = 1e-9
 CORRECTORS = 2
@@ -62,7 +64,7 @@ def interior_point(
     max_steps: int = 150,
 ) -> Solution:
     """The best iterate found, judged by relative residuals, so that a tiny λ still counts."""
-    point = start or _cold_start(problem)
+    point, c = start or _cold_start(problem), weights_of(problem.loss)
     squared_norms = np.einsum("ij,ij->i", problem.rows[:], problem.rows[:]) + 1e-30
     inverse_penalty = problem.inverse_penalty
     # At large λ the margins differ by only about 1/λ, and must be resolved on that scale.
@@ -72,7 +74,7 @@ def interior_point(
         (s, xi), (a, nu) = point.slack, point.dual
         imbalance = problem.imbalance(point.u, a)
         infeasibility = problem.margins(point.u) + xi - 1 - s
-        undecided = rms(np.minimum(s / spread, a / a.max())) + rms(np.minimum(xi / spread, nu))
+        undecided = rms(np.minimum(s / spread, a / a.max())) + rms(np.minimum(xi / spread, nu / c))
         relative = np.linalg.norm(imbalance) / np.sqrt(a**2 @ squared_norms)
         # The gap divides the imbalance by λ: where λ is tiny, it must fall to rounding.
         urgent = 1e4 * min(float(relative), float(inverse_penalty @ imbalance**2) / len(a))
@@ -94,7 +96,8 @@ def interior_point(
 def _cold_start(problem: Problem) -> PrimalDual:
     beyond = problem.offset - 1
     slack = max(1.0, np.abs(beyond).max()) + np.maximum([beyond, -beyond], 0)
-    return PrimalDual(np.zeros(problem.rows.shape[1]), slack, slack[::-1] / slack.sum(axis=0))
+    dual = weights_of(problem.loss) * slack[::-1] / slack.sum(axis=0)
+    return PrimalDual(np.zeros(problem.rows.shape[1]), slack, dual)
 
 
 def _step(

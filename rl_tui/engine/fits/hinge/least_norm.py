@@ -12,6 +12,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.hinge.interior_point import interior_point
 from rl_tui.engine.fits.linalg.dense import gram
 from rl_tui.engine.fits.linalg.problem import Problem, Solution
+from rl_tui.engine.losses.weighted import unweighted, weights_of
 
 # A direction is free if the margin's samples stiffen it by less than this share of their total.
 SLACK = 1e-13
@@ -22,7 +23,7 @@ def is_settled(problem: Problem, solution: Solution) -> bool:
     if not 0 < problem.penalty[0] < 1e-3:
         return True
     u, a = solution.u, solution.a
-    gap = float(np.minimum(a, 1 - a) @ np.abs(problem.margins(u) - 1))
+    gap = float(np.minimum(a, weights_of(problem.loss) - a) @ np.abs(problem.margins(u) - 1))
     gap = max(gap, 1e-16 * float(a.sum())) + float(
         problem.inverse_penalty @ problem.imbalance(u, a) ** 2
     )
@@ -47,7 +48,7 @@ def least_norm(problem: Problem, solution: Solution) -> Solution:
     is_free = stiffness <= tolerance
     free, held = directions[:, is_free], directions[:, ~is_free]
     # If the loss slopes along the free directions, the penalty is what holds θ there.
-    a = np.where(on_margin, a, beyond < 0)
+    a = np.where(on_margin, a, weights_of(problem.loss) * (beyond < 0))
     slope = np.where(on_margin, 0.0, a) @ problem.rows @ free
     if not free.size or np.linalg.norm(slope) > 1e-9 * np.sqrt(problem.rows.shape[0]):
         return solution
@@ -70,11 +71,11 @@ def _along_face(problem: Problem, u: Array, free: Array, beyond: Array) -> Solut
     if np.all(clearance >= 0):
         return Solution(du, da)
     rows, shrink = (problem.rows @ free)[off] * side[off, None], 1e-15 / penalty.max()
-    hard = interior_point(Problem(problem.loss, rows, 1 + clearance, shrink * roots**2))
+    hard = interior_point(Problem(unweighted(problem.loss), rows, 1 + clearance, shrink * roots**2))
     da[off] = side[off] * hard.a / shrink
     return Solution(du + free @ hard.u, da)
 
 
 def _on_margin(problem: Problem, solution: Solution) -> NDArray[np.bool_]:
-    a = solution.a
-    return np.abs(problem.margins(solution.u) - 1) < np.minimum(a / a.max(), 1 - a)
+    a, c = solution.a, weights_of(problem.loss)
+    return np.abs(problem.margins(solution.u) - 1) < np.minimum(a / a.max(), 1 - a / c)

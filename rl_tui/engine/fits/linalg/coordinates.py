@@ -13,7 +13,6 @@ from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.linalg.problem import Problem, Solution
 from rl_tui.engine.fits.linalg.rows import Rows, dense_copy
 from rl_tui.engine.fits.result import Request
-from rl_tui.engine.losses import LOSSES
 
 
 class Coordinates(ABC):
@@ -40,7 +39,7 @@ class Coordinates(ABC):
 
     def problem(self, request: Request, lam: float) -> Problem:
         offset = request.fixed_bias * self.draw.y
-        return Problem(LOSSES[request.loss], self.rows, offset, lam * self.metric)
+        return Problem(self.draw.loss(request.loss), self.rows, offset, lam * self.metric)
 
     def candidate(self, request: Request, lam: float, solution: Solution) -> Candidate:
         theta, learned = self.theta_and_bias(solution.u)

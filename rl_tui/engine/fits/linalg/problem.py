@@ -48,4 +48,4 @@ def rms(values: Array) -> float:
 
 def into_domain(loss: Loss, a: Array) -> Array:
     """Clip multipliers to the values that −ℓ′ takes, where the dual is finite."""
-    return np.clip(a, loss.anatomy.least_pull, loss.anatomy.greatest_pull)
+    return np.clip(a, *loss.multiplier_bounds)

@@ -12,7 +12,7 @@ from rl_tui.engine.fits.draw import HUGE_LAM, SLIGHT_LAM, Candidate, Draw
 from rl_tui.engine.fits.linalg.coordinates import Coordinates, Plain, Spanned, Whitened
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram
 from rl_tui.engine.fits.linalg.problem import Solution
-from rl_tui.engine.fits.outputs.losses import OUTPUT_LOSSES
+from rl_tui.engine.fits.outputs.losses import OUTPUT_LOSSES, OutputLoss
 from rl_tui.engine.fits.outputs.softmax import careful_softmax, quick_softmax
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.sparse.fitter import SparseFitter
@@ -45,9 +45,9 @@ class OutputFitter:
 
     def numbers(self, request: Request) -> Fit:
         """The certificate is for the targets in units of their own spread."""
-        y = self.draw.targets
-        centre = float(y.mean()) if request.learns_bias else request.fixed_bias
-        unit = float(np.sqrt(np.mean((y - centre) ** 2))) or 1.0
+        y, c = self.draw.targets, self.draw.weights
+        centre = float(np.average(y, weights=c)) if request.learns_bias else request.fixed_bias
+        unit = float(np.sqrt(np.average((y - centre) ** 2, weights=c))) or 1.0
         if request.l1:  # (y − ŷ)²/2 is the square loss of the margin ŷ + 1 − y
             scaled = Request(
                 "square", request.lam, "learned" if request.learns_bias else None, request.l1 / unit
@@ -77,7 +77,9 @@ class OutputFitter:
             self._plain = {learned: Plain(self.draw, learned)}
         plain = self._plain[learned]
         try:
-            solution = quick_softmax(plain.rows, plain.float32(), lam * plain.metric, Y)
+            solution = quick_softmax(
+                plain.rows, plain.float32(), lam * plain.metric, Y, self.draw.weights
+            )
         except np.linalg.LinAlgError:
             return None
         if solution is None:
@@ -89,14 +91,14 @@ class OutputFitter:
 
     def _solve(self, kind: type[Coordinates], Y: Array, request: Request) -> Fit:
         coordinates, rows, rows_gram = self._coordinates(kind, request.learns_bias)
-        loss = OUTPUT_LOSSES[request.loss]
+        loss = OUTPUT_LOSSES[request.loss](self.draw.weights)
         solve = _ridge if request.loss == "square" else careful_softmax
         lam = max(self.draw.lam(request.lam), coordinates.vanishing_lam)
         if not rows.size:  # X = 0
             zeros = np.zeros((self.draw.p, Y.shape[1]))
             candidate = Candidate(zeros, 0.0, loss.forces(0 * Y, Y), lam)
         else:
-            solution = solve(rows, rows_gram, lam * coordinates.metric, Y)
+            solution = solve(loss, rows, rows_gram, lam * coordinates.metric, Y)
             theta, bias = coordinates.theta_and_bias(solution.u)
             candidate = Candidate(theta, bias, solution.a, lam)
         fit = certify(self.draw, request, candidate, Y)
@@ -110,22 +112,26 @@ class OutputFitter:
             held = self._held = None  # or two would be held at once
             coordinates = kind(self.draw, learns_bias)
             rows = coordinates.rows[:]
-            held = self._held = coordinates, rows, gram(rows) if rows.size else rows
+            held = self._held = (
+                coordinates,
+                rows,
+                gram(rows, self.draw.weights) if rows.size else rows,
+            )
         return held
 
 
-def _ridge(rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) -> Solution:
+def _ridge(loss: OutputLoss, rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) -> Solution:
     """The square loss: one Cholesky factor for all outputs, and refinement.
 
     The residuals are updated, not recomputed, so that they stay stationary at vanishing λ.
     """
     factor = Cholesky(rows_gram, penalty).factor
-    u, A = np.zeros((len(penalty), Y.shape[1])), Y.copy()
+    u, A = np.zeros((len(penalty), Y.shape[1])), loss.c * Y
     for _ in range(REFINEMENTS):
         imbalance = rows.T @ A - penalty[:, None] * u
         if np.linalg.norm(imbalance) <= 1e-13 * np.linalg.norm(A):
             break
         du = scipy.linalg.cho_solve((factor, True), imbalance, check_finite=False)
         u += du
-        A -= rows @ du
+        A -= loss.c * (rows @ du)
     return Solution(u, A)

@@ -8,6 +8,11 @@ from rl_tui.engine.core.types import Array
 
 
 class OutputLoss(ABC):
+    """Row i counts c_i times. The weights are above 0, and of mean 1."""
+
+    def __init__(self, weights: Array | None = None) -> None:
+        self.c: Array | float = 1.0 if weights is None else weights[:, None]
+
     @abstractmethod
     def values(self, scores: Array, Y: Array) -> Array:
         """Each sample's loss."""
@@ -27,29 +32,27 @@ class OutputLoss(ABC):
 
 class Squares(OutputLoss):
     def values(self, scores: Array, Y: Array) -> Array:
-        return np.sum((Y - scores) ** 2, axis=1) / 2
+        return np.sum(self.c * (Y - scores) ** 2, axis=1) / 2
 
     def forces(self, scores: Array, Y: Array) -> Array:
-        return Y - scores
+        return self.c * (Y - scores)
 
     def balanced(self, A: Array, Y: Array) -> Array:
-        return A - A.mean(axis=0)
+        return A - self.c * A.mean(axis=0)
 
     def fenchel_gap(self, scores: Array, Y: Array, A: Array) -> float:
-        return float(np.sum((Y - scores - A) ** 2) / 2)
+        return float(np.sum(self.c * (Y - scores - A / self.c) ** 2) / 2)
 
 
 class CrossEntropy(OutputLoss):
     """The targets are one-hot. Chances near 1 are handled through their small complements."""
 
     def values(self, scores: Array, Y: Array) -> Array:
-        leads = scores - np.sum(scores * Y, axis=1, keepdims=True)
-        top = leads.max(axis=1)
-        return top + np.log1p(np.sum(np.exp(leads - top[:, None]) * (1 - Y), 1) + np.expm1(-top))
+        return np.ravel(self.c) * _surprise(scores, Y)
 
     def forces(self, scores: Array, Y: Array) -> Array:
         wrong = chances(scores) * (1 - Y)
-        return Y * wrong.sum(axis=1, keepdims=True) - wrong
+        return self.c * (Y * wrong.sum(axis=1, keepdims=True) - wrong)
 
     def balanced(self, A: Array, Y: Array) -> Array:
         """Shrink each class's rows, so that the chance that flows into a class flows out too."""
@@ -61,14 +64,21 @@ class CrossEntropy(OutputLoss):
 
     def fenchel_gap(self, scores: Array, Y: Array, A: Array) -> float:
         """The divergence of the chances that A implies from those of the scores."""
-        implied = np.maximum(Y - A, 1e-300)
-        logs = scores - np.sum(scores * Y, axis=1, keepdims=True) - self.values(scores, Y)[:, None]
-        return float(np.sum(implied * (np.log(implied) - logs)))
+        implied = np.maximum(Y - A / self.c, 1e-300)
+        logs = scores - np.sum(scores * Y, axis=1, keepdims=True) - _surprise(scores, Y)[:, None]
+        return float(np.sum(self.c * implied * (np.log(implied) - logs)))
 
 
-OUTPUT_LOSSES = {"square": Squares(), "logistic": CrossEntropy()}
+OUTPUT_LOSSES: dict[str, type[OutputLoss]] = {"square": Squares, "logistic": CrossEntropy}
 
 
 def chances(scores: Array) -> Array:
     powers = np.exp(scores - scores.max(axis=1, keepdims=True))
     return powers / powers.sum(axis=1, keepdims=True)
+
+
+def _surprise(scores: Array, Y: Array) -> Array:
+    """Minus the logarithm of the chance that each row's scores give its own class."""
+    leads = scores - np.sum(scores * Y, axis=1, keepdims=True)
+    top = leads.max(axis=1)
+    return top + np.log1p(np.sum(np.exp(leads - top[:, None]) * (1 - Y), 1) + np.expm1(-top))

@@ -21,6 +21,7 @@ from rl_tui.engine.fits.smooth.newton import has_flat_direction, newton, separat
 from rl_tui.engine.fits.smooth.quasi_newton import quasi_newton
 from rl_tui.engine.fits.sparse.fitter import SparseFitter
 from rl_tui.engine.losses import LOSSES
+from rl_tui.engine.losses.weighted import weights_of
 
 # A sample whose loss curves less than this may be one that θ is running away from.
 FLAT = 1e-7
@@ -185,7 +186,8 @@ def _hinge_attempts(
     """From the cheapest. Active sets need a penalty that is even: the same on every coordinate."""
     n, lam = len(problem.offset), float(problem.penalty[0])
     if is_even and float32.is_wide:
-        yield active_set(problem, float32, np.full(n, min(lam, 0.5)), np.ones(n, bool))
+        a = np.minimum(np.full(n, lam), weights_of(problem.loss) / 2)
+        yield active_set(problem, float32, a, np.ones(n, bool))
         return
     rough = admm(problem, float32)
     if is_even:

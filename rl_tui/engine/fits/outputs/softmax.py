@@ -13,7 +13,7 @@ from rl_tui.engine.fits.linalg.dense import Cholesky, gram
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.linalg.problem import Problem, Solution
 from rl_tui.engine.fits.linalg.rows import Rows
-from rl_tui.engine.fits.outputs.losses import CrossEntropy, chances
+from rl_tui.engine.fits.outputs.losses import OutputLoss, chances
 from rl_tui.engine.fits.smooth.curvature_pairs import gradient_goal
 from rl_tui.engine.fits.smooth.line_search import line_search
 from rl_tui.engine.fits.smooth.quasi_newton import quasi_newton
@@ -21,17 +21,20 @@ from rl_tui.engine.fits.smooth.quasi_newton import quasi_newton
 MOST_STEPS, MOST_PASSES = 200, 250
 # Beyond these passes for one step, the preconditioner is made anew; and then one for each class.
 SLOW_PASSES, STUCK_PASSES = 15, 60
-LOSS = CrossEntropy()
 
 
-def quick_softmax(rows: Rows, float32: Float32Rows, penalty: Array, Y: Array) -> Solution | None:
-    loss: Any = _ByClass(Y)
+def quick_softmax(
+    rows: Rows, float32: Float32Rows, penalty: Array, Y: Array, weights: Array | None
+) -> Solution | None:
+    loss: Any = _ByClass(Y, weights)
     problem = _Transposed(loss, rows, np.zeros(Y.T.shape), penalty)
     solution = quasi_newton(problem, float32, may_factor=lambda: True)
     return solution and Solution(solution.u.T, solution.a.T)
 
 
-def careful_softmax(rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) -> Solution:
+def careful_softmax(
+    loss: OutputLoss, rows: Array, rows_gram: Matrix, penalty: Array, Y: Array
+) -> Solution:
     """The penalty is above 0, but for a learned bias. Every class has a sample if there is one."""
     (n, K), column = Y.shape, penalty[:, None]
     u, scores = np.zeros((len(penalty), K)), np.zeros((n, K))
@@ -40,7 +43,7 @@ def careful_softmax(rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) ->
     stiffness = rows_gram.diagonal()[penalty > 0] / penalty[penalty > 0]
     lam_factor = max(1.0, 1e-3 * float(np.median(stiffness))) if stiffness.size else 1.0
     for _ in range(MOST_STEPS):
-        A = LOSS.forces(scores, Y)
+        A = loss.forces(scores, Y)
         gradient = lam_factor * column * u - rows.T @ A
         if lam_factor > 1 and norm(gradient) <= 0.1 * lam_factor * norm(column * u):
             lam_factor = max(1.0, lam_factor / 30)
@@ -49,15 +52,22 @@ def careful_softmax(rows: Array, rows_gram: Matrix, penalty: Array, Y: Array) ->
             break
         P = chances(scores)
         if passes > SLOW_PASSES:
-            precondition = _preconditioner(rows, P, lam_factor * penalty, passes > STUCK_PASSES)
+            precondition = _preconditioner(
+                rows, loss.c * P * (1 - P), lam_factor * penalty, passes > STUCK_PASSES
+            )
         accuracy = float(np.clip(np.sqrt(norm(gradient) / norm(A)), 1e-4, 0.1))
-        du, passes = _newton_step(rows, P, lam_factor * column, gradient, precondition, accuracy)
+        du, passes = _newton_step(
+            rows, P, loss.c, lam_factor * column, gradient, precondition, accuracy
+        )
+        if np.ndim(loss.c):
+            # Uneven rows let rounding shift all classes alike, which no later step would undo.
+            du -= du.mean(axis=1, keepdims=True)
         moved = rows @ du
         length = _step_length(
-            scores, moved, Y, A, np.sum(gradient * du), lam_factor * column * du**2
+            loss, scores, moved, Y, A, np.sum(gradient * du), lam_factor * column * du**2
         )
         u, scores = u + length * du, scores + length * moved
-    return Solution(u, LOSS.forces(scores, Y))
+    return Solution(u, loss.forces(scores, Y))
 
 
 def _shared(matrix: Matrix, penalty: Array) -> LinearMap:
@@ -65,8 +75,7 @@ def _shared(matrix: Matrix, penalty: Array) -> LinearMap:
     return lambda r: scipy.linalg.cho_solve((factor, True), r, check_finite=False)
 
 
-def _preconditioner(rows: Array, P: Array, penalty: Array, for_each_class: bool) -> LinearMap:
-    bends = P * (1 - P)
+def _preconditioner(rows: Array, bends: Array, penalty: Array, for_each_class: bool) -> LinearMap:
     if not for_each_class:
         return _shared(gram(rows, bends.mean(axis=1)), penalty)
     factors = [Cholesky(gram(rows, bend), penalty) for bend in bends.T]
@@ -79,15 +88,21 @@ def _preconditioner(rows: Array, P: Array, penalty: Array, for_each_class: bool)
 
 
 def _newton_step(
-    rows: Array, P: Array, penalty: Array, gradient: Array, precondition: LinearMap, accuracy: float
+    rows: Array,
+    P: Array,
+    c: Array | float,
+    penalty: Array,
+    gradient: Array,
+    precondition: LinearMap,
+    accuracy: float,
 ) -> tuple[Array, int]:
     """The step, and how many passes over the rows it took."""
-    top = P.argmax(axis=1)[:, None]
+    top, cP = P.argmax(axis=1)[:, None], c * P
 
     def multiply(direction: Array) -> tuple[Array, Array]:
         moved = rows @ direction
         moved -= np.take_along_axis(moved, top, axis=1)  # or a chance near 1 would cancel
-        return moved, rows.T @ (P * (moved - np.vecdot(P, moved)[:, None])) + penalty * direction
+        return moved, rows.T @ (cP * (moved - np.vecdot(P, moved)[:, None])) + penalty * direction
 
     residual = gradient.mean(axis=1, keepdims=True) - gradient
     du, passes = np.zeros_like(gradient), 0
@@ -99,10 +114,16 @@ def _newton_step(
 
 
 def _step_length(
-    scores: Array, moved: Array, Y: Array, A: Array, start: float, quadratic: Array
+    loss: OutputLoss,
+    scores: Array,
+    moved: Array,
+    Y: Array,
+    A: Array,
+    start: float,
+    quadratic: Array,
 ) -> float:
     def slope(t: float) -> float:
-        change = np.sum((A - LOSS.forces(scores + t * moved, Y)) * moved)
+        change = np.sum((A - loss.forces(scores + t * moved, Y)) * moved)
         return start + change + t * quadratic.sum()
 
     return line_search(slope, start, slack=0.2)
@@ -111,9 +132,9 @@ def _step_length(
 class _ByClass:
     """The loss as L-BFGS takes it: with a row of u and of the scores for each class."""
 
-    def __init__(self, Y: Array) -> None:
-        self._right = Y.T.copy()
-        self._wrong = 1 - self._right
+    def __init__(self, Y: Array, weights: Array | None) -> None:
+        self._right, self._weights = Y.T.copy(), weights
+        self._wrong = self._weighed(1 - self._right)
         self._last = np.zeros(0), np.zeros(0)
 
     def slope(self, scores: Array) -> Array:
@@ -124,7 +145,10 @@ class _ByClass:
     def curvature(self, scores: Array) -> Array:
         """The Hessian's diagonal, which is all that steers the solver."""
         chances = self._chances(scores)
-        return chances * (1 - chances)
+        return self._weighed(chances * (1 - chances))
+
+    def _weighed(self, terms: Array) -> Array:
+        return terms if self._weights is None else self._weights * terms
 
     def _chances(self, scores: Array) -> Array:
         if not np.array_equal(scores, self._last[0]):

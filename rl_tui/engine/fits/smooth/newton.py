@@ -50,7 +50,7 @@ def newton(
                 return Solution(u + du, a, lam_factor)
             polished += 1
         elif solved or (decrement <= 0.1 * penalty and not turns_flat):
-            unfitted = (loss.value(h + dh) - loss.infimum).sum()
+            unfitted = (loss.value(h + dh) + loss.conjugate(np.zeros(1))).sum()
             negligible = penalty <= 1e-4 * unfitted or (solved and not turns_flat)
             lam_factor = 1.0 if negligible else max(1.0, lam_factor / 100)
         # Where the loss is linear and λ is tiny, the step can be too long to search along.

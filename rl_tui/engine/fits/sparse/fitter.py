@@ -19,6 +19,7 @@ from rl_tui.engine.fits.sparse.problem import SparseProblem, gap_and_residual
 from rl_tui.engine.fits.sparse.proximal import proximal
 from rl_tui.engine.fits.sparse.simplex import simplex
 from rl_tui.engine.losses import LOSSES
+from rl_tui.engine.losses.weighted import unweighted
 
 # A solver goes on until it beats the certificate by this factor.
 MARGIN = 100
@@ -63,7 +64,7 @@ class SparseFitter:
 
     def fit(self, request: Request, offset: Array | None = None) -> Fit:
         """`offset` is added to the margins, in place of the request's fixed bias."""
-        draw, loss, learned = self.draw, LOSSES[request.loss], request.learns_bias
+        draw, loss, learned = self.draw, self.draw.loss(request.loss), request.learns_bias
         if learned not in self._built:
             self._built = {learned: _Columns.of(draw, learned)}
         columns, count = self._built[learned], len(self._built[learned].kept)
@@ -113,5 +114,5 @@ def _routes(problem: SparseProblem) -> Iterator[Iterator[tuple[Array, Array]]]:
     if (unit := MULTIPLIERS_OVER_L1 * problem.usual_l1) < 1:
         yield proximal(problem, *start, unit)
     # Where only some samples can be separated, both sizes occur, and no unit suits them all.
-    if problem.loss is LOSSES["hinge"] and not problem.lam.any():
+    if unweighted(problem.loss) is LOSSES["hinge"] and not problem.lam.any():
         yield simplex(problem)
