@@ -1,6 +1,8 @@
 """Our certified fits as a scikit-learn classifier."""
 
 import warnings
+from collections.abc import Mapping
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -11,19 +13,24 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.core.types import Array, Output
 from rl_tui.engine.fits import Fit, Request, fit, fit_requests
 from rl_tui.engine.fits.api import checked_request
+from rl_tui.engine.fits.weights import checked_weights
 from rl_tui.engine.losses import Loss
 from rl_tui.engine.losses.own import admit
 
 
 class LinearClassifier(ClassifierMixin, BaseEstimator):
-    """Minimises Σ ℓ(y (θ·x/√p + b)) + (λ/2)‖θ‖² + λ₁‖θ‖₁, with the arguments of `rl_tui.fit`.
+    """Minimises Σ c ℓ(y (θ·x/√p + b)) + (λ/2)‖θ‖² + λ₁‖θ‖₁, with the arguments of `rl_tui.fit`.
 
     More than two classes take the one-hot square loss or the softmax. With any other loss, an L1
     penalty, a fixed bias or the softmax at λ = 0, each class is fitted against the rest. `coef_` is
     θ/√p, and `fits_` holds the certificates.
+
+    A row's c is its `sample_weight` times its class's weight. `class_weight` is None, a dict by
+    class, or "balanced", which gives every class the same total weight.
     """
 
     def __init__(
@@ -32,30 +39,47 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         lam: float = 0.1,
         l1: float = 0.0,
         bias: float | str | None = "learned",
+        class_weight: dict[Any, float] | str | None = None,
     ) -> None:
         self.loss, self.lam, self.l1, self.bias = loss, lam, l1, bias
+        self.class_weight = class_weight
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("a classifier needs two classes or more, and y holds one class")
         request = checked_request(Request(admit(self.loss), self.lam, self.bias, self.l1), "auto")  # type: ignore[arg-type]
-        self.fits_ = self._fit(X, codes, request)
+        self.fits_ = self._fit(X, codes, request, self._row_weights(codes, sample_weight))
         for note in {each.note for each in self.fits_ if not each.converged}:
             warnings.warn(note, ConvergenceWarning, stacklevel=2)
         self.coef_ = np.column_stack([each.theta for each in self.fits_]).T / np.sqrt(X.shape[1])
         self.intercept_ = np.hstack([each.bias for each in self.fits_]).astype(float)
         return self
 
-    def _fit(self, X: Array, codes: Any, request: Request) -> list[Fit]:
+    def _row_weights(self, codes: Any, sample_weight: Any) -> Array | None:
+        if sample_weight is None and self.class_weight is None:
+            return None
+        c = np.ones(len(codes))
+        if sample_weight is not None:
+            c = checked_weights(sample_weight, len(codes), "sample_weight")
+        totals = np.bincount(codes, c).astype(float)
+        by_class = _class_weights(self.class_weight, self.classes_.tolist(), totals)
+        if np.count_nonzero(by_class * totals) < 2:
+            field = "sample_weight" if np.count_nonzero(totals) < 2 else "class_weight"
+            raise InputError("a classifier needs two classes or more of a weight above zero", field)
+        return c * by_class[codes]
+
+    def _fit(self, X: Array, codes: Any, request: Request, c: Array | None) -> list[Fit]:
         K = len(self.classes_)
         jointly = request.loss == "square" or (request.loss == "logistic" and request.lam > 0)
         if K > 2 and jointly and not (request.l1 or request.fixed_bias):
-            return fit_requests(X, np.eye(K)[codes], [request], output=Output.CLASSES)
+            if request.loss == "logistic":
+                X, codes, c = _in_one_form(X, codes, c)
+            return fit_requests(X, np.eye(K)[codes], [request], output=Output.CLASSES, weights=c)
         signs = (np.where(codes == k, 1.0, -1.0) for k in ([1] if K == 2 else range(K)))
-        return [fit(X, y, self.loss, self.lam, self.bias, self.l1) for y in signs]
+        return [fit(X, y, self.loss, self.lam, self.bias, self.l1, sample_weight=c) for y in signs]
 
     def decision_function(self, X: Any) -> Array:
         check_is_fitted(self)
@@ -77,3 +101,41 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         return scipy.special.softmax(
             scipy.special.log_expit(scores) if against_the_rest else scores, axis=1
         )
+
+
+def _in_one_form(X: Array, codes: Any, c: Array | None) -> tuple[Array, Any, Array | None]:
+    """Sorted rows, the first of any copies bearing all their weight. Plain rows stay as they are.
+
+    The softmax stops some 1e-7 from its minimiser, and scikit-learn wants copies and weights to
+    agree more closely than that. In this form they are one computation, whatever their order.
+    """
+    keys = [(code, row.tobytes()) for code, row in zip(codes.tolist(), X, strict=True)]
+    seen: dict[tuple[int, bytes], int] = {}
+    first = [seen.setdefault(key, i) for i, key in enumerate(keys)]
+    if c is None and len(seen) == len(X):
+        return X, codes, None
+    order = sorted(range(len(X)), key=keys.__getitem__)
+    return X[order], codes[order], np.bincount(first, c, len(X)).astype(float)[order]
+
+
+def _class_weights(given: object, classes: list[Any], totals: Array) -> Array:
+    """One weight for each class. `totals` are the classes' sums of sample weights."""
+    if given is None:
+        return np.ones(len(classes))
+    if isinstance(given, str) and given == "balanced":
+        share = totals.sum() / np.count_nonzero(totals)
+        return np.divide(share, totals, out=np.zeros_like(totals), where=totals > 0)
+    if not isinstance(given, Mapping):
+        message = f"must be None, 'balanced' or a dict by class, not {quoted(str(given))}"
+        raise InputError(message, "class_weight")
+    for name, weight in given.items():
+        # A fold may lack a class, so an unknown name is a slip only if some class goes unnamed.
+        if name not in classes and not given.keys() >= set(classes):
+            raise InputError(f"y has no class {quoted(str(name))}", "class_weight")
+        if not (isinstance(weight, Real) and 0 <= float(weight) < np.inf):
+            raise InputError(
+                f"must be finite and 0 or more, but class {quoted(str(name))} has"
+                f" {quoted(str(weight))}",
+                "class_weight",
+            )
+    return np.array([given.get(name, 1.0) for name in classes], dtype=float)

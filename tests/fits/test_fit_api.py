@@ -63,6 +63,13 @@ def test_the_input_is_left_alone(n, order, solver):
         ({"bias": "learnt"}, "bias", "'learned'"),
         ({"bias": True}, "bias", "'learned'"),
         ({"bias": float("nan")}, "bias", "finite"),
+        ({"sample_weight": np.ones(29)}, "sample_weight", "30 rows"),
+        ({"sample_weight": "balanced"}, "sample_weight", "real numbers"),
+        ({"sample_weight": Y}, "sample_weight", "row 1 has -1"),
+        ({"sample_weight": Y * np.nan}, "sample_weight", "row 0 has nan"),
+        ({"sample_weight": 0 * Y}, "sample_weight", "all zero"),
+        ({"sample_weight": Y > 0, "X": np.where(Y[:, None] < 0, np.nan, X)}, "X", "X[1, 0] is nan"),
+        ({"sample_weight": Y > 0, "solver": "reference"}, "solver", "takes no weights"),
         ({"solver": "cvxpy"}, "solver", "auto, reference"),
     ],
 )

@@ -90,9 +90,37 @@ def test_a_fit_predicts():
         found.predict(X.T)
 
 
-@pytest.mark.parametrize("keys", [{}, {"loss": "square"}, {"loss": "hinge", "l1": 0.01}])
+@pytest.mark.parametrize(
+    "keys", [{}, {"loss": "square", "class_weight": "balanced"}, {"loss": "hinge", "l1": 0.01}]
+)
 def test_the_estimator_passes_scikit_learns_checks(keys):
     check_estimator(rl_tui.LinearClassifier(**keys), on_skip=None)
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced", {"a": 50, "b": 0.5}])
+@pytest.mark.parametrize("rows", [slice(45, None), slice(45, 100)], ids=["three", "two"])
+def test_the_estimator_weighs_rows_and_classes_as_scikit_learn_does(rows, class_weight):
+    samples, names = X[rows], np.array(["a", "b", "c"])[Y[rows]]
+    c = np.random.default_rng(0).uniform(0, 3, len(names))
+    ours = rl_tui.LinearClassifier(lam=2, class_weight=class_weight).fit(samples, names, c)
+    theirs = LogisticRegression(C=0.5, tol=1e-12, solver="newton-cg", class_weight=class_weight)
+    theirs.fit(samples / 2, names, c)
+    assert ours.predict_proba(samples) == pytest.approx(theirs.predict_proba(samples / 2), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("class_weight", "words"),
+    [
+        ("balance", "None, 'balanced' or a dict"),
+        ({"0": 2}, "no class '0'"),
+        ({0: -1}, "class '0' has '-1'"),
+        ({0: "heavy"}, "class '0' has 'heavy'"),
+        ({0: 0, 1: 0}, "two classes or more"),
+    ],
+)
+def test_bad_class_weights_are_named(class_weight, words):
+    with pytest.raises(rl_tui.InputError, match=f"^class_weight: .*{words}"):
+        rl_tui.LinearClassifier(class_weight=class_weight).fit(X, Y)
 
 
 def test_the_estimator_in_a_grid_search():

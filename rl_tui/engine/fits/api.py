@@ -32,16 +32,23 @@ def fit(
     l1: float = 0.0,
     *,
     solver: str = "auto",
+    sample_weight: ArrayLike | None = None,
 ) -> Fit:
-    """Minimise Σ ℓ(y_i (θ·x_i/√p + b)) + (λ/2)‖θ‖² + λ₁‖θ‖₁, and certify the result.
+    """Minimise Σ c_i ℓ(y_i (θ·x_i/√p + b)) + (λ/2)‖θ‖² + λ₁‖θ‖₁, and certify the result.
 
     X is n×p and unscaled, and y holds ±1. `lam=0` is the limit λ → 0⁺. `bias` is None, a number,
-    or "learned". Check `.converged`: numerical trouble is reported there and in `.note`.
+    or "learned". `sample_weight` holds the c_i ≥ 0, which are 1 by default. Check `.converged`:
+    numerical trouble is reported there and in `.note`.
     """
     if clash := LOSSES.clash(name := admit(loss)):
         warnings.warn(clash, stacklevel=2)
     request = Request(name, lam, _bias(bias), l1)
-    return fit_requests(X, y, [request], output=Output.SIGN, solver=solver)[0]
+    if sample_weight is not None:  # here, so that an error has this argument's name
+        X = _samples(X)
+        sample_weight = checked_weights(sample_weight, len(X), "sample_weight")
+    return fit_requests(X, y, [request], output=Output.SIGN, solver=solver, weights=sample_weight)[
+        0
+    ]
 
 
 def fit_requests(

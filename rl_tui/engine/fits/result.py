@@ -68,8 +68,8 @@ def as_numbers(values: ArrayLike, field: str) -> Array:
     if np.ma.is_masked(values):
         raise InputError("has masked entries; fill or drop them", field)
     try:
-        if np.iscomplexobj(values):
+        if np.iscomplexobj(array := np.asarray(values)):
             raise TypeError("it is complex")
-        return np.asarray(values, dtype=float)
+        return np.asarray(array, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"must be an array of real numbers ({str(error)[:80]})", field) from None

@@ -53,7 +53,7 @@ class WeightedSamples:
         if len(X) and self.draw.output != Output.NUMBER:
             scores, signs = fit.decision_function(X), self.draw.output == Output.SIGN
             wrong = targets * scores <= 0 if signs else class_errors(scores, targets)
-            error = (counted * error + int(wrong.sum())) / n
+            error = float(counted * error + wrong.sum()) / n
         return replace(
             fit, train_loss=fit.train_loss * self._mean * (counted / n), train_error=error
         )
