@@ -1,4 +1,4 @@
-"""What would be read from a source, and what is left out, for a user to check."""
+"""What would be read from a file or a data set, and what is left out, for a user to check."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,7 @@ from rl_tui.engine.data.copies.sets import find_copies
 from rl_tui.engine.data.loading import locate
 from rl_tui.engine.data.names import check_data, is_model
 from rl_tui.engine.data.prepare.spectrum import eigen_decompose
-from rl_tui.engine.data.readers.contents import decode
+from rl_tui.engine.data.readers.contents import decode, notices_of
 from rl_tui.engine.data.spec import Callbacks, DataSpec, Folders
 
 # The rank of a larger matrix is left to the run, which needs its spectrum anyway.
@@ -21,7 +21,7 @@ MOST_RANKED = 4_000
 class Account:
     """Of the numbers as they are stored, before any preprocessing."""
 
-    source: str
+    source: str  # its path or its name; a key of `inspect`'s JSON
     rows: int
     dim: int
     shape: tuple[int, ...]  # of one sample
@@ -40,21 +40,22 @@ class Account:
     exact_copies: int = 0  # rows that repeat an earlier row
     near_copies: int = 0
     many_copies: bool = False  # enough to flatter a test error
+    has_unusable_labels: bool = False  # a notice says why
 
 
-def account_of(spec: DataSpec, folders: Folders, bench: Callbacks) -> Account:
+def account_of(spec: DataSpec, folders: Folders, callbacks: Callbacks) -> Account:
     check_data(spec.data)
     if is_model(spec.data):
         raise InputError(f"{spec.data} is a Gaussian model, so it has no rows to inspect", "data")
-    source = locate(spec, folders)
-    source.outline  # noqa: B018 (it refuses what is too large, before anything is unpacked)
-    decoded = decode(source, bench)
+    stored = locate(spec, folders)
+    stored.outline  # noqa: B018 (it refuses what is too large, before anything is unpacked)
+    decoded = decode(stored, callbacks)
     contents, values = decoded.contents, decoded.values.reshape(len(decoded.values), -1)
     counts: Any = [] if decoded.labels is None else np.bincount(decoded.labels).tolist()
     sizes = [] if decoded.groups is None else np.bincount(decoded.groups).tolist()
     copies = find_copies(values)
     return Account(
-        source.name,
+        stored.name,
         *values.shape,
         contents.outline.shape,
         float(values.sum(dtype=float)),
@@ -62,9 +63,9 @@ def account_of(spec: DataSpec, folders: Folders, bench: Callbacks) -> Account:
         contents.label_origin,
         len(decoded.class_names),
         dict(zip(decoded.class_names, counts, strict=True)),
-        contents.left_out,
+        tuple(map(str, contents.left_out)),
         contents.large_columns,
-        contents.warnings,
+        tuple(notices_of(stored, contents)),
         contents.group_origin,
         len(sizes),
         (min(sizes), max(sizes)) if sizes else (),
@@ -72,6 +73,7 @@ def account_of(spec: DataSpec, folders: Folders, bench: Callbacks) -> Account:
         copies.exact,
         copies.near,
         copies.are_many,
+        bool(contents.label_problem),
     )
 
 

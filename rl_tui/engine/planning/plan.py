@@ -12,8 +12,8 @@ from rl_tui.engine.data import data_facts
 from rl_tui.engine.data.features import FEATURES, feature_key
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Case, Layout, content_key, group
-from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.losses import own as own_losses
+from rl_tui.engine.planning import own_parts
 from rl_tui.engine.planning.repetitions import due
 from rl_tui.engine.planning.tasks import Task
 
@@ -32,7 +32,7 @@ class Plan:
         self.cases = cases
         self._metric = config.session.metric
         self._naming = config.naming
-        self._losses = {each.name: own_losses.pack(each.loss) for each in config.sources}
+        self._own_parts = {each.name: own_parts.pack(each) for each in config.sources}
         self._points = []
         for case in cases:
             with self._naming(case.source):
@@ -74,27 +74,34 @@ class Plan:
         return self.experiment.continued_theories(case, stored)
 
     def notices(self) -> list[str]:
-        of_cases = (x for case in self.cases for x in self.experiment.notices(case))
+        of_cases = (
+            x
+            for case, points in zip(self.cases, self._points, strict=True)
+            for x in self.experiment.reporting.notices(case, points)
+        )
         return list(dict.fromkeys([*filter(None, self._name_clashes()), *of_cases]))
 
     def _name_clashes(self) -> Iterator[str]:
         yield EXPERIMENTS.clash(self.experiment.name)
         for case in self.cases:
             yield FEATURES.clash(feature_key(case.source.features))
-            yield from map(LOSSES.clash, case.source.loss)
+            for option, registry in own_parts.REGISTRIES.items():
+                yield from map(registry.clash, getattr(case.source, option, ()))
 
     def opening_results(self) -> list[Result]:
         """What is known before any task: each case's facts, and the points that are skipped."""
         opening = []
         for case in self.cases:
             with self._naming(case.source):
-                facts = data_facts(case.data) | self.experiment.facts(case)
+                facts = data_facts(case.data) | self.experiment.reporting.facts(case)
                 if losses := own_losses.digests(case.source.loss):
                     facts["losses"] = losses
                 facts["simulated"] = case.simulated
                 facts["metrics"] = self.experiment.metrics(case)
                 if stored := self._stored_facts.get(case.source.name):
-                    facts["metrics"] = self.experiment.continued_metrics(case, stored["metrics"])
+                    facts["metrics"] = self.experiment.reporting.continued(
+                        facts["metrics"], stored["metrics"]
+                    )
                 facts["theories"] = self.theories(case)
             opening.append(Outcome(details=facts).as_result("source", case.at, ""))
         if opening:
@@ -124,7 +131,7 @@ class Plan:
             task
             for i, task in enumerate(task for task in theory if task.slow)
             if i % self._shards == self._shard
-            or any(map(self.experiment.needs_theory, task.points))
+            or any(map(self.experiment.scheduling.needs_theory, task.points))
         ]
         for draw in self._draws:
             source = draw.case.source
@@ -149,10 +156,10 @@ class Plan:
         """The task without the points that still wait, and with what the theory chose."""
         points, settled = [], []
         for at in task.points:
-            if not self.experiment.needs_theory(at):
+            if not self.experiment.scheduling.needs_theory(at):
                 settled.append(at)
             elif predictions := list(results.at("theory", at).values()):
-                settled.append(self.experiment.settled(at, predictions[0]["values"]))
+                settled.append(self.experiment.scheduling.settled(at, predictions[0]["values"]))
             else:
                 continue
             points.append(at)
@@ -163,12 +170,14 @@ class Plan:
         for case, points in zip(self.cases, self._points, strict=True):
             layout = self.experiment.layout(case.source)
             for theory in self.theories(case):
-                slow = self.experiment.is_slow(case, theory)
+                slow = self.experiment.scheduling.is_slow(case, theory)
                 lines = self.experiment.line_points(case, theory)
                 grids: dict[Kind, list[Point]] = {"theory": points, "line": lines}
                 for kind, grid in grids.items():
                     for curve in _curves(grid, layout):
-                        step = self.experiment.slow_batch(case, theory) if slow else len(curve)
+                        step = (
+                            self.experiment.scheduling.batch(case, theory) if slow else len(curve)
+                        )
                         for start in range(0, len(curve), step):
                             part = curve[start : start + step]
                             yield self._task(case, kind, theory, part, slow)
@@ -197,7 +206,7 @@ class Plan:
         seconds: float = 0.0,
     ) -> Task:
         about = (self.experiment.name, case.source, content_key(case.data), case.simulated)
-        return Task(*about, kind, variant, points, slow, seconds, self._losses[case.source.name])
+        return Task(*about, kind, variant, points, slow, seconds, self._own_parts[case.source.name])
 
 
 def _curves(points: list[Point], layout: Layout) -> list[list[Point]]:

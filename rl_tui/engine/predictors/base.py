@@ -4,18 +4,16 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from rl_tui.engine.core.options import Part
+from rl_tui.engine.core.options import Part, Source
 from rl_tui.engine.core.packing import pack_chances
 from rl_tui.engine.core.rank import FAR_SCALES
+from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, Shape
 from rl_tui.engine.labels import LABELS, Labels
 from rl_tui.engine.theory import Prediction
-
-if TYPE_CHECKING:
-    from rl_tui.engine.predictors.weakness import Weakness
 
 Row = Mapping[str, Any]
 
@@ -42,19 +40,19 @@ class Predictor(Part, ABC):
         """Whether it is the form of its theory that these labels need."""
         return labels.output == self.output
 
-    def is_default(self, source: Any) -> bool:
+    def is_default(self, source: Source) -> bool:
         """Whether `auto` means this theory. The first in the registry that says so is taken."""
         return False
 
     @abstractmethod
-    def why_not_for(self, source: Any, at: Point) -> str | None:
+    def why_not_for(self, source: Source, at: Point) -> str | None:
         """Why it says nothing of these labels or this point, whatever the data."""
 
     def why_not_on(self, case: Case, at: Point) -> str | None:
         """Why it says nothing of this data."""
         return FAR_SCALES if case.data.loses_directions(at["lam"]) else None
 
-    def weakness(self, case: Case, at: Point) -> "Weakness | None":
+    def weakness(self, case: Case, at: Point) -> Reason | None:
         """Why its number here may be far off."""
         return None
 
@@ -70,7 +68,7 @@ class Predictor(Part, ABC):
         """Whether the app may compute this slow point unasked."""
         return case.dim <= LIVE_DIM
 
-    def memory(self, source: Any, shape: Shape) -> int:
+    def memory(self, source: Source, shape: Shape) -> int:
         """The bytes that it needs beyond the data."""
         return 0
 
@@ -87,7 +85,7 @@ class Predictor(Part, ABC):
         """How far finite size may put the simulation from it, beyond what any theory is allowed."""
         return 0.0
 
-    def findings(self, source: Any, row: Row, facts: Row) -> Iterator[Finding]:
+    def findings(self, source: Source, row: Row, facts: Row) -> Iterator[Finding]:
         """What in these facts of the data explains that the row misses this theory."""
         yield from ()
 
@@ -105,11 +103,8 @@ def predicted(
         details["row_errors"] = pack_chances(prediction.row_errors)
     if prediction.pool_sem:
         details["pool_sem"] = prediction.pool_sem
-    if prediction.reach < 1:
-        details["reach"] = prediction.reach
     return Outcome(
         {**prediction.values, **(known or {})},
         "ok" if prediction.converged else "failed",
-        prediction.note,
-        {"residual": prediction.residual, **details},
-    )
+        details={"residual": prediction.residual, **details},
+    ).noted(*prediction.notes)

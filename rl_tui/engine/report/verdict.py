@@ -11,12 +11,12 @@ import scipy
 
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core import quantities
-from rl_tui.engine.core.results import Results
+from rl_tui.engine.core.reasons import IMBALANCES, WEAKNESSES
+from rl_tui.engine.core.results import Results, reasons_of
 from rl_tui.engine.experiments.base import Experiment
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.fits.certificate import GAP
 from rl_tui.engine.predictors import Finding
-from rl_tui.engine.predictors.weakness import CAUSES, Weakness
 
 AGREES, DEVIATES, TOO_FEW = "agrees", "deviates", "too few repetitions"
 
@@ -43,12 +43,21 @@ class _Comparison:
     row: Row
     gap: float
     noise: float  # the half-width of the confidence interval
-    tolerance: float  # that, and the finite-size allowance
+    allowance: float  # for finite size
+    floor: float  # the solvers' own accuracy
+
+    @property
+    def tolerance(self) -> float:
+        return self.noise + self.allowance + self.floor
+
+    @property
+    def is_significant(self) -> bool:
+        return abs(self.gap) > self.noise + self.floor
 
     @property
     def score(self) -> float:
         """The part of the gap that finite size leaves unexplained, as a normal deviate."""
-        excess = abs(self.gap) - (self.tolerance - self.noise)
+        excess = abs(self.gap) - self.allowance - self.floor
         if excess <= 0 or not self.row["sem"]:
             return 0.0
         tail = scipy.special.stdtr(self.row["seeds"] - 1, -excess / self.row["sem"])
@@ -74,37 +83,48 @@ def judge(
 
     verdicts = []
     for identity, curve in curves.items():
-        first, allowances, weaknesses = curve[0], [], {}
+        whole = facts[curve[0]["source"], curve[0]["dim"]]
+        pool = whole.get("usable", whole.get("size"))
+        # One pass over the whole pool is all that there is to do there.
+        if not (drawn := [row for row in curve if not (row.get("basis") and row["n"] == pool)]):
+            continue
+        first, allowances, reasons = curve[0], [], {}
         x = layouts[first["source"]].x or "dim"
         source = next(each for each in config.sources if each.name == first["source"])
         unit = facts[first["source"], first["dim"]].get("unit", 1.0)
         for row in curve:
             at = {axis: row[axis] for axis in axes if row[axis] is not None}
-            details = results.at("theory", at)[row["theory_kind"]].get("details", {})
+            prediction = results.at("theory", at)[row["theory_kind"]]
+            details = prediction.get("details", {})
             rounding = details.get("rounding", {}).get(row["metric"]) or 0.0
-            finite_size = experiment.allowance_for(source, row, facts[row["source"], row["dim"]])
+            finite_size = experiment.judging.allowance(
+                source, row, facts[row["source"], row["dim"]]
+            )
             allowances.append(rounding + finite_size)
-            weaknesses[row[x]] = details.get("weakness")
+            behind = (prediction, *results.at("fit", at).values())
+            reasons[row[x]] = set().union(*map(reasons_of, behind))
         verdict = dict(identity) | {"metric": first["metric"], "axis": x}
-        whole = facts[first["source"], first["dim"]]
-        verdict |= _compare(curve, allowances, x, unit, whole.get("usable", whole.get("size")))
+        verdict |= _compare(curve, allowances, x, unit, min(row["seeds"] for row in drawn))
         if verdict["verdict"] == DEVIATES:
             worst = next(row for row in curve if row[x] == verdict["at"])
             its = facts[worst["source"], worst["dim"]]
-            verdict |= _explain(experiment, source, worst, its, weaknesses[worst[x]])
+            verdict |= _explain(experiment, source, worst, its, reasons[worst[x]])
         verdicts.append(verdict)
     return verdicts
 
 
 def _explain(
-    experiment: Experiment, source: SourceOptions, row: Row, facts: Row, weakness: str | None
+    experiment: Experiment, source: SourceOptions, row: Row, facts: Row, reasons: set[str]
 ) -> dict[str, str | None]:
     """A deviating row's causes, each only with its evidence, and advice that suits its source."""
-    findings = list(experiment.findings(source, row, facts))
+    findings = list(experiment.judging.findings(source, row, facts))
+    if row["status"] != "uncertified" and not reasons.isdisjoint(IMBALANCES):
+        cause = "a learned bias follows each sample's own class imbalance"
+        findings.insert(0, Finding(cause, "fix the bias"))
     size = min(row["n"] or row["dim"], row["dim"])
-    if weakness:
+    if weaknesses := [cause for reason, cause in WEAKNESSES.items() if reason in reasons]:
         advice_for_it = "the estimate follows the fits" if row.get("basis") else "go by the fits"
-        findings.append(Finding(CAUSES[Weakness(weakness)], advice_for_it))
+        findings.append(Finding(weaknesses[0], advice_for_it))
     elif abs(row["mean"] - row["theory"]) < FINITE_SIZE_REACH / size * abs(row["theory"]):
         findings.append(Finding(f"finite size (the gap is of order 1/{size})"))
     advice = [each.advice for each in findings if each.advice]
@@ -131,7 +151,7 @@ def _outside(compared: list[_Comparison], points: int, independent: bool) -> lis
 
 
 def _compare(
-    curve: list[Row], allowances: list[float], x: str, unit: float, pool: int | None
+    curve: list[Row], allowances: list[float], x: str, unit: float, repetitions: int
 ) -> Row:
     """Student's t at each point, with the false alarms shared among the points (Bonferroni)."""
     theories, compared = [row["theory"] for row in curve], []
@@ -143,13 +163,12 @@ def _compare(
     for row, allowance in zip(curve, allowances, strict=True):
         if row["seeds"] >= FEWEST_TO_DEVIATE:
             t = -float(scipy.special.stdtrit(row["seeds"] - 1, FALSE_ALARMS / (2 * len(curve))))
-            noise = t * row["sem"] + GAP * unit
-            gap = row["mean"] - row["theory"]
-            compared.append(_Comparison(row, gap, noise, noise + min(allowance, widest)))
+            gap, noise = row["mean"] - row["theory"], t * row["sem"]
+            compared.append(_Comparison(row, gap, noise, min(allowance, widest), GAP * unit))
     found: Row = {"verdict": TOO_FEW, "points": len(curve), "resolution": None, "where": []}
     found |= dict.fromkeys(("at", "gap", "z", "cause", "advice"))
     if compared:
-        usual = statistics.median(each.noise for each in compared)
+        usual = statistics.median(each.noise + each.floor for each in compared)
         found["resolution"] = max(usual, *(abs(row["mean"] - row["theory"]) for row in curve))
 
     # Only points of different n or p come from different draws.
@@ -166,11 +185,9 @@ def _compare(
             "z": z,
             "message": f"at {len(outside)} of {len(curve)} points, most at {place}: {size}",
         }
-    # One pass over the whole pool is all that there is to do there.
-    drawn = [row for row in curve if not (row.get("basis") and row["n"] == pool)]
-    if not compared or min(row["seeds"] for row in drawn) < FEWEST_TO_AGREE:
+    if repetitions < FEWEST_TO_AGREE:
         return found | {"message": f"to tell, each point needs {FEWEST_TO_AGREE} or more"}
-    unsure = max(abs(each.gap) if abs(each.gap) <= each.noise else 0.0 for each in compared)
+    unsure = max(0.0 if each.is_significant else abs(each.gap) for each in compared)
     if usual > coarsest or unsure > widest:
         return found | {"message": f"a gap of {_bound(max(usual, unsure))} would go unseen"}
     excused = _excused(compared, x, LEAST_SAID * found["resolution"])
@@ -179,7 +196,7 @@ def _compare(
 
 def _excused(compared: list[_Comparison], x: str, least: float) -> str:
     """The gaps that noise does not explain, and only finite size excuses."""
-    clear = [each for each in compared if abs(each.gap) > max(each.noise, least)]
+    clear = [each for each in compared if each.is_significant and abs(each.gap) > least]
     sides = {"low": [c for c in clear if c.gap > 0], "high": [c for c in clear if c.gap < 0]}
     said = [
         f"{'up to ' if len(side) > 1 else ''}{max(abs(each.gap) for each in side):.2g} {word}"

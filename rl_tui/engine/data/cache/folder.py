@@ -1,7 +1,7 @@
 """The folder of prepared pools: finding, adding, listing and removing them.
 
 rl-tui-KEY.h5            a pool
-rl-tui-KEY.json          the digests of a source's files, so that they need not be read again
+rl-tui-KEY.json          the digests of the data's files, so that they need not be read again
 rl-tui-KEY.lock          held while that pool is prepared
 rl-tui-KEY.RANDOM.part   a file being written
 """
@@ -20,9 +20,8 @@ from typing import Any
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import atomically, trying_to
 from rl_tui.engine.data.cache import pool_file
-from rl_tui.engine.data.cache.digests import digest
+from rl_tui.engine.data.cache.digests import digest, stamp
 from rl_tui.engine.data.cache.locks import turn
-from rl_tui.engine.data.cache.stamps import stamp
 
 _OURS = re.compile(r"rl-tui-(?P<key>[0-9a-f]{32})\.(?:[0-9a-f]{8}\.)?(?P<kind>h5|json|lock|part)")
 _DAY = 86_400
@@ -71,18 +70,19 @@ def preparing(folder: Path, key: str, waiting: Callable[[], None]) -> Iterator[N
         ) from error
 
 
-def recall(folder: Path, key: str) -> Any:
+def recall(folder: Path, key: str, form: int) -> Any:
+    """None if there is no note, or it is damaged, or another version wrote it in another form."""
     try:
         check, value = json.loads(pool_path(folder, key).with_suffix(".json").read_bytes())
     except (OSError, ValueError, TypeError):
         return None
-    return value if check == digest(key, value) else None
+    return value if check == digest(key, form, value) else None
 
 
-def remember(folder: Path, key: str, value: Any) -> None:
+def remember(folder: Path, key: str, form: int, value: Any) -> None:
     """Only ever a saving of time, so a folder that cannot take it is no error."""
     with suppress(OSError), atomically(pool_path(folder, key).with_suffix(".json")) as part:
-        part.write_text(json.dumps([digest(key, value), value]))
+        part.write_text(json.dumps([digest(key, form, value), value]))
 
 
 def list_cache(folder: Path) -> list[CacheEntry]:

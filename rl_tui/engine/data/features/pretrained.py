@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.engine.core.limits import require_torch_extra
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.features.base import FeatureMap, Inputs, Transform
 from rl_tui.engine.data.features.device import computing_on, gpu
-from rl_tui.engine.data.limits import require_torch_extra
 from rl_tui.engine.data.spec import DataSpec
 
 
@@ -54,7 +54,7 @@ def _width(name: str) -> int:
     known = timm.list_pretrained()
     if name not in known and name not in timm.list_models():
         nearest = [model for model in known if model.startswith(name[:4].lower())]
-        message = unknown("timm model", name, nearest or known).partition(" Allowed:")[0]
+        message = unknown("timm model", name, nearest or known, listed=False)
         raise InputError(f"{message} timm.list_pretrained() lists them all.", "features")
     try:
         with torch.device("meta"):

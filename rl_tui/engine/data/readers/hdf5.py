@@ -1,6 +1,6 @@
 """HDF5 files, with MATLAB's v7.3 and AnnData's .h5ad among them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from math import prod
@@ -11,32 +11,29 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data.limits import require_memory
-from rl_tui.engine.data.readers.base import ReadOptions, Source, reading
-from rl_tui.engine.data.readers.matlab_values import OBJECTS_ADVICE, from_cells
+from rl_tui.engine.core.limits import require_memory
+from rl_tui.engine.data.readers.base import ReadOptions, StoredSamples, reading
 from rl_tui.engine.data.readers.named_arrays import Header, open_named_arrays
 
 # Groups that stand for one array, in AnnData.
 SPARSE = ("csr_matrix", "csc_matrix")
 ENCODED = ("categorical", "nullable-string-array", "nullable-integer", "nullable-boolean")
 MOST_DEPTH = 8
+OBJECTS_ADVICE = (
+    "MATLAB's tables, strings and categoricals cannot be read: convert them with table2array or"
+    " cellstr, and save again."
+)
 
 
-class Datasets:
+class Hdf5Arrays:
     def __init__(self, path: Path, asked: Collection[str | None] = ()) -> None:
         """The parts of a pandas frame are no arrays, unless they are `asked` for by name."""
         self.path, self.linked, self._frames = path, set[Path](), list[str]()
         with self._open() as file:
             found = list(self._walk(file, ""))
             self.counts_from_one = any("MATLAB_class" in file[name].attrs for name in found)
-            if "obs" in file and path.suffix.lower() == ".h5ad":
-                index = f"obs/{file['obs'].attrs.get('_index', '_index')}"
-                kept = [n for n in found if n != index and n.startswith(("X", "obs", "layers/"))]
-                short = {name: name.removeprefix("obs/") for name in kept}
-                self._places = {n if short[n] in kept else short[n]: n for n in kept}
-            else:  # arrays that all lie in one group go by their own names
-                shared = len({name.rpartition("/")[0] for name in found}) == 1
-                self._places = {n.rpartition("/")[2] if shared else n: n for n in found}
+            is_anndata = "obs" in file and path.suffix.lower() == ".h5ad"
+            self._places = _anndata_places(file, found) if is_anndata else _plain_places(found)
         wanted = {name.lower().lstrip("/") for name in asked if name}
         self.names = [
             name
@@ -72,7 +69,7 @@ class Datasets:
                 )
             ):
                 continue
-            self.linked |= {Path(item.file.filename), *self._sources(item)} - {self.path}
+            self.linked |= {Path(item.file.filename), *self._virtual_files(item)} - {self.path}
             if (
                 isinstance(item, h5py.Dataset)
                 or item.attrs.get("encoding-type") in SPARSE + ENCODED
@@ -83,16 +80,16 @@ class Datasets:
                 self._frames += [f"{prefix}{name}/"] if "pandas_type" in item.attrs else []
                 yield from self._walk(item, f"{prefix}{name}/")
 
-    def _sources(self, item: Any) -> Iterator[Path]:
+    def _virtual_files(self, item: Any) -> Iterator[Path]:
         """The files behind a virtual data set. HDF5 would fill in a missing one with zeros."""
         for part in item.virtual_sources() if getattr(item, "is_virtual", False) else ():
             if part.file_name != ".":
-                source = Path(item.file.filename).parent / part.file_name
-                if not source.is_file():
+                linked = Path(item.file.filename).parent / part.file_name
+                if not linked.is_file():
                     raise InputError(
-                        f"{self.path}: {item.name} draws on {source}, which is not there.", "data"
+                        f"{self.path}: {item.name} draws on {linked}, which is not there.", "data"
                     )
-                yield source
+                yield linked
 
     @contextmanager
     def _open(self) -> Iterator[Any]:
@@ -122,6 +119,20 @@ class Datasets:
         require_memory(prod(header.shape) * header.dtype.itemsize, f"{name} in {self.path}")
         with self._open() as file:
             return _values(file[self._places[name]], f"{name} in {self.path}")
+
+
+def _anndata_places(file: Any, found: list[str]) -> dict[str, str]:
+    """The arrays with an entry for each sample, by name."""
+    index = f"obs/{file['obs'].attrs.get('_index', '_index')}"
+    kept = [n for n in found if n != index and n.startswith(("X", "obs", "layers/"))]
+    short = {name: name.removeprefix("obs/") for name in kept}
+    return {n if short[n] in kept else short[n]: n for n in kept}
+
+
+def _plain_places(found: list[str]) -> dict[str, str]:
+    """Arrays that all lie in one group go by their own names."""
+    shared = len({name.rpartition("/")[0] for name in found}) == 1
+    return {n.rpartition("/")[2] if shared else n: n for n in found}
 
 
 def _values(item: Any, name: str) -> np.ndarray:
@@ -169,6 +180,15 @@ def _matlab_values(item: Any, name: str) -> np.ndarray:
     return stored
 
 
+def from_cells(name: str, cells: Sequence[np.ndarray]) -> np.ndarray:
+    """MATLAB's cell array of words or of numbers, as a vector. An empty cell is missing."""
+    if any(cell.size > 1 or (cell.size and cell.dtype.kind not in "biufU") for cell in cells):
+        raise InputError(f"{name} is a cell array of more than words.", "data")
+    has_words = any(cell.size and cell.dtype.kind == "U" for cell in cells)
+    missing = "" if has_words else np.nan
+    return np.array([cell.ravel()[0] if cell.size else missing for cell in cells])
+
+
 def _sparse_shape(item: Any) -> tuple[int, int]:
     return int(item.attrs["MATLAB_sparse"]), item["jc"].size - 1
 
@@ -178,6 +198,6 @@ def _dense(matrix: Any) -> np.ndarray:
     return np.asarray(matrix.toarray())
 
 
-def open_hdf5(path: Path, options: ReadOptions) -> Source:
-    opener = partial(Datasets, asked=(options.array, options.label_column, options.group_column))
+def open_hdf5(path: Path, options: ReadOptions) -> StoredSamples:
+    opener = partial(Hdf5Arrays, asked=(options.array, options.label_column, options.group_column))
     return open_named_arrays(path, options, opener, sorted(opener(path).linked))

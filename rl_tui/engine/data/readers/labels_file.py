@@ -7,57 +7,46 @@ from pathlib import Path
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError, quoted
-from rl_tui.engine.data.readers.base import ReadOptions, Samples, Source, reading
+from rl_tui.engine.data.readers.base import Place, ReadOptions, Samples, StoredSamples, reading
+from rl_tui.engine.data.readers.left_out import LeftOut, Reason
 from rl_tui.engine.data.readers.named_arrays import find_array
 from rl_tui.engine.data.readers.npz import Archive, read_npy
+from rl_tui.engine.data.readers.tables import TYPED_TABLES
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, is_number
 from rl_tui.engine.data.readers.tables.delimited import columns_of, split
-from rl_tui.engine.data.readers.tables.formats import TYPED_TABLES
-from rl_tui.engine.data.readers.tables.labels import Labels, as_labels
+from rl_tui.engine.data.readers.tables.labels import Labels, as_labels, with_groups, with_labels
 from rl_tui.engine.data.readers.tables.table import Column, Table
 from rl_tui.engine.data.readers.text import read_text
 from rl_tui.engine.data.spec import Callbacks
 
 
-def with_labels_file(source: Source, path: Path, options: ReadOptions) -> Source:
+def with_labels_file(stored: StoredSamples, path: Path, options: ReadOptions) -> StoredSamples:
     """The options' label column and group column are this file's."""
     if not path.is_file():
         raise InputError(f"there is no file {path}.", "labels_file")
 
-    def read(bench: Callbacks) -> Samples:
-        samples = source.read(bench)
+    def read(callbacks: Callbacks) -> Samples:
+        samples = stored.read(callbacks)
         count = len(samples.values)
         labels, groups, warnings = _read(path, options, count)
         if count not in labels.values.shape[:2]:
             problem = f"{path} holds {len(np.atleast_1d(labels.values)):,} labels"
-            problem += f", and {source.name} has {count:,} samples."
+            problem += f", and {stored.name} has {count:,} samples."
             raise InputError(problem, "labels_file")
-        own = (
-            [f"{samples.label_origin}: labels come from {path.name}"]
-            if samples.label_origin
-            else []
-        )
-        parts = (part for part in samples.remark.split(", ") if part and "labels in" not in part)
+        own = LeftOut(samples.label_origin, Reason.OTHER_LABELS, path.name)
+        places = (place for place in samples.places if place.part != "labels")
         if groups:
             origin = f"{quoted(options.group_column or '')} in {path.name}"
-            samples = replace(
-                samples, groups=groups.values, group_origin=origin, group_gap_words=groups.gap_words
-            )
+            samples = with_groups(samples, groups, origin)
         return replace(
-            samples,
-            labels=labels.values,
-            class_names=labels.names,
-            fingerprint_names=labels.plain_names,
-            label_gap_words=labels.gap_words,
-            remark=", ".join([*parts, f"labels in {path.name}"]),
+            with_labels(samples, labels, path.name),
+            places=(*places, Place("labels", path.name)),
             warnings=(*samples.warnings, *warnings),
-            left_out=(*samples.left_out, *own),
-            label_origin=path.name,
-            label_problem="",
+            left_out=(*samples.left_out, own) if samples.label_origin else samples.left_out,
         )
 
     return replace(
-        source, files=(*source.files, path), read=read, options=(*source.options, *options.key)
+        stored, files=(*stored.files, path), read=read, options=(*stored.options, *options.key)
     )
 
 
@@ -98,30 +87,35 @@ def _from_archive(
 
 def _text(path: Path, count: int) -> Table:
     """One label a line, or a table; a line more than there are samples is its header."""
-    lines = io.StringIO(read_text(path), newline=None).readlines()
-    lines = [line for line in lines if line.strip() and not line.startswith("# ")]
-    with reading(path, "a text file"):
-        splits = ([cells for _, cells in split(lines, delimiter)] for delimiter in "\t;,")
-        rows = next((each for each in splits if each and min(map(len, each[-count:])) > 1), None)
-        rows = rows or [cells for _, cells in split(lines, " " if len(lines) == 1 else "\t")]
-    if len(rows) == 1:  # all on one line
-        rows = [[cell] for cell in rows[0]]
+    rows = _rows(path, count)
     table, headers = Table(path), []
     width = max(map(len, rows), default=1)
     while len(rows) > count + 1 and len(rows[0]) < width:
         table.warn(f"{quoted(' '.join(rows.pop(0)))} is read as a title")
     rows = [row + [""] * (width - len(row)) for row in rows]
-    # A word that no other row has; or the 0 that pandas puts above a column with no name.
-    if len(rows) == count + 1 and (
-        rows[0][-1] == "0"
-        or not (is_number(rows[0][-1]) or rows[0][-1] in {row[-1] for row in rows[1:]})
-    ):
+    if len(rows) == count + 1 and _starts_with_a_header(rows):
         headers = [[cell.lower() for cell in rows.pop(0)]]
         if not any(map(LABEL_NAME.fullmatch, headers[0])):
             table.warn("the first row is read as a heading")
     table.lines = range(1, len(rows) + 1)
     table.columns = columns_of(iter(rows), width, headers)
     return table
+
+
+def _rows(path: Path, count: int) -> list[list[str]]:
+    lines = io.StringIO(read_text(path), newline=None).readlines()
+    lines = [line for line in lines if line.strip() and not line.startswith("# ")]
+    with reading(path, "a text file"):
+        splits = ([cells for _, cells in split(lines, delimiter)] for delimiter in "\t;,")
+        rows = next((each for each in splits if each and min(map(len, each[-count:])) > 1), None)
+        rows = rows or [cells for _, cells in split(lines, " " if len(lines) == 1 else "\t")]
+    return [[cell] for cell in rows[0]] if len(rows) == 1 else rows  # all on one line
+
+
+def _starts_with_a_header(rows: list[list[str]]) -> bool:
+    """A word that no other row has; or the 0 that pandas puts above a column with no name."""
+    top = rows[0][-1]
+    return top == "0" or not (is_number(top) or top in {row[-1] for row in rows[1:]})
 
 
 def _label_column(path: Path, columns: list[Column]) -> Column:

@@ -6,6 +6,7 @@ docs/probe.md has the method.
 import math
 from dataclasses import replace
 
+from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point, one_note
 from rl_tui.engine.experiments.curve import theory as curve_theory
 from rl_tui.engine.experiments.curve.fits import why_no_fit
@@ -41,7 +42,7 @@ def checked(predictor: Predictor, case: CurveCase, at: Point) -> Outcome:
     weak = weakness_at(here, at)
     if at["lam"] != BEST or not weak:
         found = theory(at["lam"])
-        stands = metric in found.values and "reach" not in found.details and not weak
+        stands = metric in found.values and Reason.SHORT_OF_N not in found.reasons and not weak
         if stands or at["lam"] != BEST:
             measured = _measured(here, at, found)
             if not measured.found:
@@ -60,14 +61,14 @@ def _measured(case: CurveCase, at: Point, theory: Outcome) -> Measurement:
     settled = at | {"lam": theory.values.get("best_lam", at["lam"])}
     if at.get("bias") == TUNED:
         if "fitted_bias" not in theory.values:
-            return Measurement(None)
+            return Measurement(LABELS[case.source.labels].metric)
         settled["bias"] = theory.values["fitted_bias"]
     return measure(case, settled)
 
 
 def _with(theory: Outcome, measured: Measurement, basis: str) -> Outcome:
     """A theory that failed costs the point nothing, since the fits carry it."""
-    lost, count = measured.errors.count(None), len(measured.errors)
+    lost, count = measured.repetitions.count({}), len(measured.repetitions)
     return replace(
         theory,
         status="no-theory" if theory.status == "failed" else theory.status,

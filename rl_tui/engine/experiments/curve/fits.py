@@ -1,28 +1,20 @@
 """The simulation of a learning curve: one draw, fitted and measured at each of its points."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.packing import pack_array
 from rl_tui.engine.core.results import Outcome, Point
-from rl_tui.engine.data import Case, GaussianClusters
+from rl_tui.engine.data import Case
 from rl_tui.engine.experiments.base import Cost
 from rl_tui.engine.experiments.flat_minima.clouds import INFINITE_BIAS
-from rl_tui.engine.fits import (
-    SOLVERS,
-    Fit,
-    Request,
-    check_solver,
-    fit_classes,
-    fit_draw,
-    fit_numbers,
-)
+from rl_tui.engine.fits import SOLVERS, Fit, Request, check_solver, fit_requests
 from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
 from rl_tui.engine.labels import LABELS, TrainingSet, draw
 
@@ -36,18 +28,14 @@ SCALE_DEPENDENT = ("q", "Q", "M", "fitted_bias")
 NO_CHOICE = "the theory failed here, so it chose no λ or bias"
 
 
-def check_fits(source: Any) -> None:
+def check_fits(source: Source) -> None:
     """Refuse, before any work, what no solver fits."""
     labels = LABELS[source.labels]
     for loss in source.loss:
         if labels.losses and loss not in labels.losses:
             takes = " or ".join(labels.losses)
             raise InputError(f"{labels.name} labels take the {takes} loss, not {loss}", "loss")
-        check_solver(source.solver, loss)
-    if any(source.l1) and not SOLVERS[source.solver].fits_everything:
-        raise InputError(f"the {source.solver} solver has no L1 penalty; use auto", "solver")
-    if labels.output != "sign" and not SOLVERS[source.solver].fits_everything:
-        raise InputError(f"the {source.solver} solver fits only two classes; use auto", "solver")
+        check_solver(source.solver, loss, output=labels.output, l1=any(source.l1))
 
 
 def why_no_fit(case: Case, at: Point) -> str | None:
@@ -58,7 +46,7 @@ def why_no_fit(case: Case, at: Point) -> str | None:
 def fit_metrics(case: Case) -> list[str]:
     labels = LABELS[case.source.labels]
     metrics = ["train_loss"] if labels.output == "number" else ["train_loss", "train_error"]
-    metrics += labels.metrics(case)
+    metrics += dict.fromkeys((*labels.metrics(case), *case.source.metrics))
     if labels.output == "classes":
         return [*metrics, "risk"]
     if {"learned", "tuned"} & set(case.source.bias):
@@ -88,12 +76,10 @@ def request_at(at: Point) -> Request:
 
 
 def fit_all(case: Case, training: TrainingSet, requests: Sequence[Request]) -> list[Fit]:
-    fitters: dict[str, Callable[..., list[Fit]]] = {
-        "sign": partial(fit_draw, solver=case.source.solver),
-        "classes": fit_classes,
-        "number": fit_numbers,
-    }
-    return fitters[LABELS[case.source.labels].output](training.X, training.y, requests)
+    output, solver = LABELS[case.source.labels].output, case.source.solver
+    return fit_requests(
+        training.X, training.y, requests, output=output, solver=solver, weights=training.weights
+    )
 
 
 def counts(case: Case, fit: Fit) -> bool:
@@ -128,7 +114,7 @@ def _risk(request: Request, fit: Fit, n: int) -> float:
     return fit.train_loss + (ridge + request.l1 * float(np.abs(fit.theta).sum())) / n
 
 
-def cost(source: Any, points: Sequence[Point]) -> Cost:
+def cost(source: Source, points: Sequence[Point]) -> Cost:
     n, p = points[0]["n"], points[0]["dim"]
     seconds = 1e-8 * n * p
     for point in points:
@@ -153,8 +139,8 @@ def _measure(case: Case, at: Point, training: TrainingSet, fits: list[Fit]) -> d
         "nonzero": (thetas != 0).mean(axis=0),
     }
     # Not on a pool: each of its theories takes that variance about another mean.
-    if isinstance(case.data, GaussianClusters) and thetas.ndim == 2:
-        columns["q"] = case.data.weights @ case.data.score_moments(thetas)[1]
+    if not case.has_rows and thetas.ndim == 2:
+        columns["q"] = case.model.weights @ case.model.score_moments(thetas)[1]
     return columns | LABELS[case.source.labels].measure(case, at, training, thetas, biases)
 
 

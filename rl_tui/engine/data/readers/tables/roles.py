@@ -6,19 +6,10 @@ import numpy as np
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.readers.base import ReadOptions
+from rl_tui.engine.data.readers.left_out import Reason
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, counts_up, is_missing
 from rl_tui.engine.data.readers.tables.lists import embedding_of
-from rl_tui.engine.data.readers.tables.table import (
-    BESIDE_EMBEDDING,
-    FEATURE,
-    GROUP,
-    INDEX,
-    LABEL,
-    ROW_NAMES,
-    WORDS,
-    Column,
-    Table,
-)
+from rl_tui.engine.data.readers.tables.table import FEATURE, GROUP, INDEX, LABEL, Column, Table
 
 # Beyond this many, columns of a few whole numbers are the table's kind of feature.
 MOST_SUSPECTS = 3
@@ -28,6 +19,39 @@ ADVICE = "Pass --{0}-column {1}, or --{0}-column none if it is a feature"
 
 def assign_roles(table: Table, options: ReadOptions) -> None:
     """By the user's word, else by the header, else by the cells. The last is announced."""
+    _mark_chosen(table, options)
+    for column in table.having(FEATURE):
+        column.role = Reason.EMPTY if column.kind == "empty" and not any(column.names) else FEATURE
+    leading = next((x for x in table.columns if x.role in (FEATURE, INDEX, GROUP)), None)
+    if options.label_column is None:
+        _mark_label(table)
+    for column in table.having(FEATURE) if options.index_column != "none" else ():
+        column.role = INDEX if _is_index(column, column is leading) else FEATURE
+    _judge_by_cells(table, options)
+    if not table.having(FEATURE):
+        raise InputError(f"{table.path} has no column left for features.", "data")
+    _refuse_row_counter(table, options)
+    _doubt_features(table, options)
+
+
+def repeating_ids(table: Table) -> tuple[str, ...]:
+    """The columns that were left out as ids and whose values repeat, as an option names them."""
+    return tuple(table.option_for(x) for x in table.columns if _holds_repeating_ids(x))
+
+
+def _holds_repeating_ids(column: Column) -> bool:
+    is_id = column.role in (INDEX, Reason.ROW_NAMES)
+    is_words = column.role in (Reason.WORDS, Reason.BESIDE_EMBEDDING) and column.kind == "text"
+    if not (is_id or is_words) or column.has_fractions or column.kind not in ("number", "text"):
+        return False
+    cells = ("" if cell is None else str(cell) for cell in column.cells.to_pylist())
+    counts = [count for cell, count in Counter(cells).items() if not is_missing(cell)]
+    # Words that nothing marks are a category, unless they make many small groups.
+    fewest = 2 if is_id else max(FEWEST_UNMARKED_GROUPS, sum(counts) ** 0.5)
+    return fewest <= len(counts) < sum(counts)
+
+
+def _mark_chosen(table: Table, options: ReadOptions) -> None:
     label, index = options.label_column, options.index_column
     if index not in (None, "none"):
         for name in [index] if any(index in x.names for x in table.columns) else index.split(","):
@@ -40,34 +64,6 @@ def assign_roles(table: Table, options: ReadOptions) -> None:
         if (column := table.find(options.chosen_group, "group_column")).role == LABEL:
             raise InputError(f"column {column.at} cannot be both label and group.", "group_column")
         column.role = GROUP
-    for column in table.having(FEATURE):
-        column.role = "empty" if column.kind == "empty" and not any(column.names) else FEATURE
-    leading = next((x for x in table.columns if x.role in (FEATURE, INDEX, GROUP)), None)
-    if label is None:
-        _mark_label(table)
-    for column in table.having(FEATURE) if index != "none" else ():
-        column.role = INDEX if _is_index(column, column is leading) else FEATURE
-    _judge_by_cells(table, options)
-    if not table.having(FEATURE):
-        raise InputError(f"{table.path} has no column left for features.", "data")
-    _doubt(table, options)
-
-
-def repeating_ids(table: Table) -> tuple[str, ...]:
-    """The columns that were left out as ids and whose values repeat, as an option names them."""
-    return tuple(table.option_for(x) for x in table.columns if _holds_repeating_ids(x))
-
-
-def _holds_repeating_ids(column: Column) -> bool:
-    is_id = column.role in (INDEX, ROW_NAMES)
-    is_words = column.role in (WORDS, BESIDE_EMBEDDING) and column.kind == "text"
-    if not (is_id or is_words) or column.has_fractions or column.kind not in ("number", "text"):
-        return False
-    cells = ("" if cell is None else str(cell) for cell in column.cells.to_pylist())
-    counts = [count for cell, count in Counter(cells).items() if not is_missing(cell)]
-    # Words that nothing marks are a category, unless they make many small groups.
-    fewest = 2 if is_id else max(FEWEST_UNMARKED_GROUPS, sum(counts) ** 0.5)
-    return fewest <= len(counts) < sum(counts)
 
 
 def _mark_label(table: Table) -> None:
@@ -99,32 +95,40 @@ def _judge_by_cells(table: Table, options: ReadOptions) -> None:
     embedding = embedding_of(table, options.array)
     for column in table.having(FEATURE):
         if embedding not in (None, column):
-            column.role = BESIDE_EMBEDDING
+            column.role = Reason.BESIDE_EMBEDDING
         elif column in repeating and table.having(LABEL):
-            column.role = WORDS
+            column.role = Reason.WORDS
         elif column in distinct and column not in repeating and N > 3:
-            column.role = ROW_NAMES if distinct[column] > 1 else "one word throughout"
-        elif column.kind.startswith("of type"):
-            column.role = column.kind
-        if column.role != FEATURE:
-            table.warn(f"{column.title} is left out ({column.role})")
+            column.role = Reason.ROW_NAMES if distinct[column] > 1 else Reason.ONE_WORD
+        elif column.kind == "other":
+            column.role = Reason.OTHER_TYPE
+        if left_out := column.left_out:
+            table.warn(f"{column.title} is left out ({left_out.why})")
 
 
-def _doubt(table: Table, options: ReadOptions) -> None:
-    """Of features that look like an id or a label."""
-    N, features = len(table.lines), table.having(FEATURE)
-    whole = [x for x in features if x.kind == "number" and not x.has_fractions]
-    first, distinct = features[0], {column: len(np.unique(column.values)) for column in whole}
-    may_be_index = options.index_column is None and len(features) > 1
-    if may_be_index and N > 3 and first in whole and counts_up(first.values):
+def _is_whole(column: Column) -> bool:
+    return column.kind == "number" and not column.has_fractions
+
+
+def _refuse_row_counter(table: Table, options: ReadOptions) -> None:
+    first, *others = table.having(FEATURE)
+    may_be_index = options.index_column is None and others
+    if may_be_index and len(table.lines) > 3 and _is_whole(first) and counts_up(first.values):
         problem = "this column counts the rows, so it may be an index or a feature"
         table.refuse(table.lines[0], first.at, f"{problem}. {ADVICE.format('index', first.at)}")
+
+
+def _doubt_features(table: Table, options: ReadOptions) -> None:
+    """Those that look like an id or a label."""
+    N, features = len(table.lines), table.having(FEATURE)
+    whole = list(filter(_is_whole, features))
+    distinct = {column: len(np.unique(column.values)) for column in whole}
     has_labels = table.having(LABEL) or options.label_column or options.labels_file
     most_classes = 0 if has_labels or len(features) == 1 else max(2, N // 4)
     ids = [x for x in whole if distinct[x] >= max(0.98 * N, 8) and options.index_column != "none"]
     labels = [x for x in whole if 1 < distinct[x] <= most_classes]
     for suspects, what, flag in ((ids, "ids", "index"), (labels, "class labels", "label")):
         for column in suspects:
-            if len(suspects) <= MOST_SUSPECTS or column in (first, features[-1]):
+            if len(suspects) <= MOST_SUSPECTS or column in (features[0], features[-1]):
                 doubt = f"column {column.at} looks like {what}, but is read as a feature"
                 table.warn(f"{doubt}. {ADVICE.format(flag, column.at)}")
