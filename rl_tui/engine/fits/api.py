@@ -5,7 +5,6 @@ import time
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from numbers import Real
 
 import numpy as np
@@ -76,11 +75,6 @@ def fit_requests(
         weighted = WeightedSamples(samples, targets, c, output)
         fits = _each(chosen, weighted.draw, map(weighted.request, checked))
         return [weighted.of_all_rows(each) for each in fits]
-
-
-fit_draw = partial(fit_requests, output=Output.SIGN)
-fit_classes = partial(fit_requests, output=Output.CLASSES)
-fit_numbers = partial(fit_requests, output=Output.NUMBER)
 
 
 def _each(solver: Solver, draw: Draw, requests: Iterable[Request]) -> list[Fit]:

@@ -21,10 +21,6 @@ class Solver(Part, ABC):
     takes_l1 = False
     takes_weights = False
 
-    @property
-    def fits_everything(self) -> bool:
-        return self.takes_l1 and set(self.outputs) == set(Output)
-
     @abstractmethod
     def why_not(self, loss: Loss) -> str | None:
         """Why it cannot fit this loss, if it cannot."""
