@@ -39,7 +39,7 @@ class Evaluation:
         """The metrics that have no closed form among `known`, as means over draws of the scores."""
         totals = {metric: 0.0 for metric in self.metrics if metric.name not in known}
         rng = np.random.default_rng(0)
-        for chance, scores in law.draws() if totals else ():
+        for chance, scores in law.draws(64) if totals else ():
             for metric in totals:
                 totals[metric] += chance * metric.expected(scores, self.truth, rng)
         return {metric.name: total for metric, total in totals.items()}

@@ -15,7 +15,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.numerics.mixing import Change, fixed_point
 from rl_tui.engine.theory.pools.outputs import LEAST_V
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
-from rl_tui.engine.theory.pools.scores import ScoreLaw
+from rl_tui.engine.theory.pools.scores import FitLaw, ScoreLaw
 from rl_tui.engine.theory.pools.white_rows import Frame, Matrix, WhiteRows, times
 from rl_tui.engine.theory.prediction import Prediction
 
@@ -37,17 +37,29 @@ FINE, ROUGH = Effort(2e-3, 1, 5, 256), Effort(2e-2, 4, 3, 48)
 
 
 def predict_one_hot(
-    rows: WhiteRows, labels: NDArray[np.int64], lam: float, n: float, effort: Effort = FINE
+    rows: WhiteRows,
+    labels: NDArray[np.int64],
+    lam: float,
+    n: float,
+    effort: Effort = FINE,
+    weights: Array | None = None,
 ) -> Prediction:
-    """`labels` counts the classes from 0."""
-    at = partial(_predict, rows, labels, share_drawn(rows, n), effort)
+    """`labels` counts the classes from 0, and `weights` holds each row's c_i."""
+    at = partial(
+        _predict, rows, labels, share_drawn(rows, n), 1.0 if weights is None else weights, effort
+    )
     return at(lam) if lam >= rows.vanishing_lam else at_vanishing_lam(at, rows.vanishing_lam)
 
 
 def _predict(
-    rows: WhiteRows, labels: NDArray[np.int64], s: float, effort: Effort, lam: float
+    rows: WhiteRows,
+    labels: NDArray[np.int64],
+    s: float,
+    c: Array | float,
+    effort: Effort,
+    lam: float,
 ) -> Prediction:
-    response = _Response(rows, s, lam)
+    response = _Response(rows, s, c, lam)
     residual = response.solve(effort.tolerance)
     if not residual < effort.tolerance:
         return Prediction.failed(NOT_FOUND, residual)
@@ -55,22 +67,25 @@ def _predict(
     targets = np.eye(labels.max() + 1)[labels]
     mean = times(Y.T, w * targets)
     m = (times(Y, mean) - U * w * targets) / (1 - w * U)
-    d = _samples(response, targets - m, effort)
+    d, fits = _samples(response, targets - m, effort)
     squares = np.sum((targets - m) ** 2, axis=1) + _traces(d)
-    by_row = {"train_loss": squares / (1 + response.V) ** 2 / 2}
-    by_row["test_error"], by_row["train_error"] = _errors(m, d, labels, response.V, effort.blends)
-    held = response.gain * squares @ response.held_by_lam / lam
-    Q = rows.metric @ np.sum((response.frame.to_rows @ mean) ** 2, axis=1) + held
-    return pooled(
-        by_row, residual, {"Q": float(Q) / rows.dim}, ScoreLaw(m, lambda count: d[:, :, -count:])
+    by_row = {"train_loss": c * squares / (1 + c * response.V) ** 2 / 2}
+    by_row["test_error"], by_row["train_error"] = _errors(
+        m, d, labels, c * response.V, effort.blends
     )
+    T = response.frame.to_rows
+    fit = FitLaw(T @ mean, lambda count: np.tensordot(T, fits[:, :, -count:], 1))
+    law = ScoreLaw(fit, m, lambda count: d[:, :, -count:])
+    held = response.gain * squares @ response.held_by_lam / lam
+    Q = rows.metric @ np.sum(fit.mean**2, axis=1) + held
+    return pooled(by_row, residual, {"Q": float(Q) / rows.dim}, law)
 
 
 class _Response:
     """Each row's V, and a frame aligned with the w that goes with it."""
 
-    def __init__(self, rows: WhiteRows, s: float, lam: float) -> None:
-        self.rows, self.s, self.precision = rows, s, lam * rows.metric
+    def __init__(self, rows: WhiteRows, s: float, c: Array | float, lam: float) -> None:
+        self.rows, self.s, self.c, self.precision = rows, s, c, lam * rows.metric
         self.frame = Frame(rows)
         n = s * rows.size
         G = 1 / (self.precision + n / (1 + rows.ridge_response(lam, n)))
@@ -88,7 +103,7 @@ class _Response:
     @cached_property
     def gain(self) -> Array:
         """t_i = gain_i (miss missᵀ + q_i)."""
-        return self.s * (1 - self.s) / ((1 + self.V) * (1 - self.w * self.U)) ** 2
+        return self.s * (1 - self.s) / ((1 / self.c + self.V) * (1 - self.w * self.U)) ** 2
 
     @cached_property
     def held_by_lam(self) -> Array:
@@ -97,7 +112,7 @@ class _Response:
         return np.minimum(self.frame.spread(prior.T @ prior), self.U * (1 - self.w * self.U))
 
     def _weights(self, x: Array) -> Array:
-        return self.s / (1 + (1 - self.s) * np.exp(x))
+        return self.s / (1 / self.c + (1 - self.s) * np.exp(x))
 
     def _diagonal(self, x: Array) -> Change:
         squares, w = self.rows.squares, self._weights(x)
@@ -112,17 +127,18 @@ class _Response:
         return Change(np.log(self.V) - x)
 
 
-def _samples(response: _Response, misses: Array, effort: Effort) -> Matrix:
-    """N×K×R samples of ω − m. Each step's scale is set by a sum that the solution conserves.
+def _samples(response: _Response, misses: Array, effort: Effort) -> tuple[Matrix, Matrix]:
+    """N×K×R samples of ω − m, and those of the fit in the frame.
 
-    Without that, the steps would need to be as many as 1/|1 − n/p|.
+    Each step's scale is set by a sum that the solution conserves. Without that, the steps would
+    need to be as many as 1/|1 − n/p|.
     """
     Y, U, V, w, s = response.frame.Y, response.U, response.V, response.w, response.s
     (N, K), k = misses.shape, 1 - w * U
     count = int(np.clip(PRODUCTS / (Y.size * K), FEWEST_SAMPLES, MOST_SAMPLES)) // effort.thinning
     gain, held_by_lam = response.gain, response.held_by_lam
     source = gain * np.sum(misses**2, axis=1) @ (U * k - held_by_lam)
-    sink = s / (1 + V) ** 2 + gain * held_by_lam
+    sink = s * response.c / (1 + response.c * V) ** 2 + gain * held_by_lam
 
     def column(values: Array) -> Matrix:
         return values.astype(Y.dtype)[:, None, None]
@@ -130,18 +146,20 @@ def _samples(response: _Response, misses: Array, effort: Effort) -> Matrix:
     rng = np.random.default_rng(0)
     roots, scaled = column(np.sqrt(gain)), misses.astype(Y.dtype)[:, :, None]
     kept: list[Matrix] = []
+    fits: list[Matrix] = []
     for _ in range(effort.steps):
         signs = rng.integers(0, 2, (2, N, 1, count), dtype=np.int8) * 2 - 1
         eta = scaled * (roots * signs[0])
         if kept:
             eta += kept[-1] * (roots * signs[1])
-        d = (Y @ (Y.T @ eta.reshape(N, -1))).reshape(eta.shape)
+        fit = Y.T @ eta.reshape(N, -1)
+        d = (Y @ fit).reshape(eta.shape)
         eta *= column(U)
         d -= eta
         scale = np.sqrt(source / (sink @ (_traces(d) / k**2) + 1e-300))
         d *= column(scale / k)
-        kept = [*kept[-1:], d]
-    return np.concatenate(kept, axis=2)
+        kept, fits = [*kept[-1:], d], [*fits[-1:], scale * fit.reshape(-1, K, count)]
+    return np.concatenate(kept, axis=2), np.concatenate(fits, axis=2)
 
 
 def _traces(d: Matrix) -> Array:

@@ -4,7 +4,7 @@ See docs/theory.md: The sample-resolved theory.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -43,8 +43,12 @@ class SignOutput:
     loss: Loss
     plus: Array
     shift: float = 0.0
+    weights: Array | None = None  # c_i
 
     def forces(self, m: Array, V: Array, sigma: Array) -> Forces:
+        if (c := self.weights) is not None:
+            plain = replace(self, weights=None).forces(m, c * V, sigma)
+            return Forces(c * plain.f, c * c * plain.e, c * plain.a)
         f, e, a = np.zeros((3, len(m)))
         loss = self.loss.rough
         if not (self.shift or m.any() or np.any(self.plus != 0.5)):  # both labels act alike
@@ -59,15 +63,16 @@ class SignOutput:
 
     def metrics(self, m: Array, V: Array, sigma: Array) -> dict[str, Array]:
         loss, error, test = np.zeros((3, len(m)))
+        c = np.ones(len(m)) if self.weights is None else self.weights
         for rows, y, chance in self._branches():
-            margins = y * (m[rows] + self.shift), V[rows], sigma[rows]
+            margins = y * (m[rows] + self.shift), c[rows] * V[rows], sigma[rows]
             loss[rows] += chance * self.loss.rough.mean_loss(*margins)
             error[rows] += chance * self.loss.mean_error(*margins)
             test[rows] += chance * scipy.special.ndtr(-margins[0] / sigma[rows])
         if not self.shift:  # a row of zeros scores 0, which counts as an error
             blank = V < 2 * LEAST_V
             error[blank] = test[blank] = 1.0
-        return {"train_loss": loss, "train_error": error, "test_error": test}
+        return {"train_loss": c * loss, "train_error": error, "test_error": test}
 
     def _branches(self) -> Iterator[tuple[NDArray[np.intp], float, Array]]:
         for y, chances in ((1.0, self.plus), (-1.0, 1 - self.plus)):

@@ -32,7 +32,7 @@ def predict_signs(
     if rows.learns_bias and (np.all(signs.plus == 1) or np.all(signs.plus == 0)):
         return Prediction.failed("all labels are the same, so a bias alone fits them")
     if lam == 0 and not l1 and signs.loss.anatomy.keeps_falling:
-        hinge = predict_signs(rows, SignOutput(LOSSES["hinge"], signs.plus), 0.0, n, full)
+        hinge = predict_signs(rows, replace(signs, loss=LOSSES["hinge"], shift=0.0), 0.0, n, full)
         fitted = hinge.values.get("train_loss", 1.0) < SEPARATED
         if fitted and (limit := separable_limit(signs.loss, hinge.noted(Reason.EXACT_FIT))):
             return limit
@@ -97,7 +97,8 @@ class _Point:
         if not solved.converged:
             return Prediction.failed(NOT_FOUND, solved.residual)
         means = {name: total / self.rows.dim for name, total in solved.totals.items()}
-        law = scalar_law(self.rows, solved.x[2], np.exp(solved.x[1]), solved.covariance)
+        fit, W = solved.fit()
+        law = scalar_law(self.rows, fit, solved.x[2], np.exp(solved.x[1]) / np.sqrt(W + 1e-300))
         self._last, found = solved, pooled(self.row_metrics(solved.x), solved.residual, means, law)
         if solved.reach < 0.995:
             found = found.noted(f"this is for {solved.reach:.0%} of n", Reason.SHORT_OF_N)
@@ -128,7 +129,7 @@ def _with_a_rare_class(
             }
 
     s = np.minimum(weights * share_drawn(rows, n), share_drawn(rows, rows.size))
-    point = Blended(rows, SignOutput(signs.loss, boosted / weights), s, full, l1)
+    point = Blended(rows, replace(signs, plus=boosted / weights, shift=0.0), s, full, l1)
     found = point.predict(lam).noted(ONE_CLASS)
     of_weights = {
         k: (1 - alone) * found.values[k] for k in found.values.keys() & {"Q", "L1", "nonzero"}

@@ -9,17 +9,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.theory.pools.white_rows import Matrix, WhiteRows, times
+from rl_tui.engine.theory.pools.white_rows import Frame, Matrix, WhiteRows, root, times
 
-# As many pairs of draws as make this many scores, within bounds.
-SCORES, FEWEST_PAIRS, MOST_PAIRS = 2e6, 8, 128
-BLOCK_ROWS = 2048
+
+@dataclass(frozen=True, eq=False)
+class FitLaw:
+    """The fit itself, in the r coordinates of the white rows, with K outputs."""
+
+    mean: Array  # θ̄, r × K
+    deviations: Callable[[int], Array]  # that many seeded samples of θ − θ̄, r × K × R
+
+    @classmethod
+    def in_frame(cls, frame: Frame, mean: Array, B: Array) -> "FitLaw":
+        """Of one output. There G is the identity, so the covariance GBG is B."""
+        T = frame.to_rows
+
+        def deviations(count: int) -> Array:
+            return (T @ (root(B).T @ normal_samples(len(B), count)))[:, None]
+
+        return cls((T @ mean)[:, None], deviations)
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreLaw:
-    """A fit has K outputs, and r coordinates, those of the white rows."""
-
+    fit: FitLaw
     m: Array  # N × K
     # Seeded samples of ω − m, N × K × R. All rows share each one's noise, as they share a fit.
     deviations: Callable[[int], Matrix]
@@ -27,40 +40,39 @@ class ScoreLaw:
     # The chance of a draw that holds one class only, and the score that it gives every row.
     constant: tuple[float, float] = (0.0, 0.0)
 
-    def draws(self) -> Iterator[tuple[float, Array]]:
-        """Scores for all rows, in antithetic pairs, each with its share in a mean."""
-        pairs = int(np.clip(SCORES / self.m.size, FEWEST_PAIRS, MOST_PAIRS))
-        deviations, (alone, score) = self.deviations(pairs), self.constant
+    def draws(self, pairs: int, test: Matrix | None = None) -> Iterator[tuple[float, Array]]:
+        """Scores in antithetic pairs, each with its share in a mean.
+
+        They are the pool's, or those of `test`: rows that are never drawn, in white coordinates.
+        """
+        if test is None:
+            m, deviations = self.m, np.moveaxis(self.deviations(pairs), 2, 0)
+            count, samples = len(deviations), iter(deviations)
+        else:
+            m, fits = times(test, self.fit.mean), np.moveaxis(self.fit.deviations(pairs), 2, 0)
+            count, samples = len(fits), (times(test, each) for each in fits)
+        alone, score = self.constant
         if alone:
-            yield alone, self.to_scores(np.full(self.m.shape, score))
-        share = (1 - alone) / 2 / deviations.shape[2]
-        for deviation in np.moveaxis(deviations, 2, 0):
-            yield share, self.to_scores(self.m + deviation)
-            yield share, self.to_scores(self.m - deviation)
+            yield alone, self.to_scores(np.full(m.shape, score))
+        for deviation in map(np.ascontiguousarray, samples):
+            yield (1 - alone) / 2 / count, self.to_scores(m + deviation)
+            yield (1 - alone) / 2 / count, self.to_scores(m - deviation)
 
     def scaled(self, factor: float, shift: float = 0.0) -> "ScoreLaw":
         return replace(self, to_scores=lambda omega: factor * self.to_scores(omega) + shift)
 
 
-def scalar_law(
-    rows: WhiteRows, m: Array, sigma: Array, covariance: Callable[[], Array]
-) -> ScoreLaw:
-    """`covariance` gives the fit's, C = GBG, or its diagonal."""
+def scalar_law(rows: WhiteRows, fit: FitLaw, m: Array, stretch: Array) -> ScoreLaw:
+    """`stretch` holds each row's r_i."""
 
     def deviations(count: int) -> Matrix:
-        root = matrix_root(covariance())
-        blocks = (rows.Z[first : first + BLOCK_ROWS] for first in range(0, rows.size, BLOCK_ROWS))
-        spread = np.concatenate([np.linalg.norm(times(block, root), axis=1) for block in blocks])
-        shared = times(rows.Z, root @ normal_samples(len(root), count))
-        return (shared * (sigma / np.maximum(spread, 1e-300))[:, None])[:, None]
+        return (times(rows.Z, fit.deviations(count)[:, 0]) * stretch[:, None])[:, None]
 
-    return ScoreLaw(m[:, None], deviations, np.ravel)
+    return ScoreLaw(fit, m[:, None], deviations, np.ravel)
 
 
 def matrix_root(covariance: Array, power: float = 0.5) -> Array:
-    """Of a diagonal, or of the last two axes. Rounding may have left it indefinite."""
-    if covariance.ndim == 1:
-        return np.diag(np.maximum(covariance, 0) ** power)
+    """Of the last two axes. Rounding may have left them indefinite."""
     values, vectors = np.linalg.eigh(covariance)
     floor = 1e-14 * np.abs(values).max(axis=-1, keepdims=True) + 1e-300
     return np.asarray((vectors * np.maximum(values, floor)[..., None, :] ** power) @ vectors.mT)

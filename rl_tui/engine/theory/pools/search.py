@@ -20,6 +20,7 @@ from rl_tui.engine.theory.numerics.mixing import (
     polished,
 )
 from rl_tui.engine.theory.pools.outputs import LEAST_V, RowOutput
+from rl_tui.engine.theory.pools.scores import FitLaw
 from rl_tui.engine.theory.pools.sparse_step import SparseStep
 from rl_tui.engine.theory.pools.steps import DiagonalStep, FullStep, Setting
 from rl_tui.engine.theory.pools.white_rows import WhiteRows, times
@@ -40,7 +41,7 @@ class Solved:
     residual: float
     full: bool
     totals: dict[str, float]  # sums over the weights
-    covariance: Callable[[], Array]  # of the fit
+    fit: Callable[[], tuple[FitLaw, Array]]  # with the variance that it gives each row
     reach: float = 1.0  # the share of n that it is for
 
     @property
@@ -62,7 +63,7 @@ def solve_rows(
         if easy and found.residual > (0.1 if full else tolerance):
             found = _by_path(rows, diagonal, start, setting, tolerance)[0]
         if not full and found.residual < tolerance:
-            return Solved(found.x, found.residual, False, diagonal.totals, diagonal.covariance)
+            return Solved(found.x, found.residual, False, diagonal.totals, diagonal.fit)
         x = found.x if found.residual < 0.1 else x
     step, reach = FullStep(rows, output), 1.0
     found = fixed_point(partial(step, setting), x, TOLERANCE, 10)
@@ -72,7 +73,7 @@ def solve_rows(
         step = FullStep(rows, output)  # a wild step may have spoilt the frame
         found, reach = _by_path(rows, step, start, setting, TOLERANCE)
     totals = step.totals if found.residual < TOLERANCE else {}
-    return Solved(found.x, found.residual, True, totals, step.covariance, reach)
+    return Solved(found.x, found.residual, True, totals, step.fit, reach)
 
 
 def solve_sparse_rows(rows: WhiteRows, output: RowOutput, setting: Setting, l1: float) -> Solved:
@@ -83,9 +84,7 @@ def solve_sparse_rows(rows: WhiteRows, output: RowOutput, setting: Setting, l1: 
         return step.start(first, _start(rows, first))
 
     found, reach = _by_path(rows, step, start, setting, TOLERANCE)
-    return Solved(
-        found.x[:, : rows.size], found.residual, True, step.totals, step.covariance, reach
-    )
+    return Solved(found.x[:, : rows.size], found.residual, True, step.totals, step.fit, reach)
 
 
 def _start(rows: WhiteRows, setting: Setting) -> Array:

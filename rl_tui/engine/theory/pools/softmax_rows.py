@@ -3,6 +3,8 @@
 See docs/theory.md: Many classes on a pool.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,11 +12,11 @@ import scipy
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.theory.classes.softmax import Fields, Softmax, contrasts
+from rl_tui.engine.theory.classes.softmax import Fields, Means, Softmax, contrasts
 from rl_tui.engine.theory.numerics.mixing import Change, from_larger_lam
 from rl_tui.engine.theory.pools.outputs import LEAST_V
 from rl_tui.engine.theory.pools.report import NOT_FOUND, pooled, share_drawn
-from rl_tui.engine.theory.pools.scores import ScoreLaw, matrix_root, normal_samples
+from rl_tui.engine.theory.pools.scores import FitLaw, ScoreLaw, matrix_root, normal_samples
 from rl_tui.engine.theory.pools.white_rows import Matrix, WhiteRows, root, shares, times
 from rl_tui.engine.theory.prediction import Prediction
 
@@ -24,10 +26,13 @@ ROW_PAIRS, POOL_PAIRS = 6, 8_000
 ERROR_POINTS = 256
 
 
-def predict_softmax(rows: WhiteRows, labels: NDArray[np.int64], lam: float, n: float) -> Prediction:
+def predict_softmax(
+    rows: WhiteRows, labels: NDArray[np.int64], lam: float, n: float, weights: Array | None = None
+) -> Prediction:
     """`labels` counts the classes from 0, and λ is above 0."""
     K = int(labels.max()) + 1
     softmax = Softmax(labels, _points(rows.size, K - 1))
+    means_at = softmax.means if weights is None else partial(_weighted_means, softmax, weights)
 
     last: dict[str, Array] = {}
 
@@ -37,27 +42,38 @@ def predict_softmax(rows: WhiteRows, labels: NDArray[np.int64], lam: float, n: f
         U = K * times(rows.squares, 1 / (lam * K * rows.metric + n / (1 + V))) + LEAST_V
         return Fields.isotropic(U, 0.3 * U * min(V, 1) / (1 + V), K - 1).x
 
-    change_at = partial(_change, rows, softmax, share_drawn(rows, n), last)
+    change_at = partial(_change, rows, means_at, share_drawn(rows, n), last)
     found = from_larger_lam(change_at, start, lam, rows.moderate_lam / K, TOLERANCE)
     if not found.residual < TOLERANCE:
         return Prediction.failed(NOT_FOUND, found.residual)
     fields = Fields.of(found.x)
-    means, errors = softmax.means(fields), fields.test_errors(labels, ERROR_POINTS)
+    means, errors = means_at(fields), fields.test_errors(labels, ERROR_POINTS)
     by_row = {"train_loss": means.loss, "train_error": means.error, "test_error": errors}
     squares = last["theta"].T ** 2 + last["GBG"].diagonal().reshape(K - 1, -1)
     Q = float(squares.sum(axis=0) @ rows.metric) / rows.dim
     return pooled(by_row, found.residual, {"Q": Q}, _score_law(rows, fields, last))
 
 
+def _weighted_means(softmax: Softmax, c: Array, fields: Fields) -> Means:
+    each = c[:, None, None]
+    at = softmax.means(replace(fields, root_V=np.sqrt(each) * fields.root_V))
+    return Means(c[:, None] * at.f, each**2 * at.e, each * at.a, c * at.loss, at.error)
+
+
 def _score_law(rows: WhiteRows, fields: Fields, last: dict[str, Array]) -> ScoreLaw:
     D, E = fields.m.shape[1], contrasts(fields.m.shape[1] + 1)
 
-    def deviations(count: int) -> Matrix:
-        fits = matrix_root(last["GBG"]) @ normal_samples(len(last["GBG"]), count)
-        shared = np.stack([times(rows.Z, part) for part in fits.reshape(D, -1, count)], axis=1)
+    def of_the_fit(count: int) -> Array:
+        samples = root(last["GBG"]).T @ normal_samples(len(last["GBG"]), count)
+        return samples.reshape(D, -1, count).swapaxes(0, 1)
+
+    def of_the_rows(count: int) -> Matrix:
+        fits = of_the_fit(count)
+        shared = times(rows.Z, fits.reshape(len(fits), -1)).reshape(-1, D, count)
         return fields.root_q @ matrix_root(last["W"], -0.5) @ shared
 
-    return ScoreLaw(fields.m, deviations, lambda omega: omega @ E.T)
+    fit = FitLaw(last["theta"], of_the_fit)
+    return ScoreLaw(fit, fields.m, of_the_rows, lambda omega: omega @ E.T)
 
 
 def _points(N: int, D: int) -> Array:
@@ -70,11 +86,16 @@ def _points(N: int, D: int) -> Array:
 
 
 def _change(
-    rows: WhiteRows, softmax: Softmax, s: float, last: dict[str, Array], lam: float, x: Array
+    rows: WhiteRows,
+    means_at: Callable[[Fields], Means],
+    s: float,
+    last: dict[str, Array],
+    lam: float,
+    x: Array,
 ) -> Change:
     """It also leaves the fit's mean and covariance in `last`."""
     fields, Z = Fields.of(x), rows.Z
-    mean, (D, p) = softmax.means(fields), (x.shape[2], Z.shape[1])
+    mean, (D, p) = means_at(fields), (x.shape[2], Z.shape[1])
     back = np.linalg.inv(np.eye(D) - s * mean.a @ fields.V)  # k⁻ᵀ
     w = s * back @ mean.a
     gamma = s * np.vecdot(back, (mean.f + np.vecdot(mean.a, fields.m[:, None]))[:, None])

@@ -12,6 +12,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.numerics.mixing import Change
 from rl_tui.engine.theory.numerics.weights import soft_moments
 from rl_tui.engine.theory.pools.outputs import RowOutput
+from rl_tui.engine.theory.pools.scores import FitLaw
 from rl_tui.engine.theory.pools.steps import Setting, Sites
 from rl_tui.engine.theory.pools.white_rows import Frame, WhiteRows, gram, times, weighed_sums
 
@@ -34,8 +35,9 @@ class SparseStep:
         A, tau = weighed_sums(self.rows.squares, at.w, at.t)[:, : self._count] + 1e-30
         return np.hstack([x, [np.log(A), np.log(np.maximum(np.sqrt(tau), self._l1)), 0 * A]])
 
-    def covariance(self) -> Array:
-        return self._frame.to_rows @ self._last[0] @ self._frame.to_rows.T
+    def fit(self) -> tuple[FitLaw, Array]:
+        B, mean, W = self._last
+        return FitLaw.in_frame(self._frame, mean, B), W
 
     def __call__(self, setting: Setting, x: Array) -> Change:
         N, p, frame, metric = self.rows.size, self._count, self._frame, self.rows.metric
@@ -51,8 +53,8 @@ class SparseStep:
         noisy = T * np.sqrt(v)[:, None]
         B = gram(frame.Y, at.t) + noisy.T @ noisy
         mean = times(frame.Y.T, at.gamma) + r @ T
-        self._last = B, mean
-        of_rows = at.left_out(U, frame.spread(B), times(frame.Y, mean), len(metric))
+        self._last = B, mean, (W := frame.spread(B))
+        of_rows = at.left_out(U, W, times(frame.Y, mean), len(metric))
 
         G = np.vecdot(T, T)
         new_A, new_h = np.maximum(1 / G - D, 1e-6 * A), T @ mean / G - r

@@ -13,6 +13,7 @@ from rl_tui.engine.core.linalg import conjugate_gradients
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.numerics.mixing import Change
 from rl_tui.engine.theory.pools.outputs import LEAST_V, RowOutput
+from rl_tui.engine.theory.pools.scores import FitLaw, normal_samples
 from rl_tui.engine.theory.pools.white_rows import (
     Frame,
     WhiteRows,
@@ -91,9 +92,14 @@ class DiagonalStep:
         """Sums over the weights, at the last step. Q is ‖θ‖², not yet over p."""
         return {"Q": float(self.rows.metric @ (self._u**2 + self._spread))}
 
-    def covariance(self) -> Array:
-        """The diagonal of the fit's, GBG, at the last step."""
-        return self._spread
+    def fit(self) -> tuple[FitLaw, Array]:
+        """At the last step: the fit, and the variance W that it gives each row's score."""
+        roots = np.sqrt(self._spread)[:, None]
+
+        def deviations(count: int) -> Array:
+            return (roots * normal_samples(len(roots), count))[:, None]
+
+        return FitLaw(self._u[:, None], deviations), times(self.rows.squares, self._spread)
 
     def __call__(self, setting: Setting, x: Array) -> Change:
         rows, lam, s = self.rows, setting.lam, setting.s
@@ -123,7 +129,7 @@ class DiagonalStep:
             moved, pushed = times_and_transposed(Z, direction, at.w)
             return moved, pushed + precision * direction
 
-        floor = 1e-12 * (at.w @ scores**2)
+        floor = 1e-12 * float(at.w @ scores**2)
         for length, direction, moved in conjugate_gradients(
             multiply, lambda r: G * r, residual, share=1e-3, floor=floor, most_steps=MOST_PASSES
         ):
@@ -143,13 +149,14 @@ class FullStep:
         frame, at = self._frame, Sites.at(x, self.output, setting)
         U = frame.align(setting.lam * self.rows.metric, at.w)
         B, mean = gram(frame.Y, at.t), times(frame.Y.T, at.gamma)
-        self._last = B, mean
-        return at.left_out(U, frame.spread(B), times(frame.Y, mean), len(mean))
+        self._last = B, mean, (W := frame.spread(B))
+        return at.left_out(U, W, times(frame.Y, mean), len(mean))
 
-    def covariance(self) -> Array:
-        return self._frame.to_rows @ self._last[0] @ self._frame.to_rows.T
+    def fit(self) -> tuple[FitLaw, Array]:
+        B, mean, W = self._last
+        return FitLaw.in_frame(self._frame, mean, B), W
 
     @property
     def totals(self) -> dict[str, float]:
-        (B, mean), T = self._last, self._frame.to_rows
+        (B, mean, _), T = self._last, self._frame.to_rows
         return {"Q": float(self.rows.metric @ ((T @ mean) ** 2 + np.vecdot(T @ B, T)))}
