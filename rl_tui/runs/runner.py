@@ -157,7 +157,7 @@ class Runner:
             if name in known and _only_idle_labels_differ(self._job.config, case, known[name]):
                 known[name] = found
             if resized or known.setdefault(name, found) != found:
-                why = why_changed(case.source.data, known.get(name, ""), found)
+                why = why_changed(case.source.data, known.get(name, ""), found, case.source.test)
                 raise InputError(f"cannot resume {self._run.name}: {why}", "data")
         for facts in (each["details"] for each in opening if each["kind"] == "source"):
             for what, option, key in OWN_PARTS:

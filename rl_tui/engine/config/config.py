@@ -18,10 +18,10 @@ from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.options import SECTIONS, Effect, traits_of
 from rl_tui.engine.core.quantities import DECLARED, METRICS
-from rl_tui.engine.data import check_data, check_features, is_model, is_path
+from rl_tui.engine.data import as_path, check_data, check_features, check_test, is_model, is_path
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Experiment
-from rl_tui.engine.experiments.options import STORED, SourceOptions
+from rl_tui.engine.experiments.options import FURTHER_FILES, STORED, SourceOptions
 from rl_tui.engine.losses.own import check_names_differ
 
 VERSION = 1
@@ -234,7 +234,7 @@ def _known_keys(keys: Mapping[str, Any], allowed: tuple[str, ...]) -> Table:
             value = _known_keys(value, source_keys())
         named = value if isinstance(value, list | tuple) else [value]
         if (
-            key == "data"
+            key in ("data", "test")
             and value is not None
             and not all(isinstance(x, str | Path | int | float) for x in named)
         ):
@@ -333,13 +333,14 @@ def _source(experiment: Experiment, shared: Table, own: Table) -> SourceOptions:
             raise InputError(f"takes the place of {rival}, so give only one of the two", key)
     check_data(given.data)
     check_features(given.features)
+    check_test(given.data, given.test, given.test_labels_file)
     if own.get("features", "none") != "none" and is_model(given.data):
         raise InputError(f"a feature map needs a pool, and {given.data} is a model", "features")
     applicable = {key: value for key, value in given if experiment.applies(key, given)}
     if is_path(given.data):
         applicable["data"] = str(Path(given.data).expanduser().absolute())
-    if applicable.get("labels_file"):
-        applicable["labels_file"] = str(Path(given.labels_file).expanduser().absolute())
+    for key in filter(applicable.get, FURTHER_FILES):
+        applicable[key] = str(as_path(applicable[key]))
     source = validated(experiment.Options, applicable)
     for key in source.model_axes().keys() - experiment.axes(source).keys():
         raise InputError(f"{experiment.name} takes one value, not a list", key)

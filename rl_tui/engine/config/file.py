@@ -15,6 +15,7 @@ from rl_tui.engine.config.session import SessionOptions
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import trying_to, write_atomically
 from rl_tui.engine.data import ALL_ENDINGS, is_path
+from rl_tui.engine.experiments.options import FURTHER_FILES
 
 STANDARD_INPUT = Path("/dev/stdin")
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str] | None
@@ -148,7 +149,7 @@ def _update_sources(written: list[Any], sources: list[Table]) -> None:
 
 def _map_paths(table: Table, change: Callable[[str], str]) -> Table:
     changed = dict(table)
-    for key in ("data", "labels_file", *FOLDER_KEYS):
+    for key in ("data", *FURTHER_FILES, *FOLDER_KEYS):
         name = table.get(key)
         if isinstance(name, str) and name and (key != "data" or is_path(name)):
             moved = change(name)

@@ -15,12 +15,21 @@ from rl_tui.engine.data.loading import (
     locate,
 )
 from rl_tui.engine.data.models import MODELS, GaussianClusters, Sample
-from rl_tui.engine.data.names import as_path, check_data, is_model, is_path, short_name, takes_dim
+from rl_tui.engine.data.names import (
+    as_path,
+    check_data,
+    check_test,
+    is_model,
+    is_path,
+    short_name,
+    takes_dim,
+)
 from rl_tui.engine.data.pool import Pool
 from rl_tui.engine.data.prepare.preprocess import PREPROCESSING
 from rl_tui.engine.data.prepare.recipe import why_changed
 from rl_tui.engine.data.readers import ALL_ENDINGS
 from rl_tui.engine.data.spec import Callbacks, DataSpec, Folders, Shape
+from rl_tui.engine.data.test_file.rows import TestRows
 
 __all__ = [
     "ALL_ENDINGS",
@@ -39,10 +48,12 @@ __all__ = [
     "Pool",
     "Sample",
     "Shape",
+    "TestRows",
     "account_of",
     "as_path",
     "check_data",
     "check_features",
+    "check_test",
     "classes_of",
     "clear_cache",
     "content_key",

@@ -9,14 +9,21 @@ import numpy as np
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data.models import GaussianClusters
 from rl_tui.engine.data.pool import Pool
+from rl_tui.engine.data.prepare.recipe import TEST_MARK
 
 OptionsT = TypeVar("OptionsT", bound=Any)
 
 
 def content_key(data: GaussianClusters | Pool) -> str:
-    """The fingerprint of the data, its classes and its groups. The draws go by the data alone."""
+    """The fingerprint of the data, its classes, its groups and its test file.
+
+    The draws go by the data alone.
+    """
     key = f"{data.fingerprint}-{data.label_fingerprint}"
-    return f"{key}-{data.group_fingerprint}" if data.group_fingerprint else key
+    key = f"{key}-{data.group_fingerprint}" if data.group_fingerprint else key
+    return (
+        f"{key}{TEST_MARK}{data.test.fingerprint}" if isinstance(data, Pool) and data.test else key
+    )
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
 """From a spec to a model or a pool, doing no more work than the caller allows."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from rl_tui.engine.core.errors import InputError, unknown
-from rl_tui.engine.core.files import atomically
-from rl_tui.engine.core.limits import require_disk, require_memory
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data import datasets
 from rl_tui.engine.data.cache import folder as cache
 from rl_tui.engine.data.cache import pool_file
@@ -14,7 +13,7 @@ from rl_tui.engine.data.cache.digests import stamp
 from rl_tui.engine.data.features import check_features
 from rl_tui.engine.data.models import MODELS, GaussianClusters, check_synthetic, with_defaults
 from rl_tui.engine.data.models.file import ModelFile
-from rl_tui.engine.data.names import as_path, check_data, is_model, is_path
+from rl_tui.engine.data.names import as_path, check_data, check_test, is_model, is_path
 from rl_tui.engine.data.pool import Pool, open_pool
 from rl_tui.engine.data.prepare.preprocess import PREPROCESSING
 from rl_tui.engine.data.prepare.recipe import Recipe
@@ -24,12 +23,15 @@ from rl_tui.engine.data.readers.contents import (
     Contents,
     Decoded,
     decode,
+    known_contents,
     notices_of,
+    origin_of,
     recall,
     remember,
 )
-from rl_tui.engine.data.readers.left_out import HEADINGS_AND_COMMENTS, Omission
 from rl_tui.engine.data.spec import UNATTENDED, Callbacks, DataSpec, Folders, Shape
+from rl_tui.engine.data.test_file.preparing import TestFile
+from rl_tui.engine.data.test_file.reading import offer_notices
 
 QUICK_FILES, QUICK_BYTES = 200, 60_000_000
 _SYNTHETIC_BYTES = 64  # for each dimension
@@ -47,14 +49,20 @@ def describe(spec: DataSpec, folders: Folders) -> Shape:
             _model(spec)
         return Shape(None, file.dim, True, True, file.peak_bytes, 2 * file.bytes)
     stored = locate(spec, folders)
-    contents = _known_contents(stored, folders)
+    contents = known_contents(stored, folders.cache)
     recipe = Recipe(spec, contents.outline if contents else stored.outline)
     prepared = contents is not None and (
         pool_file.description_of(cache.pool_path(folders.cache, recipe.key(contents))) is not None
     )
-    peak = 0 if prepared else recipe.peak_bytes
-    rows = recipe.outline.rows
-    return Shape(rows, recipe.dim, prepared, stored.available, peak, recipe.pool_bytes)
+    test_rows, peak, size = 0, recipe.peak_bytes, recipe.pool_bytes
+    if spec.test:
+        test = TestFile(spec, stored, recipe.outline)
+        outline = test.outline(folders.cache)
+        test_rows, peak = outline.rows, peak + outline.bytes
+        size += pool_file.size_of(test_rows, recipe.dim, has_spectrum=False)
+        prepared = prepared and contents is not None and test.is_prepared(contents, folders.cache)
+    rows, peak = recipe.outline.rows, 0 if prepared else peak
+    return Shape(rows, recipe.dim, prepared, stored.available, peak, size, test_rows)
 
 
 def load_prepared(spec: DataSpec, folders: Folders) -> GaussianClusters | Pool | None:
@@ -63,14 +71,21 @@ def load_prepared(spec: DataSpec, folders: Folders) -> GaussianClusters | Pool |
     if is_model(spec.data):
         return _model(spec)
     stored = locate(spec, folders)
-    contents = _known_contents(stored, folders)
+    contents = known_contents(stored, folders.cache)
     if contents is None:
         return None
     recipe = Recipe(spec, contents.outline)
     key = recipe.key(contents)
     if cache.holds(folders.cache, key):
-        return _grouped(_cached_pool(folders.cache, key, stored, contents), spec)
-    return _grouped(_tiny_pool(spec, stored), spec) if recipe.is_tiny else None
+        pool = _cached_pool(folders.cache, key, stored, contents)
+    elif recipe.is_tiny:
+        pool = _tiny_pool(spec, stored)
+    else:
+        return None
+    if not spec.test:
+        return _grouped(pool, spec)
+    test = TestFile(spec, stored, contents.outline).load_prepared(contents, folders.cache)
+    return test and replace(_grouped(pool, spec), test=test)
 
 
 def load(
@@ -91,16 +106,27 @@ def load(
         contents = decoded.contents
     recipe = Recipe(spec, contents.outline)
     notices = notices_of(stored, contents, can_choose=is_path(spec.data))
-    for notice in (*notices, *recipe.notices(contents)):
+    notices += [*offer_notices(spec, stored, contents), *recipe.notices(contents)]
+    test = TestFile(spec, stored, contents.outline) if spec.test else None
+    if test:  # a file that does not fit shows before the long work
+        notices += test.notices(test.contents(folders.cache, callbacks), contents)
+    for notice in notices:
         callbacks.notice(notice)
     key = recipe.key(contents)
     if not cache.holds(folders.cache, key):
         if decoded is None:
             _require_room(recipe)
-        _prepare(recipe, decoded or decode(stored, callbacks), key, folders.cache, callbacks)
+        decoded = decoded or decode(stored, callbacks)
+        _prepare(recipe, decoded, key, folders.cache, callbacks)
     if decoded is not None:
         remember(stored, contents, folders.cache)
-    return _grouped(_cached_pool(folders.cache, key, stored, contents), spec)
+    pool = _grouped(_cached_pool(folders.cache, key, stored, contents), spec)
+    if test is None:
+        return pool
+    rows = test.load(
+        contents, lambda: decoded or decode(stored, callbacks), folders.cache, callbacks
+    )
+    return replace(pool, test=rows)
 
 
 def _grouped(pool: Pool, spec: DataSpec) -> Pool:
@@ -112,20 +138,8 @@ def _prepare(
 ) -> None:
     if recipe.key(decoded.contents) != key:
         raise InputError(f"{recipe.spec.data} changed while it was read. Try again.", "data")
-    path = cache.pool_path(folder, key)
-
-    def waiting() -> None:
-        callbacks.progress("waiting for another run that prepares the same features", 0, 1)
-
-    with cache.preparing(folder, key, waiting):
-        if cache.holds(folder, key):
-            return
-        if path.exists():
-            callbacks.notice(f"The cache file {path} is damaged, so it is being rebuilt.")
-            path.unlink(missing_ok=True)
-        require_disk(recipe.pool_bytes, folder, "caching these features", "cache-dir")
-        with atomically(path) as part:
-            recipe.write(decoded, part, callbacks)
+    write = partial(recipe.write, decoded, callbacks=callbacks)
+    cache.add(folder, key, recipe.pool_bytes, write, callbacks)
 
 
 def _check(spec: DataSpec) -> None:
@@ -139,6 +153,7 @@ def _check(spec: DataSpec) -> None:
             f"Use features 'none' with it, or {spec.features} with real data such as digits.",
             "features",
         )
+    check_test(spec.data, spec.test, spec.test_labels_file)
     if spec.data in MODELS:
         check_synthetic(spec)
 
@@ -163,16 +178,7 @@ def _model_in(path: Path, _stamp: str) -> GaussianClusters:
 
 def locate(spec: DataSpec, folders: Folders) -> StoredSamples:
     if is_path(spec.data):
-        options = ReadOptions(
-            label_column=str(spec.label_column or "").strip() or None,
-            index_column=str(spec.index_column or "").strip() or None,
-            labels_file=str(as_path(spec.labels_file)) if spec.labels_file else None,
-            array=spec.array,
-            drops_missing=spec.missing == "drop",
-            group_column=str(spec.group_column or "").strip() or None,
-            literal_labels=spec.literal_labels,
-        )
-        return open_path(as_path(spec.data), options)
+        return open_path(as_path(spec.data), ReadOptions.of(spec))
     return datasets.locate(spec.data, folders.data)
 
 
@@ -197,38 +203,19 @@ def _classes_in(stored: StoredSamples) -> tuple[str, ...]:
     return decode(stored, UNATTENDED).class_names
 
 
-def _known_contents(stored: StoredSamples, folders: Folders) -> Contents | None:
-    if not stored.available:
-        return None
-    noted = recall(stored, folders.cache)
-    if noted is None and stored.outline.is_small:
-        return decode(stored, UNATTENDED).contents
-    return noted
-
-
 @lru_cache(maxsize=4)
 def _tiny_pool(spec: DataSpec, stored: StoredSamples) -> Pool:
     decoded = decode(stored, UNATTENDED)
     recipe = Recipe(spec, decoded.contents.outline)
-    pool = recipe.in_memory(decoded, _origin(stored, decoded.contents))
+    pool = recipe.in_memory(decoded, origin_of(stored, decoded.contents))
     return _with_findings(pool, decoded.contents)
 
 
 def _cached_pool(folder: Path, key: str, stored: StoredSamples, contents: Contents) -> Pool:
-    pool = open_pool(cache.pool_path(folder, key), _origin(stored, contents))
+    pool = open_pool(cache.pool_path(folder, key), origin_of(stored, contents))
     return _with_findings(pool, contents)
 
 
 def _with_findings(pool: Pool, contents: Contents) -> Pool:
     """These are of the file that was read, and one cached pool may serve several files."""
     return replace(pool, label_problem=contents.label_problem, repeating_ids=contents.repeating_ids)
-
-
-def _origin(stored: StoredSamples, contents: Contents) -> str:
-    outline = contents.outline
-    count = f"{outline.rows:,} {'images' if outline.is_images else 'rows'}"
-    gaps = sum(each.reason is Omission.MISSING_VALUE for each in contents.left_out)
-    dropped = f"{gaps:,} dropped for missing values" if gaps else ""
-    lines = sum(each.reason in HEADINGS_AND_COMMENTS for each in contents.left_out)
-    other = f"{lines:,} line{'s' if lines > 1 else ''} of headings or comments" if lines else ""
-    return ", ".join(filter(None, (stored.origin, count, contents.places, dropped, other)))

@@ -9,8 +9,7 @@ from rl_tui.engine.data.datasets import DATASETS, torchvision_sets
 from rl_tui.engine.data.features import feature_map
 from rl_tui.engine.data.models import MODELS
 from rl_tui.engine.data.models.file import holds_model
-
-SAVED_ARRAYS = re.compile(r"arrays-[0-9a-f]{16}\.(npz|feather)")
+from rl_tui.engine.data.spec import SAVED_ARRAYS
 
 
 def is_path(data: str) -> bool:
@@ -45,3 +44,18 @@ def check_data(name: str) -> None:
             raise InputError(f"there is no file or folder {str(as_path(name))[:300]}.", "data")
         message = unknown("data", name, [*MODELS, *DATASETS])
         raise InputError(f"{message} Or give torchvision:NAME, or a file or folder.", "data")
+
+
+def check_test(data: str, test: str | None, labels_file: str | None) -> None:
+    if labels_file and not test:
+        raise InputError(
+            "holds the labels of a test file: name that with --test.", "test_labels_file"
+        )
+    if test and is_model(data):
+        raise InputError(
+            f"{data} is a Gaussian model, which is tested on fresh samples of its own. A test"
+            " file goes with a file or a data set.",
+            "test",
+        )
+    if test and not os.path.exists(as_path(test)):  # noqa: PTH110
+        raise InputError(f"there is no file or folder {str(as_path(test))[:300]}.", "test")

@@ -17,6 +17,7 @@ from rl_tui.engine.data.cache import pool_file
 from rl_tui.engine.data.copies.sets import Copies, find_copies
 from rl_tui.engine.data.prepare.spectrum import centred_spectrum, rank_in_own_units
 from rl_tui.engine.data.readers.groups import digest_groups
+from rl_tui.engine.data.test_file.rows import TestRows
 
 NO_LABELS = (
     "this data has no labels. Name a table's column or an archive's array with --label-column, or"
@@ -43,6 +44,7 @@ class Pool:
     groups: NDArray[np.int64] | None = None  # 0 … G − 1
     repeating_ids: tuple[str, ...] = ()  # columns that may be the groups, for --group-column
     class_aliases: Sequence[str] = ()  # other names that --classes takes, such as MATLAB's numbers
+    test: TestRows | None = None  # no part of the pool: its other fields are the same without it
 
     # What a model may have, and a pool never does.
     diagonals: ClassVar[None] = None
@@ -107,7 +109,8 @@ class Pool:
     def in_memory(self) -> "Pool":
         """The same pool, pickled whole rather than as a reference to its file."""
         rows, basis = np.asarray(self.rows), np.asarray(self.basis)
-        return replace(self, rows=rows, basis=basis, file=None, opened=None)
+        test = self.test and self.test.in_memory()
+        return replace(self, rows=rows, basis=basis, file=None, opened=None, test=test)
 
     def outline(self) -> dict[str, Any]:
         """What `map_pool` needs besides the open file: small fields, and the large ones' places."""
@@ -120,27 +123,24 @@ class Pool:
     def __reduce__(self) -> tuple[Any, ...]:
         if self.file is None:
             return Pool, tuple(self._own_fields().values())
+        if self.test is not None:
+            return _with_test, (replace(self, test=None), self.test)
         if self.groups is None:
             return _reopen, (self.file, self.origin)
         return _reopen_with_groups, (self.file, self.origin, self.groups)
 
 
 def open_pool(file: Path, origin: str) -> Pool:
-    try:
+    with pool_file.readable(file):
         return Pool(**pool_file.read(file), origin=origin, file=file)
-    except OSError as error:
-        raise _unreadable(file, error) from error
 
 
 def map_pool(descriptor: int, outline: dict[str, Any]) -> Pool:
     """Another process's pool, from a descriptor of its file. The descriptor is then closed."""
     found = dict(outline)
-    try:
-        with open(descriptor, "rb") as raw:
-            for name in pool_file.MAPPED:
-                found[name] = pool_file.mapped(raw, *outline[name])
-    except OSError as error:  # as on NFS, when another host has removed the file
-        raise _unreadable(outline["file"], error) from error
+    with pool_file.readable(outline["file"]), open(descriptor, "rb") as raw:
+        for name in pool_file.MAPPED:
+            found[name] = pool_file.mapped(raw, *outline[name])
     return Pool(**found)
 
 
@@ -156,9 +156,5 @@ def _reopen_with_groups(file: Path, origin: str, groups: NDArray[np.int64]) -> P
     return pool if same else replace(pool, groups=groups)
 
 
-def _unreadable(file: Path, error: OSError) -> InputError:
-    return InputError(
-        f"cannot read the prepared features in {file}: {error.strerror or error}. "
-        "If the cache was cleared, running or resuming again prepares them anew.",
-        "cache-dir",
-    )
+def _with_test(pool: Pool, test: TestRows) -> Pool:
+    return replace(pool, test=test)

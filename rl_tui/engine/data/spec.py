@@ -1,9 +1,13 @@
 """What a caller asks of the data layer, and what it lends to it."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+# The names of the files that hold data from Python.
+SAVED_ARRAYS = re.compile(r"arrays-[0-9a-f]{16}\.(npz|feather)")
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class DataSpec:
     group_column: str | None = None
     literal_labels: bool = False
     duplicates: str = "keep"
+    test: str | None = None
+    test_labels_file: str | None = None
 
     def __getattr__(self, name: str) -> Any:
         for key, value in self.__dict__.get("declared", ()):
@@ -52,6 +58,7 @@ class Shape:
     available: bool  # loading it needs no download
     prepare_bytes: int  # the memory that loading takes at its peak
     pool_bytes: int  # the size of the result, which workers share
+    test_rows: int = 0  # of a test file, whose bytes are counted above
 
 
 def _ignore(*_: object) -> None:

@@ -41,6 +41,9 @@ from rl_tui.engine.losses.own import admit
 from rl_tui.engine.predictors import AUTO, PREDICTORS, chosen_predictors
 
 MOST_REPETITIONS = 100_000
+# The options that name a file which goes with the data.
+TEST_FILES = ("test", "test_labels_file")
+FURTHER_FILES = ("labels_file", *TEST_FILES)
 AGAINST_HELP = "The horizontal axis of the curves."
 # Validating with this context accepts what need not be here for a stored run to open.
 STORED = "stored"
@@ -85,6 +88,10 @@ def _is_own_pool(source: Source) -> bool:
     return is_path(source.data) and _is_pool(source)
 
 
+def _reads_own_file(source: Source) -> bool:
+    return _is_own_pool(source) or bool(source.test)
+
+
 def axis_option() -> Any:
     """A new one for each model, since pydantic may add that model's axes to it."""
     return option("auto", AGAINST_HELP, effect=Effect.DISPLAY, section="More")
@@ -102,6 +109,8 @@ DataName = Annotated[
 _MISSING = ("refuse", "drop")
 _DUPLICATES = {"keep": "each row stands alone", "group": "a row and its copies are one group"}
 _COLUMN: dict[str, Any] = {"section": "Data", "applies": _is_own_pool, "in_name": False}
+# Beside a named data set, these say how its test file is read.
+_READING: dict[str, Any] = _COLUMN | {"applies": _reads_own_file}
 
 
 class _SharedOptions(OptionModel):
@@ -146,7 +155,7 @@ class _SharedOptions(OptionModel):
         section="Data",
     )
     label_column: Text = option(
-        "", "A table's column of labels, or their array's name, if nothing marks it.", **_COLUMN
+        "", "A table's column of labels, or their array's name, if nothing marks it.", **_READING
     )
     group_column: Text = option(
         "", "The column or array that holds each row's group, such as its patient.", **_COLUMN
@@ -158,19 +167,30 @@ class _SharedOptions(OptionModel):
         applies=_is_pool,
     )
     index_column: Text = option(
-        "", "A table's column of row names, where no header tells.", **_COLUMN
+        "", "A table's column of row names, where no header tells.", **_READING
     )
     labels_file: Text = option(
         "", "A file with one label for each row: .npy, text or a table.", **_COLUMN
     )
-    array: Text = option("", "The samples' array, in a file with several.", **_COLUMN)
+    array: Text = option("", "The samples' array, in a file with several.", **_READING)
     missing: Annotated[str, *choice_of("treatment", _MISSING)] = option(
-        "refuse", "What to do with rows that lack a value or a label.", **_COLUMN
+        "refuse", "What to do with rows that lack a value or a label.", **_READING
     )
     literal_labels: bool = option(
         False,
         "Take a text table's labels and groups as spelt: NA is a class, and 1.0 is not 1.",
-        **_COLUMN | {"section": "More"},
+        **_READING | {"section": "More"},
+    )
+    test: Text = option(
+        "",
+        "A second file, read and prepared as the data is, on which every fit is tested.",
+        "test file",
+        **_COLUMN | {"applies": _is_pool},
+    )
+    test_labels_file: Text = option(
+        "",
+        "A file with one label for each row of the test file.",
+        **_COLUMN | {"applies": lambda source: bool(source.test)},
     )
     loss: Annotated[tuple[str, ...], BeforeValidator(_losses), Choices(LOSSES, many=True)] = option(
         "square", "A comma list of losses."

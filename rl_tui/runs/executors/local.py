@@ -19,6 +19,7 @@ from typing import Any
 
 from rl_tui.engine.data import GaussianClusters, Pool
 from rl_tui.engine.data.pool import map_pool
+from rl_tui.engine.data.test_file.rows import map_test_rows
 from rl_tui.runs.executors.base import (
     WorkerLostError,
     Workers,
@@ -32,6 +33,12 @@ Call = tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]
 
 def _hold_mapped(descriptor: int, outline: dict[str, Any]) -> None:
     hold(map_pool(descriptor, outline))
+
+
+def _hold_both_mapped(
+    descriptor: int, test_descriptor: int, outline: dict[str, Any], test_outline: dict[str, Any]
+) -> None:
+    hold(map_pool(descriptor, outline | {"test": map_test_rows(test_descriptor, test_outline)}))
 
 
 class _Process:
@@ -51,11 +58,15 @@ class _Process:
         self.data_sent = 0
 
     def give(self, data: GaussianClusters | Pool) -> None:
-        if isinstance(data, Pool) and data.opened:
-            # The open file rather than its name, which `cache clear` may have removed.
-            self.call((_hold_mapped, (data.outline(),), {}), [data.opened.descriptor])
-        else:
+        # The open files rather than their names, which `cache clear` may have removed.
+        if not (isinstance(data, Pool) and data.opened):
             self.call((hold, (data,), {}))
+        elif data.test and data.test.opened:
+            outlines = (data.outline() | {"test": None}, data.test.outline())
+            descriptors = [data.opened.descriptor, data.test.opened.descriptor]
+            self.call((_hold_both_mapped, outlines, {}), descriptors)
+        else:
+            self.call((_hold_mapped, (data.outline(),), {}), [data.opened.descriptor])
         self.data_sent += 1
 
     def call(self, call: Call, descriptors: Sequence[int] = ()) -> Any:

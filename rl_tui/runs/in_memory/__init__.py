@@ -1,4 +1,4 @@
-"""Arrays, DataFrames and Gaussian models as the `data` of a Python call."""
+"""Arrays, DataFrames and Gaussian models as the `data` or the `test` of a Python call."""
 
 import warnings
 from collections.abc import Callable, Mapping
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.runs.in_memory.columns import COLUMN_OPTIONS, with_entries
+from rl_tui.runs.in_memory.columns import COLUMN_OPTIONS, LABEL_COLUMN, with_entries
 from rl_tui.runs.in_memory.entries import Entries, read_entries
 from rl_tui.runs.in_memory.frames import as_table, check_aligned, is_frame
 from rl_tui.runs.in_memory.leaks import find_leaks
@@ -37,7 +37,18 @@ def with_data_saved(
 
     `groups` goes into that file, and `group_column` takes its place.
     """
-    saved, cache_dir = dict(keys), keys.get("cache_dir") or cache_dir
+    cache_dir = keys.get("cache_dir") or cache_dir
+    saved = _with_training_saved(keys, cache_dir, notice)
+    if _are_rows(keys.get("test")):
+        cache = Places.find(cache=cache_dir).cache
+        saved["test"] = str(_save_test(keys["test"], _left_out(keys, saved), cache, notice))
+    return saved
+
+
+def _with_training_saved(
+    keys: Mapping[str, Any], cache_dir: Any, notice: Callable[[str], None]
+) -> dict[str, Any]:
+    saved = dict(keys)
     groups, data = saved.pop("groups", None), keys.get("data")
     if isinstance(sources := keys.get("source"), list | tuple):
         saved["source"] = [
@@ -88,7 +99,11 @@ def _reading_keys(keys: Mapping[str, Any], holder: Mapping[str, Any]) -> dict[st
 
 
 def _holds_rows(keys: Mapping[str, Any]) -> bool:
-    return _is_pair(data := keys.get("data")) or _is_matrix(data)
+    return _are_rows(keys.get("data"))
+
+
+def _are_rows(data: Any) -> bool:
+    return _is_pair(data) or _is_matrix(data)
 
 
 def _is_pair(data: Any) -> bool:
@@ -137,6 +152,35 @@ def _save_matrix(
     if grouping:
         arrays["groups"], options["group_column"] = grouping.places, "groups"
     return options | {"data": str(save_arrays(arrays, cache))}
+
+
+def _left_out(keys: Mapping[str, Any], saved: Mapping[str, Any]) -> set[str]:
+    """The columns of a training frame that were not stored, for holding its labels or groups."""
+    frame = keys["data"][0] if _is_pair(keys.get("data")) else keys.get("data")
+    if not is_frame(frame):
+        return set()
+    import pyarrow as pa
+
+    with pa.OSFile(saved["data"]) as file:
+        stored = pa.ipc.open_file(file).schema.names
+    return set(map(str, getattr(frame, "column_names", frame.columns))) - set(stored)
+
+
+def _save_test(test: Any, left_out: set[str], cache: Path, notice: Callable[[str], None]) -> Path:
+    """Its columns get their roles from the training data, so none is judged by its cells."""
+    X, y = test if _is_pair(test) else (test, None)
+    try:
+        rows = as_table(X) if is_frame(X) else as_real_array(X, "X")
+        check_aligned(X, y, "y", "test")
+        labels = _entries(y, None, len(rows), notice)[0]
+    except InputError as error:
+        raise InputError(error.message, "test") from None
+    if isinstance(rows, np.ndarray):
+        return save_arrays({"X": rows, **(labels.as_arrays() if labels else {})}, cache)
+    rows = rows.select([at for at, name in enumerate(rows.column_names) if name not in left_out])
+    return save_table(
+        rows.append_column(LABEL_COLUMN, labels.as_column()) if labels else rows, cache
+    )
 
 
 def _entries(

@@ -9,11 +9,11 @@ import numpy as np
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError, quoted, unknown
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME
+from rl_tui.engine.data.readers.tables.cells import GIVEN_LABELS, INDEX_NAME, LABEL_NAME
 from rl_tui.runs.in_memory.entries import EXACT_BELOW, Entries
 from rl_tui.runs.in_memory.leaks import find_leaks
 
-LABEL_COLUMN, GROUP_COLUMN = "labels given beside the table", "groups given beside the table"
+LABEL_COLUMN, GROUP_COLUMN = GIVEN_LABELS, "groups given beside the table"
 COLUMN_OPTIONS = ("label_column", "group_column", "index_column", "array")
 
 

@@ -15,7 +15,9 @@ import numpy as np
 
 from rl_tui.engine.config.config import Config, Table
 from rl_tui.engine.core.files import atomically, trying_to
-from rl_tui.engine.data.names import SAVED_ARRAYS
+from rl_tui.engine.data.spec import SAVED_ARRAYS
+
+_HOLDERS = ("data", "test")  # the options that may name such a file
 
 
 def is_ours(path: str | Path) -> bool:
@@ -57,20 +59,21 @@ def _save(
 
 
 def keep_with_run(config: Config, run: Path) -> None:
-    for source in config.sources:
-        kept = run / Path(source.data).name
-        if is_ours(source.data) and not kept.exists():
+    for file in (getattr(source, key) for source in config.sources for key in _HOLDERS):
+        kept = run / Path(file).name
+        if is_ours(file) and not kept.exists():
             with atomically(kept) as part:
-                shutil.copyfile(source.data, part)
+                shutil.copyfile(file, part)
 
 
 def found_in_run(table: Table, run: Path) -> Table:
     """A stored config, with its arrays where the run folder now is."""
 
     def moved(own: Any) -> Any:
-        data = own.get("data") if isinstance(own, dict) else None
-        if isinstance(data, str) and is_ours(data) and (kept := run / Path(data).name).exists():
-            return own | {"data": os.fspath(kept.absolute())}
+        for key in _HOLDERS if isinstance(own, dict) else ():
+            file = own.get(key)
+            if isinstance(file, str) and is_ours(file) and (kept := run / Path(file).name).exists():
+                own = own | {key: os.fspath(kept.absolute())}
         return own
 
     sources = table.get("source")

@@ -9,7 +9,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Effect
 from rl_tui.engine.data import is_path
 from rl_tui.engine.experiments.base import Experiment
-from rl_tui.engine.experiments.options import SourceOptions
+from rl_tui.engine.experiments.options import FURTHER_FILES, TEST_FILES, SourceOptions
 
 # Options with these effects change no result that is already there.
 FREE = (Effect.POINTS, Effect.REPETITIONS, Effect.DISPLAY)
@@ -29,7 +29,7 @@ def differences(
         moved = (
             is_path(value) and is_path(other)
             if key == "data"
-            else key == "labels_file" and value and other
+            else key in FURTHER_FILES and value and other
         )
         if not moved:
             yield key, _change(value, other)
@@ -45,7 +45,7 @@ def check_same(stored: Config, asked: Config, run_name: str) -> None:
             same = set(was) == set(now) if isinstance(was, tuple) else was == now
             if (
                 not same
-                and key != "data"
+                and key not in ("data", *TEST_FILES)
                 and stored.experiment.effect(key, old) is not Effect.DISPLAY
             ):
                 change = _change(was, now)

@@ -13,6 +13,7 @@ from rl_tui.engine.config.file import read_toml
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.files import trying_to, write_atomically
 from rl_tui.engine.data import is_path
+from rl_tui.engine.experiments.options import FURTHER_FILES
 from rl_tui.runs.storage import arrays
 from rl_tui.runs.storage.claim import Progress, read_heartbeat
 
@@ -198,6 +199,7 @@ def check_replaceable(path: Path, config: Config, field: str) -> None:
     if target.name in OUR_FILES and (becomes_a_run or RunFolder(target.parent).exists()):
         raise InputError(f"{path} is one of a run's own files; choose another name", field)
     for source in config.sources:
-        files = (each for each in (source.data, source.labels_file) if each and is_path(each))
+        files = [source.data] if is_path(source.data) else []
+        files += filter(None, (getattr(source, key) for key in FURTHER_FILES))
         if any(Path(each).resolve() == target for each in files):
             raise InputError(f"{path} is the data of {source.name!r}; choose another name", field)

@@ -116,9 +116,10 @@ def _place(merged: dict[str, _Merged], summary: RunSummary, source: SourceOption
             known.fingerprints.get(p, found) == found for p, found in fingerprints.items()
         )
         # Two files with no p in common have no fingerprints to compare.
-        same_data &= known.source.data == source.data or not fingerprints.keys().isdisjoint(
-            known.fingerprints
-        )
+        same_data &= (known.source.data, known.source.test) == (
+            source.data,
+            source.test,
+        ) or not fingerprints.keys().isdisjoint(known.fingerprints)
         if (
             known.first_name == source.name
             and same_data

@@ -14,6 +14,7 @@ from rl_tui.engine.core.files import write_atomically
 from rl_tui.engine.core.options import Effect
 from rl_tui.engine.core.results import Point, Result
 from rl_tui.engine.experiments import EXPERIMENTS
+from rl_tui.engine.experiments.options import TEST_FILES
 from rl_tui.engine.losses.own import digests
 from rl_tui.engine.planning.tasks import Task
 from rl_tui.runs.storage.lines import decode, encode
@@ -62,8 +63,9 @@ class TheoryCache:
         options = {
             option: value
             for option, value in source.model_dump(mode="json").items()
-            # The fingerprint stands for the data, wherever its file lies.
-            if option != "data" and experiment.effect(option, source) is Effect.MODEL
+            # The fingerprint stands for the data, wherever its files lie.
+            if option not in ("data", *TEST_FILES)
+            and experiment.effect(option, source) is Effect.MODEL
         }
         options |= _terms(task) or {}
         own_loss = digests([at["loss"]] if "loss" in at else [])

@@ -1,6 +1,6 @@
 """The folder of prepared pools: finding, adding, listing and removing them.
 
-rl-tui-KEY.h5            a pool
+rl-tui-KEY.h5            a pool, or the rows of a test file
 rl-tui-KEY.json          the digests of the data's files, so that they need not be read again
 rl-tui-KEY.lock          held while that pool is prepared
 rl-tui-KEY.RANDOM.part   a file being written
@@ -19,9 +19,11 @@ from typing import Any
 
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.files import atomically, trying_to
+from rl_tui.engine.core.limits import require_disk
 from rl_tui.engine.data.cache import pool_file
 from rl_tui.engine.data.cache.digests import digest, stamp
 from rl_tui.engine.data.cache.locks import turn
+from rl_tui.engine.data.spec import Callbacks
 
 _OURS = re.compile(r"rl-tui-(?P<key>[0-9a-f]{32})\.(?:[0-9a-f]{8}\.)?(?P<kind>h5|json|lock|part)")
 _DAY = 86_400
@@ -49,6 +51,28 @@ def holds(folder: Path, key: str) -> bool:
 @lru_cache(maxsize=256)
 def _is_intact(path: Path, key: str, _stamp: str) -> bool:
     return pool_file.is_intact(path, key)
+
+
+def add(
+    folder: Path, key: str, size: int, write: Callable[[Path], None], callbacks: Callbacks
+) -> None:
+    """Have the file written, unless it is there or another process writes it first."""
+    path = pool_path(folder, key)
+
+    def waiting() -> None:
+        callbacks.progress("waiting for another run that prepares the same features", 0, 1)
+
+    if holds(folder, key):
+        return
+    with preparing(folder, key, waiting):
+        if holds(folder, key):
+            return
+        if path.exists():
+            callbacks.notice(f"The cache file {path} is damaged, so it is being rebuilt.")
+            path.unlink(missing_ok=True)
+        require_disk(size, folder, "caching these features", "cache-dir")
+        with atomically(path) as part:
+            write(part)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The HDF5 file that holds a pool.
+"""The HDF5 file that holds a pool, or the rows of a test file, which have no spectrum.
 
 HDF5 only lays the file out, and the arrays are written into their contiguous places with plain
 writes, so that a full disk is an ordinary OSError. The user block then takes a seal with a
@@ -9,20 +9,22 @@ import json
 import os
 import weakref
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.types import Array
 
 _SEAL_BYTES = 4096
 MAPPED = ("rows", "basis")
 
 
-def size_of(rows: int, dim: int) -> int:
-    return 8 * (rows + dim + 1) * (dim + 1) + (1 << 16)
+def size_of(rows: int, dim: int, has_spectrum: bool = True) -> int:
+    return 8 * (rows + has_spectrum * (dim + 1)) * (dim + 1) + (1 << 16)
 
 
 class PoolWriter:
@@ -33,6 +35,7 @@ class PoolWriter:
         labels: np.ndarray | None,
         facts: dict[str, Any],
         groups: np.ndarray | None = None,
+        has_spectrum: bool = True,
     ) -> None:
         import h5py
 
@@ -40,8 +43,10 @@ class PoolWriter:
         text = np.frombuffer(json.dumps(facts).encode(), np.uint8)
         with path.open("xb") as probe:  # meet a quota or a size limit outside the HDF5 library
             probe.write(bytes(1 << 16))
-            probe.truncate(size_of(*shape) + text.size + (0 if groups is None else groups.nbytes))
+            extra = text.size + (0 if groups is None else groups.nbytes)
+            probe.truncate(size_of(*shape, has_spectrum) + extra)
         dim = shape[1]
+        spectral = [("spectrum", (dim,)), ("basis", (dim, dim))] if has_spectrum else []
         self._offsets = {}
         # Aligned, or numpy would copy a mapped array before every product.
         layout = {"userblock_size": _SEAL_BYTES, "alignment_interval": 64}
@@ -51,7 +56,7 @@ class PoolWriter:
                 file["labels"] = labels
             if groups is not None:
                 file["groups"] = groups
-            for name, extent in (("spectrum", (dim,)), ("basis", (dim, dim)), ("rows", shape)):
+            for name, extent in (*spectral, ("rows", shape)):
                 plan = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
                 plan.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
                 plan.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
@@ -124,8 +129,21 @@ def place_of(array: np.memmap) -> tuple[int, tuple[int, ...]]:
     return array.offset, array.shape
 
 
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
+    """A file may go at any time, as on NFS when another host removes it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot read the prepared features in {path}: {error.strerror or error}. "
+            "If the cache was cleared, running or resuming again prepares them anew.",
+            "cache-dir",
+        ) from error
+
+
 def read(path: Path) -> dict[str, Any]:
-    """The fields of a Pool."""
+    """The fields of a Pool, or of TestRows."""
     import h5py
 
     # Through one descriptor: the name may pass to a rebuilt file, and NFS may refuse HDF5's locks.
@@ -134,8 +152,9 @@ def read(path: Path) -> dict[str, Any]:
         pool["class_names"] = tuple(pool["class_names"])
         for name in ("labels", "groups"):
             pool[name] = file[name][()] if name in file else None
-        pool["spectrum"] = file["spectrum"][()]
-        for name in MAPPED:
+        if "spectrum" in file:
+            pool["spectrum"] = file["spectrum"][()]
+        for name in (each for each in MAPPED if each in file):
             pool[name] = mapped(raw, file[name].id.get_offset(), file[name].shape)
         pool["opened"] = OpenFile(raw)
     return dict(pool)

@@ -27,10 +27,15 @@ from rl_tui.engine.data.spec import UNATTENDED, Callbacks, DataSpec
 _CACHE_FORMAT = 1
 _TINY_OPERATIONS = 1e10  # about half a second
 _WHITE_MARK = re.compile(r"@white(\d+)")
+# In a content key, it stands before the test file's fingerprint.
+TEST_MARK = "-test:"
 
 
-def why_changed(data: str, was: str, now: str) -> str:
+def why_changed(data: str, was: str, now: str, test: str = "") -> str:
     """What lies between the fingerprint that a run began with and today's."""
+    was, now = was.partition(TEST_MARK)[0], now.partition(TEST_MARK)[0]
+    if test and was == now:
+        return f"the content of its test file {test} has changed since the run began"
     mark = _WHITE_MARK.search(now)
     if mark and was == now.replace(mark[0], ""):
         return (
@@ -115,10 +120,10 @@ class Recipe:
         if contents.large_columns and self.preprocess != "standardize":
             large = ", ".join(contents.large_columns[:5])
             advice = "--preprocess standardize evens them out"
-            return [f"{self._name}: {large}: on a far larger scale than the rest; {advice}."]
+            return [f"{self.name}: {large}: on a far larger scale than the rest; {advice}."]
         if (pixels := self._brightness(contents)) is None:
             return []
-        notice = f"{self._name}: a pixel of {pixels.white:,} is taken as white."
+        notice = f"{self.name}: a pixel of {pixels.white:,} is taken as white."
         if pixels.is_dark:
             notice += (
                 f" The brightest is {pixels.brightest:g}, so the model sees dark images. "
@@ -144,17 +149,17 @@ class Recipe:
         )
         with closing(self._features(decoded, callbacks)) as features:
             file.write("rows", features)
-        progress = partial(callbacks.progress, f"spectrum of {self._name}")
+        progress = partial(callbacks.progress, f"spectrum of {self.name}")
         spectrum, basis = eigen_decompose(file.rows(), progress)
         file.write("spectrum", [spectrum])
         file.write("basis", [basis])
-        description = f"{self._name}, {self.preprocess} preprocessing, {shape[0]:,} × {shape[1]:,}"
+        description = f"{self.name}, {self.preprocess} preprocessing, {shape[0]:,} × {shape[1]:,}"
         if self.map.takes_dim:
             description += f", seed {self.spec.seed}"
         file.seal(self.key(decoded.contents), description)
 
     @property
-    def _name(self) -> str:
+    def name(self) -> str:
         data = Path(self.spec.data).name or self.spec.data
         return data if self.spec.features == "none" else f"{data} + {self.spec.features}"
 
@@ -168,13 +173,18 @@ class Recipe:
         }
 
     def _features(self, decoded: Decoded, callbacks: Callbacks) -> Generator[Array, None, None]:
-        values, label = decoded.values, f"preparing {self._name}"
+        return self.features_of(decoded.values, decoded, f"preparing {self.name}", callbacks)
+
+    def features_of(
+        self, values: np.ndarray, training: Decoded, label: str, callbacks: Callbacks
+    ) -> Generator[Array, None, None]:
+        """Block by block. The means, the scales and the map come from `training` alone."""
         callbacks.progress(label, 0, len(values))
         with np.errstate(over="ignore", invalid="ignore"):
-            preprocess = fit_preprocessor(self.preprocess, values)
-        pixels = self._brightness(decoded.contents)
+            preprocess = fit_preprocessor(self.preprocess, training.values)
+        pixels = self._brightness(training.contents)
         white = pixels.white if pixels and pixels.white else 1
-        inputs = Inputs(values, self.shape, preprocess.spread, white)
+        inputs = Inputs(training.values, self.shape, preprocess.spread, white)
         transform = self.map.build(inputs, self.spec)
         if step := transform.batch:
             parts = [slice(start, start + step) for start in range(0, len(values), step)]

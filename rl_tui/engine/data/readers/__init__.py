@@ -75,6 +75,8 @@ def _open(path: Path, options: ReadOptions) -> StoredSamples:
         named = [label or "", index or "", of_table.chosen_group or ""]
         return open_table(path, of_table, partial(read_delimited, named=named))
     stored = _of_one_array(path, ending, options)
+    if options.training:  # the options that choose were for the training file
+        return stored
     problem = f"{path.name} has no columns or arrays to choose from"
     if options.chosen_group:
         advice = "Give the labels and the groups as two columns of a table, with --labels-file"

@@ -2,6 +2,7 @@
 
 import csv
 import lzma
+import os
 import struct
 import tarfile
 import tokenize
@@ -9,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from functools import cached_property, lru_cache
 from math import prod
 from pathlib import Path
@@ -21,7 +22,8 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.data.cache.digests import digest, stamp
 from rl_tui.engine.data.readers.left_out import LeftOut
-from rl_tui.engine.data.spec import Callbacks
+from rl_tui.engine.data.readers.schema import Schema, Training
+from rl_tui.engine.data.spec import Callbacks, DataSpec
 
 # Raise this when a reader comes to understand the same bytes differently, or more is noted of them.
 _READERS_VERSION = 5
@@ -64,6 +66,8 @@ class Samples:
     # The words, such as NA, that were read as a missing label or group.
     label_gap_words: tuple[str, ...] = ()
     group_gap_words: tuple[str, ...] = ()
+    group_names: tuple[str, ...] = ()  # the distinct ones, as the file has them
+    schema: Schema = field(default_factory=Schema)  # of a table
 
 
 @dataclass(frozen=True)
@@ -77,9 +81,23 @@ class ReadOptions:
     drops_missing: bool = False
     group_column: str | None = None  # "none" says that repeating ids are no groups
     literal_labels: bool = False
+    training: Training | None = None  # set for a test file
+
+    @staticmethod
+    def of(spec: DataSpec) -> "ReadOptions":
+        labels_file = spec.labels_file and Path(os.path.expanduser(spec.labels_file))  # noqa: PTH111
+        return ReadOptions(
+            label_column=str(spec.label_column or "").strip() or None,
+            index_column=str(spec.index_column or "").strip() or None,
+            labels_file=str(labels_file.absolute()) if labels_file else None,
+            array=spec.array,
+            drops_missing=spec.missing == "drop",
+            group_column=str(spec.group_column or "").strip() or None,
+            literal_labels=spec.literal_labels,
+        )
 
     @property
-    def key(self) -> tuple[str | bool | None, ...]:
+    def key(self) -> tuple[object, ...]:
         return astuple(self)
 
     @property
@@ -94,6 +112,7 @@ class Outline:
     rows: int
     shape: tuple[int, ...]
     itemsize: int = 1
+    schema: Schema = field(default_factory=Schema, compare=False, repr=False)
 
     @staticmethod
     def of(name: object, shape: tuple[int, ...], dtype: np.dtype) -> "Outline":
@@ -163,7 +182,7 @@ class StoredSamples:
     files: tuple[Path, ...]  # whose change means other samples
     survey: Callable[[], Outline]
     read: Callable[[Callbacks], Samples]
-    options: tuple[str | bool | None, ...] = ()
+    options: tuple[object, ...] = ()
     class_names: tuple[str, ...] = ()  # for files that name none
     available: bool = True
     drops_missing: bool = False

@@ -21,12 +21,13 @@ from rl_tui.engine.data.readers.groups import (
     one_group_each,
     repeating_id_notices,
 )
-from rl_tui.engine.data.readers.left_out import LeftOut, Omission
+from rl_tui.engine.data.readers.left_out import HEADINGS_AND_COMMENTS, LeftOut, Omission
+from rl_tui.engine.data.readers.schema import Schema
 from rl_tui.engine.data.spec import UNATTENDED, Callbacks
 
 FAR_LARGER = 1e4
 # Raise this when `Contents` is noted in another form. A note in any other form is passed over.
-_NOTE_FORM = 2
+_NOTE_FORM = 3
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Contents:
     group_origin: str
     repeating_ids: tuple[str, ...]
     names_digest: str  # of the classes' names, if `label_digest` has other ones
+    group_names: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +108,7 @@ def _decode(stored: StoredSamples, callbacks: Callbacks) -> Decoded:
     groups = encode_groups(samples.groups)
     warnings += repeating_id_notices(stored.name, samples.repeating_ids)
     contents = Contents(
-        outline,
+        replace(outline, schema=stored.outline.schema),
         digest_numbers(values),
         "" if labels is None else digest(digest_numbers(labels[None]), fingerprint_names),
         ", ".join(map(str, samples.places)),
@@ -121,6 +123,7 @@ def _decode(stored: StoredSamples, callbacks: Callbacks) -> Decoded:
         samples.group_origin,
         samples.repeating_ids,
         digest(class_names, aliases) if aliases else "",
+        samples.group_names,
     )
     return Decoded(values, labels, class_names, contents, groups, aliases)
 
@@ -129,6 +132,17 @@ def notices_of(stored: StoredSamples, contents: Contents, can_choose: bool = Tru
     """The other arrays are worth a word only to one who `can_choose` them."""
     unused = f"{stored.name}: {contents.unused_arrays} not used. --array and --label-column choose."
     return [*([unused] if contents.unused_arrays and can_choose else []), *contents.warnings]
+
+
+def origin_of(stored: StoredSamples, contents: Contents) -> str:
+    """For reports."""
+    outline = contents.outline
+    count = f"{outline.rows:,} {'images' if outline.is_images else 'rows'}"
+    gaps = sum(each.reason is Omission.MISSING_VALUE for each in contents.left_out)
+    dropped = f"{gaps:,} dropped for missing values" if gaps else ""
+    lines = sum(each.reason in HEADINGS_AND_COMMENTS for each in contents.left_out)
+    other = f"{lines:,} line{'s' if lines > 1 else ''} of headings or comments" if lines else ""
+    return ", ".join(filter(None, (stored.origin, count, contents.places, dropped, other)))
 
 
 def _is_symmetric(matrix: np.ndarray) -> bool:
@@ -148,7 +162,8 @@ def recall(stored: StoredSamples, folder: Path) -> Contents | None:
     noted = cache.recall(folder, stored.stamp, _NOTE_FORM)
     if noted is None:
         return None
-    outline = Outline(**noted["outline"] | {"shape": tuple(noted["outline"]["shape"])})
+    shape, schema = tuple(noted["outline"]["shape"]), Schema.from_json(noted["outline"]["schema"])
+    outline = Outline(**noted["outline"] | {"shape": shape, "schema": schema})
     brightness = Brightness(**noted["brightness"]) if outline.is_images else None
     lists = {key: tuple(value) for key, value in noted.items() if isinstance(value, list)}
     left_out = tuple(
@@ -156,6 +171,16 @@ def recall(stored: StoredSamples, folder: Path) -> Contents | None:
     )
     rebuilt = {"outline": outline, "brightness": brightness, "left_out": left_out}
     return Contents(**noted | lists | rebuilt)
+
+
+def known_contents(stored: StoredSamples, folder: Path) -> Contents | None:
+    """Those that were noted, or that are quick to read."""
+    if not stored.available:
+        return None
+    noted = recall(stored, folder)
+    if noted is None and stored.outline.is_small:
+        return decode(stored, UNATTENDED).contents
+    return noted
 
 
 def remember(stored: StoredSamples, contents: Contents, folder: Path) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.data.cache.digests import digest_numbers
-from rl_tui.engine.data.readers.classes import lacks_label
+from rl_tui.engine.data.readers.classes import as_text, lacks_label
 
 
 def one_group_each(where: str, groups: np.ndarray | None, rows: int) -> np.ndarray | None:
@@ -30,6 +30,10 @@ def encode_groups(groups: np.ndarray | None) -> NDArray[np.int64] | None:
         return None
     _, firsts, codes = np.unique(groups, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts))[codes].astype(np.int64)
+
+
+def distinct_names(groups: np.ndarray) -> tuple[str, ...]:
+    return as_text(np.unique(groups.ravel()[~lacks_label(groups.ravel())]))
 
 
 def digest_groups(groups: NDArray[np.int64] | None) -> str:

@@ -11,6 +11,8 @@ from rl_tui.engine.data.readers.base import Place, ReadOptions, Samples, StoredS
 from rl_tui.engine.data.readers.left_out import LeftOut, Omission
 from rl_tui.engine.data.readers.named_arrays import find_array
 from rl_tui.engine.data.readers.npz import Archive, read_npy
+from rl_tui.engine.data.readers.schema import Training
+from rl_tui.engine.data.readers.split_names import LABELS, counterpart
 from rl_tui.engine.data.readers.tables import TYPED_TABLES
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, is_number
 from rl_tui.engine.data.readers.tables.delimited import columns_of, split
@@ -54,14 +56,19 @@ def _read(path: Path, options: ReadOptions, count: int) -> tuple[Labels, Labels 
     """The labels, the groups, and any warnings."""
     ending, column, group = path.suffix.lower(), options.label_column, options.chosen_group
     if ending == ".npy":
-        if group:
+        if group and not options.training:
             raise InputError(
                 f"{path.name} has no columns or arrays to choose from.", "group_column"
             )
         return Labels(read_npy(path)), None, []
     if ending == ".npz":
-        return *_from_archive(Archive(path), column, group), []
+        archive = Archive(path)
+        if options.training:
+            column, group = _for_testing(archive, column, group)
+        return *_from_archive(archive, column, group), []
     table = TYPED_TABLES[ending](path) if ending in TYPED_TABLES else _text(path, count)
+    if options.training:
+        column, group = _that_apply(table, column, group, options.training)
     grouping = table.find(group, "group_column") if group else None
     free = [each for each in table.columns if each is not grouping]
     chosen = table.find(column, "label_column") if column else _label_column(table.path, free)
@@ -71,6 +78,29 @@ def _read(path: Path, options: ReadOptions, count: int) -> tuple[Labels, Labels 
         table.warn(f"{chosen.title} is matched to the samples by its order")
     groups = as_labels(table, grouping, options.literal_labels) if grouping else None
     return as_labels(table, chosen, options.literal_labels), groups, table.warnings
+
+
+def _for_testing(
+    archive: Archive, label: str | None, group: str | None
+) -> tuple[str | None, str | None]:
+    """The test set's arrays, where one archive holds the labels of both sets."""
+    paired = counterpart(label or "", archive.names, LABELS)
+    here = {name.lower(): name for name in archive.names}
+    if paired:
+        return paired, group and counterpart(group, archive.names)
+    return here.get((label or "").lower()), here.get((group or "").lower())
+
+
+def _that_apply(
+    table: Table, label: str | None, group: str | None, training: Training
+) -> tuple[str | None, str | None]:
+    """To the labels of a test file. A position counts only if it was one in a file of labels."""
+    names = {name for column in table.columns for name in column.names}
+    is_alike = len(table.columns) > 1 and (training.has_labels_file or training.is_named_set)
+    return (
+        label if label and (is_alike or label.lower() in names) else None,
+        group if group and group.lower() in names else None,
+    )
 
 
 def _from_archive(

@@ -20,6 +20,7 @@ class Omission(Enum):
     BESIDE_EMBEDDING = "beside the embedding"
     OTHER_TYPE = "of type {}"
     NOT_CHOSEN = "not chosen"
+    NOT_IN_TRAINING = "not in the training data"
     OTHER_LABELS = "labels come from {}"
 
 

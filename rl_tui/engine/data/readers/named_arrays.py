@@ -18,12 +18,13 @@ from rl_tui.engine.data.readers.base import (
     one_line,
 )
 from rl_tui.engine.data.readers.classes import as_text, lacks_label
-from rl_tui.engine.data.readers.groups import ids_repeat
+from rl_tui.engine.data.readers.groups import distinct_names, ids_repeat
 from rl_tui.engine.data.readers.left_out import LeftOut, Omission
+from rl_tui.engine.data.readers.schema import Schema, Training
+from rl_tui.engine.data.readers.split_names import LABELS, SAMPLES, counterpart
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME
+from rl_tui.engine.data.spec import SAVED_ARRAYS
 
-_SAMPLES = ("x", "images", "data", "features", "x_train", "train_images")
-_LABELS = ("labels", "label", "y", "target", "targets", "y_train", "train_labels")
 _GROUPS = ("group", "groups")
 _SPLITS = ("train", "test", "val")
 MOST_LISTED = 12
@@ -57,17 +58,16 @@ def open_named_arrays(
 ) -> StoredSamples:
     def survey() -> Outline:
         archive = opener(path)
-        name = _samples_name(path, archive, options.array)
+        name = _samples_name(path, archive, _chosen(archive, options).array)
         header = archive.header(name)
-        return Outline.of(f"{name} in {path}", header.shape, header.dtype)
+        outline = Outline.of(f"{name} in {path}", header.shape, header.dtype)
+        return replace(outline, schema=_schema(archive, name, _chosen(archive, options)))
 
     def read(_: object) -> Samples:
         archive = opener(path)
-        name = _samples_name(path, archive, options.array)
-        grouping = options.chosen_group and find_array(
-            archive, options.chosen_group, "group_column"
-        )
-        labelled = _labels_name(archive, name, grouping, options)
+        chosen = _chosen(archive, options)
+        name = _samples_name(path, archive, chosen.array)
+        grouping, labelled = _groups_and_labels(archive, name, chosen)
         if grouping and grouping in (name, labelled):
             other = "samples" if grouping == name else "label"
             raise InputError(
@@ -75,7 +75,9 @@ def open_named_arrays(
             )
         classes = _first(["class_names"], archive.names)
         unused = [each for each in archive.names if each not in (name, labelled, classes, grouping)]
-        unused_arrays = _listing(archive, unused)
+        offered = _test_arrays(archive, name, labelled, options)
+        unused_arrays = _listing(archive, [each for each in unused if each not in offered])
+        groups = archive.array(grouping) if grouping else None
         labels, problem = None, ""
         try:
             labels = archive.array(labelled) if labelled else None
@@ -92,13 +94,101 @@ def open_named_arrays(
             ),
             label_origin=f"array {quoted(labelled)}" if labelled else "",
             label_problem=problem,
-            groups=archive.array(grouping) if grouping else None,
+            groups=groups,
+            group_names=() if groups is None else distinct_names(groups),
+            warnings=_other_choices(path, name, labelled, options),
             group_origin=f"array {quoted(grouping)}" if grouping else "",
             repeating_ids=() if options.group_column else _repeating_ids(archive, name, unused),
         )
-        return _counted_from_one(path, samples) if archive.counts_from_one else samples
+        from_zero = options.training and options.training.schema.has_label_zero
+        from_one = archive.counts_from_one and not from_zero
+        return _counted_from_one(path, samples) if from_one else samples
 
     return StoredSamples(str(path), path.name, (path, *linked), survey, read, options.key)
+
+
+def _groups_and_labels(
+    archive: NamedArrays, samples: str, options: ReadOptions
+) -> tuple[str | None, str | None]:
+    grouping = options.chosen_group and find_array(archive, options.chosen_group, "group_column")
+    return grouping, _labels_name(archive, samples, grouping, options)
+
+
+def _schema(archive: NamedArrays, samples: str, options: ReadOptions) -> Schema:
+    labels, has_zero = None, False
+    with suppress(InputError):  # reading says what is wrong with the labels
+        labels = _groups_and_labels(archive, samples, options)[1]
+        if labels and archive.counts_from_one:
+            has_zero = "0" in distinct_names(archive.array(labels))
+    return Schema(
+        samples_array=samples,
+        labels_array=labels or "",
+        test_arrays=_test_arrays(archive, samples, labels, options),
+        has_label_zero=has_zero,
+    )
+
+
+def _test_arrays(
+    archive: NamedArrays, samples: str, labels: str | None, options: ReadOptions
+) -> tuple[str, ...]:
+    """The samples of the archive's own test set, and their labels if it has them."""
+    if options.training or not (rows := counterpart(samples, archive.names, SAMPLES)):
+        return ()
+    its_labels = counterpart(labels, archive.names, LABELS) if labels else None
+    return (rows, its_labels) if its_labels else (rows,)
+
+
+def _chosen(archive: NamedArrays, options: ReadOptions) -> ReadOptions:
+    """For a test file, the options that choose the arrays which answer to the training data's."""
+    if (training := options.training) is None:
+        return options
+    schema, group = training.schema, options.chosen_group
+    if training.is_same_file:
+        samples, labels, *_ = (*schema.test_arrays, "none")
+        labels = "none" if training.has_labels_file else labels
+        group = group and counterpart(group, archive.names)
+        return replace(options, array=samples, label_column=labels, group_column=group)
+    if training.is_named_set and (options.array or options.label_column):
+        return options
+    found = _answering(archive, schema.samples_array or options.array, SAMPLES, True)
+    # The labels of one split never go with the samples of another.
+    is_split = "test" in (found or "").lower()
+    wanted = _labels_wanted(options, training)
+    labels_found = _answering(archive, wanted, LABELS, is_split)
+    if is_split and labels_found and "train" in labels_found.lower():
+        labels_found = None
+    group = group and _answering(archive, group, (), is_split)
+    return replace(options, array=found, label_column=labels_found, group_column=group)
+
+
+def _labels_wanted(options: ReadOptions, training: Training) -> str | None:
+    own = "" if training.has_labels_file else training.schema.labels_array
+    return own or options.label_column
+
+
+def _answering(
+    archive: NamedArrays, name: str | None, usual: Sequence[str], of_test_split: bool
+) -> str | None:
+    paired = counterpart(name or "", archive.names, usual) if of_test_split else None
+    return paired or _first([(name or "").lower()], archive.names)
+
+
+def _other_choices(
+    path: Path, samples: str, labels: str | None, options: ReadOptions
+) -> tuple[str, ...]:
+    """Notices of a test file that lacks an array which the user chose for the training data."""
+    if options.training is None or options.training.is_named_set:
+        return ()
+    pairs = ((options.array, samples, SAMPLES), (options.label_column, labels, LABELS))
+    return tuple(
+        f"{path}: array {quoted(read)} is read in the place of {quoted(asked)}."
+        for asked, read, usual in pairs
+        if asked
+        and read
+        and not SAVED_ARRAYS.fullmatch(path.name)
+        and asked.lower() != read.lower()
+        and not counterpart(asked, [read], usual)
+    )
 
 
 def _counted_from_one(path: Path, samples: Samples) -> Samples:
@@ -151,12 +241,12 @@ def _samples_name(path: Path, archive: NamedArrays, chosen: str | None) -> str:
     if chosen:
         return find_array(archive, chosen, "array")
     names = archive.names
-    if found := _first(_SAMPLES, names):
+    if found := _first(SAMPLES, names):
         return found
     matrices = [
         n for n in names if len(names) == 1 or (not (h := archive.header(n)).is_vector and h.shape)
     ]
-    matrices = [n for n in matrices if n.lower() not in _LABELS]  # one-hot labels
+    matrices = [n for n in matrices if n.lower() not in LABELS]  # one-hot labels
     if len(matrices) == 1 and not matrices[0].lower().startswith(("cov", "sigma")):
         return matrices[0]
     raise InputError(
@@ -180,7 +270,7 @@ def _labels_name(
         if name not in (samples, grouping, "class_names")
         and not (splits and any(s in name.lower() for s in _SPLITS if s not in splits))
     ]
-    if found := _first(_LABELS, others):
+    if found := _first(LABELS, others):
         return found
     headers = {name: archive.header(name) for name in others}
     vectors = [name for name, its in headers.items() if its.is_vector and max(its.shape) == rows]

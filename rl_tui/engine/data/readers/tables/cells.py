@@ -14,6 +14,8 @@ LABEL_NAME = re.compile(r"(class[ _]?)?labels?|class(es|[ _]?(id|name))?|targets
 INDEX_NAME = re.compile(
     r"index|idx|id|.+[ _]id|row|rownames?|sample|(file)?name|file|no\.?|nr|unnamed: \d+"
 )
+# The column in which a table from Python keeps the labels that were given with it.
+GIVEN_LABELS = "labels given beside the table"
 _MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|n/?a|null|none|<na>|[-?.]|#n/a|#[\w/]+[!?]", re.I)
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.I)
 # Thousands that cannot be mistaken for decimals: set off by a space, twice, or before decimals.

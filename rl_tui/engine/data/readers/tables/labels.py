@@ -12,6 +12,7 @@ from rl_tui.engine.core.errors import quoted
 from rl_tui.engine.core.results import grouped
 from rl_tui.engine.data.readers.base import Samples
 from rl_tui.engine.data.readers.classes import as_text
+from rl_tui.engine.data.readers.groups import distinct_names
 from rl_tui.engine.data.readers.tables.cells import is_missing, is_number, number, plain
 from rl_tui.engine.data.readers.tables.lists import vectors
 from rl_tui.engine.data.readers.tables.table import Column, Table
@@ -42,7 +43,11 @@ def with_labels(samples: Samples, labels: Labels, origin: str) -> Samples:
 
 def with_groups(samples: Samples, groups: Labels, origin: str) -> Samples:
     return replace(
-        samples, groups=groups.values, group_origin=origin, group_gap_words=groups.gap_words
+        samples,
+        groups=groups.values,
+        group_origin=origin,
+        group_gap_words=groups.gap_words,
+        group_names=groups.names or distinct_names(groups.values),
     )
 
 

@@ -28,7 +28,7 @@ def assign_roles(table: Table, options: ReadOptions) -> None:
     if options.label_column is None:
         _mark_label(table)
     for column in table.having(FEATURE) if options.index_column != "none" else ():
-        column.role = INDEX if _is_index(column, column is leading) else FEATURE
+        column.role = INDEX if is_index(column, column is leading) else FEATURE
     _judge_by_cells(table, options)
     if not table.having(FEATURE):
         raise InputError(f"{table.path} has no column left for features.", "data")
@@ -80,7 +80,7 @@ def _mark_label(table: Table) -> None:
         column.role = LABEL
 
 
-def _is_index(column: Column, leading: bool) -> bool:
+def is_index(column: Column, leading: bool) -> bool:
     unnamed = leading and bool(column.names) and not any(column.names)  # as by pandas and R
     # "row" or "sample" above measurements is the name of a feature.
     headed = any(map(INDEX_NAME.fullmatch, column.names)) and not column.has_fractions

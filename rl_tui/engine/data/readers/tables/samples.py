@@ -15,6 +15,7 @@ from rl_tui.engine.data.readers.base import Outline, Place, ReadOptions, Samples
 from rl_tui.engine.data.readers.tables.cells import is_missing, is_number, plain
 from rl_tui.engine.data.readers.tables.labels import as_labels, with_groups, with_labels
 from rl_tui.engine.data.readers.tables.lists import vectors
+from rl_tui.engine.data.readers.tables.matching import match_roles, schema_of
 from rl_tui.engine.data.readers.tables.roles import assign_roles, repeating_ids
 from rl_tui.engine.data.readers.tables.table import FEATURE, GROUP, INDEX, LABEL, Table
 
@@ -22,7 +23,8 @@ PAIR = re.compile(r"(qid|\d+):[-+]?[\d.,]+(e[-+]?\d+)?", re.I)
 SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.I)
 THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
-# A table's shape is known only once it is parsed, so the last one waits here to be read.
+# A table's shape is known only once it is parsed, so the last two wait here to be read:
+# the training table and the test table.
 _SURVEYED: dict[object, Samples] = {}
 
 
@@ -34,9 +36,11 @@ def open_table(path: Path, options: ReadOptions, parse: Callable[[Path], Table])
 
     def survey() -> Outline:
         samples = read()
-        _SURVEYED.clear()
+        for older in list(_SURVEYED)[:-1]:
+            _SURVEYED.pop(older, None)
         _SURVEYED[key] = samples
-        return Outline.of_loaded(path, samples.values.shape, np.dtype(float))
+        outline = Outline.of_loaded(path, samples.values.shape, np.dtype(float))
+        return replace(outline, schema=samples.schema)
 
     return StoredSamples(str(path), path.name, (path,), survey, read, options.key)
 
@@ -44,7 +48,10 @@ def open_table(path: Path, options: ReadOptions, parse: Callable[[Path], Table])
 def _samples(table: Table, options: ReadOptions) -> Samples:
     if table.delimiter:
         _refuse_libsvm(table)
-    assign_roles(table, options)
+    if options.training:
+        match_roles(table, options, options.training)
+    else:
+        assign_roles(table, options)
     features = table.having(FEATURE)
     embedded = features[0].kind == "list"
     samples = Samples(
@@ -59,6 +66,7 @@ def _samples(table: Table, options: ReadOptions) -> Samples:
         row_numbers=table.lines,
         column_titles=() if embedded else [column.title for column in features],
         repeating_ids=() if options.group_column else repeating_ids(table),
+        schema=schema_of(table),
     )
     for column in table.having(LABEL)[:1]:
         labels = as_labels(table, column, options.literal_labels)

@@ -1,0 +1,1 @@
+"""A second file, read and prepared as the training data is, on which fits are tested."""
