@@ -27,6 +27,7 @@ from rl_tui.runs.errors import ResultsLostError, RunCancelledError, RunError
 from rl_tui.runs.interrupts import interrupt_on_signals
 from rl_tui.runs.launch import (
     PendingRun,
+    amended,
     check_cluster_extra,
     create_run,
     predict_alone,
@@ -118,7 +119,10 @@ def resume_command(run: RunName, detach: Detach = False, to: To = None, **flags:
     places = Places.of(session)
     folder = RunStore(places.runs).find(run)
     _check_output(session, folder.config(), to)
-    pending = reopen_run(folder, places, **{k: v for k, v in changes.items() if k not in DISPLAY})
+    changes = {key: value for key, value in changes.items() if key not in DISPLAY}
+    if to:  # nor may it replace a file that is named anew
+        check_replaceable(to, amended(folder.config(), changes), "to")
+    pending = reopen_run(folder, places, **changes)
     _start(pending, session, detach, to)
 
 

@@ -24,6 +24,8 @@ READING = (
     "array",
     "missing",
     "literal_labels",
+    "test",
+    "test_labels_file",
 )
 
 
@@ -47,4 +49,4 @@ def inspect_command(
         write_data(account_json(account))
         return
     for heading, text in account_lines(account):
-        out.say(f"{heading:<12}{text}", "yellow" if heading == "notice" else "")
+        out.say(f"{heading:<11} {text}", "yellow" if heading.strip() == "notice" else "")

@@ -11,12 +11,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rl_tui.engine.config.config import Config, override
+from rl_tui.engine.config.config import Config, Table, override
 from rl_tui.engine.config.wording import words_of
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.files import trying_to
-from rl_tui.engine.data import is_path
+from rl_tui.engine.data import as_path, is_path
+from rl_tui.engine.experiments.options import TEST_FILES
 from rl_tui.engine.planning.estimate import estimate
 from rl_tui.engine.report.summary import RunSummary
 from rl_tui.runs import queueing
@@ -177,7 +178,7 @@ def reopen_run(run: RunFolder, places: Places, **flags: Any) -> PendingRun:
     manifest = run.manifest()
     with trying_to("write to", run.path), _claimed(run) as claim:
         stored = run.config()
-        asked = _amended(stored, flags)
+        asked = amended(stored, flags)
         config = extended(stored, asked, run.name)
         places = _with_stored_data_folder(places, manifest, flags)
         job, notices = make_job(config, places, simulated=manifest.get("simulated", True))
@@ -194,14 +195,31 @@ def start_preparing(config: Config, places: Places) -> RunFolder:
     return pending.run
 
 
-def _amended(stored: Config, flags: dict[str, Any]) -> Config:
-    """As `override`, but `data` names each source's file anew and keeps its other options."""
+def amended(stored: Config, flags: dict[str, Any]) -> Config:
+    """As `override`, but `data` and `test` name the sources' files anew, and keep the rest."""
     table, given = stored.resolved(), dict(flags)
+    for key in TEST_FILES:
+        if given.get(key) and (holders := [own for own in table["source"] if own.get(key)]):
+            _name_anew(holders, key, str(given.pop(key)))
     for named in (table["source"], [own for own in table["source"] if is_path(own["data"])]):
         if named and len(given.get("data", ())) == len(named):
             for own, data in zip(named, given.pop("data"), strict=True):
+                if own.get("test") == own["data"]:  # one archive holds both
+                    own["test"] = data
                 own["data"] = data
+    for own in (each for each in table["source"] if each.get("test")):
+        if not as_path(str(own["test"])).exists():
+            problem = f"there is no file or folder {own['test']}"
+            raise InputError(f"{problem}. If it has moved, name it again with --test.", "test")
     return Config(**override(table, given))
+
+
+def _name_anew(sources: list[Table], key: str, path: str) -> None:
+    """Among several different files, it stands for that of the same name, or one that is gone."""
+    alike = [own for own in sources if Path(own[key]).name == Path(path).name]
+    gone = [own for own in alike or sources if not Path(own[key]).exists()]
+    for own in gone or alike or sources:
+        own[key] = path
 
 
 def _pending(

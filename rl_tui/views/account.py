@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from typing import Any
 
 from rl_tui.engine.data import Account
 from rl_tui.views.phrases import copies_in_words
@@ -12,6 +13,15 @@ MOST_LISTED = 20
 
 def account_lines(account: Account) -> list[tuple[str, str]]:
     """Each a heading and one line of text, whatever the file's names hold."""
+    lines = _lines(account)
+    if account.test:
+        # What is said of copies is advice on the training data.
+        its = [line for line in _lines(account.test)[1:] if line[0] != "copies"]
+        lines += [("test file", account.test.source), *((f"  {x}", text) for x, text in its)]
+    return [(heading, printable(text)) for heading, text in lines]
+
+
+def _lines(account: Account) -> list[tuple[str, str]]:
     images = f" (images of {'×'.join(map(str, account.shape))})" if len(account.shape) > 1 else ""
     rank = "" if account.rank is None else f", of rank {account.rank:,}"
     lines = [
@@ -34,13 +44,17 @@ def account_lines(account: Account) -> list[tuple[str, str]]:
     if account.large_columns:
         lines.append(("far larger", ", ".join(_cut(list(account.large_columns)))))
     lines += [("notice", each) for each in account.notices]
-    return [(heading, printable(text)) for heading, text in lines]
+    return lines
 
 
 def account_json(account: Account) -> str:
+    return json.dumps({"version": 1, **_fields(account)}) + "\n"
+
+
+def _fields(account: Account) -> dict[str, Any]:
     fields = asdict(account)
-    del fields["has_unusable_labels"]  # no key of version 1
-    return json.dumps({"version": 1, **fields}) + "\n"
+    del fields["has_unusable_labels"], fields["test"]  # no keys of version 1
+    return fields | {"test": _fields(account.test)} if account.test else fields
 
 
 def _no_label(account: Account) -> str:

@@ -274,7 +274,7 @@ def test_dropped_rows_take_their_labels_with_them(saved, pool_of):
 
 def test_a_split_keeps_its_own_labels_and_the_others_are_named(saved, pool_of, notices):
     path = saved(X_train=X[:6], y_train=Y[:6], X_test=X[6:], y_test=2 - Y[6:])
-    assert np.array_equal(pool_of(path).labels, Y[:6]) and "X_test (6, 3)" in notices[0]
+    assert np.array_equal(pool_of(path).labels, Y[:6]) and "X_test and y_test" in notices[0]
     assert np.array_equal(pool_of(path, array="X_test").labels, 2 - Y[6:])
     assert np.array_equal(pool_of(path, array="X_test", label_column="y_train").labels, Y[:6])
     pool_of(saved(X.T @ X, "square"))

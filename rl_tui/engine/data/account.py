@@ -1,6 +1,6 @@
 """What would be read from a file or a data set, and what is left out, for a user to check."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,13 @@ import numpy as np
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data.copies.sets import find_copies
 from rl_tui.engine.data.loading import locate
-from rl_tui.engine.data.names import check_data, is_model
+from rl_tui.engine.data.names import check_data, check_test, is_model
 from rl_tui.engine.data.prepare.spectrum import eigen_decompose
-from rl_tui.engine.data.readers.contents import decode, notices_of
+from rl_tui.engine.data.readers.base import StoredSamples
+from rl_tui.engine.data.readers.contents import Decoded, decode, notices_of
 from rl_tui.engine.data.spec import Callbacks, DataSpec, Folders
+from rl_tui.engine.data.test_file.preparing import TestFile
+from rl_tui.engine.data.test_file.reading import offer_notices
 
 # The rank of a larger matrix is left to the run, which needs its spectrum anyway.
 MOST_RANKED = 4_000
@@ -41,15 +44,28 @@ class Account:
     near_copies: int = 0
     many_copies: bool = False  # enough to flatter a test error
     has_unusable_labels: bool = False  # a notice says why
+    test: "Account | None" = None  # of the test file
 
 
 def account_of(spec: DataSpec, folders: Folders, callbacks: Callbacks) -> Account:
     check_data(spec.data)
     if is_model(spec.data):
         raise InputError(f"{spec.data} is a Gaussian model, so it has no rows to inspect", "data")
+    check_test(spec.data, spec.test, spec.test_labels_file)
     stored = locate(spec, folders)
     stored.outline  # noqa: B018 (it refuses what is too large, before anything is unpacked)
     decoded = decode(stored, callbacks)
+    training = decoded.contents
+    notices = [*notices_of(stored, training), *offer_notices(spec, stored, training)]
+    account = _account(stored, decoded, notices)
+    if not spec.test:
+        return account
+    file = TestFile(spec, stored, training.outline)
+    test = file.decoded(callbacks)
+    return replace(account, test=_account(file.stored, test, file.notices(test.contents, training)))
+
+
+def _account(stored: StoredSamples, decoded: Decoded, notices: list[str]) -> Account:
     contents, values = decoded.contents, decoded.values.reshape(len(decoded.values), -1)
     counts: Any = [] if decoded.labels is None else np.bincount(decoded.labels).tolist()
     sizes = [] if decoded.groups is None else np.bincount(decoded.groups).tolist()
@@ -65,7 +81,7 @@ def account_of(spec: DataSpec, folders: Folders, callbacks: Callbacks) -> Accoun
         dict(zip(decoded.class_names, counts, strict=True)),
         tuple(map(str, contents.left_out)),
         contents.large_columns,
-        tuple(notices_of(stored, contents)),
+        tuple(notices),
         contents.group_origin,
         len(sizes),
         (min(sizes), max(sizes)) if sizes else (),

@@ -32,6 +32,8 @@ def data_facts(data: GaussianClusters | Pool) -> dict[str, Any]:
         "trace": float(data.spectrum.mean()),
         "off_identity": _off_identity(data.spectrum),
     }
+    if data.test:
+        facts |= {"test_origin": data.test.origin, "test_size": data.test.size}
     return facts | _spreads(data) if data.rank else facts
 
 

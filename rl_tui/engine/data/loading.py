@@ -85,7 +85,7 @@ def load_prepared(spec: DataSpec, folders: Folders) -> GaussianClusters | Pool |
     if not spec.test:
         return _grouped(pool, spec)
     test = TestFile(spec, stored, contents.outline).load_prepared(contents, folders.cache)
-    return test and replace(_grouped(pool, spec), test=test)
+    return None if test is None else replace(_grouped(pool, spec), test=test)
 
 
 def load(

@@ -106,6 +106,11 @@ class Pool:
     def _rank_in_own_units(self) -> int:
         return rank_in_own_units(self.rows)
 
+    def is_on_disk(self) -> bool:
+        """Whether another process on this host can map it, and its test rows, by name."""
+        files = [self.file, *([self.test.file] if self.test else [])]
+        return all(file and file.exists() for file in files)
+
     def in_memory(self) -> "Pool":
         """The same pool, pickled whole rather than as a reference to its file."""
         rows, basis = np.asarray(self.rows), np.asarray(self.basis)

@@ -185,7 +185,9 @@ class _SharedOptions(OptionModel):
         "",
         "A second file, read and prepared as the data is, on which every fit is tested.",
         "test file",
-        **_COLUMN | {"applies": _is_pool},
+        section="Data",
+        applies=_is_pool,
+        in_name=False,
     )
     test_labels_file: Text = option(
         "",

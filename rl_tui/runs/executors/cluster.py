@@ -174,7 +174,7 @@ class DaskWorkers(Workers):
                 return
             data = self._data[key]
             # Workers of a local cluster map the one cached pool, for as long as it is there.
-            if isinstance(data, Pool) and not (self._local and data.file and data.file.exists()):
+            if isinstance(data, Pool) and not (self._local and data.is_on_disk()):
                 data = data.in_memory()
             sender = self._next_sender(key)
             try:

@@ -13,6 +13,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.runs.in_memory.columns import COLUMN_OPTIONS, LABEL_COLUMN, with_entries
 from rl_tui.runs.in_memory.entries import Entries, read_entries
 from rl_tui.runs.in_memory.frames import as_table, check_aligned, is_frame
+from rl_tui.runs.in_memory.held_out import columns_left_out, save_test
 from rl_tui.runs.in_memory.leaks import find_leaks
 from rl_tui.runs.in_memory.reals import as_real_array
 from rl_tui.runs.storage.arrays import save_arrays, save_table
@@ -41,7 +42,9 @@ def with_data_saved(
     saved = _with_training_saved(keys, cache_dir, notice)
     if _are_rows(keys.get("test")):
         cache = Places.find(cache=cache_dir).cache
-        saved["test"] = str(_save_test(keys["test"], _left_out(keys, saved), cache, notice))
+        X, y = _split(keys["test"])
+        left_out = columns_left_out(_split(keys.get("data"))[0], saved.get("data", ""))
+        saved["test"] = str(save_test(X, y, left_out, keys.get("groups"), cache, notice))
     return saved
 
 
@@ -61,7 +64,7 @@ def _with_training_saved(
             return saved
     cache = Places.find(cache=cache_dir).cache
     if _holds_rows(keys):
-        X, y = data if _is_pair(data) else (data, None)  # type: ignore[misc]
+        X, y = _split(data)
         if groups is not None and keys.get("group_column"):
             raise InputError("give either groups or group_column, and not both", "groups")
         if is_frame(X):
@@ -93,8 +96,8 @@ def with_both_saved(
 
 
 def _reading_keys(keys: Mapping[str, Any], holder: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of `keys` that bear on how the holder's rows are saved."""
-    bearing = ("groups", *COLUMN_OPTIONS) if _holds_rows(holder) else ()
+    """Those of `keys` that are saved with the holder's rows, or bear on how these are."""
+    bearing = ("groups", "test", *COLUMN_OPTIONS) if _holds_rows(holder) else ()
     return {key: keys[key] for key in bearing if keys.get(key) is not None}
 
 
@@ -104,6 +107,10 @@ def _holds_rows(keys: Mapping[str, Any]) -> bool:
 
 def _are_rows(data: Any) -> bool:
     return _is_pair(data) or _is_matrix(data)
+
+
+def _split(data: Any) -> tuple[Any, Any]:
+    return (data[0], data[1]) if _is_pair(data) else (data, None)
 
 
 def _is_pair(data: Any) -> bool:
@@ -152,35 +159,6 @@ def _save_matrix(
     if grouping:
         arrays["groups"], options["group_column"] = grouping.places, "groups"
     return options | {"data": str(save_arrays(arrays, cache))}
-
-
-def _left_out(keys: Mapping[str, Any], saved: Mapping[str, Any]) -> set[str]:
-    """The columns of a training frame that were not stored, for holding its labels or groups."""
-    frame = keys["data"][0] if _is_pair(keys.get("data")) else keys.get("data")
-    if not is_frame(frame):
-        return set()
-    import pyarrow as pa
-
-    with pa.OSFile(saved["data"]) as file:
-        stored = pa.ipc.open_file(file).schema.names
-    return set(map(str, getattr(frame, "column_names", frame.columns))) - set(stored)
-
-
-def _save_test(test: Any, left_out: set[str], cache: Path, notice: Callable[[str], None]) -> Path:
-    """Its columns get their roles from the training data, so none is judged by its cells."""
-    X, y = test if _is_pair(test) else (test, None)
-    try:
-        rows = as_table(X) if is_frame(X) else as_real_array(X, "X")
-        check_aligned(X, y, "y", "test")
-        labels = _entries(y, None, len(rows), notice)[0]
-    except InputError as error:
-        raise InputError(error.message, "test") from None
-    if isinstance(rows, np.ndarray):
-        return save_arrays({"X": rows, **(labels.as_arrays() if labels else {})}, cache)
-    rows = rows.select([at for at, name in enumerate(rows.column_names) if name not in left_out])
-    return save_table(
-        rows.append_column(LABEL_COLUMN, labels.as_column()) if labels else rows, cache
-    )
 
 
 def _entries(

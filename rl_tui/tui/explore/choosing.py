@@ -21,6 +21,7 @@ from rl_tui.engine.data import (
     is_quick_to_read,
     locate,
 )
+from rl_tui.engine.experiments.options import FURTHER_FILES
 from rl_tui.engine.labels.base import require_classes
 from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.form_options import A_FILE, choices_of
@@ -78,8 +79,9 @@ async def choose_value(
     ask = widget.app.push_screen_wait
     if option.name == "classes":
         return await _choose_classes(widget, *await errand(_classes_in_scope, app_state))
-    if option.name == "labels_file":
-        return await ask(AskPath("Labels", option.help, current))
+    if option.name in FURTHER_FILES:
+        title = "Test file" if option.name == "test" else "Labels"
+        return await ask(AskPath(title, option.help, current))
     many, ticked = bool(option.choices and option.choices.many), current.split(",")
     chosen = await ask(Choose(option.label, choices_of(option), [x.strip() for x in ticked], many))
     if chosen == [A_FILE]:

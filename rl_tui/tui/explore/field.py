@@ -14,6 +14,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from rl_tui.engine.config.fields import Option
+from rl_tui.engine.experiments.options import FURTHER_FILES
 from rl_tui.tui.state.form_options import A_FILE, choices_of
 from rl_tui.tui.toolkit.advice import for_the_form
 from rl_tui.tui.toolkit.paths import PathSuggester
@@ -92,7 +93,7 @@ class Field(Widget):
     def declare(self, option: Option) -> None:
         self.option = option
         names = tuple(name for name in choices_of(option) if name != A_FILE)
-        takes_path = option.is_path or option.name in ("data", "labels_file")
+        takes_path = option.is_path or option.name in ("data", *FURTHER_FILES)
         self.input.suggester = PathSuggester(names) if takes_path else SuggestFromList(names)
         self._draw_label()
 
@@ -149,7 +150,7 @@ class Field(Widget):
 
     @property
     def offers_choices(self) -> bool:
-        return bool(choices_of(self.option)) or self.option.name in ("classes", "labels_file")
+        return bool(choices_of(self.option)) or self.option.name in ("classes", *FURTHER_FILES)
 
     def take(self, text: str) -> None:
         self.show(text, self.input.placeholder)

@@ -2,19 +2,21 @@
 
 import copy
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from rl_tui.engine.config.config import SESSION_KEYS, Table, rivals_of
 from rl_tui.engine.config.fields import Option, all_options
 from rl_tui.engine.core import values
+from rl_tui.engine.experiments.options import TEST_FILES
 from rl_tui.tui.state.form_options import OWN_KEYS
 
 FIRST_LAMBDA = 0.001  # one step up from 0
 OF_THE_DATA = (
     *("features", "scale_features", "preprocess", "classes"),
     *("label_column", "index_column", "labels_file", "array", "missing"),
-    *("group_column", "duplicates", "literal_labels"),
+    *("group_column", "duplicates", "literal_labels", *TEST_FILES),
 )
 
 
@@ -52,6 +54,10 @@ class Draft:
         """Empty text takes the key away, so that the shared value or the default counts."""
         if key == "data" and any(_is_own(x) for x in (text, *map(self._data, self.in_scope))):
             self._forget_the_data()
+        elif key == "data" and any(text != self._data(at) for at in self.in_scope):
+            self._forget(TEST_FILES)  # a test file fits one data set, and no model
+        elif key == "test" and not text.strip():
+            self._forget(["test_labels_file"])
         if key in SESSION_KEYS:
             tables = [self.table]
         elif self.scope is not None:
@@ -76,7 +82,10 @@ class Draft:
         """One's own file starts as it is: with no feature map, columns or classes of other data."""
         if self.given("classes", self.in_scope[0]) and not self.given("labels", self.in_scope[0]):
             self.set("labels", "class")  # which they implied
-        for key in OF_THE_DATA:
+        self._forget(OF_THE_DATA)
+
+    def _forget(self, keys: Iterable[str]) -> None:
+        for key in keys:
             self.set(key, "")
             if key in self.table:  # the other sources keep it
                 self.sources[self.in_scope[0]][key] = self.options[key].default
@@ -98,6 +107,8 @@ class Draft:
         self.scope = len(self.sources) - 1
         if _is_own(data):
             self._forget_the_data()
+        else:
+            self._forget(TEST_FILES)
 
     def remove_source(self) -> None:
         assert self.scope is not None and len(self.sources) > 1

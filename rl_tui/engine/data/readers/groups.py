@@ -1,7 +1,7 @@
 """Groups of rows that belong together, such as the visits of one patient."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,19 @@ def ids_repeat(ids: np.ndarray) -> bool:
     """Whether some rows share an id, and not all. Missing ids are not shared."""
     present = ids[~lacks_label(ids)]
     return 1 < len(np.unique(present)) < len(present)
+
+
+def shared_group_notices(
+    where: str, test: Iterable[object], training: Iterable[object]
+) -> list[str]:
+    """Of the groups of a test file."""
+    own = set(test)
+    if not (count := len(own.intersection(training))):
+        return []
+    return [
+        f"{where}: {count:,} of its {len(own):,} groups {'is' if count == 1 else 'are'} in the"
+        " training data too, so its error may be lower than that on new groups."
+    ]
 
 
 def repeating_id_notices(where: str, names: Sequence[str]) -> list[str]:

@@ -151,11 +151,13 @@ def _chosen(archive: NamedArrays, options: ReadOptions) -> ReadOptions:
     if training.is_named_set and (options.array or options.label_column):
         return options
     found = _answering(archive, schema.samples_array or options.array, SAMPLES, True)
-    # The labels of one split never go with the samples of another.
     is_split = "test" in (found or "").lower()
-    wanted = _labels_wanted(options, training)
-    labels_found = _answering(archive, wanted, LABELS, is_split)
-    if is_split and labels_found and "train" in labels_found.lower():
+    labels_found = _answering(archive, _labels_wanted(options, training), LABELS, is_split)
+    # Beside a training set's samples, labels that do not say "test" are that set's.
+    others = (name for name in archive.names if name != found)
+    if is_split and any(counterpart(name, [found or ""], SAMPLES) for name in others):
+        labels_found = labels_found if "test" in (labels_found or "").lower() else "none"
+    elif is_split and "train" in (labels_found or "").lower():
         labels_found = None
     group = group and _answering(archive, group, (), is_split)
     return replace(options, array=found, label_column=labels_found, group_column=group)

@@ -22,8 +22,11 @@ class Schema:
 
     @staticmethod
     def from_json(noted: dict[str, Any]) -> "Schema":
-        lists = {key: tuple(value) for key, value in noted.items() if isinstance(value, list)}
-        return Schema(**noted | lists | {"column_names": tuple(map(tuple, noted["column_names"]))})
+        found: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in noted.items()
+        }
+        found["column_names"] = tuple(map(tuple, noted["column_names"]))
+        return Schema(**found)
 
 
 @dataclass(frozen=True)

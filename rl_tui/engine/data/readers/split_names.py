@@ -13,7 +13,8 @@ def counterpart(name: str, among: Sequence[str], usual: Sequence[str] = ()) -> s
         return None
     wanted = _for_testing(name)
     if not name or set(wanted) & {each for word in usual for each in _for_testing(word)}:
-        wanted += [each for word in usual for each in _for_testing(word)]
+        here = {each.lower() for each in among} if name else set()  # these have their own pairs
+        wanted += [each for word in usual if word not in here for each in _for_testing(word)]
     return next((each for want in wanted for each in among if each.lower() == want), None)
 
 

@@ -12,6 +12,7 @@ from rl_tui.engine.data.names import as_path, is_path, short_name
 from rl_tui.engine.data.readers import open_path
 from rl_tui.engine.data.readers.base import Outline, ReadOptions, Samples, StoredSamples
 from rl_tui.engine.data.readers.contents import Contents, notices_of
+from rl_tui.engine.data.readers.groups import shared_group_notices
 from rl_tui.engine.data.readers.npz import Archive
 from rl_tui.engine.data.readers.schema import Training
 from rl_tui.engine.data.readers.split_names import LABELS, counterpart
@@ -147,14 +148,14 @@ def notices_of_test(
             f"{name} has {_in_words(test.outline)}, and the training data has"
             f" {_in_words(training.outline)}. The pixels are matched row by row."
         )
-    # An archive made from Python's arrays has numbered its groups anew.
-    is_renumbered = SAVED_ARRAYS.fullmatch(Path(spec.data).name) and spec.data.endswith(".npz")
-    if (shared := {*test.group_names} & {*training.group_names}) and not is_renumbered:
+    if spec.labels_file and not (spec.test_labels_file or SAVED_ARRAYS.fullmatch(stored.origin)):
         notices.append(
-            f"{name}: {len(shared):,} of its {len(test.group_names):,} groups"
-            f" {'is' if len(shared) == 1 else 'are'} in the training data too, so its error may"
-            " be lower than that on new groups."
+            f"{name}: its labels are read from {test.label_origin}, and the training labels from"
+            f" {training.label_origin}. If those differ in kind, pass --test-labels-file."
         )
+    # An archive made from Python's arrays has numbered its groups anew.
+    if not (SAVED_ARRAYS.fullmatch(Path(spec.data).name) and spec.data.endswith(".npz")):
+        notices += shared_group_notices(name, test.group_names, training.group_names)
     if test.brightness and training.brightness:
         own, other = test.brightness.brightest, training.brightness.brightest
         if max(own, other) > FAR_BRIGHTER * min(own, other) > 0:

@@ -59,7 +59,8 @@ def open_test_rows(file: Path, origin: str) -> TestRows:
 def map_test_rows(descriptor: int, outline: dict[str, Any]) -> TestRows:
     """Another process's rows, from a descriptor of their file. The descriptor is then closed."""
     with pool_file.readable(outline["file"]), open(descriptor, "rb") as raw:
-        return TestRows(**outline | {"rows": pool_file.mapped(raw, *outline["rows"])})
+        found: dict[str, Any] = outline | {"rows": pool_file.mapped(raw, *outline["rows"])}
+    return TestRows(**found)
 
 
 def _read_only(rows: Array, *others: Any) -> TestRows:

@@ -39,7 +39,7 @@ def match_roles(table: Table, options: ReadOptions, training: Training) -> None:
         elif GIVEN_LABELS in column.names:
             column.role = LABEL
     columns, roles = table.having(FEATURE), _roles(training)
-    if table.having(LABEL):
+    if table.having(LABEL) or options.labels_file:
         roles = [Omission.NOT_CHOSEN if role is LABEL else role for role in roles]
     own_names = [column.names for column in columns]
     by_name = _has_names(own_names) and _has_names(training.schema.column_names)
@@ -101,6 +101,9 @@ def _by_name(
 ) -> dict[int, Column]:
     """For each training column that this table has too, by its place, this table's."""
     own, wanted = _keys([column.names for column in columns], training.schema.column_names)
+    known = set(wanted)
+    spelt = {name.casefold(): name for name in wanted}  # in capitals, ß is SS
+    own = [name if name in known else spelt.get(name.casefold(), name) for name in own]
     used = {name for name, role in zip(wanted, roles, strict=True) if role in (FEATURE, LABEL)}
     repeated = [x for names in (wanted, own) for x, n in Counter(names).items() if n > 1]
     if repeated := [name for name in repeated if name in used]:
@@ -113,7 +116,7 @@ def _by_name(
     features = [name for name, role in zip(wanted, roles, strict=True) if role is FEATURE]
     if missing := [quoted(name) for name in features if name not in named]:
         problem = f"it lacks {_listed(missing)}, which {training.name} has among its features"
-        if others := [quoted(name) for name in own if name not in wanted]:
+        if others := [quoted(name) for name in own if name not in known]:
             problem += f". Only the test file has {_listed(others)}"
         _refuse(table, problem)
     return {at: named[name] for at, name in enumerate(wanted) if name in named}
@@ -126,7 +129,6 @@ def _by_position(
     first_row = {str(column.cells[0].as_py()).lower() for column in columns}
     if _has_names(names) and first_row == {each[-1] for each in names}:
         _refuse(table, "its header cannot be told from a sample. Head the labels with 'label'")
-    has_own_labels = training.has_labels_file and not table.having(LABEL)
     # The group may be absent, and so may a label that is given in another way.
     absent: list[tuple[Use | Omission, ...]] = [(), (GROUP,), (Omission.NOT_CHOSEN,)]
     absent += [(GROUP, Omission.NOT_CHOSEN)]
@@ -135,10 +137,9 @@ def _by_position(
         if len(places) == len(columns):
             break
     else:
-        advice = " Its labels can be given with --test-labels-file." if has_own_labels else ""
         raise InputError(
             f"{table.path} has {len(columns):,} columns, and {training.name} has {len(roles):,}."
-            f" Give both the same columns, or give both a header.{advice}",
+            " Give both the same columns, or give both a header.",
             "data",
         )
     if lacking or _has_names(names) or _has_names([column.names for column in columns]):
@@ -156,7 +157,7 @@ def _judge_others(
     """The columns that the training table lacks: the labels, or else no feature."""
     chosen = [column for column in others if options.label_column in column.names]
     headed = [x for x in others if x.usual_role == LABEL or any(map(LABEL_NAME.fullmatch, x.names))]
-    if not table.having(LABEL) and len(labels := chosen or headed) == 1:
+    if not (table.having(LABEL) or options.labels_file) and len(labels := chosen or headed) == 1:
         labels[0].role = LABEL
         table.warn(f"{labels[0].title}, which {training.name} lacks, is taken as the label")
     for column in (each for each in others if each.role is FEATURE):

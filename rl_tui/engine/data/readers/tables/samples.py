@@ -55,7 +55,7 @@ def _samples(table: Table, options: ReadOptions) -> Samples:
     features = table.having(FEATURE)
     embedded = features[0].kind == "list"
     samples = Samples(
-        vectors(table, features[0]) if embedded else _matrix(table, options.drops_missing),
+        vectors(table, features[0]) if embedded else _matrix(table, options),
         places=(
             *(Place("embeddings", f"column {x.at}") for x in features if embedded),
             *(Place("index", f"column {x.at}") for x in table.having(INDEX)),
@@ -90,7 +90,7 @@ def _refuse_libsvm(table: Table) -> None:
         table.refuse(table.lines[0], 2, f"{problem}. {advice}")
 
 
-def _matrix(table: Table, drops_missing: bool) -> Array:
+def _matrix(table: Table, options: ReadOptions) -> Array:
     features = table.having(FEATURE)
     values = np.column_stack([column.values for column in features])
     if table.delimiter:
@@ -100,9 +100,11 @@ def _matrix(table: Table, drops_missing: bool) -> Array:
         if isinstance(cell, str) and not is_missing(cell):
             advice = "If this column holds classes or names of rows, say so with"
             problem = f"not a number. {advice} --label-column {at} or --index-column {at}"
+            if options.training and options.training.schema.column_roles:
+                problem = f"not a number, and this column is a feature of {options.training.name}"
             problem = "too large" if is_number(cell) else problem
             table.refuse(line, at, f"{quoted(cell)} is {problem}")
-        if not drops_missing:
+        if not options.drops_missing:
             what = f"{quoted(str(cell))} is not a finite number" if cell else "a value is missing"
             table.refuse(line, at, f"{what}. Fill it in, remove the row, or pass --missing drop")
     if table.delimiter:
