@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.runs.in_memory.columns import COLUMN_OPTIONS, LABEL_COLUMN, with_entries
+from rl_tui.runs.in_memory.columns import COLUMN_OPTIONS, with_entries
 from rl_tui.runs.in_memory.entries import Entries, read_entries
 from rl_tui.runs.in_memory.frames import as_table, check_aligned, is_frame
 from rl_tui.runs.in_memory.held_out import columns_left_out, save_test
