@@ -192,7 +192,9 @@ class _SharedOptions(OptionModel):
     test_labels_file: Text = option(
         "",
         "A file with one label for each row of the test file.",
-        **_COLUMN | {"applies": lambda source: bool(source.test)},
+        section="Data",
+        applies=lambda source: bool(source.test),
+        in_name=False,
     )
     loss: Annotated[tuple[str, ...], BeforeValidator(_losses), Choices(LOSSES, many=True)] = option(
         "square", "A comma list of losses."
