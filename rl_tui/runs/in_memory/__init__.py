@@ -1,4 +1,4 @@
-"""Arrays, DataFrames and Gaussian models as the `data` of a Python call."""
+"""Arrays, DataFrames and Gaussian models as the `data` or the `test` of a Python call."""
 
 import warnings
 from collections.abc import Callable, Mapping
@@ -13,6 +13,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.runs.in_memory.columns import COLUMN_OPTIONS, with_entries
 from rl_tui.runs.in_memory.entries import Entries, read_entries
 from rl_tui.runs.in_memory.frames import as_table, check_aligned, is_frame
+from rl_tui.runs.in_memory.held_out import columns_left_out, save_test
 from rl_tui.runs.in_memory.leaks import find_leaks
 from rl_tui.runs.in_memory.reals import as_real_array
 from rl_tui.runs.storage.arrays import save_arrays, save_table
@@ -37,7 +38,20 @@ def with_data_saved(
 
     `groups` goes into that file, and `group_column` takes its place.
     """
-    saved, cache_dir = dict(keys), keys.get("cache_dir") or cache_dir
+    cache_dir = keys.get("cache_dir") or cache_dir
+    saved = _with_training_saved(keys, cache_dir, notice)
+    if _are_rows(keys.get("test")):
+        cache = Places.find(cache=cache_dir).cache
+        X, y = _split(keys["test"])
+        left_out = columns_left_out(_split(keys.get("data"))[0], saved.get("data", ""))
+        saved["test"] = str(save_test(X, y, left_out, keys.get("groups"), cache, notice))
+    return saved
+
+
+def _with_training_saved(
+    keys: Mapping[str, Any], cache_dir: Any, notice: Callable[[str], None]
+) -> dict[str, Any]:
+    saved = dict(keys)
     groups, data = saved.pop("groups", None), keys.get("data")
     if isinstance(sources := keys.get("source"), list | tuple):
         saved["source"] = [
@@ -50,7 +64,7 @@ def with_data_saved(
             return saved
     cache = Places.find(cache=cache_dir).cache
     if _holds_rows(keys):
-        X, y = data if _is_pair(data) else (data, None)  # type: ignore[misc]
+        X, y = _split(data)
         if groups is not None and keys.get("group_column"):
             raise InputError("give either groups or group_column, and not both", "groups")
         if is_frame(X):
@@ -82,13 +96,21 @@ def with_both_saved(
 
 
 def _reading_keys(keys: Mapping[str, Any], holder: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of `keys` that bear on how the holder's rows are saved."""
-    bearing = ("groups", *COLUMN_OPTIONS) if _holds_rows(holder) else ()
+    """Those of `keys` that are saved with the holder's rows, or bear on how these are."""
+    bearing = ("groups", "test", *COLUMN_OPTIONS) if _holds_rows(holder) else ()
     return {key: keys[key] for key in bearing if keys.get(key) is not None}
 
 
 def _holds_rows(keys: Mapping[str, Any]) -> bool:
-    return _is_pair(data := keys.get("data")) or _is_matrix(data)
+    return _are_rows(keys.get("data"))
+
+
+def _are_rows(data: Any) -> bool:
+    return _is_pair(data) or _is_matrix(data)
+
+
+def _split(data: Any) -> tuple[Any, Any]:
+    return (data[0], data[1]) if _is_pair(data) else (data, None)
 
 
 def _is_pair(data: Any) -> bool:

@@ -1,14 +1,14 @@
 """Groups of rows that belong together, such as the visits of one patient."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.errors import InputError, quoted
 from rl_tui.engine.data.cache.digests import digest_numbers
-from rl_tui.engine.data.readers.classes import lacks_label
+from rl_tui.engine.data.readers.classes import as_text, lacks_label
 
 
 def one_group_each(where: str, groups: np.ndarray | None, rows: int) -> np.ndarray | None:
@@ -32,6 +32,10 @@ def encode_groups(groups: np.ndarray | None) -> NDArray[np.int64] | None:
     return np.argsort(np.argsort(firsts))[codes].astype(np.int64)
 
 
+def distinct_names(groups: np.ndarray) -> tuple[str, ...]:
+    return as_text(np.unique(groups.ravel()[~lacks_label(groups.ravel())]))
+
+
 def digest_groups(groups: NDArray[np.int64] | None) -> str:
     return "" if groups is None else digest_numbers(groups[None])
 
@@ -40,6 +44,19 @@ def ids_repeat(ids: np.ndarray) -> bool:
     """Whether some rows share an id, and not all. Missing ids are not shared."""
     present = ids[~lacks_label(ids)]
     return 1 < len(np.unique(present)) < len(present)
+
+
+def shared_group_notices(
+    where: str, test: Iterable[object], training: Iterable[object]
+) -> list[str]:
+    """Of the groups of a test file."""
+    own = set(test)
+    if not (count := len(own.intersection(training))):
+        return []
+    return [
+        f"{where}: {count:,} of its {len(own):,} groups {'is' if count == 1 else 'are'} in the"
+        " training data too, so its error may be lower than that on new groups."
+    ]
 
 
 def repeating_id_notices(where: str, names: Sequence[str]) -> list[str]:
