@@ -12,6 +12,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.data import Case, Pool, is_path, locate
 from rl_tui.engine.data.features import feature_map
 from rl_tui.engine.data.readers.contents import decode
+from rl_tui.engine.experiments.options import TEST_FILES
 from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.probe.labels import labels_by_data, labels_by_options
 from rl_tui.runs.configuring import configure
@@ -22,6 +23,7 @@ from rl_tui.runs.storage.places import Places
 
 DEFAULTS = {"loss": "square", "lam": "best", "bias": "learned", "seeds": 5}
 GRID_POINTS, FEWEST_SAMPLES = 10, 10
+EVALUATION = ("shots", "class_weight", "judged_by", "metrics", *TEST_FILES)
 # A Gaussian model never runs out, so its grid ends at this α.
 MODEL_ALPHA = 20
 REGRESSION = (
@@ -41,7 +43,7 @@ def assemble_probe(options: Mapping[str, Any], listener: Listener) -> Config:
     if labels is None and (labels := labels_by_data(keys, *data.classes())) == "target":
         listener.notice(REGRESSION)
     chosen: dict[str, Any] = {"labels": labels, "probe": True if labels != "random" else None}
-    if "n" not in keys:
+    if "n" not in keys and "shots" not in keys:
         config = Config(**DEFAULTS | chosen | {"n": FEWEST_SAMPLES} | keys)
         chosen["n"] = _grid([replace(case, source=config.sources[0]) for case in data.cases()])
     return configure(None, DEFAULTS | chosen | given, listener)
@@ -59,7 +61,8 @@ class _Data:
 
     def __init__(self, keys: Mapping[str, Any], listener: Listener) -> None:
         plain = {"labels": "random", "lam": 1, "bias": "none", "n": FEWEST_SAMPLES}
-        self._config = Config(**{**keys, **plain})
+        of_data = {key: value for key, value in keys.items() if key not in EVALUATION}
+        self._config = Config(**of_data | plain)
         self._listener = Listener(progress=listener.progress)
         self._cases: list[Case] = []
 

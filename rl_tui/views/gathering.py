@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from rl_tui.engine.core import quantities
-from rl_tui.engine.experiments.base import Layout
+from rl_tui.engine.experiments.base import SIZES, Layout
 from rl_tui.engine.report.summary import Row, RunSummary
 from rl_tui.views.captions import Captions
 from rl_tui.views.naming import is_number
@@ -64,9 +64,9 @@ def _fixed_values(
     x = layout.x or ""
     point = {key: row.get(key) for key in (*axes, "data", "features", "labels", "metric")}
     point |= layout.rounded(row) | {"panel": source.panel, "source": captions.own[source.name]}
-    # Of α and n, the one that follows the other names no curve.
-    follower = "n" if layout.size == "alpha" else "alpha"
-    point[layout.size if x == follower and view != "finite-size" else follower] = None
+    # Of the sizes, those that follow another name no curve.
+    leader = x if x in SIZES and view != "finite-size" else layout.size
+    point |= {size: None for size in SIZES if size != leader and (size != "shots" or size in axes)}
     if view == "finite-size":
         del point["dim"]
         if point["alpha"] is not None:  # each p rounds α in its own way

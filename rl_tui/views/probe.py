@@ -2,36 +2,33 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from rich.text import Text
 
 from rl_tui.engine.core import quantities
+from rl_tui.engine.core.options import Source
+from rl_tui.engine.evaluation import scale_of
+from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.experiments.curve.check import FITS
+from rl_tui.engine.probe import classes
 from rl_tui.engine.probe.answers import Answer, Caution, Probe
 from rl_tui.engine.report.summary import Row
 from rl_tui.views.naming import name_of
 from rl_tui.views.phrases import copies_in_words, digits, some_of
 from rl_tui.views.spelling import printable
 
-SAME = 0.01  # errors that differ by less than this share
+SAME = 0.01  # values that differ by less than this share
+MOST_RECALLS, MOST_CONFUSIONS = 10, 3
 
 
 def answer_lines(probe: Probe) -> list[Text]:
     lines = []
-    for name, answer, facts in _named(probe):
-        if name:
-            lines.append(Text(printable(name), "bold underline"))
-        lines.append(_line(quantities.label(answer.metric), _error(answer, facts)))
-        if answer.baseline is not None:
-            baseline = f"{digits(answer.baseline)}, by {_constant(answer, facts)}"
-            lines.append(_line("constant baseline", baseline))
-        lines.append(_line("best λ" if answer.curve["lam"] == "best" else "λ", _lam(answer)))
-        if (target := probe.target_error) is not None:
-            lines.append(_line(f"to reach {target:g}", _target(answer, target)))
-        lines.append(_line("basis", _basis(answer)))
-        if answer.hardest:
-            lines.append(_line("most often misclassified", _hardest(answer)))
-        lines += _cautions("caution", answer, facts)
+    for words in _worded(probe):
+        if words.name:
+            lines.append(Text(printable(words.name), "bold underline"))
+        lines += [_line(heading, text) for heading, text in words.answers() if text]
+        lines += words.cautions("caution")
     return lines
 
 
@@ -39,114 +36,197 @@ def caution_lines(probe: Probe) -> list[Text]:
     """For where the numbers go out as a table, with no words around them."""
     return [
         line
-        for name, answer, facts in _named(probe)
-        for line in _cautions(f"caution ({name})" if name else "caution", answer, facts)
+        for words in _worded(probe)
+        for line in words.cautions(f"caution ({words.name})" if words.name else "caution")
     ]
 
 
-def _named(probe: Probe) -> Iterator[tuple[str, Answer, Row]]:
-    """Each answer with what sets it apart, and the facts of its data."""
+def _worded(probe: Probe) -> Iterator["_Words"]:
     answers = probe.answers
     keys = dict.fromkeys(key for answer in answers for key in answer.curve)
     varying = [key for key in keys if len({answer.curve.get(key) for answer in answers}) > 1]
     for answer in answers:
-        facts = probe.facts[answer.curve["source"], answer.curve["dim"]]
-        yield name_of(answer.curve, varying), answer, facts
-
-
-def _cautions(heading: str, answer: Answer, facts: Row) -> list[Text]:
-    texts = (_caution(Caution(code), answer, facts) for code in answer.cautions)
-    return [_line(printable(heading), text, "bold yellow") for text in texts]
+        name, source = name_of(answer.curve, varying), probe.sources[answer.curve["source"]]
+        facts = probe.facts[source.name, answer.curve["dim"]]
+        yield _Words(name, answer, source, facts, probe.target_error)
 
 
 def _line(heading: str, text: str, style: str = "bold") -> Text:
-    return Text.assemble((f"{heading}: ", style), printable(text))
+    return Text.assemble((f"{printable(heading)}: ", style), printable(text))
 
 
-def _error(answer: Answer, facts: Row) -> str:
-    text = f"{digits(answer.error)} at n = {answer.n:,}"
-    if Caution.REPEATED_ROWS in answer.cautions:
-        return f"{text}, on this pool's own rows, copies and all"
-    if answer.low is None or answer.high is None:
-        return text
-    fresh = "fresh groups" if "groups" in facts else "fresh data"
-    return f"{text}; for {fresh}, {digits(answer.low)} to {digits(answer.high)} (90% interval)"
+@dataclass(frozen=True)
+class _Words:
+    name: str  # what sets this answer apart from the others
+    answer: Answer
+    source: Source
+    facts: Row
+    target: float | None
 
+    def answers(self) -> Iterator[tuple[str, str]]:
+        """Headings and their text, which is empty where there is nothing to say."""
+        answer = self.answer
+        yield quantities.label(answer.metric), self._value()
+        if answer.baseline is not None:
+            yield "constant baseline", f"{digits(answer.baseline)}, by {self._constant()}"
+        yield "best λ" if answer.curve["lam"] == "best" else "λ", self._lam()
+        if self.target is not None:
+            yield f"to reach {self.target:g}", self._reach(self.target)
+        yield "basis", self._basis()
+        yield "other metrics", "; ".join(map(_other_metric, answer.metrics[1:]))
+        yield "recall, worst first", self._recalls()
+        yield "commonest confusions", self._confusions()
+        yield "most often misclassified", self._hardest()
 
-def _constant(answer: Answer, facts: Row) -> str:
-    if answer.metric == "test_mse":
-        return "always predicting the mean"
-    return f"always naming the {'larger' if facts.get('classes', 2) == 2 else 'largest'} class"
+    def cautions(self, heading: str) -> list[Text]:
+        texts = (self._caution(Caution(code)) for code in self.answer.cautions)
+        return [_line(heading, text, "bold yellow") for text in texts]
 
+    @property
+    def _scale(self) -> Scale:
+        return scale_of(self.answer.metric, self.facts) or Scale()
 
-def _lam(answer: Answer) -> str:
-    text = f"{answer.lam:.4g} at n = {answer.n:,}"
-    for name, value in answer.sklearn.items():
-        text += f"; in scikit-learn, {name} = {value:.4g} on the same prepared features"
-    return text
-
-
-def _target(answer: Answer, target: float) -> str:
-    trivial = answer.baseline is not None and answer.baseline <= target
-    if answer.needed_n is None:
-        if trivial:
-            return "the constant baseline meets it with no features, and no fit clearly beats that"
-        if answer.error <= target:
-            return "not reached, since the fit does not clearly beat the constant baseline"
-        if answer.whole_pool:
-            return f"this pool cannot reach it, even with all its {answer.n:,} rows"
-        return f"not reached up to n = {answer.n:,}"
-    n = f"n = {answer.needed_n:,}"
-    text = f"{n} or fewer" if answer.met_at_once else f"about {n}"
-    if trivial:
-        return f"the constant baseline meets it already; to beat that clearly takes {text}"
-    if Caution.REPEATED_ROWS in answer.cautions:
-        return f"{text}, on this pool's own rows"
-    if answer.high is not None and answer.high > target:
-        return f"{text}, but on fresh data it may be out of reach"
-    return text
-
-
-def _basis(answer: Answer) -> str:
-    if answer.basis == FITS:
+    def _size(self, n: int) -> str:
+        if not (shots := self.answer.shots):
+            return f"n = {n:,}"
+        each = -(-n * shots // self.answer.n)
         return (
-            "fits"
-            if answer.error_basis == FITS
-            else "the theory for the error, and fits for that n"
+            f"{each:,} {'shot' if each == 1 else 'shots'} (n = {each * self.answer.n // shots:,})"
         )
-    return "the theory" if answer.baseline is None else "the theory, which fits bear out there"
 
+    def _value(self) -> str:
+        answer, test = self.answer, self.facts.get("tested")
+        text = f"{digits(answer.error)} at {self._size(answer.n)}"
+        text += f", on the {test:,} test rows" if test else ""
+        if Caution.REPEATED_ROWS in answer.cautions:
+            return f"{text}, {'' if test else 'on the rows of this pool, '}copies and all"
+        if answer.low is None or answer.high is None:
+            return text
+        fresh = "fresh groups" if "groups" in self.facts and not test else "fresh data"
+        return f"{text}; for {fresh}, {digits(answer.low)} to {digits(answer.high)} (90% interval)"
 
-def _hardest(answer: Answer) -> str:
-    rows = (f"{row['row']} ({row['label']}) {row['error_chance']:.0%}" for row in answer.hardest)
-    return f"row (label), counted from 0: {', '.join(rows)}"
+    def _constant(self) -> str:
+        if self.answer.metric in ("test_mse", "r2"):
+            return "always predicting the mean"
+        if self.answer.metric != "test_error":
+            return "ignoring the features"
+        larger = "larger" if self.facts.get("classes", 2) == 2 else "largest"
+        return f"always naming the {larger} class"
 
+    def _lam(self) -> str:
+        text = f"{self.answer.lam:.4g} at {self._size(self.answer.n)}"
+        terms = [
+            f"{name} = {value!r}" if isinstance(value, str) else f"{name} = {value:.4g}"
+            for name, value in self.answer.sklearn.items()
+        ]
+        same = f"; in scikit-learn, {' and '.join(terms)} on the same prepared features"
+        return text + same if terms else text
 
-def _caution(caution: Caution, answer: Answer, facts: Row) -> str:
-    match caution:
-        case Caution.REPEATED_ROWS:
+    def _reach(self, target: float) -> str:
+        answer, cost = self.answer, self._scale.cost
+        trivial = answer.baseline is not None and cost(answer.baseline) <= cost(target)
+        if answer.needed_n is None:
+            if trivial:
+                return (
+                    "the constant baseline meets it with no features, and no fit clearly beats that"
+                )
+            if cost(answer.error) <= cost(target):
+                return "not reached, since the fit does not clearly beat the constant baseline"
+            if answer.whole_pool:
+                return f"this pool cannot reach it, even with all its {answer.n:,} rows"
+            return f"not reached up to {self._size(answer.n)}"
+        size = self._size(answer.needed_n)
+        text = f"{size} or fewer" if answer.met_at_once else f"about {size}"
+        if trivial:
+            return f"the constant baseline meets it already; to beat that clearly takes {text}"
+        if Caution.REPEATED_ROWS in answer.cautions:
+            return f"{text}, copies and all"
+        if any(end is not None and cost(end) > cost(target) for end in (answer.low, answer.high)):
+            return f"{text}, but on fresh data it may be out of reach"
+        return text
+
+    def _basis(self) -> str:
+        if self.answer.error_basis == FITS:
+            return "fits"
+        if self.answer.basis == FITS:
+            return f"the theory for the {quantities.label(self.answer.metric)}, and fits for that n"
+        return "the theory" if self.answer.baseline is None else "the theory, which fits bear out"
+
+    def _recalls(self) -> str:
+        each = [f"{row['recall']:.0%} for {row['label']}" for row in self.answer.recalls]
+        more = f", and {len(each) - MOST_RECALLS:,} more" if len(each) > MOST_RECALLS else ""
+        return ", ".join(each[:MOST_RECALLS]) + more
+
+    def _confusions(self) -> str:
+        """Two classes have only those that their recalls tell."""
+        shown = self.answer.confusions[:MOST_CONFUSIONS] if len(self.answer.recalls) > 2 else []
+        return "; ".join(
+            f"{digits(100 * row['share'], 2)}% of {row['label']} taken for {row['predicted']}"
+            for row in shown
+        )
+
+    def _hardest(self) -> str:
+        rows = [f"{x['row']} ({x['label']}) {x['error_chance']:.0%}" for x in self.answer.hardest]
+        which = "training row" if "tested" in self.facts else "row"
+        return f"{which} (label), counted from 0: {', '.join(rows)}" if rows else ""
+
+    def _caution(self, caution: Caution) -> str:
+        answer = self.answer
+        match caution:
+            case Caution.REPEATED_ROWS:
+                return self._copies()
+            case Caution.POSSIBLE_GROUPS:
+                column = self.facts["repeating_ids"][0]
+                return (
+                    f"the values of {column} repeat, so it may be each row's group. To test on"
+                    f" other groups only, pass --group-column {shlex.quote(column)}."
+                )
+            case Caution.NO_BETTER_THAN_CONSTANT:
+                baseline = self._scale.cost(answer.baseline or 0.0)
+                if self._scale.cost(answer.error) >= baseline - SAME * abs(baseline):
+                    return f"the fit is no better than {self._constant()}."
+                return (
+                    f"the fit may be no better than {self._constant()}: on so few rows, chance"
+                    " could give it that lead."
+                )
+            case Caution.NEVER_PREDICTED:
+                noun = "the class" if len(answer.never_predicted) == 1 else "the classes"
+                return f"the fit never predicts {noun} {some_of(answer.never_predicted)}."
+            case Caution.RARE_CLASS:
+                return self._rare_class()
+            case Caution.THEORY_REFUTED:
+                where = some_of([f"{n:,}" for n in answer.refuted_at])
+                return f"fits refute the theory at n = {where}, so the curve follows them there."
+            case Caution.SMALLER_N:
+                return (
+                    f"the larger n that were asked for have no result, so this is for {answer.n:,}."
+                )
+
+    def _copies(self) -> str:
+        if seen := self.facts.get("test_copies"):
             return (
-                f"{copies_in_words(**facts['copies'])}, so a fit is tested on rows that it has in"
-                " effect seen. Unless fresh data will repeat them too, pass --duplicates group."
+                f"{seen:,} test rows have an exact or near copy among the training rows. Unless"
+                " fresh data will repeat them too, take them out of one file."
             )
-        case Caution.POSSIBLE_GROUPS:
-            column = facts["repeating_ids"][0]
-            return (
-                f"the values of {column} repeat, so it may be each row's group. To test on other"
-                f" groups only, pass --group-column {shlex.quote(column)}."
-            )
-        case Caution.NO_BETTER_THAN_CONSTANT:
-            if answer.error >= (answer.baseline or 0.0) * (1 - SAME):
-                return f"the fit is no better than {_constant(answer, facts)}."
-            return (
-                f"the fit may be no better than {_constant(answer, facts)}: on a pool of this"
-                " size, chance could give it that lead."
-            )
-        case Caution.NEVER_PREDICTED:
-            noun = "the class" if len(answer.never_predicted) == 1 else "the classes"
-            return f"the fit never predicts {noun} {some_of(answer.never_predicted)}."
-        case Caution.THEORY_REFUTED:
-            where = some_of([f"{n:,}" for n in answer.refuted_at])
-            return f"fits refute the theory at n = {where}, so the curve follows them there."
-        case Caution.SMALLER_N:
-            return f"the larger n that were asked for have no result, so this is for {answer.n:,}."
+        return (
+            f"{copies_in_words(**self.facts['copies'])}, so a fit is tested on rows that it has in"
+            " effect seen. Unless fresh data will repeat them too, pass --duplicates group."
+        )
+
+    def _rare_class(self) -> str:
+        name, share = classes.rarest(self.facts) or ("", 0.0)
+        settings = classes.settings_for_a_rare_class(self.source, self.answer.metric)
+        flags = " ".join(f"--{key.replace('_', '-')} {value}" for key, value in settings.items())
+        return (
+            f"the class {name} has only {digits(100 * share, 2)}% of the rows, so it is easily"
+            f" overlooked. If it matters as much as the rest, pass {flags}."
+        )
+
+
+def _other_metric(found: Row) -> str:
+    between = "" if found["low"] is None else f"{digits(found['low'])} to {digits(found['high'])}, "
+    baseline = (
+        "" if found["baseline"] is None else f"baseline {digits(round(found['baseline'], 9))}"
+    )
+    about = (between + baseline).removesuffix(", ")
+    return f"{quantities.label(found['metric'])} {digits(found['value'])} ({about})"

@@ -132,6 +132,10 @@ def data_lines(summary: RunSummary) -> list[str]:
             parts.append(f"tr Σ/p = {cell('trace', facts['trace'])}")
         if "split" in facts:
             parts.append(f"labels {facts['split']}")
+        if "groups" in facts:
+            parts.append(f"in {facts['groups']:,} groups")
+        if "tested" in facts:
+            parts.append(f"tested on {facts['tested']:,} rows of {facts['test_origin']}")
         lines.append(f"{name}: {', '.join(parts)}")
     return lines
 
@@ -206,6 +210,6 @@ def _varying(summary: RunSummary, rows: list[Row]) -> list[str]:
     layout = summary.config.experiment.layout
     along = {layout(source).x for source in summary.config.sources}
     values = {column: {row[column] for row in rows} for column in (*_axes(summary), "metric")}
-    if all(each.size == "n" and each.x != "alpha" for each in summary.layouts.values()):
+    if all(each.size != "alpha" and each.x != "alpha" for each in summary.layouts.values()):
         del values["alpha"]
     return [c for c, found in values.items() if len(found) > 1 or (c in along and found != {None})]

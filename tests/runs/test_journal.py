@@ -25,7 +25,9 @@ WRONG = (None, True, "text", 0.5, [[]], {"key": []})
 
 def fit(repetition):
     outcome = Outcome({"train_loss": 0.25}, note="λ", details={"gap": 1e-9})
-    return outcome.as_result("fit", {"source": "gaussian", "dim": 3}, repetition)
+    result = outcome.as_result("fit", {"source": "gaussian", "dim": 3}, repetition)
+    del result["reasons"]  # which a line with no checksum never has
+    return result
 
 
 def lines_of(*repetitions):

@@ -198,8 +198,12 @@ def override(table: Mapping[str, Any], flags: Mapping[str, Any]) -> Table:
 
 def rivals_of(keys: Iterable[str]) -> set[str]:
     """The options that these take the place of, as `n` does of `alpha`."""
-    pairs = [{key, its.traits.rival} for key, its in source_options().items() if its.traits.rival]
-    return {rival for key in keys for pair in pairs if key in pair for rival in pair - {key}}
+    families: dict[str, set[str]] = {}
+    for key, option in source_options().items():
+        if rival := option.traits.rival:
+            families[key] = families.setdefault(rival, {rival})
+            families[key].add(key)
+    return {rival for key in keys for rival in families.get(key, set()) - {key}}
 
 
 def _without(table: Table, keys: set[str]) -> Table:
@@ -329,8 +333,8 @@ def _source(experiment: Experiment, shared: Table, own: Table) -> SourceOptions:
     keys = _without(shared, rivals_of(own)) | own
     given = validated(experiment.Options, {k: v for k, v in keys.items() if k in fields})
     for key, option in options_of(experiment.Options).items():
-        if key in keys and (rival := option.traits.rival) in keys:
-            raise InputError(f"takes the place of {rival}, so give only one of the two", key)
+        if key in keys and option.traits.rival and (rivals := rivals_of([key]) & keys.keys()):
+            raise InputError(f"takes the place of {min(rivals)}, so give only one of the two", key)
     check_data(given.data)
     check_features(given.features)
     check_test(given.data, given.test, given.test_labels_file)

@@ -67,6 +67,13 @@ class OptionModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
 
 
+def named_by(source: "Source", *options: str) -> tuple[str, ...]:
+    """The names that these options hold, each once. A source need not have the options."""
+    values = (getattr(source, option, ()) for option in options)
+    names = (name for value in values for name in ([value] if isinstance(value, str) else value))
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
 class Part:
     """What a registry holds. Its options apply to a source only while the source uses it."""
 

@@ -23,9 +23,9 @@ METRICS = {
     "train_error": Quantity("training error", "The share of samples with margin h ≤ 0."),
     "test_error": Quantity("test error", "The chance of misclassifying a fresh sample."),
     "test_mse": Quantity("test MSE", "The mean squared error on a fresh sample."),
-    "best_lam": Quantity("best λ", "The λ of least test error, or test MSE."),
+    "best_lam": Quantity("best λ", "The λ that does best by the metric that it is judged by."),
     "baseline": Quantity(
-        "constant baseline", "The test error or MSE of the best prediction that ignores x."
+        "constant baseline", "The judged metric of the best prediction that ignores x."
     ),
     "bayes_error": Quantity("Bayes error", "The least test error of any learner on n samples."),
     "bayes_mse": Quantity("Bayes MSE", "The least test MSE of any learner on n samples."),
@@ -87,6 +87,7 @@ AXES = {
         "λ", "The ridge penalty (λ/2)‖θ‖², added to the summed loss.", on_axis="ridge penalty λ"
     ),
     "n": Quantity("n", "The number of training samples.", on_axis="samples n"),
+    "shots": Quantity("shots", "The training samples of each class.", on_axis="samples a class"),
     "l1": Quantity("λ₁", "The penalty λ₁‖θ‖₁, added to the summed loss.", on_axis="L1 penalty λ₁"),
     "delta": Quantity("Δ", "The variance within each cloud or cluster.", on_axis="variance Δ"),
     "rho": Quantity("ρ", "The share of +1 labels.", on_axis="share of +1 labels ρ"),
@@ -135,7 +136,12 @@ def of(name: str) -> Quantity:
 
 
 def is_error(metric: str) -> bool:
-    return metric.endswith(("_error", "_mse")) or metric == "baseline"
+    return metric.endswith(("_error", "_mse"))
+
+
+def unit_of(metric: str, facts: Mapping[str, Any]) -> float:
+    """The size of an ordinary value. Real targets have a unit, which a ratio has lost."""
+    return 1.0 if metric == "r2" else float(facts.get("unit", 1.0))
 
 
 def label(name: str) -> str:

@@ -4,7 +4,7 @@ The fits and a pool's theory both go through one `Evaluation`.
 """
 
 from rl_tui.engine.evaluation.evaluation import Evaluation
-from rl_tui.engine.evaluation.metrics import POOL_METRICS, Metric
+from rl_tui.engine.evaluation.metrics import POOL_METRICS, Metric, scale_of
 from rl_tui.engine.evaluation.splits import Split, split_of
 from rl_tui.engine.evaluation.truth import Truth
 from rl_tui.engine.evaluation.weights import WEIGHTS, Weights
@@ -17,5 +17,6 @@ __all__ = [
     "Split",
     "Truth",
     "Weights",
+    "scale_of",
     "split_of",
 ]

@@ -1,11 +1,13 @@
 """Which of a pool's rows a fit trains on, and which it is tested on."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from rl_tui.engine.data import Pool
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.data import Pool, too_few_rows
 from rl_tui.engine.evaluation.truth import Mask, Rows
 
 # The whole pool is cut into as many folds as make about this many training rows, within bounds.
@@ -19,9 +21,14 @@ class Split:
     """
 
     why_no_theory: str | None = None
+    classes = 1  # that are drawn from equally
 
     def __init__(self, pool: Pool, usable: Rows) -> None:
         self.pool, self.usable = pool, usable
+
+    @property
+    def X(self) -> Array:
+        return self.pool.rows
 
     @property
     def size(self) -> int:
@@ -37,6 +44,13 @@ class Split:
         """Kish's effective count: that of equal units whose mean would be as uncertain."""
         sizes = np.bincount(self.units)
         return self.size**2 / float(sizes @ sizes)
+
+    def why_too_many(self, n: float) -> str | None:
+        return too_few_rows(self.size, self.pool.dim) if n > self.size else None
+
+    def fewer(self, n: int, share: float) -> int:
+        """n, or this share of the pool if that is less."""
+        return min(n, max(1, int(share * self.size)))
 
     def draw(self, n: int, rng: np.random.Generator) -> Rows:
         """The pool's rows, in its order."""
@@ -75,6 +89,54 @@ class WholeGroups(Split):
     def draw(self, n: int, rng: np.random.Generator) -> Rows:
         shuffled, turns = rng.permutation(self.usable), rng.permutation(self._groups.max() + 1)
         return np.sort(shuffled[np.argsort(turns[self._groups[shuffled]], kind="stable")[:n]])
+
+
+class Shots(Split):
+    """As many rows of each class train. The rest test, less any that share a group with those."""
+
+    why_no_theory = "no theory here draws equally from each class"
+
+    def __init__(self, plain: Split, classes: Rows) -> None:
+        super().__init__(plain.pool, plain.usable)
+        self.units = plain.units
+        self._members = [self.usable[classes == k] for k in range(classes.max() + 1)]
+        self.classes, self._fewest = len(self._members), min(map(len, self._members))
+
+    def why_too_many(self, n: float) -> str | None:
+        most = self._fewest if self.pool.test else self._fewest - 1  # one is left to test on
+        if n <= most * self.classes:
+            return None
+        return f"the smallest class has only {self._fewest:,} rows, enough for {most:,} shots"
+
+    def fewer(self, n: int, share: float) -> int:
+        return min(n, max(1, int(share * self._fewest)) * self.classes)
+
+    def draw(self, n: int, rng: np.random.Generator) -> Rows:
+        shots = n // self.classes
+        return np.sort(np.concatenate([rng.choice(x, shots, replace=False) for x in self._members]))
+
+
+@dataclass(frozen=True, eq=False)
+class TestFile:
+    """Rows that are never drawn. Every fit is tested on all those that the labels use."""
+
+    X: Array
+    usable: Rows
+
+    @property
+    def size(self) -> int:
+        return len(self.usable)
+
+    @property
+    def units(self) -> Rows:
+        return np.arange(self.size)
+
+    @property
+    def independent(self) -> float:
+        return self.size
+
+    def tested(self, drawn: Rows) -> Rows:
+        return np.arange(self.size)
 
 
 def split_of(pool: Pool, usable: Rows) -> Split:

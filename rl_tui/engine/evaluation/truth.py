@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
@@ -36,9 +37,19 @@ class Truth(ABC):
 
 
 class ClassTruth(Truth):
+    @property
     @abstractmethod
-    def chances(self) -> Array:
-        """Rows × classes: the chance that a row's label is that class."""
+    def codes(self) -> Rows:
+        """Each row's class, 0 … K − 1; its likelier one, if labels are noisy."""
+
+    @property
+    @abstractmethod
+    def shares(self) -> Array:
+        """How common each label is."""
+
+    @property
+    def is_certain(self) -> bool:
+        return True
 
     @abstractmethod
     def margins(self, scores: Array) -> Array:
@@ -47,10 +58,6 @@ class ClassTruth(Truth):
     @abstractmethod
     def named(self, scores: Array) -> Rows:
         """The class that each row's scores name."""
-
-    @property
-    def shares(self) -> Array:
-        return self.chances().mean(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +79,17 @@ class TwoClasses(ClassTruth):
     def for_a_metric(self, scores: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         return _finite(scores), np.where(rng.random(len(self)) < self.plus, 1.0, -1.0)
 
-    def chances(self) -> Array:
-        return np.column_stack([1 - self.plus, self.plus])
+    @property
+    def codes(self) -> Rows:
+        return (self.plus > 0.5).astype(np.intp)
+
+    @property
+    def shares(self) -> Array:
+        return np.array([1 - self.plus.mean(), self.plus.mean()])
+
+    @property
+    def is_certain(self) -> bool:
+        return not np.any(self.plus * (1 - self.plus))
 
     def margins(self, scores: Array) -> Array:
         return _finite(np.where(self.plus < 0.5, -scores, scores))
@@ -84,14 +100,15 @@ class TwoClasses(ClassTruth):
 
 @dataclass(frozen=True, eq=False)
 class SeveralClasses(ClassTruth):
-    codes: NDArray[np.int64]  # each row's class, 0 … K − 1
+    classes: Rows  # each row's, 0 … K − 1
     count: int  # K
+    are_logits: bool = False  # so that only their differences within a row mean anything
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def __getitem__(self, rows: Rows) -> "SeveralClasses":
-        return SeveralClasses(self.codes[rows], self.count)
+        return SeveralClasses(self.classes[rows], self.count, self.are_logits)
 
     def losses(self, scores: Array) -> Array:
         return (self.margins(scores) <= 0).astype(float)
@@ -105,10 +122,13 @@ class SeveralClasses(ClassTruth):
         scores = _finite(scores)
         if self.count == 2:
             return scores[:, 1] - scores[:, 0], 2.0 * self.codes - 1
+        if self.are_logits:
+            scores = scipy.special.log_softmax(scores, axis=1)
         return scores, np.asarray(self.codes)
 
-    def chances(self) -> Array:
-        return (self.codes[:, None] == np.arange(self.count)).astype(float)
+    @property
+    def codes(self) -> Rows:
+        return self.classes
 
     @property
     def shares(self) -> Array:
@@ -141,7 +161,8 @@ class RealTargets(Truth):
         return np.full(len(self), self.targets.mean())
 
     def for_a_metric(self, scores: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        return scores, self.targets + np.sqrt(self.noise) * rng.standard_normal(len(self))
+        noise = np.sqrt(self.noise) * rng.standard_normal(len(self)) if self.noise else 0.0
+        return scores, self.targets + noise
 
 
 def _finite(scores: Array) -> Array:

@@ -13,7 +13,7 @@ from rl_tui.engine.core import values
 from rl_tui.engine.core.options import Effect, Part, traits_of
 from rl_tui.engine.core.results import Heatmap, Kind, Outcome, Point, Result, group
 from rl_tui.engine.data import Case, content_key, is_path
-from rl_tui.engine.experiments.options import SourceOptions
+from rl_tui.engine.experiments.options import TEST_FILES, SourceOptions
 from rl_tui.engine.experiments.policies import Judging, Reporting, Scheduling
 from rl_tui.engine.labels import why_too_many
 
@@ -21,7 +21,7 @@ __all__ = ["Case", "Cost", "Experiment", "Layout", "content_key", "grid", "group
 
 OptionsT = TypeVar("OptionsT", bound=SourceOptions)
 
-SIZES = ("alpha", "n")
+SIZES = ("alpha", "n", "shots")
 LINE_POINTS = 50
 BESIDE_A_KINK = (0.999, 1.001, 1.006, 1.02)
 QUICK_DIM, QUICK_SEEDS, QUICK_VALUES = 200, 3, 6
@@ -40,7 +40,7 @@ class Layout:
     simulation_label: str = "simulation"
     log_y: bool = False  # for `metric`
     noted: str = ""  # a metric that is constant along a curve, and that its legend gives
-    size: str = "alpha"  # or "n": which of the two was asked for, so that the other follows it
+    size: str = "alpha"  # which of SIZES was asked for, so that the others follow it
     nominal: tuple[float, ...] = ()  # the α asked for, where each p rounds them in its own way
 
     @property
@@ -82,6 +82,7 @@ class Experiment(Part, Generic[OptionsT]):
     needs_every_repetition: ClassVar[bool] = False
     # Whether a long simulation may use several BLAS threads. Not so where rounding would grow.
     takes_threads: ClassVar[bool] = False
+    takes_test_file: ClassVar[bool] = False
     scheduling: ClassVar[Scheduling] = Scheduling()
     reporting: ClassVar[Reporting] = Reporting()
     judging: ClassVar[Judging] = Judging()
@@ -101,6 +102,8 @@ class Experiment(Part, Generic[OptionsT]):
     def applies(self, option: str, source: OptionsT) -> bool:
         """Whether `option` has any effect on this source."""
         if option in self.ignores or option not in self.Options.model_fields:
+            return False
+        if option in TEST_FILES and not self.takes_test_file:
             return False
         return traits_of(self.Options, option).applies(source) and source.uses(option)
 
@@ -147,6 +150,7 @@ class Experiment(Part, Generic[OptionsT]):
         span = [x for x in numbers(axes.get(swept or "", ())) if x > 0 or not layout.log_x]
         if (
             swept is None
+            or "shots" in axes
             or self.scheduling.is_slow(case, theory)
             or not 1 < len(span) < LINE_POINTS
         ):
@@ -222,7 +226,9 @@ class Experiment(Part, Generic[OptionsT]):
         return Cost(seconds, 8 * (4 * n * p + 2 * p * p))
 
 
-def grid(at: Point, axes: Mapping[str, Sequence[Any]], *, realise: bool) -> list[Point]:
+def grid(
+    at: Point, axes: Mapping[str, Sequence[Any]], *, realise: bool, classes: int = 2
+) -> list[Point]:
     """The product of the axes. With `realise`, each α becomes n/p for a whole n of at least 1."""
     choices: list[list[Point]] = []
     for axis, along in axes.items():
@@ -230,6 +236,9 @@ def grid(at: Point, axes: Mapping[str, Sequence[Any]], *, realise: bool) -> list
             per_unit = 1 if axis == "n" else at["dim"]
             sizes = sorted({max(1, round(value * per_unit)) for value in along})
             choices.append([{"alpha": n / at["dim"], "n": n} for n in sizes])
+        elif axis == "shots":
+            counts = {k: k * classes for k in sorted(along)}
+            choices.append([{"alpha": n / at["dim"], "n": n, axis: k} for k, n in counts.items()])
         else:
             choices.append([{} if value == "none" else {axis: value} for value in along])
     return [

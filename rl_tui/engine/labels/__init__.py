@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.registry import Registry, by_name
 from rl_tui.engine.core.results import Point
-from rl_tui.engine.data import Case, Sample, too_few_rows
+from rl_tui.engine.data import Case, Sample
+from rl_tui.engine.evaluation import POOL_METRICS
+from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.labels.base import Labels, TrainingSet
 from rl_tui.engine.labels.classes import ClassLabels
 from rl_tui.engine.labels.multiclass import ManyClasses
@@ -21,7 +24,16 @@ LABELS = Registry[Labels](
     ),
 )
 
-__all__ = ["LABELS", "Labels", "TrainingSet", "draw", "usable_count", "why_too_many"]
+__all__ = [
+    "LABELS",
+    "Labels",
+    "TrainingSet",
+    "draw",
+    "judged_metric",
+    "judged_scale",
+    "usable_count",
+    "why_too_many",
+]
 
 
 def draw(case: Case, n: int, repetition: int, at: Point | None = None) -> TrainingSet:
@@ -42,8 +54,17 @@ def draw(case: Case, n: int, repetition: int, at: Point | None = None) -> Traini
 
 def why_too_many(case: Case, n: float) -> str | None:
     """Why n samples cannot be drawn, if they cannot."""
-    rows = usable_count(case)
-    return too_few_rows(rows, case.dim) if rows is not None and n > rows else None
+    return LABELS[case.source.labels].split(case).why_too_many(n) if case.has_rows else None
+
+
+def judged_metric(source: Source) -> str:
+    """The one that the best λ, the verdict and a probe's answers go by."""
+    return getattr(source, "judged_by", "") or LABELS[source.labels].metric
+
+
+def judged_scale(source: Source) -> Scale:
+    metric = POOL_METRICS.get(judged_metric(source))
+    return metric.scale if metric else Scale()
 
 
 def usable_count(case: Case) -> int | None:

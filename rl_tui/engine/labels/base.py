@@ -25,7 +25,9 @@ from rl_tui.engine.evaluation import (
     Weights,
     split_of,
 )
+from rl_tui.engine.evaluation.splits import Shots
 from rl_tui.engine.evaluation.truth import ClassTruth, RealTargets, SeveralClasses, TwoClasses
+from rl_tui.engine.labels.test_file import are_logits, tested_file
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Labels(Part, ABC):
     metric = "train_loss"  # shown first, and judged by the verdict
     losses: tuple[str, ...] = ()  # the only ones that it takes, if not all
     beside: tuple[str, ...] = ()  # metrics drawn with it
+    come_with_the_data = False  # whether a test file brings its own
 
     def is_implied(self, given: Mapping[str, Any]) -> bool:
         """Whether these keys, as the user gave them, ask for such labels without naming them."""
@@ -66,6 +69,9 @@ class Labels(Part, ABC):
     def axes(self, source: Source) -> dict[str, Sequence[Any]]:
         """Its options that are swept. Each point holds one value of each."""
         return {}
+
+    def first_point(self, source: Source) -> Point:
+        return {axis: values[0] for axis, values in self.axes(source).items()}
 
     def facts(self, case: Case) -> dict[str, Any]:
         """What to report of the labels. Raise InputError if the data does not suit."""
@@ -158,7 +164,8 @@ class Labels(Part, ABC):
         if (targets := self.row_targets(case, at)) is not None:
             return RealTargets(targets, self.target_noise(at))
         if (codes := self.class_codes(case)) is not None:
-            return SeveralClasses(codes[case.pool.labels][self.split(case).usable], codes.max() + 1)
+            used = codes[case.pool.labels]
+            return SeveralClasses(used[used >= 0], codes.max() + 1, are_logits(at))
         plus = self.row_chances(case, at)
         return None if plus is None else TwoClasses(plus)
 
@@ -168,15 +175,18 @@ class Labels(Part, ABC):
             return None
         if (truth := self.truth(case, at)) is None:
             return None
-        names = dict.fromkeys((self.metric, *getattr(case.source, "metrics", ())))
-        metrics = tuple(map(POOL_METRICS.find, names))
-        return Evaluation(self.split(case), truth, self.weights(case, at), metrics)
+        ours = POOL_METRICS.built_in.values()
+        usual = (each.name for each in ours if each.is_usual and not each.why_not_for(truth))
+        judged, asked = getattr(case.source, "judged_by", ""), getattr(case.source, "metrics", ())
+        metrics = map(POOL_METRICS.find, dict.fromkeys((judged or self.metric, *usual, *asked)))
+        weights, test = self.weights(case, at), tested_file(self, case, at)
+        return Evaluation(self.split(case), truth, weights, tuple(metrics), test)
 
     def weights(self, case: Case, at: Point) -> Array | None:
         """How much each of a pool's usable rows counts; None if all alike."""
         kind = WEIGHTS[getattr(case.source, "class_weight", Weights.name)]
         truth = None if type(kind) is Weights else self.truth(case, at)
-        return None if truth is None else kind.of_rows(truth)
+        return None if truth is None else kind.of_rows(truth, self.split(case))
 
     def class_shares(self, case: Case, at: Point) -> Array | None:
         """How common each label is that a fit can name. None for numbers."""
@@ -191,7 +201,7 @@ class Labels(Part, ABC):
         return np.full(2, 0.5) if self.has_teacher else None
 
     def baseline(self, case: Case, at: Point) -> float | None:
-        """The test error or MSE of the best constant prediction."""
+        """The metric that it is judged by, for the best constant prediction."""
         if evaluation := self.evaluation(case, at):
             return evaluation.baseline(evaluation.metrics[0])
         shares = self.class_shares(case, at)
@@ -200,7 +210,12 @@ class Labels(Part, ABC):
 
 @lru_cache(maxsize=2)  # asked for each draw in turn
 def _split(labels: Labels, case: Case) -> Split:
-    return split_of(case.pool, labels.usable_rows(case, case.pool))
+    split = split_of(case.pool, labels.usable_rows(case, case.pool))
+    if not getattr(case.source, "shots", None):
+        return split
+    if not isinstance(truth := labels.truth(case, {}), ClassTruth):
+        raise InputError(f"{labels.name} labels have no classes to draw from", "shots")
+    return Shots(split, truth.codes)
 
 
 def require_classes(names: Sequence[str]) -> None:

@@ -47,6 +47,7 @@ class ClassLabels(Labels):
     Options = ClassOptions
     metric = "test_error"
     beside = ("bayes_error",)
+    come_with_the_data = True
 
     def is_implied(self, given: Mapping[str, Any]) -> bool:
         return bool(given.get("classes")) or "label_noise" in given

@@ -28,6 +28,7 @@ class ManyClasses(Labels):
     output = "classes"
     metric = "test_error"
     losses = ("square", "logistic")
+    come_with_the_data = True
 
     def check(self, source: Source) -> None:
         for loss in set(source.loss) - set(self.losses):

@@ -21,6 +21,7 @@ class Targets(Labels):
     output = "number"
     metric = "test_mse"
     losses = ("square",)
+    come_with_the_data = True
 
     def check(self, source: Source) -> None:
         if is_model(source.data):

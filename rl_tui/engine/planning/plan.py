@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rl_tui.engine.config.config import Config
+from rl_tui.engine.core.options import named_by
 from rl_tui.engine.core.quantities import check_metric
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result, Results, plain, revision_of
 from rl_tui.engine.data import FEATURES, data_facts, feature_key
@@ -85,7 +86,7 @@ class Plan:
         for case in self.cases:
             yield FEATURES.clash(feature_key(case.source.features))
             for option, registry in own_parts.REGISTRIES.items():
-                yield from map(registry.clash, getattr(case.source, option, ()))
+                yield from map(registry.clash, named_by(case.source, option))
 
     def opening_results(self) -> list[Result]:
         """What is known before any task: each case's facts, and the points that are skipped."""

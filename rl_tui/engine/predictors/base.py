@@ -52,6 +52,15 @@ class Predictor(Part, ABC):
         """Why it says nothing of this data."""
         return FAR_SCALES if case.data.loses_directions(at["lam"]) else None
 
+    def why_not_evaluated(self, case: Case, at: Point) -> str | None:
+        """Why it says nothing of fits that are drawn, weighted or tested as these are."""
+        if not case.has_rows:
+            return None
+        labels = LABELS[case.source.labels]
+        if case.pool.test or labels.weights(case, at) is not None:
+            return f"the {self.name} theory takes no weights and no test file; resolved does"
+        return labels.split(case).why_no_theory
+
     def weakness(self, case: Case, at: Point) -> Reason | None:
         """Why its number here may be far off."""
         return None

@@ -109,29 +109,34 @@ def _further(errors: dict[float, float], start: int, direction: int) -> float | 
     places = sorted(errors, key=lambda place: direction * place)
     end, along = places[-1], [errors[place] for place in places]
     least, gone = min(along), direction * (end - start)
-    if gone >= REACH or along[-1] > least * (1 + TIE):
+    if gone >= REACH or along[-1] > _above(least, TIE):
         return None
-    level = len(along) > 1 and along[-2] <= along[-1] * (1 + TIE)
+    level = len(along) > 1 and along[-2] <= _above(along[-1], TIE)
     if (
         level
-        and along[0] > least * (1 + 5 * TIE)
+        and along[0] > _above(least, 5 * TIE)
         and gone > 0
-        and along[-3] <= least * (1 + 3 * TIE)
+        and along[-3] <= _above(least, 3 * TIE)
     ):
         return None
     return end + direction * (min(max(gone, 1), REACH - gone) if level else 1)
 
 
+def _above(error: float, share: float) -> float:
+    """The cost of a user's own metric may be negative."""
+    return error * (1 + math.copysign(share, error))
+
+
 def _best(errors: dict[float, float], start: int) -> float:
     """Of places that only rounding tells apart, the most moderate."""
     least = min(errors.values())
-    alike = [place for place, error in errors.items() if error <= least * (1 + TIE / 100)]
+    alike = [place for place, error in errors.items() if error <= _above(least, TIE / 100)]
     return min(alike, key=lambda place: abs(place - start))
 
 
 def _flat_side(errors: dict[float, float], best: float) -> str:
     below, above = (
-        all(errors[x] <= errors[best] * (1 + TIE) for x in errors if direction * (x - best) > 0)
+        all(errors[x] <= _above(errors[best], TIE) for x in errors if direction * (x - best) > 0)
         for direction in (-1, 1)
     )
     return "around" if below and above else "below" if below else "above" if above else ""

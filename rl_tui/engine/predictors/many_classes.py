@@ -8,6 +8,7 @@ import numpy as np
 from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Shape
 from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
 from rl_tui.engine.labels import LABELS, usable_count
@@ -135,13 +136,17 @@ class ResolvedClasses(RowTheory):
     def point(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
         predict = predict_softmax if _is_softmax(at) else predict_one_hot
         with np.errstate(all="ignore"):  # a step that overflows is taken back
-            return predict(rows, _row_classes(case), at["lam"], sample_count(at))
+            return predict(
+                rows, _row_classes(case), at["lam"], sample_count(at), weights=_weights(case, at)
+            )
 
     def rough(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
         if _is_softmax(at):
             return self.point(case, rows, at)
         with np.errstate(all="ignore"):
-            return predict_one_hot(rows, _row_classes(case), at["lam"], sample_count(at), ROUGH)
+            return predict_one_hot(
+                rows, _row_classes(case), at["lam"], sample_count(at), ROUGH, _weights(case, at)
+            )
 
 
 class NoDiagonalClasses(Predictor):
@@ -153,6 +158,10 @@ class NoDiagonalClasses(Predictor):
 
     def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         raise AssertionError("it covers no point")
+
+
+def _weights(case: Case, at: Point) -> Array | None:
+    return LABELS[case.source.labels].weights(case, at)
 
 
 def _row_classes(case: Case) -> Any:

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -11,9 +10,10 @@ from numpy.typing import NDArray
 from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Shape
 from rl_tui.engine.data.prepare.spectrum import centred_spectrum, eigen_decompose
-from rl_tui.engine.labels import LABELS, usable_count
+from rl_tui.engine.labels import LABELS, judged_metric, judged_scale, usable_count
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Predictor, Row, predicted, sample_count
@@ -29,6 +29,8 @@ FEW_SAMPLES = 0.15
 SMOOTH_SHARE = 0.7
 # Of N·p²: some seconds for a point.
 LIVE_PRODUCTS = 5e10
+
+Whitening = tuple[Array, Array, Array | None]  # a spectrum, its basis, and a mean to take off
 
 
 class RowTheory(Predictor):
@@ -48,6 +50,9 @@ class RowTheory(Predictor):
         if round(sample_count(at)) > rows:
             return f"the resolved theory knows only this pool, and it has only {rows:,} rows"
         return super().why_not_on(case, at)
+
+    def why_not_evaluated(self, case: Case, at: Point) -> str | None:
+        return LABELS[case.source.labels].split(case).why_no_theory if case.has_rows else None
 
     def weakness(self, case: Case, at: Point) -> Reason | None:
         return weakness_at(case, at)
@@ -71,11 +76,18 @@ class RowTheory(Predictor):
         return (usable_count(case) or 0) * case.dim**2 <= LIVE_PRODUCTS
 
     def scores(self, case: Case, curve: list[Point]) -> list[float]:
-        rows, metric = white_rows(case, curve[0]), LABELS[case.source.labels].metric
-        # Near the whole pool, the error is a count that jumps with λ, and its least is luck.
-        most = SMOOTH_SHARE * rows.size if metric == "test_error" else rows.size
-        found = (self.rough(case, rows, at | {"n": min(sample_count(at), most)}) for at in curve)
-        return [each.values.get(metric, np.inf) for each in found]
+        rows, labels = white_rows(case, curve[0]), LABELS[case.source.labels]
+        metric, scale = judged_metric(case.source), judged_scale(case.source)
+        # Near the whole pool, an error is a count that jumps with λ, and its least is luck.
+        most = rows.size if labels.output == "number" else SMOOTH_SHARE * rows.size
+        costs = []
+        for at in curve:
+            found = self.rough(case, rows, at | {"n": min(sample_count(at), most)})
+            if metric not in found.values and (evaluation := labels.evaluation(case, at)):
+                found = evaluation.for_choosing_lam().of_theory(found)
+            value = found.values.get(metric, np.nan)
+            costs.append(np.inf if np.isnan(value) else scale.cost(value))
+        return costs
 
     def rough(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
         """Good enough to compare one λ with another."""
@@ -105,7 +117,7 @@ class Resolved(RowTheory):
         labels = LABELS[case.source.labels]
         plus = labels.row_chances(case, at)
         assert plus is not None  # else the theory does not apply
-        signs = SignOutput(LOSSES[at["loss"]], plus, _fixed_bias(at))
+        signs = SignOutput(LOSSES[at["loss"]], plus, _fixed_bias(at), labels.weights(case, at))
         found = predict_signs(
             rows, signs, at["lam"], sample_count(at), self.full, at.get("l1", 0.0)
         )
@@ -155,31 +167,40 @@ class DiagonalNumbers(ResolvedNumbers):
 
 
 def _with_every_metric(found: Prediction, case: Case, at: Point) -> Prediction:
-    evaluation = LABELS[case.source.labels].evaluation(case, at)
-    if evaluation is None or found.scores is None:
+    if (evaluation := LABELS[case.source.labels].evaluation(case, at)) is None:
         return found
-    return replace(found, values=found.values | evaluation.of_theory(found.scores, found.values))
+    if evaluation.test is None:
+        return evaluation.of_theory(found)
+    file = evaluation.test[0]
+    return evaluation.of_theory(found, WhiteRows.of(file.X[file.usable], *_whitened(case, at)[1]).Z)
 
 
 def white_rows(case: Case, at: Point) -> WhiteRows:
     """The rows that the labels use. With a learned bias they are centred."""
+    return _whitened(case, at)[0]
+
+
+def _whitened(case: Case, at: Point) -> tuple[WhiteRows, Whitening]:
     usable = LABELS[case.source.labels].split(case).usable
     return _white_rows(case.pool, usable.tobytes(), at.get("bias") == "learned", bool(at.get("l1")))
 
 
 @lru_cache(maxsize=1)
-def _white_rows(pool: Pool, usable: bytes, learns_bias: bool, own_basis: bool) -> WhiteRows:
+def _white_rows(
+    pool: Pool, usable: bytes, learns_bias: bool, own_basis: bool
+) -> tuple[WhiteRows, Whitening]:
     chosen: NDArray[np.intp] = np.frombuffer(usable, np.intp)
     whole = len(chosen) == pool.size
-    rows = pool.rows if whole else pool.rows[chosen]
+    rows, centre = pool.rows if whole else pool.rows[chosen], None
     if own_basis:
         centre = rows[0] + (rows - rows[0]).mean(axis=0) if learns_bias else None
-        variances = np.mean((rows if centre is None else rows - centre) ** 2, axis=0)
-        return WhiteRows.of(rows, variances, np.eye(pool.dim), centre)
-    if learns_bias:
-        mean, spectrum, basis = pool.centred if whole else centred_spectrum(rows)
-        return WhiteRows.of(rows, spectrum, basis, mean)
-    return WhiteRows.of(rows, *((pool.spectrum, pool.basis) if whole else eigen_decompose(rows)))
+        spectrum = np.mean((rows if centre is None else rows - centre) ** 2, axis=0)
+        basis = np.eye(pool.dim)
+    elif learns_bias:
+        centre, spectrum, basis = pool.centred if whole else centred_spectrum(rows)
+    else:
+        spectrum, basis = (pool.spectrum, pool.basis) if whole else eigen_decompose(rows)
+    return WhiteRows.of(rows, spectrum, basis, centre), (spectrum, basis, centre)
 
 
 def _fixed_bias(at: Point) -> float:

@@ -1,22 +1,23 @@
 """What a linear probe answers: how good a fit is, its λ, and the samples that a target needs."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.results import Result, grouped
+from rl_tui.engine.evaluation import Weights, scale_of
+from rl_tui.engine.evaluation.scale import Scale
+from rl_tui.engine.experiments.base import SIZES
 from rl_tui.engine.experiments.curve.check import FITS, GRAVE, THEORY, refutes
-from rl_tui.engine.fits.certificate import GAP
+from rl_tui.engine.probe import classes
 from rl_tui.engine.probe.hardest import hardest_rows
-from rl_tui.engine.probe.interval import mse_interval, rate_interval
+from rl_tui.engine.probe.interval import Evidence
 from rl_tui.engine.report.summary import BASIS, ESTIMATE, Row, RunSummary
-
-# A fit clearly beats the baseline by this many standard errors: the 99% point, and √2 since on
-# pure noise the rows' errors depend on each other enough to double their mean's variance.
-CLEARLY = 2.33 * math.sqrt(2)
 
 
 class Caution(StrEnum):
@@ -24,6 +25,7 @@ class Caution(StrEnum):
     POSSIBLE_GROUPS = "possible-groups"
     NO_BETTER_THAN_CONSTANT = "no-better-than-constant"
     NEVER_PREDICTED = "never-predicted"
+    RARE_CLASS = "rare-class"
     THEORY_REFUTED = "theory-refuted"
     SMALLER_N = "smaller-n"
 
@@ -35,10 +37,10 @@ class Answer:
     curve: dict[str, Any]  # its source, p, loss and so on
     metric: str
     n: int
-    error: float
+    error: float  # the value of that metric, even where higher is better
     pool_sem: float | None
     lam: float
-    sklearn: dict[str, float]  # `alpha` or `C`, for the features as they are, with no √p
+    sklearn: dict[str, Any]  # `alpha` or `C`, for the features as they are, with no √p
     whole_pool: bool  # whether that n is all the rows that there are
     # The n at which the curve first meets the target, by interpolation; None if it never does.
     needed_n: int | None
@@ -53,12 +55,17 @@ class Answer:
     error_basis: str = THEORY  # of `error` alone
     never_predicted: list[str] = field(default_factory=list)  # classes
     refuted_at: list[int] = field(default_factory=list)  # the n at which fits refute the theory
+    shots: int | None = None
+    metrics: list[Row] = field(default_factory=list)  # metric, value, low, high and baseline
+    recalls: list[Row] = field(default_factory=list)  # label and recall, worst first
+    confusions: list[Row] = field(default_factory=list)  # label, predicted and share
 
 
 @dataclass(frozen=True)
 class _Point:
     row: Row
     result: Result
+    scale: Scale
 
     @property
     def n(self) -> int:
@@ -67,6 +74,10 @@ class _Point:
     @property
     def error(self) -> float:
         return float(self.row[ESTIMATE if self.row.get(BASIS) else "theory"])
+
+    @property
+    def cost(self) -> float:
+        return self.scale.cost(self.error)
 
     @property
     def by_fits(self) -> bool:
@@ -84,7 +95,7 @@ class _Point:
     def refutes_theory(self) -> bool:
         theory, mean = self.row["theory"], self.row["mean"]
         known = theory is not None and mean is not None
-        return known and refutes(self.row["metric"], theory, mean, self.sem, GRAVE)
+        return known and refutes(self.scale, theory, mean, self.sem, GRAVE)
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,12 +111,18 @@ class Probe(RunSummary):
     @cached_property
     def answers(self) -> list[Answer]:
         def curve_of(point: _Point) -> tuple[Any, ...]:
-            fixed = (pair for pair in point.result["at"].items() if pair[0] not in ("n", "alpha"))
+            fixed = (pair for pair in point.result["at"].items() if pair[0] not in SIZES)
             return (*sorted(fixed), ("theory_kind", point.result["variant"]))
 
-        points = (_Point(row, self.prediction_of(row)) for row in filter(self._is_read, self.rows))
+        points = (
+            _Point(row, self.prediction_of(row), self._scale(row) or Scale())
+            for row in filter(self._is_read, self.rows)
+        )
         curves = grouped(points, curve_of)
         return [self._answer(dict(key), curves[key]) for key in sorted(curves, key=str)]
+
+    def _scale(self, row: Row) -> Scale | None:
+        return scale_of(row["metric"], self.facts[row["source"], row["dim"]])
 
     def _is_read(self, row: Row) -> bool:
         """Coin flips have no test error for fits to check, so theirs is the theory alone."""
@@ -114,108 +131,102 @@ class Probe(RunSummary):
         return row["metric"] == self.layouts[row["source"]].metric and row["theory"] is not None
 
     def _answer(self, curve: Row, points: list[_Point]) -> Answer:
-        points = sorted(points, key=lambda point: point.n)
+        points, source = sorted(points, key=lambda point: point.n), self.sources[curve["source"]]
         last, facts = points[-1], self.facts[curve["source"], curve["dim"]]
-        values, size = last.result["values"], facts.get("usable", facts.get("size"))
-        lam: Any = values.get("best_lam", curve["lam"])
-        baseline = values.get("baseline")
-        low, high = (
-            _interval(last, facts) if last.measured and "copies" not in facts else (None, None)
-        )
-        clear = math.inf  # the error below which a fit clearly beats the baseline
-        if baseline is not None:
-            clear = baseline - CLEARLY * _gain_sem(last, facts, baseline)
+        metric, size = last.row["metric"], facts.get("usable", facts.get("size"))
+        lam: Any = last.result["values"].get("best_lam", curve["lam"])
+        evidence = Evidence.of(last.row, last.error, last.scale, last.result, "tested" not in facts)
         needed, read = None, [last]
-        if self.target_error is not None and last.error < clear:
-            needed, crossing = _needed(points, min(self.target_error, clear))
+        if self.target_error is not None and last.cost < evidence.clear:
+            target = min(last.scale.cost(self.target_error), evidence.clear)
+            needed, crossing = _needed(points, target)
             read += crossing
-        never = _never_predicted(last, facts)
+        never = classes.never_predicted(last.measured, facts)
         refuted = [point.n for point in points if point.refutes_theory]
-        asked = [n for n in self.sources[curve["source"]].n or () if n <= (size or math.inf)]
         found = {
-            Caution.REPEATED_ROWS: "copies" in facts,
+            Caution.REPEATED_ROWS: _has_copies(facts),
             Caution.POSSIBLE_GROUPS: "repeating_ids" in facts,
-            Caution.NO_BETTER_THAN_CONSTANT: last.error >= clear,
+            Caution.NO_BETTER_THAN_CONSTANT: last.cost >= evidence.clear,
             Caution.NEVER_PREDICTED: never,
+            Caution.RARE_CLASS: classes.rarest(facts)
+            and classes.settings_for_a_rare_class(source, metric),
             Caution.THEORY_REFUTED: refuted,
-            Caution.SMALLER_N: last.n < max(asked, default=0),
+            Caution.SMALLER_N: _stops_short(last, source, size),
         }
+        judged = _metric_row(metric, last.error, evidence, last, facts)
         return Answer(
             curve,
-            last.row["metric"],
+            metric,
             last.n,
             last.error,
-            _pool_sem(last, facts),
+            evidence.sem if "counts" in last.measured else None,
             float(lam),
-            _in_sklearn_terms(curve["loss"], lam * curve["dim"], facts.get("classes")),
+            _in_sklearn_terms(source, curve["loss"], lam * curve["dim"], facts.get("classes")),
             whole_pool=last.n == size,
             needed_n=needed,
             met_at_once=needed == points[0].n,
             hardest=hardest_rows([(point.result, point.by_fits) for point in points], facts),
-            low=low,
-            high=high,
-            baseline=baseline,
+            low=judged["low"],
+            high=judged["high"],
+            baseline=judged["baseline"],
             basis=FITS if any(point.by_fits for point in read) else THEORY,
             cautions=[caution.value for caution, holds in found.items() if holds],
             error_basis=FITS if last.by_fits else THEORY,
             never_predicted=never,
             refuted_at=refuted,
+            shots=last.row.get("shots"),
+            metrics=[judged, *self._other_metrics(last, facts)],
+            recalls=classes.recalls(last.measured, facts),
+            confusions=classes.confusions(last.measured, facts),
         )
 
-
-def _pool_sem(point: _Point, facts: Row, rate: float | None = None) -> float | None:
-    """With `rate`, as if that were the error rate."""
-    if (count := facts.get("independent")) is None:
-        return None
-    if point.row["metric"] == "test_mse":
-        return point.measured.get("spread", 0.0) / math.sqrt(count)
-    error = min(max(point.error if rate is None else rate, 1 / (count + 1)), count / (count + 1))
-    return math.sqrt(error * (1 - error) / count)
-
-
-def _interval(point: _Point, facts: Row) -> tuple[float, float]:
-    """A model's error is already that of fresh data, so only the fits' own noise is left."""
-    # The rows' errors depend on each other: by a factor of 2 in variance where x tells nothing.
-    dependence = 1 + min(1.0, point.error / (point.result["values"].get("baseline") or 1.0))
-    if point.row["metric"] == "test_mse":
-        of_pool = (_pool_sem(point, facts) or 0.0) * math.sqrt(dependence)
-        return mse_interval(point.error, math.hypot(of_pool, point.sem))
-    return rate_interval(point.error, facts.get("independent", 1e12) / dependence, point.sem)
+    def _other_metrics(self, point: _Point, facts: Row) -> Iterator[Row]:
+        """By the fits, since only the judged metric's theory is checked against them."""
+        place = {**point.result["at"], "theory_kind": point.result["variant"]}
+        for row in self.rows if point.measured else ():
+            is_other = row["metric"] != point.row["metric"] and row["mean"] is not None
+            if is_other and (scale := self._scale(row)) and place.items() <= row.items():
+                evidence = Evidence.of(row, row["mean"], scale, point.result, "tested" not in facts)
+                yield _metric_row(row["metric"], row["mean"], evidence, point, facts)
 
 
-def _gain_sem(point: _Point, facts: Row, baseline: float) -> float:
-    """Of the baseline less the error, were they equal. Sharing their rows can make it smaller."""
-    if (count := facts.get("independent")) is None:
-        return max(point.sem, GAP * baseline)
-    alone = _pool_sem(point, facts, baseline) or 0.0
-    paired = point.measured.get("gain_spread", math.inf) / math.sqrt(count)
-    one_row = (baseline if point.row["metric"] == "test_mse" else 1.0) / count
-    return math.hypot(min(alone, max(paired, one_row)), point.sem)
+def _metric_row(metric: str, value: float, evidence: Evidence, point: _Point, facts: Row) -> Row:
+    low, high = evidence.interval if point.measured and not _has_copies(facts) else (None, None)
+    baseline = None if evidence.baseline is None else evidence.scale.value(evidence.baseline)
+    return {"metric": metric, "value": value, "low": low, "high": high, "baseline": baseline}
+
+
+def _has_copies(facts: Row) -> bool:
+    return "copies" in facts or "test_copies" in facts
+
+
+def _stops_short(last: _Point, source: Source, size: int | None) -> bool:
+    """Whether a larger draw was asked for. The whole pool stands for any n beyond it."""
+    if shots := last.row.get("shots"):
+        return bool(shots < max(source.shots))
+    return last.n < max((n for n in source.n or () if n <= (size or math.inf)), default=0)
 
 
 def _needed(points: list[_Point], target: float) -> tuple[int | None, list[_Point]]:
-    """The n, and the points that it is read off. Between two, the error is linear in log n."""
-    if points[0].error <= target:
+    """The n, and the points that it is read off. Between two, the cost is linear in log n."""
+    if points[0].cost <= target:
         return points[0].n, points[:1]
     for before, after in pairwise(points):
-        if after.error <= target:
-            share = (before.error - target) / (before.error - after.error)
+        if after.cost <= target:
+            share = (before.cost - target) / (before.cost - after.cost)
             n = math.ceil(before.n * (after.n / before.n) ** share)
             return min(after.n, n), [before, after]
     return None, []
 
 
-def _never_predicted(point: _Point, facts: Row) -> list[str]:
-    named = zip(facts.get("predicted", ()), point.measured.get("named", ()), strict=False)
-    return [name for name, count in named if not count]
-
-
-def _in_sklearn_terms(loss: str, penalty: float, classes: int | None) -> dict[str, float]:
+def _in_sklearn_terms(source: Source, loss: str, penalty: float, K: int | None) -> dict[str, Any]:
     """`penalty` is λp. LinearSVC's squared hinge lacks our factor ½.
 
     For two classes scikit-learn fits the difference of our softmax's two θ, of twice their ‖θ‖².
     """
-    if loss == "square":
-        return {"alpha": penalty}
-    factor = {"logistic": 2.0 if classes == 2 else 1.0, "hinge": 1.0, "squared-hinge": 0.5}
-    return {"C": factor[loss] / penalty} if loss in factor and penalty else {}
+    factor = {"logistic": 2.0 if K == 2 else 1.0, "hinge": 1.0, "squared-hinge": 0.5}
+    if loss != "square" and not (loss in factor and penalty):
+        return {}
+    terms = {"alpha": penalty} if loss == "square" else {"C": factor[loss] / penalty}
+    weighted = source.class_weight != Weights.name
+    return {**terms, "class_weight": source.class_weight} if weighted else terms

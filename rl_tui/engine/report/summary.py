@@ -11,6 +11,7 @@ from typing import Any
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.packing import unpack_array
+from rl_tui.engine.core.quantities import unit_of
 from rl_tui.engine.core.results import (
     AVERAGED,
     Heatmap,
@@ -22,6 +23,8 @@ from rl_tui.engine.core.results import (
     one_note,
     revision_of,
 )
+from rl_tui.engine.evaluation import scale_of
+from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.experiments.base import Layout
 from rl_tui.engine.experiments.curve.check import FITS, THEORY, refutes
 from rl_tui.engine.experiments.options import SourceOptions
@@ -250,9 +253,9 @@ class RunSummary:
                 row = {**blank, "metric": metric, "theory_kind": theory, **measured}
                 row["status"], row["note"] = status, note or None
                 if theory is not None:
-                    _add_theory(row, predictions.get(theory), facts.get("unit", 1.0))
+                    _add_theory(row, predictions.get(theory), unit_of(metric, facts))
                 if BASIS in row and theory in predictions and metric == own_metric:
-                    _add_estimate(row, predictions[theory])
+                    _add_estimate(row, predictions[theory], scale_of(metric, facts) or Scale())
                 yield row
 
     def _simulation_status(
@@ -313,15 +316,15 @@ def _gives(prediction: Result, metric: str) -> bool:
     return status == "ok" or (status == "no-theory" and metric in prediction["values"])
 
 
-def _add_estimate(row: Row, prediction: Result) -> None:
+def _add_estimate(row: Row, prediction: Result, scale: Scale) -> None:
     """Repetitions that were added later may still refute a theory that had passed its check."""
     if (basis := prediction.get("details", {}).get(BASIS)) is None or row["mean"] is None:
         return
-    if basis == THEORY and refutes(row["metric"], row["theory"], row["mean"], row["sem"] or 0.0):
+    if basis == THEORY and refutes(scale, row["theory"], row["mean"], row["sem"] or 0.0):
         basis = FITS
     value = row["theory" if basis == THEORY else "mean"]
     # A theory's chance of error is never quite 0.
-    row[BASIS], row[ESTIMATE] = basis, round(value, 9) if row["metric"] == "test_error" else value
+    row[BASIS], row[ESTIMATE] = basis, round(value, 9) if scale.is_rate else value
 
 
 def _sortable(value: Any) -> tuple[int, Any]:

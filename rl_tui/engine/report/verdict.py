@@ -13,7 +13,9 @@ from rl_tui.engine.config.config import Config
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.reasons import IMBALANCES, WEAKNESSES
 from rl_tui.engine.core.results import Results, reasons_of
-from rl_tui.engine.experiments.base import Experiment
+from rl_tui.engine.evaluation import scale_of
+from rl_tui.engine.evaluation.scale import Scale
+from rl_tui.engine.experiments.base import SIZES, Experiment
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.fits.certificate import GAP
 from rl_tui.engine.predictors import Finding
@@ -29,7 +31,6 @@ COARSEST_RESOLUTION = 0.25
 LOWEST_HEIGHT = 0.05
 # A test error's bound must also be under this share of its span, or of its height, or this small.
 SPAN_SHARE, HEIGHT_SHARE, FINE_ENOUGH = 0.5, 0.1, 0.025
-TEST_METRICS = ("test_error", "test_mse")
 # A gap under this share of the bound is not worth a word.
 LEAST_SAID = 0.1
 # A gap of up to this many times |theory|/min(n, p) may be finite size.
@@ -91,7 +92,7 @@ def judge(
         first, allowances, reasons = curve[0], [], {}
         x = layouts[first["source"]].x or "dim"
         source = next(each for each in config.sources if each.name == first["source"])
-        unit = facts[first["source"], first["dim"]].get("unit", 1.0)
+        unit, scale = quantities.unit_of(first["metric"], whole), scale_of(first["metric"], whole)
         for row in curve:
             at = {axis: row[axis] for axis in axes if row[axis] is not None}
             prediction = results.at("theory", at)[row["theory_kind"]]
@@ -104,7 +105,7 @@ def judge(
             behind = (prediction, *results.at("fit", at).values())
             reasons[row[x]] = set().union(*map(reasons_of, behind))
         verdict = dict(identity) | {"metric": first["metric"], "axis": x}
-        verdict |= _compare(curve, allowances, x, unit, min(row["seeds"] for row in drawn))
+        verdict |= _compare(curve, allowances, x, unit, scale, min(row["seeds"] for row in drawn))
         if verdict["verdict"] == DEVIATES:
             worst = next(row for row in curve if row[x] == verdict["at"])
             its = facts[worst["source"], worst["dim"]]
@@ -151,13 +152,18 @@ def _outside(compared: list[_Comparison], points: int, independent: bool) -> lis
 
 
 def _compare(
-    curve: list[Row], allowances: list[float], x: str, unit: float, repetitions: int
+    curve: list[Row],
+    allowances: list[float],
+    x: str,
+    unit: float,
+    scale: Scale | None,
+    repetitions: int,
 ) -> Row:
     """Student's t at each point, with the false alarms shared among the points (Bonferroni)."""
-    theories, compared = [row["theory"] for row in curve], []
+    theories, compared = [(scale or Scale()).cost(row["theory"]) for row in curve], []
     height = max(LOWEST_HEIGHT * unit, *map(abs, theories))
     coarsest, widest = COARSEST_RESOLUTION * height, math.inf
-    if curve[0]["metric"] in TEST_METRICS:
+    if scale is not None:  # a metric of test rows
         span = max(theories) - min(theories)
         coarsest = widest = max(SPAN_SHARE * span, HEIGHT_SHARE * height, FINE_ENOUGH * unit)
     for row, allowance in zip(curve, allowances, strict=True):
@@ -172,7 +178,7 @@ def _compare(
         found["resolution"] = max(usual, *(abs(row["mean"] - row["theory"]) for row in curve))
 
     # Only points of different n or p come from different draws.
-    if outside := _outside(compared, len(curve), independent=x in ("alpha", "n", "dim")):
+    if outside := _outside(compared, len(curve), independent=x in (*SIZES, "dim")):
         worst = max(outside, key=lambda each: abs(each.gap))
         at, z = worst.row[x], worst.row["z"]
         size = f"{worst.gap:+.2g}" + ("" if z is None else f" ({abs(z):.0f} standard errors)")

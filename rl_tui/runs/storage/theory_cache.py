@@ -45,7 +45,9 @@ class TheoryCache:
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
             for result in results if _terms(task) is not None else ():
-                if result["status"] != "failed" and result["values"]:
+                # With no theory, a point is worth keeping only for a probe's many fits.
+                worth = result["status"] == "ok" or "measured" in result.get("details", ())
+                if worth and result["values"]:
                     write_atomically(
                         self._path(task, result["at"]), encode(result).decode(), durable=False
                     )

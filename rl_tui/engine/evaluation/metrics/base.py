@@ -9,7 +9,9 @@ import numpy as np
 from rl_tui.engine.core.options import Part
 from rl_tui.engine.core.quantities import Quantity
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.evaluation.truth import Truth
+from rl_tui.engine.theory import Prediction
 
 
 class Metric(Part, ABC):
@@ -19,6 +21,10 @@ class Metric(Part, ABC):
     """
 
     higher_is_better = False
+    perfect: float | None = None  # its best possible value
+    is_rate = False  # whether it falls short of that by a share of some rows or pairs
+    compares_rows = False  # whether it sets one row's score against another's, as a ranking does
+    is_usual = False  # whether it is measured unasked, wherever it suits the labels
 
     @abstractmethod
     def value(self, scores: Array, labels: Array) -> float:
@@ -35,6 +41,18 @@ class Metric(Part, ABC):
             return float(self.value(*truth.for_a_metric(scores, rng)))
         except (ValueError, ZeroDivisionError):
             return math.nan
+
+    def closed_form(self, theory: Prediction, truth: Truth) -> float | None:
+        """Its theory on a pool's own rows, where that needs no draws of the scores."""
+        return theory.values.get(self.name)
+
+    def count(self, truth: Truth) -> float:
+        """The rows that it rests on. A rate's variance is the binomial's at this many."""
+        return len(truth)
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.higher_is_better, self.perfect, self.is_rate)
 
     @property
     def quantities(self) -> Mapping[str, Quantity]:  # type: ignore[override]

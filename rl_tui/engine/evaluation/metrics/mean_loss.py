@@ -8,6 +8,8 @@ from rl_tui.engine.evaluation.truth import ClassTruth, SeveralClasses, Truth, Tw
 
 
 class _MeanLoss(Metric):
+    perfect, is_usual = 0.0, True
+
     def expected(self, scores: Array, truth: Truth, rng: np.random.Generator) -> float:
         return float(truth.losses(scores).mean())
 
@@ -16,6 +18,7 @@ class TestError(_MeanLoss):
     """A tie is an error, as it is in training."""
 
     name = "test_error"
+    is_rate = True
 
     def value(self, scores: Array, labels: Array) -> float:
         return float(errors(scores, labels).mean())

@@ -30,7 +30,7 @@ def admit(given: object) -> str:
     return name
 
 
-def check_metrics(names: Iterable[str], truth: Truth) -> dict[str, str]:
+def check_metrics(names: Iterable[str], truth: Truth, option: str) -> dict[str, str]:
     """Refuse a metric that cannot judge these labels, before any work.
 
     Returns a digest of each one that is not ours, since it may be defined anew under its name.
@@ -39,7 +39,7 @@ def check_metrics(names: Iterable[str], truth: Truth) -> dict[str, str]:
     for name in names:
         metric, rng = POOL_METRICS[name], np.random.default_rng(0)
         if reason := metric.why_not_for(truth):
-            raise InputError(f"{name} does not suit these labels: {reason}", "metrics")
+            raise InputError(f"{name} does not suit these labels: {reason}", option)
         if name not in POOL_METRICS.built_in:
             digests[name] = digest([f"{_tried(metric, truth, x, rng):.8g}" for x in (0.3, 1, 3)])
     return digests

@@ -6,10 +6,11 @@ from typing import Any
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result, group
 from rl_tui.engine.data import is_model
-from rl_tui.engine.experiments.base import Cost, Experiment, Layout, scale_doubt
+from rl_tui.engine.experiments.base import Cost, Experiment, Layout, grid, scale_doubt
 from rl_tui.engine.experiments.curve import fits as curve_fits
 from rl_tui.engine.experiments.curve import theory as curve_theory
 from rl_tui.engine.experiments.curve.check import checked
+from rl_tui.engine.experiments.curve.fitted_lam import fits_choose, with_fitted_lam
 from rl_tui.engine.experiments.curve.judging import CurveJudging
 from rl_tui.engine.experiments.curve.options import (
     CurveCase,
@@ -19,6 +20,7 @@ from rl_tui.engine.experiments.curve.options import (
     check_options,
     is_checked,
     layout_of,
+    size_of,
 )
 from rl_tui.engine.experiments.curve.reporting import CurveReporting, exact_fit_limits
 from rl_tui.engine.experiments.curve.scheduling import CurveScheduling
@@ -33,11 +35,11 @@ class Curve(Experiment[CurveOptions]):
     about = "Learning curves: ERM fits against the replica theory."
     Options = CurveOptions
     columns = ("bias", "label_noise")
-    takes_threads = True
+    takes_threads = takes_test_file = True
     scheduling, reporting, judging = CurveScheduling(), CurveReporting(), CurveJudging()
 
     def applies(self, option: str, source: CurveOptions) -> bool:
-        return super().applies(option, source) and not (option == "alpha" and source.n)
+        return super().applies(option, source) and (option != "alpha" or size_of(source) == option)
 
     def check(self, source: CurveOptions) -> None:
         check_options(source)
@@ -48,6 +50,12 @@ class Curve(Experiment[CurveOptions]):
 
     def layout(self, source: CurveOptions) -> Layout:
         return layout_of(source)
+
+    def points(self, case: CurveCase) -> list[Point]:
+        if not case.source.shots:
+            return super().points(case)
+        classes = LABELS[case.source.labels].split(case).classes
+        return grid(case.at, self.axes(case.source), realise=True, classes=classes)
 
     def kinks(self, source: CurveOptions) -> Iterable[float]:
         return exact_fit_limits(source, source.loss)
@@ -72,7 +80,8 @@ class Curve(Experiment[CurveOptions]):
         if is_checked(case):
             found = [checked(predictor, case, at) for at in points]
         else:
-            found = curve_theory.predict(predictor, case, points)
+            theories = zip(points, curve_theory.predict(predictor, case, points), strict=True)
+            found = [with_fitted_lam(outcome, predictor, case, at) for at, outcome in theories]
         for at, outcome in zip(points, found, strict=True):
             baseline = labels.baseline(case_at(case, at), at) if case.source.probe else None
             has_result = outcome.values or "measured" in outcome.details
@@ -98,9 +107,12 @@ class Curve(Experiment[CurveOptions]):
     def why_skipped(self, case: CurveCase, point: Point) -> str | None:
         if reason := super().why_skipped(case, point) or curve_fits.why_no_fit(case, point):
             return reason
-        chosen_by_fits = case.source.probe and point["lam"] == BEST
+        predictor = chosen_predictors(case.source)[0]
+        chosen_by_fits = point["lam"] == BEST and (
+            case.source.probe or fits_choose(predictor, case, point)
+        )
         if self.scheduling.needs_theory(point) and not chosen_by_fits:
-            reason = why_no_theory(chosen_predictors(case.source)[0], case, point)
+            reason = why_no_theory(predictor, case, point)
             return reason and "there is no theory here to choose λ or the bias"
         lost = not point.get("l1") and case.data.loses_directions(with_a_number(point)["lam"])
         return FAR_SCALES if lost else None

@@ -12,6 +12,7 @@ from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.packing import pack_array
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case
+from rl_tui.engine.evaluation import Weights
 from rl_tui.engine.experiments.base import Cost
 from rl_tui.engine.experiments.flat_minima.clouds import INFINITE_BIAS
 from rl_tui.engine.fits import SOLVERS, Fit, Request, check_solver, fit_requests
@@ -35,7 +36,10 @@ def check_fits(source: Source) -> None:
         if labels.losses and loss not in labels.losses:
             takes = " or ".join(labels.losses)
             raise InputError(f"{labels.name} labels take the {takes} loss, not {loss}", "loss")
-        check_solver(source.solver, loss, output=labels.output, l1=any(source.l1))
+        weighted = source.class_weight != Weights.name
+        check_solver(
+            source.solver, loss, output=labels.output, l1=any(source.l1), weighted=weighted
+        )
 
 
 def why_no_fit(case: Case, at: Point) -> str | None:
@@ -46,15 +50,14 @@ def why_no_fit(case: Case, at: Point) -> str | None:
 def fit_metrics(case: Case) -> list[str]:
     labels = LABELS[case.source.labels]
     metrics = ["train_loss"] if labels.output == "number" else ["train_loss", "train_error"]
-    metrics += dict.fromkeys((*labels.metrics(case), *case.source.metrics))
-    if labels.output == "classes":
-        return [*metrics, "risk"]
-    if {"learned", "tuned"} & set(case.source.bias):
-        metrics.append("fitted_bias")
-    metrics += ["Q", "q", "V"]
-    if any(case.source.l1) or labels.has_teacher:
-        metrics.append("nonzero")
-    return [*metrics, "risk"]
+    metrics += labels.metrics(case)
+    if labels.output != "classes":
+        metrics += ["fitted_bias"] if {"learned", "tuned"} & set(case.source.bias) else []
+        metrics += ["Q", "q", "V"]
+        metrics += ["nonzero"] if any(case.source.l1) or labels.has_teacher else []
+    evaluation = labels.evaluation(case, labels.first_point(case.source))
+    further = [each.name for each in evaluation.metrics] if evaluation else []
+    return list(dict.fromkeys([*metrics, "risk", *further]))
 
 
 def simulate(case: Case, points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
@@ -92,7 +95,7 @@ def _outcomes(case: Case, points: Sequence[Point], repetition: int) -> Iterator[
     training = draw(case, points[0]["n"], repetition, points[0])
     requests, labels = [request_at(point) for point in points], LABELS[case.source.labels]
     fits = fit_all(case, training, requests)
-    columns, wanted = _measure(case, points[0], training, fits), fit_metrics(case)
+    columns, wanted = _measure(case, points, training, fits), fit_metrics(case)
     columns["risk"] = [_risk(*pair, len(training.X)) for pair in zip(requests, fits, strict=True)]
     for i, (request, fit) in enumerate(zip(requests, fits, strict=True)):
         left_out = set(SCALE_DEPENDENT if fit.diverges else ())
@@ -127,11 +130,13 @@ def cost(source: Source, points: Sequence[Point]) -> Cost:
     return Cost(SOLVERS[source.solver].slowness * seconds, 8 * (4 * n * p + 2 * p * p))
 
 
-def _measure(case: Case, at: Point, training: TrainingSet, fits: list[Fit]) -> dict[str, Any]:
+def _measure(
+    case: Case, points: Sequence[Point], training: TrainingSet, fits: list[Fit]
+) -> dict[str, Any]:
     """Every metric, as a column with one entry for each fit."""
     thetas = np.stack([fit.theta for fit in fits], axis=-1) / math.sqrt(case.dim)
     biases = np.stack([fit.bias for fit in fits], axis=-1)
-    columns = {
+    columns: dict[str, Any] = {
         "train_loss": [fit.train_loss for fit in fits],
         "train_error": [fit.train_error for fit in fits],
         "Q": (thetas**2).sum(axis=0),
@@ -141,7 +146,15 @@ def _measure(case: Case, at: Point, training: TrainingSet, fits: list[Fit]) -> d
     # Not on a pool: each of its theories takes that variance about another mean.
     if not case.has_rows and thetas.ndim == 2:
         columns["q"] = case.model.weights @ case.model.score_moments(thetas)[1]
-    return columns | LABELS[case.source.labels].measure(case, at, training, thetas, biases)
+    labels, losses = LABELS[case.source.labels], np.array([at["loss"] for at in points])
+    if thetas.ndim == 2 or not case.has_rows:
+        return columns | labels.measure(case, points[0], training, thetas, biases)
+    for loss in dict.fromkeys(losses):  # a softmax's scores are read in their own way
+        own = np.flatnonzero(losses == loss)
+        found = labels.measure(case, points[own[0]], training, thetas[..., own], biases[..., own])
+        for name, column in found.items():
+            columns.setdefault(name, np.empty(len(fits)))[own] = column
+    return columns
 
 
 def _fitted(case: Case, fit: Fit, values: dict[str, float]) -> Outcome:

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case
 from rl_tui.engine.experiments.curve.held_out import Path, tester_for
-from rl_tui.engine.labels import usable_count
-from rl_tui.engine.predictors.best_lam import REACH, STEP, lattice
+from rl_tui.engine.labels import LABELS, why_too_many
+from rl_tui.engine.predictors.base import Predictor
+from rl_tui.engine.predictors.best_lam import BEST, REACH, STEP, lattice
 from rl_tui.engine.predictors.resolved import SMOOTH_SHARE
 
 # Its draws are not those that measure the error, which the choice would otherwise flatter.
@@ -17,11 +18,26 @@ TEST_ROWS = 4_000
 # As many draws as hold this many samples and take this many seconds a λ, within bounds.
 SAMPLES, SECONDS, FEWEST_DRAWS, MOST_DRAWS = 4_000, 0.25, 3, 200
 FIRST_PLACES = (-4, -2, 0, 2)
+NO_FIT = "no fit here could be certified and tested"
+
+
+def fits_choose(predictor: Predictor, case: Case, at: Point) -> bool:
+    """Whether a run leaves the best λ to fits, since the theory does not draw as they do."""
+    return at["lam"] == BEST and case.simulated and bool(predictor.why_not_evaluated(case, at))
+
+
+def with_fitted_lam(theory: Outcome, predictor: Predictor, case: Case, at: Point) -> Outcome:
+    if not fits_choose(predictor, case, at) or why_too_many(case, at["n"]):
+        return theory
+    lam = fitted_lam(case, at)
+    return Outcome(status="failed", note=NO_FIT) if lam is None else theory.extended(best_lam=lam)
 
 
 def fitted_lam(case: Case, at: Point) -> float | None:
     """None if no λ could be fitted and tested."""
-    n = min(at["n"], max(1, int(SMOOTH_SHARE * (usable_count(case) or 2 * at["n"]))))
+    n = at["n"]
+    if case.has_rows:
+        n = LABELS[case.source.labels].split(case).fewer(n, SMOOTH_SHARE)
     tester = tester_for(case, at | {"n": n, "alpha": n / case.dim}, TEST_ROWS)
     count = int(np.clip(min(SAMPLES / n, SECONDS / tester.seconds), FEWEST_DRAWS, MOST_DRAWS))
     paths = [tester.path(FIRST_REPETITION + k) for k in range(count)]

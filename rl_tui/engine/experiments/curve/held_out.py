@@ -15,7 +15,7 @@ from rl_tui.engine.evaluation.truth import Rows
 from rl_tui.engine.experiments.curve.fits import cost, counts, fit_all, request_at
 from rl_tui.engine.fits import Fit
 from rl_tui.engine.fits.smooth.closed_forms import RidgePath, leave_one_out
-from rl_tui.engine.labels import LABELS, TrainingSet, draw
+from rl_tui.engine.labels import LABELS, TrainingSet, draw, judged_metric, judged_scale
 
 SECONDS_AN_ENTRY, SECONDS_A_PRODUCT = 1e-9, 1e-10  # of the test rows
 
@@ -29,6 +29,7 @@ class Tested:
     values: dict[str, float]
     places: Rows | None = None
     scores: Array | None = None
+    levels: Array | None = None  # as `Evaluation.of_scores` takes them
 
 
 class Tester:
@@ -38,7 +39,7 @@ class Tester:
 
     def __init__(self, case: Case, at: Point) -> None:
         self.case, self.at, self.labels = case, at, LABELS[case.source.labels]
-        self.metric, self._request = self.labels.metric, request_at(at)
+        self.metric, self._request = judged_metric(case.source), request_at(at)
 
     @property
     def seconds(self) -> float:
@@ -52,14 +53,19 @@ class Tester:
         return self._tested(training, fit) if fit else None
 
     def path(self, repetition: int) -> Path:
-        """One draw's errors at any λ; NaN where it has none."""
+        """One draw's cost at any λ, so that lower is better; NaN where it has none."""
         training = self._training(repetition)
 
-        def errors(lams: Sequence[float]) -> list[float]:
-            tested = (fit and self._tested(training, fit) for fit in self._fits(training, lams))
-            return [each.values[self.metric] if each else math.nan for each in tested]
+        def costs(lams: Sequence[float]) -> list[float]:
+            fits = self._fits(training, lams)
+            return [self._cost(self._tested(training, fit) if fit else None) for fit in fits]
 
-        return errors
+        return costs
+
+    def _cost(self, tested: Tested | None) -> float:
+        return judged_scale(self.case.source).cost(
+            tested.values[self.metric] if tested else math.nan
+        )
 
     def _training(self, repetition: int) -> TrainingSet:
         return draw(self.case, self.at["n"], repetition, self.at)
@@ -80,14 +86,14 @@ class PoolTester(Tester):
 
     def __init__(self, case: Case, at: Point, evaluation: Evaluation, most_rows: float) -> None:
         super().__init__(case, at)
-        self.evaluation, split = evaluation, evaluation.split
-        self.takes_whole_pool = at["n"] == split.size
+        self.evaluation, tested_on = evaluation, evaluation.tested_on
+        self.takes_whole_pool = at["n"] == evaluation.split.size
         self._is_ridge = self._request.loss == "square" and not self._request.l1
-        self._sampled = np.arange(split.size)
-        if split.size > most_rows:
-            self._sampled = np.sort(case.rng().choice(split.size, int(most_rows), replace=False))
-        rows = split.usable[self._sampled]
-        self._X = split.pool.rows if len(rows) == split.pool.size else split.pool.rows[rows]
+        self._sampled = np.arange(size := tested_on.size)
+        if size > most_rows:
+            self._sampled = np.sort(case.rng().choice(size, int(most_rows), replace=False))
+        rows = tested_on.usable[self._sampled]
+        self._X = tested_on.X if len(rows) == len(tested_on.X) else tested_on.X[rows]
 
     @property
     def seconds(self) -> float:
@@ -101,31 +107,35 @@ class PoolTester(Tester):
         training, shift = self._training(repetition), self._request.fixed_bias
         unseen, outputs = self._unseen(training), training.y.shape[1:]
         Y = training.y.reshape(self.at["n"], -1) - shift
-        path = RidgePath(training.X, Y, self._request.learns_bias)
+        path = RidgePath(training.X, Y, self._request.learns_bias, training.weights)
 
-        def errors(lams: Sequence[float]) -> list[float]:
+        def costs(lams: Sequence[float]) -> list[float]:
             scores = (x[unseen].reshape(-1, *outputs) + shift for x in path.scores(self._X, lams))
-            tested = (self._judged(training, self._sampled[unseen], each) for each in scores)
-            return [each.values[self.metric] if each else math.nan for each in tested]
+            return [self._cost(self._judged(training, self._sampled[unseen], x)) for x in scores]
 
-        return errors
+        return costs
 
     def whole_pool(self, lam: float) -> Tested | None:
-        """Every row, by a fit that saw neither it nor its group."""
+        """Every row, by a fit that saw neither it nor its group; or the test file's, by one fit."""
+        if self.evaluation.test:
+            return self.draw(0, lam)
         everything, split = self._training(0), self.evaluation.split
-        if (scores := self._left_out_singly(everything, lam)) is None:
-            scores = np.empty(everything.y.shape)
+        if (found := self._left_out_singly(everything, lam)) is None:
+            found, centre = np.empty((2, *everything.y.shape)), everything.X.mean(axis=0)[None]
             for held in split.folds(self.case.rng(split.size)):
                 if (fit := next(self._fits(everything.without(held), [lam]))) is None:
                     return None
-                scores[held] = fit.decision_function(everything.X[held])
-        return self._judged(everything, np.arange(split.size), scores)
+                found[0, held] = fit.decision_function(everything.X[held])
+                found[1, held] = fit.decision_function(centre)
+        return self._judged(everything, np.arange(split.size), *found)
 
     def _left_out_singly(self, everything: TrainingSet, lam: float) -> Array | None:
         if not self._is_ridge or self.case.pool.groups is not None:
             return None
         shift, learns_bias = self._request.fixed_bias, self._request.learns_bias
-        scores = leave_one_out(everything.X, everything.y - shift, lam, learns_bias)
+        scores = leave_one_out(
+            everything.X, everything.y - shift, lam, learns_bias, everything.weights
+        )
         return None if scores is None else scores + shift
 
     def _tested(self, training: TrainingSet, fit: Fit) -> Tested | None:
@@ -136,22 +146,24 @@ class PoolTester(Tester):
     def _unseen(self, training: TrainingSet) -> Rows:
         """Among the sampled places."""
         assert training.rows is not None
-        tested = np.zeros(self.evaluation.split.size, bool)
-        tested[self.evaluation.split.tested(training.rows)] = True
+        tested = np.zeros(self.evaluation.tested_on.size, bool)
+        tested[self.evaluation.tested_on.tested(training.rows)] = True
         return np.flatnonzero(tested[self._sampled])
 
-    def _judged(self, training: TrainingSet, places: Rows, scores: Array) -> Tested | None:
+    def _judged(
+        self, training: TrainingSet, places: Rows, scores: Array, levels: Array | None = None
+    ) -> Tested | None:
         assert training.rows is not None
         if not len(places):
             return None
-        values = self.evaluation.of_scores(scores, places, noise_for(training.rows))
-        return None if math.isnan(values[self.metric]) else Tested(values, places, scores)
+        values = self.evaluation.of_scores(scores, places, noise_for(training.rows), levels)
+        return None if math.isnan(values[self.metric]) else Tested(values, places, scores, levels)
 
 
 def tester_for(case: Case, at: Point, most_rows: float = math.inf) -> Tester:
-    """With `most_rows`, it tests on a fixed sample of a larger pool, and by one metric alone."""
+    """With `most_rows`, it serves to choose λ, and tests on a fixed sample of a larger pool."""
     if (evaluation := LABELS[case.source.labels].evaluation(case, at)) is None:
         return Tester(case, at)
     if most_rows < math.inf:
-        evaluation = replace(evaluation, metrics=evaluation.metrics[:1])
+        evaluation = evaluation.for_choosing_lam()
     return PoolTester(case, at, evaluation, most_rows)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rl_tui.engine.core.options import Source
+from rl_tui.engine.core.quantities import unit_of
 from rl_tui.engine.experiments.curve.theory import with_a_number
 from rl_tui.engine.experiments.policies import RARE_EVENTS, Judging
 from rl_tui.engine.losses import LOSSES
@@ -15,7 +16,7 @@ from rl_tui.engine.predictors.base import Finding, Row
 class CurveJudging(Judging):
     def allowance(self, source: Source, row: Row, facts: Row) -> float:
         """In the unit of the labels, where they have one."""
-        unit = facts.get("unit", 1.0)
+        unit = unit_of(row["metric"], facts)
         scaled = {**row, "theory": row["theory"] / unit, "mean": row["mean"] / unit}
         usual = super().allowance(source, scaled, facts) + _of_a_training_loss(scaled)
         return unit * (usual + predictor_for(row["theory_kind"], source).allowance(scaled, facts))

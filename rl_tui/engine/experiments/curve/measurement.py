@@ -1,4 +1,4 @@
-"""A point's test error by fits, with as many repetitions as make it precise."""
+"""A point's test metrics by fits, with as many repetitions as make them precise."""
 
 import math
 from typing import Any
@@ -8,32 +8,26 @@ import numpy as np
 from rl_tui.engine.core.packing import pack_singles
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Case
-from rl_tui.engine.evaluation.truth import ClassTruth, Truth
+from rl_tui.engine.evaluation import Evaluation
+from rl_tui.engine.evaluation.bootstrap import bootstrap_sems
+from rl_tui.engine.evaluation.truth import ClassTruth
 from rl_tui.engine.experiments.curve.held_out import PoolTester, Tested, tester_for
+from rl_tui.engine.labels import judged_metric, judged_scale
 
-# The standard error that is sought: of an error rate, and as shares of a small rate and of an MSE.
-RATE_SEM, FINEST_RATE_SEM, RATE_SHARE, MSE_SHARE = 0.005, 0.002, 0.1, 0.02
 # Small draws differ by rare events, such as a missing class, which a few would not show.
 LEAST_SAMPLES, FEWEST_REPETITIONS, MOST_FOR_RARE_EVENTS = 4_000, 8, 60
 MOST_REPETITIONS, MOST_SECONDS = 1_000, 20.0
 NO_WAIT = 0.04  # seconds of fits that are always worth it
-
-
-def precision(metric: str, error: float) -> float:
-    """The standard error that a measurement of this error aims at."""
-    if metric == "test_mse":
-        return MSE_SHARE * error
-    return min(RATE_SEM, max(RATE_SHARE * error, FINEST_RATE_SEM))
+CONFUSIONS = 10
 
 
 class Measurement:
     """`metric` is the one whose precision counts."""
 
-    def __init__(self, metric: str, truth: Truth | None = None) -> None:
-        self.metric, self._truth = metric, truth
+    def __init__(self, metric: str, evaluation: Evaluation | None = None) -> None:
+        self.metric = metric
         self.repetitions: list[dict[str, float]] = []  # empty where a fit failed or had no test
-        self._tests, self._losses, self._margins = np.zeros((3, len(truth) if truth else 0))
-        self._named = np.zeros(len(truth.shares) if isinstance(truth, ClassTruth) else 0, int)
+        self._rows = _RowTally(evaluation) if evaluation else None
 
     @property
     def found(self) -> list[float]:
@@ -51,38 +45,72 @@ class Measurement:
 
     def add(self, tested: Tested | None) -> None:
         self.repetitions.append(tested.values if tested else {})
-        if not (tested and self._truth) or tested.places is None or tested.scores is None:
-            return
+        if tested and self._rows:
+            self._rows.add(tested)
+
+    def stored(self, is_last: bool) -> dict[str, Any]:
+        """As a result's details hold it. The last point of a curve has what its answer needs."""
+        names = dict.fromkeys(name for values in self.repetitions for name in values)
+        values = {name: [each.get(name) for each in self.repetitions] for name in names}
+        return {"values": values} | (self._rows.stored(is_last) if self._rows else {})
+
+
+class _RowTally:
+    """What the repetitions made of each row that they were tested on."""
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        self._evaluation, self._truth = evaluation, evaluation.tested_truth
+        self._tests, self._losses, self._margins = np.zeros((3, len(self._truth)))
+        classes = len(self._truth.shares) if isinstance(self._truth, ClassTruth) else 0
+        self._confusion = np.zeros((classes, classes), int)  # a row's class, and the one named
+        self._first: Tested | None = None
+
+    def add(self, tested: Tested) -> None:
+        assert tested.places is not None and tested.scores is not None
+        self._first = self._first or tested
         places, truth = tested.places, self._truth[tested.places]
         self._tests[places] += 1
         self._losses[places] += truth.losses(tested.scores)
         if isinstance(truth, ClassTruth):
             self._margins[places] += truth.margins(tested.scores)
-            self._named += np.bincount(truth.named(tested.scores), minlength=len(self._named))
+            np.add.at(self._confusion, (truth.codes, truth.named(tested.scores)), 1)
 
-    def stored(self) -> dict[str, Any]:
-        """As a result's details hold it. A row that was never tested has NaN."""
-        names = dict.fromkeys(name for values in self.repetitions for name in values)
-        kept: dict[str, Any] = {
-            "values": {name: [values.get(name) for values in self.repetitions] for name in names}
-        }
-        if (truth := self._truth) is None:
-            return kept
+    def stored(self, is_last: bool) -> dict[str, Any]:
+        """A row that was never tested has NaN."""
+        evaluation, truth, first = self._evaluation, self._truth, self._first
         tests, tested = np.where(self._tests, self._tests, np.nan), self._tests > 0
         losses = self._losses / tests
         gains = (truth.losses(truth.constant_scores()) - losses)[tested]
-        kept |= {"spread": losses[tested].std(), "gain_spread": gains.std()}
+        kept: dict[str, Any] = {"spread": losses[tested].std(), "gain_spread": gains.std()}
+        kept["counts"] = {each.name: evaluation.count(each) for each in evaluation.metrics}
+        kept["baselines"] = {each.name: evaluation.baseline(each) for each in evaluation.metrics}
+        if is_last and first and first.scores is not None and first.places is not None:
+            kept["sems"] = bootstrap_sems(evaluation, first.scores, first.places, first.levels)
         if isinstance(truth, ClassTruth):
-            kept["named"] = self._named
-            kept["row_errors"] = pack_singles(losses)
-            kept["row_margins"] = pack_singles(self._margins / tests)
+            kept |= self._by_class()
+            if not evaluation.test:
+                kept["row_errors"] = pack_singles(losses)
+                kept["row_margins"] = pack_singles(self._margins / tests)
         return kept
+
+    def _by_class(self) -> dict[str, Any]:
+        """A confusion is a class, the class named, and that share of the first one's tests."""
+        confusion, tests = self._confusion.copy(), self._confusion.sum(axis=1)
+        recalls = confusion.diagonal() / np.where(tests, tests, np.nan)
+        np.fill_diagonal(confusion, 0)
+        commonest = np.argsort(-confusion, axis=None, kind="stable")[:CONFUSIONS]
+        pairs = zip(*np.unravel_index(commonest, confusion.shape), strict=True)
+        return {
+            "named": self._confusion.sum(axis=0),
+            "recalls": recalls,
+            "confusions": [(a, b, confusion[a, b] / tests[a]) for a, b in pairs if confusion[a, b]],
+        }
 
 
 def measure(case: Case, at: Point) -> Measurement:
     """Its repetitions are the run's own, and go on beyond `seeds`."""
-    tester = tester_for(case, at)
-    measured = Measurement(tester.metric, tester.evaluation.truth if tester.evaluation else None)
+    tester, scale = tester_for(case, at), judged_scale(case.source)
+    measured = Measurement(judged_metric(case.source), tester.evaluation)
     if isinstance(tester, PoolTester) and tester.takes_whole_pool:
         measured.add(tester.whole_pool(at["lam"]))
         return measured
@@ -93,6 +121,6 @@ def measure(case: Case, at: Point) -> Measurement:
         for repetition in range(len(measured.repetitions), math.ceil(due)):
             measured.add(tester.draw(repetition, at["lam"]))
         if measured.found and measured.sem:
-            excess = measured.sem / precision(tester.metric, measured.mean)
+            excess = measured.sem / scale.precision(measured.mean)
             due = min(most, len(measured.repetitions) * min(excess**2, 2))
     return measured

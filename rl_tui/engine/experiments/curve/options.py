@@ -11,18 +11,19 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Choices, Effect, NumberList, choice_of, listed, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import MODELS, Case, is_model
-from rl_tui.engine.evaluation import POOL_METRICS
+from rl_tui.engine.evaluation import POOL_METRICS, WEIGHTS, Weights
 from rl_tui.engine.evaluation.metrics.own import admit
 from rl_tui.engine.experiments.base import Layout, numbers
 from rl_tui.engine.experiments.options import SHARED_AXES, STORED, SourceOptions, Swept, axis_option
-from rl_tui.engine.labels import LABELS
+from rl_tui.engine.labels import LABELS, judged_metric
 from rl_tui.engine.predictors import chosen_predictors
 from rl_tui.engine.predictors.best_lam import BEST
 
 TUNED = "tuned"
-AXES = (*SHARED_AXES, "n", "dim", "l1", "delta", "rho", "decay")
+AXES = (*SHARED_AXES, "n", "shots", "dim", "l1", "delta", "rho", "decay")
 # An axis is logarithmic if its values span more than this factor.
-LOG_SPANS = {"alpha": 50, "lam": 50, "l1": 50, "delta": 50, "teacher_noise": 50, "n": 20, "dim": 20}
+LOG_SPANS = dict.fromkeys(("alpha", "lam", "l1", "delta", "teacher_noise"), 50)
+LOG_SPANS |= {"n": 20, "dim": 20, "shots": 7}
 
 
 def _metrics(given: Any, info: ValidationInfo) -> tuple[str, ...]:
@@ -31,6 +32,16 @@ def _metrics(given: Any, info: ValidationInfo) -> tuple[str, ...]:
         return tuple(dict.fromkeys(items if info.context == STORED else map(admit, items)))
     except InputError as error:
         raise ValueError(error.message) from None
+
+
+def _one_metric(given: Any, info: ValidationInfo) -> str:
+    if len(names := _metrics(given, info)) > 1:
+        raise ValueError("give one metric; `metrics` takes several")
+    return names[0] if names else ""
+
+
+def _is_tested(source: "CurveOptions") -> bool:
+    return LABELS[source.labels].metric != "train_loss"
 
 
 class CurveOptions(SourceOptions):
@@ -46,8 +57,24 @@ class CurveOptions(SourceOptions):
     n: Annotated[tuple[int, ...], listed(1, 1e9, whole=True)] | None = option(
         None, "LIST of sample counts, in place of alpha.", rival="alpha", when_empty="by α"
     )
+    shots: Annotated[tuple[int, ...], listed(1, 1e9, whole=True)] | None = option(
+        None,
+        "LIST of sample counts for each class, in place of n.",
+        section="More",
+        rival="n",
+        when_empty="by n",
+    )
     l1: Annotated[NumberList, listed(0)] = option(
         0, "LIST of penalties λ₁‖θ‖₁: the lasso, or with λ the elastic net.", "λ₁"
+    )
+    class_weight: Annotated[str, *choice_of("class weight", WEIGHTS)] = option(
+        Weights.name, "balanced makes each class count alike in a fit.", section="More"
+    )
+    judged_by: Annotated[str, BeforeValidator(_one_metric), Choices(POOL_METRICS)] = option(
+        "",
+        "The metric that the best λ, a probe's answers and the verdict go by.",
+        section="More",
+        when_empty="the test error or MSE",
     )
     metrics: Annotated[
         tuple[str, ...], BeforeValidator(_metrics), Choices(POOL_METRICS, many=True)
@@ -62,7 +89,7 @@ class CurveOptions(SourceOptions):
         "Check each point's theory by many fits, and end with a probe's answers.",
         section="More",
         in_name=False,
-        applies=lambda source: LABELS[source.labels].metric != "train_loss",
+        applies=_is_tested,
     )
     save_weights: bool = option(
         False,
@@ -87,8 +114,29 @@ def check_options(source: CurveOptions) -> None:
         raise InputError("the theory chooses λ or the bias, not both", "bias")
     if (BEST in source.lam or TUNED in source.bias) and len(chosen_predictors(source)) > 1:
         raise InputError("only one theory can choose λ or the bias, so give only one", "theory")
-    if source.metrics and (is_model(source.data) or labels.metric == "train_loss"):
-        raise InputError("they are measured on the test rows of a pool with real labels", "metrics")
+    _check_evaluation(source)
+
+
+def _check_evaluation(source: CurveOptions) -> None:
+    labels = LABELS[source.labels]
+    asked = {
+        "metrics": source.metrics,
+        "judged_by": source.judged_by not in ("", labels.metric),
+        "class_weight": source.class_weight != Weights.name,
+        "shots": source.shots,
+    }
+    for name in filter(asked.get, asked):
+        if is_model(source.data):
+            raise InputError(f"needs a pool of samples, and {source.data} is a model", name)
+        if not _is_tested(source):
+            raise InputError(f"needs labels to learn, and {labels.name} labels are none", name)
+    if source.test and not labels.come_with_the_data:
+        raise InputError(f"needs the data's own labels, and not {labels.name} labels", "test")
+
+
+def size_of(source: CurveOptions) -> str:
+    """The option that sets the size of a draw."""
+    return "shots" if source.shots else "n" if source.n else "alpha"
 
 
 def axes_of(source: CurveOptions) -> dict[str, Sequence[Any]]:
@@ -97,25 +145,26 @@ def axes_of(source: CurveOptions) -> dict[str, Sequence[Any]]:
         "lam": source.lam,
         "bias": source.bias,
         **LABELS[source.labels].axes(source),
-        **({"n": source.n} if source.n else {"alpha": source.alpha}),
+        size_of(source): getattr(source, size_of(source)),
         **({"l1": source.l1} if any(source.l1) else {}),
         **source.model_axes(),
     }
 
 
 def layout_of(source: CurveOptions) -> Layout:
-    labels, size = LABELS[source.labels], "n" if source.n else "alpha"
+    labels, size = LABELS[source.labels], size_of(source)
     axes = axes_of(source) | {"dim": source.dim}
     order = dict.fromkeys((size, *labels.axes(source), "lam", "bias", *axes))
     numeric = {axis: numbers(axes[axis]) for axis in order}
-    if "dim" not in source.model_fields_set or not (source.n or source.against == "dim"):
+    if "dim" not in source.model_fields_set or not (size != "alpha" or source.against == "dim"):
         del numeric["dim"]  # with α, several p are for the finite-size view
     x = source.against if numeric.get(source.against) else _natural_axis(numeric, size)
     positive = [value for value in numeric[x] if value > 0] or [1]
     log_x = x in LOG_SPANS and max(positive) / min(positive) > LOG_SPANS[x]
-    beside = (*labels.beside, "baseline") if source.probe else labels.beside
-    layout = Layout(x, labels.metric, log_x, ("loss",), beside, size=size)
-    if log_x and x == size and labels.output == "number":  # where scaling laws are straight
+    beside = labels.beside if judged_metric(source) == labels.metric else ()
+    beside += ("baseline",) if source.probe else ()
+    layout = Layout(x, judged_metric(source), log_x, ("loss",), beside, size=size)
+    if log_x and x == size and layout.metric == "test_mse":  # where scaling laws are straight
         layout = replace(layout, log_y=True)
     if x == "dim" and size == "alpha":
         return replace(layout, nominal=source.alpha)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case
-from rl_tui.engine.data.copies.sets import MANY
+from rl_tui.engine.data.copies.sets import MANY, find_copies
 from rl_tui.engine.evaluation import Split
 from rl_tui.engine.labels import LABELS
 
@@ -20,14 +21,17 @@ def repeat_facts(case: Case) -> dict[str, Any]:
     if not case.has_rows or labels.metric == "train_loss":
         return {}
     pool, split = case.pool, labels.split(case)
-    facts: dict[str, Any] = {"independent": split.independent}
+    facts: dict[str, Any] = {}
     if pool.groups is not None:
         facts["groups"] = _count(
             split, "group_column" if case.source.group_column else "duplicates"
         )
-    elif pool.repeating_ids:
+    elif pool.repeating_ids and not pool.test:
         facts["repeating_ids"] = pool.repeating_ids
-    if case.source.duplicates != "group" and _copies_cross(split):
+    if pool.test:
+        if (seen := _test_copies(pool.rows, pool.test.rows)) >= MANY * len(pool.test.rows):
+            facts["test_copies"] = seen
+    elif case.source.duplicates != "group" and _copies_cross(split):
         facts["copies"] = {"exact": pool.copies.exact, "near": pool.copies.near}
     return facts
 
@@ -42,6 +46,12 @@ def _count(split: Split, option: str) -> int:
             option,
         )
     return len(sizes)
+
+
+def _test_copies(training: Array, test: Array) -> int:
+    """The test rows that have a copy among the training rows."""
+    sets = find_copies(np.concatenate([training, test])).sets
+    return int(np.isin(sets[len(training) :], sets[: len(training)]).sum())
 
 
 def _copies_cross(split: Split) -> bool:

@@ -1,13 +1,16 @@
 """What is said of a learning curve's data, and marked on its plots."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from typing import Any, cast
 
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.core.options import Source
+from rl_tui.engine.core.options import Source, named_by
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Case
+from rl_tui.engine.evaluation import POOL_METRICS
 from rl_tui.engine.evaluation.metrics.own import check_metrics
+from rl_tui.engine.evaluation.truth import ClassTruth
 from rl_tui.engine.experiments.curve.options import CurveOptions, layout_of
 from rl_tui.engine.experiments.curve.repeats import repeat_facts
 from rl_tui.engine.experiments.curve.theory import weakness_notices
@@ -20,7 +23,7 @@ from rl_tui.engine.predictors.best_lam import BEST
 
 class CurveReporting(Reporting):
     def facts(self, case: Case) -> dict[str, Any]:
-        facts = LABELS[case.source.labels].facts(case) | repeat_facts(case) | _own_metrics(case)
+        facts = LABELS[case.source.labels].facts(case) | repeat_facts(case) | _evaluated(case)
         # A swept model has no one scale.
         return facts | {"trace": None} if "delta" in case.source.model_axes() else facts
 
@@ -39,8 +42,9 @@ class CurveReporting(Reporting):
         return [f"{case.source.name}: {notice}." for notice in found]
 
     def continued(self, metrics: Sequence[str], stored: Sequence[str]) -> tuple[str, ...]:
-        """The fits that version 0.1 stored have no risk, so its runs go on without."""
-        return tuple(each for each in metrics if each != "risk" or each in stored)
+        """A run goes on without the metrics that its stored fits lack."""
+        newer = {"risk", *POOL_METRICS.built_in}
+        return tuple(each for each in metrics if each not in newer or each in stored)
 
     def has_row(self, metric: str, at: Point) -> bool:
         return at["lam"] == BEST if metric == "best_lam" else super().has_row(metric, at)
@@ -59,12 +63,22 @@ def exact_fit_limits(source: Source, losses: Iterable[str]) -> list[float]:
     return [limit for name in losses if name in known and (limit := known[name].threshold)]
 
 
-def _own_metrics(case: Case) -> dict[str, Any]:
-    if not case.source.metrics:
+def _evaluated(case: Case) -> dict[str, Any]:
+    """Refuses what these labels cannot be evaluated by."""
+    source, labels = case.source, LABELS[case.source.labels]
+    for noisy in labels.axes(source).get("label_noise", ()) if case.has_rows else ():
+        labels.weights(case, {"label_noise": noisy})
+    if (evaluation := labels.evaluation(case, labels.first_point(source))) is None:
+        if case.has_rows and named_by(source, "metrics", "judged_by"):
+            raise InputError(f"{labels.name} labels do not say what each row's label is", "metrics")
         return {}
-    labels = LABELS[case.source.labels]
-    first = {axis: values[0] for axis, values in labels.axes(case.source).items()}
-    if (truth := labels.truth(case, first)) is None:
-        raise InputError(f"{labels.name} labels do not say what each row's label is", "metrics")
-    digests = check_metrics(case.source.metrics, truth)
-    return {"own_metrics": digests} if digests else {}
+    facts: dict[str, Any] = {}
+    for option in ("judged_by", "metrics"):
+        if own := check_metrics(named_by(source, option), evaluation.tested_truth, option):
+            facts.setdefault("own_metrics", {}).update(own)
+            facts.setdefault("scales", {}).update({x: asdict(POOL_METRICS[x].scale) for x in own})
+    if isinstance(evaluation.truth, ClassTruth):
+        facts["class_shares"] = evaluation.truth.shares
+    if case.pool.test:
+        facts["tested"] = evaluation.tested_on.size
+    return facts

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from rl_tui.engine.core.options import Source
+from rl_tui.engine.core.options import Source, named_by
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Case, Shape
 from rl_tui.engine.evaluation import POOL_METRICS
@@ -33,9 +33,12 @@ class CurveScheduling(Scheduling):
 
     def cache_terms(self, source: Source, simulated: bool) -> dict[str, Any] | None:
         """A user's own metric may have changed in any way, and a probe's theory holds fits."""
-        if POOL_METRICS.others(source.metrics):
+        if POOL_METRICS.others(named_by(source, "metrics", "judged_by")):
             return None
-        return {"solver": source.solver} if source.probe and simulated else {}
+        if not (source.probe and simulated):
+            return {}
+        # A curve's last point holds more than the others.
+        return {"solver": source.solver, "last": max(source.shots or source.n or source.alpha)}
 
     def memory(self, source: Source, shape: Shape) -> int:
         own = sum(each.memory(source, shape) for each in chosen_predictors(source))

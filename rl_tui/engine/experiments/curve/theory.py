@@ -9,7 +9,6 @@ from rl_tui.engine.core.results import Outcome, Point, group
 from rl_tui.engine.experiments.base import SIZES
 from rl_tui.engine.experiments.curve.options import TUNED, CurveCase, axes_of, case_at
 from rl_tui.engine.experiments.flat_minima.clouds import INFINITE_BIAS
-from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors import chosen_predictors
 from rl_tui.engine.predictors.base import Predictor, Row, sample_count
 from rl_tui.engine.predictors.best_lam import BEST, predict_at_best
@@ -28,7 +27,7 @@ def predict(predictor: Predictor, case: CurveCase, points: Sequence[Point]) -> l
 
 def why_no_theory(predictor: Predictor, case: CurveCase, at: Point) -> str | None:
     return (
-        (LABELS[case.source.labels].split(case).why_no_theory if case.has_rows else None)
+        predictor.why_not_evaluated(case, at)
         or predictor.why_not_for(case.source, at)
         or predictor.why_not_on(case, with_a_number(at))
         or predictor.why_too_large(case, at)

@@ -14,9 +14,10 @@ LEAST_SLACK = 1e-7
 class RidgePath:
     """Uncertified, so it serves to choose λ, and never as a result. Y is n × K."""
 
-    def __init__(self, X: Array, Y: Array, learns_bias: bool) -> None:
-        self._means = (X.mean(axis=0), Y.mean(axis=0)) if learns_bias else (0 * X[0], 0 * Y[0])
-        Z, Y = X - self._means[0], Y - self._means[1]
+    def __init__(self, X: Array, Y: Array, learns_bias: bool, weights: Array | None = None) -> None:
+        Z, x_mean = _centred_and_weighted(X, learns_bias, weights)
+        Y, y_mean = _centred_and_weighted(Y, learns_bias, weights)
+        self._means = x_mean, y_mean
         tall = len(Z) >= Z.shape[1]
         spectrum, basis = np.linalg.eigh(Z.T @ Z if tall else Z @ Z.T)
         self._spectrum = np.maximum(spectrum, 0.0)
@@ -32,11 +33,17 @@ class RidgePath:
         return scores.reshape(len(X), len(lams), -1).swapaxes(0, 1)
 
 
-def leave_one_out(X: Array, Y: Array, lam: float, learns_bias: bool) -> Array | None:
-    """Each row's prediction by the fit to the others; None where λ is too small to tell."""
+def leave_one_out(
+    X: Array, Y: Array, lam: float, learns_bias: bool, weights: Array | None = None
+) -> Array | None:
+    """By the fit to the others, each row's prediction, and its mean one over all the rows.
+
+    None where λ is too small to tell.
+    """
     n, p = X.shape
-    centre = Y.mean(axis=0) if learns_bias else 0.0
-    Z = (X - X.mean(axis=0) if learns_bias else X) / np.sqrt(p)
+    c = np.ones(n) if weights is None else weights
+    Z = _centred_and_weighted(X, learns_bias, weights)[0] / np.sqrt(p)
+    targets = _centred_and_weighted(Y, learns_bias, weights)[0]
     if p > n:
         Z = scipy.linalg.qr(Z.T, mode="economic")[1].T  # the same products of rows, in n columns
     try:
@@ -44,8 +51,18 @@ def leave_one_out(X: Array, Y: Array, lam: float, learns_bias: bool) -> Array | 
     except np.linalg.LinAlgError:
         return None
     W = scipy.linalg.solve_triangular(factor, Z.T, lower=True, overwrite_b=True)
-    slack = 1 - np.einsum("ji,ji->i", W, W) - learns_bias / n
+    slack = 1 - np.einsum("ji,ji->i", W, W) - learns_bias * c / c.sum()
     if not lam or slack.min() < LEAST_SLACK:
         return None
-    misses = Y - centre - W.T @ (W @ (Y - centre))
-    return Y - (misses.T / slack).T
+    misses = (targets - W.T @ (W @ targets)).T / np.sqrt(c)
+    mean_leverage = np.sqrt(c) * (W.T @ (W / np.sqrt(c)).mean(axis=1)) + learns_bias * c / c.sum()
+    level = (Y - misses.T).mean(axis=0)
+    return np.array([Y - (misses / slack).T, level - (misses * mean_leverage / slack).T])
+
+
+def _centred_and_weighted(
+    A: Array, learns_bias: bool, weights: Array | None
+) -> tuple[Array, Array]:
+    """Rows whose plain fit, with no bias, is the one asked for; and the mean that came off."""
+    mean = np.average(A, axis=0, weights=weights) if learns_bias else 0 * A[0]
+    return (A - mean if weights is None else ((A - mean).T * np.sqrt(weights)).T), mean

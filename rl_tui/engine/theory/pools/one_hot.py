@@ -15,7 +15,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.numerics.mixing import Change, fixed_point
 from rl_tui.engine.theory.pools.outputs import LEAST_V
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
-from rl_tui.engine.theory.pools.scores import FitLaw, ScoreLaw
+from rl_tui.engine.theory.pools.scores import FitLaw, ScoreLaw, shared_in_frame
 from rl_tui.engine.theory.pools.white_rows import Frame, Matrix, WhiteRows, times
 from rl_tui.engine.theory.prediction import Prediction
 
@@ -74,8 +74,12 @@ def _predict(
         m, d, labels, c * response.V, effort.blends
     )
     T = response.frame.to_rows
-    fit = FitLaw(T @ mean, lambda count: np.tensordot(T, fits[:, :, -count:], 1))
-    law = ScoreLaw(fit, m, lambda count: d[:, :, -count:])
+    fit = FitLaw(
+        T @ mean,
+        lambda count: np.tensordot(T, fits[:, :, -count:], 1),
+        shared_in_frame(response.frame),
+    )
+    law = ScoreLaw(rows.Z, fit, m, lambda count: d[:, :, -count:])
     held = response.gain * squares @ response.held_by_lam / lam
     Q = rows.metric @ np.sum(fit.mean**2, axis=1) + held
     return pooled(by_row, residual, {"Q": float(Q) / rows.dim}, law)

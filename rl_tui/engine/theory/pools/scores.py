@@ -11,6 +11,8 @@ import numpy as np
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.pools.white_rows import Frame, Matrix, WhiteRows, root, times
 
+Paired = Callable[[int], tuple[Array, Array]]
+
 
 @dataclass(frozen=True, eq=False)
 class FitLaw:
@@ -18,20 +20,27 @@ class FitLaw:
 
     mean: Array  # θ̄, r × K
     deviations: Callable[[int], Array]  # that many seeded samples of θ − θ̄, r × K × R
+    # A row moves its own score by being drawn. Of those N × K × R moves, the part that all share.
+    shared_part: Callable[[Array], Array]
+    # Samples of θ − θ̄ with those of ω − m, each row's less its own pull, where a law's are not so.
+    paired: Paired | None = None
 
     @classmethod
-    def in_frame(cls, frame: Frame, mean: Array, B: Array) -> "FitLaw":
+    def in_frame(
+        cls, frame: Frame, mean: Array, B: Array, paired: Paired | None = None
+    ) -> "FitLaw":
         """Of one output. There G is the identity, so the covariance GBG is B."""
         T = frame.to_rows
 
         def deviations(count: int) -> Array:
             return (T @ (root(B).T @ normal_samples(len(B), count)))[:, None]
 
-        return cls((T @ mean)[:, None], deviations)
+        return cls((T @ mean)[:, None], deviations, shared_in_frame(frame), paired)
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreLaw:
+    Z: Matrix
     fit: FitLaw
     m: Array  # N × K
     # Seeded samples of ω − m, N × K × R. All rows share each one's noise, as they share a fit.
@@ -58,6 +67,17 @@ class ScoreLaw:
             yield (1 - alone) / 2 / count, self.to_scores(m + deviation)
             yield (1 - alone) / 2 / count, self.to_scores(m - deviation)
 
+    def aligned(self) -> "ScoreLaw":
+        """For comparing rows. Each lacks its own pull on the bias, which one fit's would share."""
+
+        def mended(theta: Array, omega: Array | Matrix) -> Array:
+            moves = times(self.Z, theta.reshape(len(theta), -1)).reshape(omega.shape) - omega
+            return omega + self.fit.shared_part(moves)
+
+        paired = self.fit.paired or (lambda R: (self.fit.deviations(R), self.deviations(R)))
+        m = mended(self.fit.mean, self.m[:, :, None])[:, :, 0]
+        return replace(self, m=m, deviations=lambda count: mended(*paired(count)))
+
     def scaled(self, factor: float, shift: float = 0.0) -> "ScoreLaw":
         return replace(self, to_scores=lambda omega: factor * self.to_scores(omega) + shift)
 
@@ -68,7 +88,32 @@ def scalar_law(rows: WhiteRows, fit: FitLaw, m: Array, stretch: Array) -> ScoreL
     def deviations(count: int) -> Matrix:
         return (times(rows.Z, fit.deviations(count)[:, 0]) * stretch[:, None])[:, None]
 
-    return ScoreLaw(fit, m[:, None], deviations, np.ravel)
+    return ScoreLaw(rows.Z, fit, m[:, None], deviations, np.ravel)
+
+
+def paired_samples(
+    Z: Matrix, answer: Callable[[Array], Array], t: Array, U: Array, k: Array
+) -> Paired:
+    """Of one output. Each row pulls with the variance t, and `answer` gives the fit's change."""
+
+    def samples(count: int) -> tuple[Array, Array]:
+        pulls = np.sqrt(t)[:, None] * normal_samples(len(t), count)
+        theta = answer(pulls)
+        unseen = (times(Z, theta) - U[:, None] * pulls) / k[:, None]
+        return theta[:, None], np.asarray(unseen[:, None], float)
+
+    return samples
+
+
+def shared_by_ratio(between: float, U: Array) -> Callable[[Array], Array]:
+    """`between` is z̄ᵀGz̄, the mean over pairs of what U is for a row with itself."""
+    ratios = np.minimum(between / (U + 1e-300), 1.0)[:, None, None]
+    return lambda moves: ratios * moves
+
+
+def shared_in_frame(frame: Frame) -> Callable[[Array], Array]:
+    centre = frame.Y.mean(axis=0, dtype=float)
+    return shared_by_ratio(float(centre @ centre), np.vecdot(frame.Y, frame.Y).astype(float))
 
 
 def matrix_root(covariance: Array, power: float = 0.5) -> Array:
@@ -78,7 +123,7 @@ def matrix_root(covariance: Array, power: float = 0.5) -> Array:
     return np.asarray((vectors * np.maximum(values, floor)[..., None, :] ** power) @ vectors.mT)
 
 
-def normal_samples(dim: int, count: int) -> Array:
+def normal_samples(dim: int, count: int, seed: int = 0) -> Array:
     """dim × count, seeded. Each coordinate has exactly the variance 1, which steadies a mean."""
-    samples = np.random.default_rng(0).standard_normal((dim, count))
+    samples = np.random.default_rng(seed).standard_normal((dim, count))
     return np.asarray(samples / np.sqrt(np.mean(samples**2, axis=1, keepdims=True)))

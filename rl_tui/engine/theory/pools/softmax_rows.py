@@ -67,13 +67,22 @@ def _score_law(rows: WhiteRows, fields: Fields, last: dict[str, Array]) -> Score
         samples = root(last["GBG"]).T @ normal_samples(len(last["GBG"]), count)
         return samples.reshape(D, -1, count).swapaxes(0, 1)
 
-    def of_the_rows(count: int) -> Matrix:
-        fits = of_the_fit(count)
-        shared = times(rows.Z, fits.reshape(len(fits), -1)).reshape(-1, D, count)
-        return fields.root_q @ matrix_root(last["W"], -0.5) @ shared
+    def on_the_rows(fits: Array) -> Array:
+        return times(rows.Z, fits.reshape(len(fits), -1)).reshape(rows.size, D, -1)
 
-    fit = FitLaw(last["theta"], of_the_fit)
-    return ScoreLaw(fit, fields.m, of_the_rows, lambda omega: omega @ E.T)
+    def of_the_rows(count: int) -> Matrix:
+        return fields.root_q @ matrix_root(last["W"], -0.5) @ on_the_rows(of_the_fit(count))
+
+    def paired(count: int) -> tuple[Array, Array]:
+        pulls = matrix_root(last["t"]) @ normal_samples(rows.size * D, count).reshape(-1, D, count)
+        forces = times(rows.Z.T, pulls.reshape(rows.size, -1)).reshape(-1, D, count)
+        fits = last["G"] @ forces.swapaxes(0, 1).reshape(-1, count)
+        fits = fits.reshape(D, -1, count).swapaxes(0, 1)
+        return fits, last["forth"] @ (on_the_rows(fits) - last["U"] @ pulls)
+
+    ratios = _contracted(rows.Z.mean(axis=0)[None], last["G"], D) @ matrix_root(last["U"], -1)
+    fit = FitLaw(last["theta"], of_the_fit, lambda moves: ratios @ moves, paired)
+    return ScoreLaw(rows.Z, fit, fields.m, of_the_rows, lambda omega: omega @ E.T)
 
 
 def _points(N: int, D: int) -> Array:
@@ -102,6 +111,7 @@ def _change(
     taken = mean.f[:, :, None] * mean.f[:, None] + mean.a @ fields.q @ mean.a
     t = s * back @ (mean.e - s * taken) @ back.mT
 
+    last.clear()  # its matrices are large
     G = _weighted_gram(Z, w)
     G[np.diag_indices_from(G)] += np.tile(lam * rows.metric, D)
     G = scipy.linalg.lapack.dpotri(root(G), overwrite_c=True)[0]
@@ -109,8 +119,8 @@ def _change(
     theta = (G @ times(Z.T, gamma).T.ravel()).reshape(D, p).T
     GBG = G @ _weighted_gram(Z, t) @ G
     U, W = _contracted(Z, G, D), _contracted(Z, GBG, D)
-    last.update(theta=theta, GBG=GBG, W=W)
-    forth = np.linalg.inv(np.eye(D) - U @ w)  # k⁻¹
+    forth: Array = np.linalg.inv(np.eye(D) - U @ w).astype(float)  # k⁻¹
+    last.update(theta=theta, G=G, GBG=GBG, t=t, U=U, W=W, forth=forth)
     m = np.vecdot(forth, (times(Z, theta) - np.vecdot(U, gamma[:, None]))[:, None])
     return fields.change(m, forth @ U, forth @ (W - U @ t @ U) @ forth.mT)
 

@@ -12,7 +12,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.numerics.mixing import Change
 from rl_tui.engine.theory.numerics.weights import soft_moments
 from rl_tui.engine.theory.pools.outputs import RowOutput
-from rl_tui.engine.theory.pools.scores import FitLaw
+from rl_tui.engine.theory.pools.scores import FitLaw, normal_samples
 from rl_tui.engine.theory.pools.steps import Setting, Sites
 from rl_tui.engine.theory.pools.white_rows import Frame, WhiteRows, gram, times, weighed_sums
 
@@ -36,8 +36,13 @@ class SparseStep:
         return np.hstack([x, [np.log(A), np.log(np.maximum(np.sqrt(tau), self._l1)), 0 * A]])
 
     def fit(self) -> tuple[FitLaw, Array]:
-        B, mean, W = self._last
-        return FitLaw.in_frame(self._frame, mean, B), W
+        (B, mean, W), (at, U, noisy), frame = self._last, self._sites, self._frame
+
+        def answer(pulls: Array) -> Array:
+            of_weights = noisy.T @ normal_samples(len(noisy), pulls.shape[1], seed=1)
+            return frame.to_rows @ (times(frame.Y.T, pulls) + of_weights)
+
+        return FitLaw.in_frame(frame, mean, B, at.paired(self.rows.Z, answer, U)), W
 
     def __call__(self, setting: Setting, x: Array) -> Change:
         N, p, frame, metric = self.rows.size, self._count, self._frame, self.rows.metric
@@ -53,7 +58,7 @@ class SparseStep:
         noisy = T * np.sqrt(v)[:, None]
         B = gram(frame.Y, at.t) + noisy.T @ noisy
         mean = times(frame.Y.T, at.gamma) + r @ T
-        self._last = B, mean, (W := frame.spread(B))
+        self._last, self._sites = (B, mean, (W := frame.spread(B))), (at, U, noisy)
         of_rows = at.left_out(U, W, times(frame.Y, mean), len(metric))
 
         G = np.vecdot(T, T)

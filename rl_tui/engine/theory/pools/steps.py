@@ -5,6 +5,7 @@ The unknown x has three rows: log V_i, log σ_i and m_i.
 See docs/theory.md: The sample-resolved theory.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +14,16 @@ from rl_tui.engine.core.linalg import conjugate_gradients
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.numerics.mixing import Change
 from rl_tui.engine.theory.pools.outputs import LEAST_V, RowOutput
-from rl_tui.engine.theory.pools.scores import FitLaw, normal_samples
+from rl_tui.engine.theory.pools.scores import (
+    FitLaw,
+    Paired,
+    normal_samples,
+    paired_samples,
+    shared_by_ratio,
+)
 from rl_tui.engine.theory.pools.white_rows import (
     Frame,
+    Matrix,
     WhiteRows,
     each_times,
     gram,
@@ -67,6 +75,9 @@ class Sites:
         k = np.maximum(1 - self.w * U, 0.01 * self.k)
         return self.change(U / k, (W - self.t * U * U) / k**2, (scores - U * self.gamma) / k, rank)
 
+    def paired(self, Z: Matrix, answer: Callable[[Array], Array], U: Array) -> Paired:
+        return paired_samples(Z, answer, self.t, U, self.k)
+
     def change(self, V: Array, q: Array, m: Array, rank: int) -> Change:
         """From this state to that one."""
         size = np.abs(self.m - np.mean(self.m)).mean()
@@ -99,14 +110,18 @@ class DiagonalStep:
         def deviations(count: int) -> Array:
             return (roots * normal_samples(len(roots), count))[:, None]
 
-        return FitLaw(self._u[:, None], deviations), times(self.rows.squares, self._spread)
+        Z, G = self.rows.Z, self._G
+        U, W = each_times(self.rows.squares, G, self._spread)
+        shared = shared_by_ratio(float(Z.mean(axis=0) ** 2 @ G), U)
+        paired = self._at.paired(Z, lambda pulls: G[:, None] * times(Z.T, pulls), U)
+        return FitLaw(self._u[:, None], deviations, shared, paired), W
 
     def __call__(self, setting: Setting, x: Array) -> Change:
         rows, lam, s = self.rows, setting.lam, setting.s
         at = Sites.at(x, self.output, setting)
         stiffness, B = weighed_sums(rows.squares, at.w, at.t)
         G = 1 / (lam * rows.metric + stiffness)
-        self._spread = G * G * B
+        self._at, self._G, self._spread = at, G, G * G * B
         U, W = each_times(rows.squares, G, self._spread)
         own, held = at.k * at.V, at.a * at.V
         V = at.V * (U / own) ** (1 / np.maximum(1 - s * held * (1 - held) / at.k, 0.1))
@@ -149,12 +164,13 @@ class FullStep:
         frame, at = self._frame, Sites.at(x, self.output, setting)
         U = frame.align(setting.lam * self.rows.metric, at.w)
         B, mean = gram(frame.Y, at.t), times(frame.Y.T, at.gamma)
-        self._last = B, mean, (W := frame.spread(B))
+        self._last, self._sites = (B, mean, (W := frame.spread(B))), (at, U)
         return at.left_out(U, W, times(frame.Y, mean), len(mean))
 
     def fit(self) -> tuple[FitLaw, Array]:
-        B, mean, W = self._last
-        return FitLaw.in_frame(self._frame, mean, B), W
+        (B, mean, W), (at, U), frame = self._last, self._sites, self._frame
+        paired = at.paired(self.rows.Z, lambda pulls: frame.to_rows @ times(frame.Y.T, pulls), U)
+        return FitLaw.in_frame(frame, mean, B, paired), W
 
     @property
     def totals(self) -> dict[str, float]:
