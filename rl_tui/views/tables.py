@@ -135,7 +135,8 @@ def data_lines(summary: RunSummary) -> list[str]:
         if "groups" in facts:
             parts.append(f"in {facts['groups']:,} groups")
         if "tested" in facts:
-            parts.append(f"tested on {facts['tested']:,} rows of {facts['test_origin']}")
+            some = "" if facts["tested"] == facts["test_size"] else f"{facts['tested']:,} of "
+            parts.append(f"tested on {some}{facts['test_origin']}")
         lines.append(f"{name}: {', '.join(parts)}")
     return lines
 

@@ -36,8 +36,8 @@ def rarest(facts: Row) -> tuple[str, float] | None:
 
 
 def settings_for_a_rare_class(source: Source, metric: str) -> dict[str, str]:
-    """Those that would heed it, and that are not yet set. An AUC needs none."""
+    """Those that would heed it, and that are not yet set. An AUC needs none, nor do shots."""
     wanted = {"class_weight": "balanced", "judged_by": "balanced_error"}
-    if metric not in ("test_error", "balanced_error"):
+    if source.shots or metric not in ("test_error", "balanced_error"):
         return {}
     return {key: value for key, value in wanted.items() if getattr(source, key) != value}
