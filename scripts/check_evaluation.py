@@ -43,7 +43,7 @@ def pools(embeddings: str) -> Iterator[tuple[str, np.ndarray, np.ndarray, dict]]
         {"labels": "target", "loss": "square"},
     )
     if embeddings:
-        text = load(DataSpec(embeddings, preprocess="standardise"), folders)
+        text = load(DataSpec(embeddings, preprocess="standardize"), folders)
         yield "text embeddings, four intents", text.rows, text.labels < 4, two
         yield "text embeddings, even intents", text.rows, text.labels % 2, two
 

@@ -153,9 +153,9 @@ class _Words:
         return "the theory" if self.answer.baseline is None else "the theory, which fits bear out"
 
     def _recalls(self) -> str:
-        each = [f"{row['recall']:.0%} for {row['label']}" for row in self.answer.recalls]
-        more = f", and {len(each) - MOST_RECALLS:,} more" if len(each) > MOST_RECALLS else ""
-        return ", ".join(each[:MOST_RECALLS]) + more
+        each = [f"{row['recall']:.1%} for {row['label']}" for row in self.answer.recalls]
+        more = f"; and {len(each) - MOST_RECALLS:,} more" if len(each) > MOST_RECALLS else ""
+        return "; ".join(each[:MOST_RECALLS]) + more
 
     def _confusions(self) -> str:
         """Two classes have only those that their recalls tell."""

@@ -58,13 +58,7 @@ def summary_table(
     rows = with_best_lam(summary, shown_rows(summary, metric))
     varying = _varying(summary, rows)
     words = [column for column in varying if all(isinstance(row[column], str) for row in rows)]
-    numbers = ["best_lam", "theory", POOL_SEM, "mean", "sem", "seeds"]
-    if summary.is_probe:  # its answer gives the pool's own error
-        numbers = ["best_lam", ESTIMATE, BASIS, "theory", "mean", "sem", "seeds"]
-    if summary.config.experiment.judged:
-        numbers.append("z")
-    columns = words + [column for column in varying if column not in words]
-    columns += [column for column in numbers if any(row.get(column) is not None for row in rows)]
+    columns = list(dict.fromkeys([*words, *varying, *_findings(summary, rows)]))
     headers = [heading(column) for column in columns]
     decimals = _decimals(rows)
     lines = [[cell(column, row[column], decimals) for column in columns] for row in rows[:most]]
@@ -84,6 +78,14 @@ def summary_table(
         for line, row in zip(lines, rows, strict=False):
             line.append(row["status"])
     return TextTable(headers, lines, len(words), len(rows) - len(lines))
+
+
+def _findings(summary: RunSummary, rows: list[Row]) -> list[str]:
+    """The columns of results that hold anything. A probe's answer gives the pool's own error."""
+    theory = [ESTIMATE, BASIS, "theory"] if summary.is_probe else ["theory", POOL_SEM]
+    columns = ["best_lam", *theory, "mean", "sem", "seeds"]
+    columns += ["z"] if summary.config.experiment.judged else []
+    return [column for column in columns if any(row.get(column) is not None for row in rows)]
 
 
 def table_title(summary: RunSummary, metric: str | None = None) -> str:
