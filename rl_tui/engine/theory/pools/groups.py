@@ -34,6 +34,33 @@ Units = NDArray[np.intp]
 # Of log w, and of the relative change in the variances, for one output.
 TOLERANCE, MOST_STEPS = 5e-4, 100
 TINY = 1e-300
+# The theory needs this many effective groups of each class in a draw, and no more tilt than this.
+FEWEST_DRAWN, MOST_TILT = 30, 0.01
+
+
+def effective_groups(units: Units, labels: NDArray[np.int64] | None = None) -> float:
+    """Kish's count of the groups; given the classes, that of the class which has the fewest."""
+    classes = np.zeros_like(units) if labels is None else labels
+    cells, sizes = np.unique(classes * len(units) + units, return_counts=True)
+    rows, squares = (np.bincount(cells // len(units), sizes**power) for power in (1, 2))
+    return float(np.min(rows[rows > 0] ** 2 / squares[rows > 0]))
+
+
+def tilt(units: Units, n: float) -> float:
+    """The share of the test's weight that draws of n rows move from large groups to small ones.
+
+    A group is tested if n rows come before it, which is the less likely the larger it is.
+    """
+    N, sizes = len(units), np.bincount(units)
+    tested = sizes * np.maximum(N - n - sizes + 1, 0) / (N - sizes + 1)
+    return float(np.abs(tested / tested.sum() - sizes / N).sum() / 2) if tested.any() else 1.0
+
+
+def is_reliable(units: Units, n: float, labels: NDArray[np.int64] | None = None) -> bool:
+    """Whether the theory can stand in for fits to n rows. A real target has no `labels`."""
+    s = n / len(units)
+    drawn = s * effective_groups(units, labels)
+    return s >= 1 or (drawn >= FEWEST_DRAWN and tilt(units, n) <= MOST_TILT)
 
 
 def predict_grouped_signs(
