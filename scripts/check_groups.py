@@ -27,8 +27,8 @@ from rl_tui.engine.theory.pools.white_rows import WhiteRows
 from rl_tui.runs.storage.places import Places
 
 GROUPS, FEATURES, CLASSES, REPETITIONS = 1200, 150, 5, 100
-SHARES = (0.01, 0.03, 0.06, 0.13, 0.3, 0.6, 0.9, 0.98)
-SIZES = ("equal", "geometric", "lognormal", "one large")
+SHARES = (0.03, 0.1, 0.25, 0.5, 0.9)
+SIZES = ("equal", "by class", "lognormal", "one large")
 TASKS = ("two classes", "many classes", "real target")
 SLACK, STANDARD_ERRORS = 0.005, 3
 
@@ -52,9 +52,9 @@ RECIPES = {
 ACTIVATIONS = {"erf": scipy.special.erf, "relu": lambda x: np.maximum(x, 0)}
 
 
-def group_sizes(kind: str, rng: np.random.Generator) -> np.ndarray:
-    if kind == "geometric":
-        return rng.geometric(1 / 4, GROUPS)
+def group_sizes(kind: str, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if kind == "by class":
+        return rng.geometric(1 / (2 + codes))
     if kind == "lognormal":
         return np.ceil(rng.lognormal(0.5, 1.2, GROUPS)).astype(int)
     sizes = np.full(GROUPS, 4)
@@ -82,7 +82,7 @@ def grouped(name: str, sizes: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows, and each one's group and class."""
     recipe, rng = RECIPES[name], np.random.default_rng(0)
     rows, codes = originals(name, rng)
-    units = np.repeat(np.arange(GROUPS), group_sizes(sizes, rng))
+    units = np.repeat(np.arange(GROUPS), group_sizes(sizes, codes, rng))
     X, width = rows[units], rows.shape[1]
     if recipe.shifted:
         images = X.reshape(len(X), round(width**0.5), -1)
@@ -156,7 +156,7 @@ def points(name: str, sizes: str) -> Iterator[dict]:
                     "mean": fits.mean(),
                     "sem": sem,
                     "used": abs(theory - fits.mean()) / (SLACK + STANDARD_ERRORS * sem),
-                    "reliable": groups.is_reliable(units, n, classes),
+                    "reliable": groups.is_reliable(units, n, len(rows.metric), classes),
                 }
 
 

@@ -36,6 +36,8 @@ TOLERANCE, MOST_STEPS = 5e-4, 100
 TINY = 1e-300
 # The theory needs this many effective groups of each class in a draw, and no more tilt than this.
 FEWEST_DRAWN, MOST_TILT = 30, 0.01
+# The count of groups in a draw must be this many of its standard deviations from the rank.
+PEAK_DEVIATIONS = 2
 
 
 def effective_groups(units: Units, labels: NDArray[np.int64] | None = None) -> float:
@@ -56,11 +58,24 @@ def tilt(units: Units, n: float) -> float:
     return float(np.abs(tested / tested.sum() - sizes / N).sum() / 2) if tested.any() else 1.0
 
 
-def is_reliable(units: Units, n: float, labels: NDArray[np.int64] | None = None) -> bool:
+def is_near_peak(units: Units, n: float, rank: int) -> bool:
+    """Whether some draws hold as many groups as the rows have directions.
+
+    Groups of copies interpolate there, and the theory misses how the count of groups varies.
+    """
+    s, sizes = n / len(units), np.bincount(units)
+    deviation = np.sqrt(s * (1 - s) * len(sizes)) * sizes.std() / sizes.mean()
+    cut_group = 1
+    return bool(abs(s * len(sizes) - rank) <= PEAK_DEVIATIONS * deviation + cut_group)
+
+
+def is_reliable(units: Units, n: float, rank: int, labels: NDArray[np.int64] | None = None) -> bool:
     """Whether the theory can stand in for fits to n rows. A real target has no `labels`."""
-    s = n / len(units)
-    drawn = s * effective_groups(units, labels)
-    return s >= 1 or (drawn >= FEWEST_DRAWN and tilt(units, n) <= MOST_TILT)
+    if n >= len(units):
+        return True
+    drawn = n / len(units) * effective_groups(units, labels)
+    enough = drawn >= FEWEST_DRAWN and tilt(units, n) <= MOST_TILT
+    return enough and not is_near_peak(units, n, rank)
 
 
 def predict_grouped_signs(
