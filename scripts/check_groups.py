@@ -22,6 +22,7 @@ from rl_tui.engine.data.prepare.spectrum import centred_spectrum
 from rl_tui.engine.evaluation.splits import WholeGroups
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.theory.pools import groups
+from rl_tui.engine.theory.pools.group_limits import effective_groups, group_weakness, tilt
 from rl_tui.engine.theory.pools.outputs import SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.white_rows import WhiteRows
 from rl_tui.runs.storage.places import Places
@@ -150,13 +151,13 @@ def points(name: str, sizes: str) -> Iterator[dict]:
                     "task": task,
                     "weights": weights,
                     "n": n,
-                    "drawn": groups.effective_groups(units, classes) * n / len(X),
-                    "tilt": groups.tilt(units, n),
+                    "drawn": effective_groups(units, classes) * n / len(X),
+                    "tilt": tilt(units, n),
                     "theory": theory,
                     "mean": fits.mean(),
                     "sem": sem,
                     "used": abs(theory - fits.mean()) / (SLACK + STANDARD_ERRORS * sem),
-                    "reliable": groups.is_reliable(units, n, len(rows.metric), classes),
+                    "reliable": not group_weakness(units, n, len(rows.metric), classes),
                 }
 
 

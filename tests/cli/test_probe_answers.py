@@ -42,7 +42,7 @@ def test_visits_of_one_patient(cli, tmp_path):
     flags = ("--group-column", "patient_id", "--n", "100,400", "--format", "json")
     ended = cli("probe", INPUTS / "visits.csv", *flags, "--out", tmp_path / "run")
     [answer] = json.loads(ended.out)["answers"]
-    assert answer["error"] == pytest.approx(0.33, abs=0.04) and answer["basis"] == "fits"
+    assert answer["error"] == pytest.approx(0.33, abs=0.04)
     assert not {"repeated-rows", "possible-groups"} & set(answer["cautions"])
     assert "for fresh groups" in cli("show", tmp_path / "run").out
     assert rl_tui.open_runs(tmp_path / "run").answers[0].error == answer["error"]

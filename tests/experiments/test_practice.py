@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
 from sklearn.utils.class_weight import compute_sample_weight
 
 import rl_tui
@@ -137,6 +137,54 @@ def test_the_theory_of_each_metric_meets_weighted_fits(kind, loss, tested):
     for name in (*names, *(["top5_error"] if kind == "seven" else [])):
         [row] = rows_of(summary, name)
         assert abs(row["theory"] - row["mean"]) < 0.005 + 3 * row["sem"], name
+
+
+def visits(kind, count=500):
+    """Groups of unequal size, whose rows are alike."""
+    X, y = KINDS[kind][1](size=count)
+    rng = np.random.default_rng(4)
+    groups = rng.permutation(np.repeat(np.arange(len(y)), rng.integers(1, 6, len(y))))
+    return (X[groups] + 0.2 * rng.normal(size=(len(groups), P)), y[groups]), groups
+
+
+@pytest.mark.parametrize(
+    ("kind", "lam", "tested"), [*product(KINDS, [LAM], [False, True]), ("two", 1000, False)]
+)
+def test_the_theory_of_each_metric_meets_fits_to_whole_groups(kind, lam, tested):
+    labels, make = KINDS[kind]
+    data, groups = visits(kind, 700)
+    keys = {"test": make(size=600, seed=1)} if tested else {}
+    keys |= {} if kind == "targets" else {"class_weight": "balanced"}
+    keys |= {"labels": labels, "loss": "square", "lam": lam, "groups": groups}
+    summary = run_inline(config_of(data, n=1400, seeds=40, **keys))
+    errors = ("test_error", "balanced_error") if lam == LAM else ()
+    for name in ("r2",) if kind == "targets" else (*errors, "auc"):
+        [row] = rows_of(summary, name)
+        assert abs(row["theory"] - row["mean"]) < 0.005 + 3 * row["sem"], name
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_whole_pool_of_groups_is_left_out_group_by_group(kind):
+    """One group has more rows than there are columns."""
+    (X, y), groups = visits(kind, 100)
+    groups = np.maximum(groups, 8)
+    numbers = kind == "targets"
+    keys = {} if numbers else {"class_weight": "balanced"}
+    probe = probe_inline((X, y), n=len(y), lam=LAM, groups=groups, **keys)
+    model = Ridge(alpha=LAM * P) if numbers else MODELS["square"]()
+    weights = {} if numbers else {"sample_weight": compute_sample_weight("balanced", y)}
+    found = cross_val_predict(model, X, y, groups=groups, cv=LeaveOneGroupOut(), params=weights)
+    [row] = rows_of(probe, probe.answers[0].metric)
+    exact = np.mean((found - y) ** 2 if numbers else found != y)
+    assert [row["mean"], row["theory"]] == pytest.approx([exact] * 2, rel=1e-6)
+
+
+def test_only_the_square_loss_has_a_theory_of_groups():
+    data, groups = visits("two", 60)
+    keys = {"labels": "class", "loss": ["square", "hinge"], "groups": groups, "n": 60}
+    square, hinge = rows_of(run_inline(config_of(data, **keys)), "test_error")
+    assert square["theory"] is not None and "in effect under 30 groups" in square["note"]
+    assert hinge["theory"] is None and "of the square loss" in hinge["note"]
 
 
 def test_a_weighted_whole_pool_is_left_out_row_by_row():

@@ -7,13 +7,11 @@ from sklearn.linear_model import Ridge
 from rl_tui.engine.data.prepare.spectrum import centred_spectrum, eigen_decompose
 from rl_tui.engine.evaluation.splits import WholeGroups
 from rl_tui.engine.losses import LOSSES
+from rl_tui.engine.theory.pools.group_limits import effective_groups, group_weakness, tilt
 from rl_tui.engine.theory.pools.groups import (
-    effective_groups,
-    is_reliable,
     predict_grouped_numbers,
     predict_grouped_one_hot,
     predict_grouped_signs,
-    tilt,
 )
 from rl_tui.engine.theory.pools.one_hot import predict_one_hot
 from rl_tui.engine.theory.pools.outputs import SignOutput, TargetOutput
@@ -107,7 +105,7 @@ def test_it_meets_fits_to_unequal_groups_with_weights_and_noise(task):
     rng, lam, n = np.random.default_rng(2), 0.5, 900
     X, units, y, codes = visits(rng.geometric(0.25, 600), 40)
     rows, N, p, c = white(X), *X.shape, np.array([0.5, 1.0, 2.0])[codes]
-    assert is_reliable(units, n, p, codes)
+    assert not group_weakness(units, n, p, codes)
     plus, y = np.where(y > 0, 0.9, 0.1), y / y.std()
     if task == "signs":
         found = predict_grouped_signs(rows, units, SignOutput(SQUARE, plus, weights=c), lam, n)
@@ -155,14 +153,14 @@ def test_the_tilt_is_that_of_real_draws():
     tests = draws_of(units, 700, 2000, np.random.default_rng(0))
     large = np.mean([np.mean(units[tested] == 0) for _, tested in tests])
     assert tilt(units, 700) == pytest.approx(100 / 900 - large, abs=0.01)
-    assert not is_reliable(units, 700, 5)
+    assert group_weakness(units, 700, 5)
 
 
 def test_few_groups_of_a_class_and_the_peak_are_left_to_the_fits():
     units = np.repeat(np.arange(200), 5)
     labels = (units < 40).astype(np.int64)
     assert effective_groups(units, labels) == 40
-    assert is_reliable(units, 500, 10) and not is_reliable(units, 500, 10, labels)
-    assert not is_reliable(units, 500, 100)
-    assert not is_reliable(units, 998, 10)  # no group is left for the test
-    assert is_reliable(units, 1000, 200, labels)
+    assert not group_weakness(units, 500, 10) and group_weakness(units, 500, 10, labels)
+    assert group_weakness(units, 500, 100)
+    assert group_weakness(units, 998, 10)  # no group is left for the test
+    assert not group_weakness(units, 1000, 200, labels)

@@ -17,10 +17,14 @@ class Reason(StrEnum):
     COPIES = "copies"
     RARE_COLUMNS = "rare-columns"
     FEW_SAMPLES = "few-samples"
+    FEW_GROUPS = "few-groups"
+    UNEVEN_GROUPS = "uneven-groups"
+    GROUP_PEAK = "group-peak"
 
     @property
     def sentence(self) -> str:
-        return _SENTENCES.get(self) or f"the theory can run low where {WEAKNESSES[self]}"
+        how = "miss" if self in _OF_GROUPS else "run low"
+        return _SENTENCES.get(self) or f"the theory can {how} where {WEAKNESSES[self]}"
 
 
 # A note is a reason, or a remark that is only for people to read.
@@ -31,7 +35,11 @@ WEAKNESSES = {
     Reason.COPIES: "rows have copies",
     Reason.RARE_COLUMNS: "a few rows set a column apart, as with one-hot categories",
     Reason.FEW_SAMPLES: f"a class has under {FEWEST_IN_A_CLASS} samples in the draw",
+    Reason.FEW_GROUPS: f"a draw, or a class in it, has in effect under {FEWEST_IN_A_CLASS} groups",
+    Reason.UNEVEN_GROUPS: "large groups are seldom left to test on",
+    Reason.GROUP_PEAK: "a draw has about as many groups as there are features",
 }
+_OF_GROUPS = (Reason.FEW_GROUPS, Reason.UNEVEN_GROUPS, Reason.GROUP_PEAK)
 # Where a learned bias follows each draw's own class imbalance.
 IMBALANCES = (Reason.FREE_BIAS, Reason.DROWNED_SCORES, Reason.SWAYING_BIAS)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Pool, too_few_rows
+from rl_tui.engine.data.copies.sets import MANY
 from rl_tui.engine.evaluation.truth import Mask, Rows
 
 # The whole pool is cut into as many folds as make about this many training rows, within bounds.
@@ -21,6 +22,7 @@ class Split:
     """
 
     why_no_theory: str | None = None
+    draws_groups = False
     classes = 1  # that are drawn from equally
 
     def __init__(self, pool: Pool, usable: Rows) -> None:
@@ -44,6 +46,13 @@ class Split:
         """Kish's effective count: that of equal units whose mean would be as uncertain."""
         sizes = np.bincount(self.units)
         return self.size**2 / float(sizes @ sizes)
+
+    @cached_property
+    def copies_cross(self) -> bool:
+        """Whether many rows have a copy that is not drawn with them."""
+        sets = self.pool.copies.sets[self.usable]
+        units_in_set = np.bincount(np.unique([sets, self.units], axis=1)[0])
+        return bool(np.mean(units_in_set[sets] > 1) >= MANY)
 
     def why_too_many(self, n: float) -> str | None:
         return too_few_rows(self.size, self.pool.dim) if n > self.size else None
@@ -76,7 +85,8 @@ class Split:
 class WholeGroups(Split):
     """Groups are drawn whole, but for the last, which is cut to make n rows. The others test."""
 
-    why_no_theory = "no theory here draws whole groups"
+    why_no_theory = "only the resolved theory of the square loss, without L1, draws whole groups"
+    draws_groups = True
 
     def __init__(self, pool: Pool, usable: Rows, groups: Rows) -> None:
         super().__init__(pool, usable)

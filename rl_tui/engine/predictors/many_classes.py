@@ -8,19 +8,19 @@ import numpy as np
 from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point
-from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Shape
 from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
 from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.predictors.base import Predictor, Row, predicted, sample_count
 from rl_tui.engine.predictors.exact import ExactTheory
-from rl_tui.engine.predictors.resolved import FEW_SAMPLES, LIVE_PRODUCTS, RowTheory
+from rl_tui.engine.predictors.resolved import FEW_SAMPLES, LIVE_PRODUCTS, RowTheory, drawn_groups
 from rl_tui.engine.predictors.stand_in import BIAS_NOISE_COST, DROWNED_SCORES
 from rl_tui.engine.theory import Mixture, Prediction
 from rl_tui.engine.theory.classes.clusters import solve_one_hot
 from rl_tui.engine.theory.classes.softmax import MOST_CLASSES
 from rl_tui.engine.theory.classes.softmax_clusters import solve_softmax
-from rl_tui.engine.theory.pools.one_hot import ROUGH, predict_one_hot
+from rl_tui.engine.theory.pools.groups import predict_grouped_one_hot
+from rl_tui.engine.theory.pools.one_hot import FINE, ROUGH, Effort, predict_one_hot
 from rl_tui.engine.theory.pools.softmax_rows import predict_softmax
 from rl_tui.engine.theory.pools.white_rows import WhiteRows
 
@@ -134,19 +134,10 @@ class ResolvedClasses(RowTheory):
         return super().memory(source, shape) + 4_000 * (shape.rows or 0) + 40 * weights**2
 
     def point(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
-        predict = predict_softmax if _is_softmax(at) else predict_one_hot
-        with np.errstate(all="ignore"):  # a step that overflows is taken back
-            return predict(
-                rows, _row_classes(case), at["lam"], sample_count(at), weights=_weights(case, at)
-            )
+        return _on_rows(case, rows, at, FINE)
 
     def rough(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
-        if _is_softmax(at):
-            return self.point(case, rows, at)
-        with np.errstate(all="ignore"):
-            return predict_one_hot(
-                rows, _row_classes(case), at["lam"], sample_count(at), ROUGH, _weights(case, at)
-            )
+        return _on_rows(case, rows, at, ROUGH)
 
 
 class NoDiagonalClasses(Predictor):
@@ -160,8 +151,15 @@ class NoDiagonalClasses(Predictor):
         raise AssertionError("it covers no point")
 
 
-def _weights(case: Case, at: Point) -> Array | None:
-    return LABELS[case.source.labels].weights(case, at)
+@np.errstate(all="ignore")  # a step that overflows is taken back
+def _on_rows(case: Case, rows: WhiteRows, at: Point, effort: Effort) -> Prediction:
+    classes, lam, n = _row_classes(case), at["lam"], sample_count(at)
+    weights = LABELS[case.source.labels].weights(case, at)
+    if _is_softmax(at):
+        return predict_softmax(rows, classes, lam, n, weights=weights)
+    if (units := drawn_groups(case)) is not None:
+        return predict_grouped_one_hot(rows, units, classes, lam, n, effort, weights)
+    return predict_one_hot(rows, classes, lam, n, effort, weights)
 
 
 def _row_classes(case: Case) -> Any:

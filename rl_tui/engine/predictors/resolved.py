@@ -20,6 +20,7 @@ from rl_tui.engine.predictors.base import Finding, Predictor, Row, predicted, sa
 from rl_tui.engine.predictors.stand_in import solve_blurred
 from rl_tui.engine.predictors.weakness import weakness_at
 from rl_tui.engine.theory import Mixture, Prediction
+from rl_tui.engine.theory.pools.groups import predict_grouped_numbers, predict_grouped_signs
 from rl_tui.engine.theory.pools.outputs import SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.scalar import predict_numbers, predict_signs
 from rl_tui.engine.theory.pools.white_rows import WhiteRows
@@ -52,7 +53,11 @@ class RowTheory(Predictor):
         return super().why_not_on(case, at)
 
     def why_not_evaluated(self, case: Case, at: Point) -> str | None:
-        return LABELS[case.source.labels].split(case).why_no_theory if case.has_rows else None
+        if not case.has_rows:
+            return None
+        split = LABELS[case.source.labels].split(case)
+        is_ridge = at["loss"] == "square" and not at.get("l1")
+        return None if split.draws_groups and is_ridge and self.full else split.why_no_theory
 
     def weakness(self, case: Case, at: Point) -> Reason | None:
         return weakness_at(case, at)
@@ -118,9 +123,11 @@ class Resolved(RowTheory):
         plus = labels.row_chances(case, at)
         assert plus is not None  # else the theory does not apply
         signs = SignOutput(LOSSES[at["loss"]], plus, _fixed_bias(at), labels.weights(case, at))
-        found = predict_signs(
-            rows, signs, at["lam"], sample_count(at), self.full, at.get("l1", 0.0)
-        )
+        lam, n = at["lam"], sample_count(at)
+        if (units := drawn_groups(case)) is None:
+            found = predict_signs(rows, signs, lam, n, self.full, at.get("l1", 0.0))
+        else:
+            found = predict_grouped_signs(rows, units, signs, lam, n)
         return found.only(*found.values.keys() - {"test_error"}, labels.metric)
 
     def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
@@ -150,15 +157,10 @@ class ResolvedNumbers(RowTheory):
         targets = labels.row_targets(case, at)
         assert targets is not None
         numbers = TargetOutput(targets, labels.target_noise(at))
-        return predict_numbers(
-            rows,
-            numbers,
-            at["lam"],
-            sample_count(at),
-            self.full,
-            at.get("l1", 0.0),
-            _fixed_bias(at),
-        )
+        lam, n, shift = at["lam"], sample_count(at), _fixed_bias(at)
+        if (units := drawn_groups(case)) is not None:
+            return predict_grouped_numbers(rows, units, numbers, lam, n, shift)
+        return predict_numbers(rows, numbers, lam, n, self.full, at.get("l1", 0.0), shift)
 
 
 class DiagonalNumbers(ResolvedNumbers):
@@ -173,6 +175,12 @@ def _with_every_metric(found: Prediction, case: Case, at: Point) -> Prediction:
         return evaluation.of_theory(found)
     file = evaluation.test[0]
     return evaluation.of_theory(found, WhiteRows.of(file.X[file.usable], *_whitened(case, at)[1]).Z)
+
+
+def drawn_groups(case: Case) -> NDArray[np.intp] | None:
+    """Each usable row's group, if draws take whole groups."""
+    split = LABELS[case.source.labels].split(case)
+    return split.units if split.draws_groups else None
 
 
 def white_rows(case: Case, at: Point) -> WhiteRows:

@@ -12,8 +12,10 @@ from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool
 from rl_tui.engine.data.facts import SURVEYED_ROWS
+from rl_tui.engine.evaluation.truth import ClassTruth
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors.base import sample_count
+from rl_tui.engine.theory.pools.group_limits import group_weakness
 
 # A column is rare in a draw if fewer rows than this have other than its usual value.
 FEWEST_IN_A_COLUMN = 10
@@ -27,10 +29,17 @@ def weakness_at(case: Case, at: Point) -> Reason | None:
     labels, n = LABELS[case.source.labels], sample_count(at)
     if labels.metric == "train_loss":
         return None
-    if case.has_rows and case.pool.copies.are_many:
-        return Reason.COPIES
-    if case.has_rows and _has_rare_columns(case.pool, n):
-        return Reason.RARE_COLUMNS
+    if case.has_rows:
+        split, truth = labels.split(case), labels.truth(case, at)
+        if split.copies_cross if split.draws_groups else case.pool.copies.are_many:
+            return Reason.COPIES
+        if _has_rare_columns(case.pool, n * split.independent / split.size):
+            return Reason.RARE_COLUMNS
+        if split.draws_groups:
+            classes = truth.codes if isinstance(truth, ClassTruth) else None
+            return group_weakness(
+                split.units, n, int(np.count_nonzero(case.pool.spectrum)), classes
+            )
     shares = labels.class_shares(case, at)
     few = shares is not None and round(n * shares.min(), 6) < FEWEST_IN_A_CLASS
     return Reason.FEW_SAMPLES if few else None

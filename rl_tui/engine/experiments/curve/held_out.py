@@ -14,7 +14,8 @@ from rl_tui.engine.evaluation.evaluation import noise_for
 from rl_tui.engine.evaluation.truth import Rows
 from rl_tui.engine.experiments.curve.fits import cost, counts, fit_all, request_at
 from rl_tui.engine.fits import Fit
-from rl_tui.engine.fits.smooth.closed_forms import RidgePath, leave_one_out
+from rl_tui.engine.fits.smooth.left_out import leave_one_out
+from rl_tui.engine.fits.smooth.ridge_path import RidgePath
 from rl_tui.engine.labels import LABELS, TrainingSet, draw, judged_metric, judged_scale
 
 SECONDS_AN_ENTRY, SECONDS_A_PRODUCT = 1e-9, 1e-10  # of the test rows
@@ -130,12 +131,11 @@ class PoolTester(Tester):
         return self._judged(everything, np.arange(split.size), *found)
 
     def _left_out_singly(self, everything: TrainingSet, lam: float) -> Array | None:
-        if not self._is_ridge or self.case.pool.groups is not None:
+        if not self._is_ridge:
             return None
         shift, learns_bias = self._request.fixed_bias, self._request.learns_bias
-        scores = leave_one_out(
-            everything.X, everything.y - shift, lam, learns_bias, everything.weights
-        )
+        X, y, units = everything.X, everything.y - shift, self.evaluation.split.units
+        scores = leave_one_out(X, y, lam, learns_bias, everything.weights, units)
         return None if scores is None else scores + shift
 
     def _tested(self, training: TrainingSet, fit: Fit) -> Tested | None:

@@ -31,7 +31,7 @@ def repeat_facts(case: Case) -> dict[str, Any]:
     if pool.test:
         if (seen := _test_copies(pool.rows, pool.test.rows)) >= MANY * len(pool.test.rows):
             facts["test_copies"] = seen
-    elif case.source.duplicates != "group" and _copies_cross(split):
+    elif case.source.duplicates != "group" and split.copies_cross:
         facts["copies"] = {"exact": pool.copies.exact, "near": pool.copies.near}
     return facts
 
@@ -52,10 +52,3 @@ def _test_copies(training: Array, test: Array) -> int:
     """The test rows that have a copy among the training rows."""
     sets = find_copies(np.concatenate([training, test])).sets
     return int(np.isin(sets[len(training) :], sets[: len(training)]).sum())
-
-
-def _copies_cross(split: Split) -> bool:
-    """Whether many rows have a copy outside their own group."""
-    sets = split.pool.copies.sets[split.usable]
-    groups_in_set = np.bincount(np.unique([sets, split.units], axis=1)[0])
-    return bool(np.mean(groups_in_set[sets] > 1) >= MANY)

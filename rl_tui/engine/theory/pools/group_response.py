@@ -44,6 +44,9 @@ class Blocks:
     def __mul__(self, factor: float) -> "Blocks":
         return self.map(lambda stack: factor * stack)
 
+    def inverse(self) -> "Blocks":
+        return self.map(lambda stack: np.asarray(np.linalg.inv(stack), float))
+
     def scaled(self, columns: Array) -> "Blocks":
         """self @ diag(columns)."""
         return Blocks([stack * part.mT for stack, part in self._with(columns)])
@@ -101,7 +104,7 @@ class Modes:
 
     def __init__(self, rows: WhiteRows, units: NDArray[np.intp], weights: Array | None) -> None:
         self.c = np.ones(rows.size) if weights is None else weights
-        sizes = np.bincount(units)[units]
+        self.row_units, sizes = units, np.bincount(units)[units]
         self.order = np.lexsort((units, sizes))
         self._places = np.argsort(self.order)
         stacks, modes, owners = [], [], []
@@ -124,7 +127,7 @@ class Modes:
 
     def of_rows(self, targets: Array) -> Array:
         """N × K targets, as those of the modes."""
-        return self.L.T.times((self.c[:, None] * targets)[self.order])
+        return np.asarray(self.L.T.times((self.c[:, None] * targets)[self.order]), float)
 
     def covariance(self, variances: Array) -> Blocks:
         """That of the modes' targets, given those of the rows, which are independent."""
@@ -173,7 +176,7 @@ class GroupResponse:
 
     @cached_property
     def a(self) -> Blocks:
-        return (self.identity + self.V).map(np.linalg.inv)
+        return (self.identity + self.V).inverse()
 
     @cached_property
     def gain(self) -> Blocks:
@@ -219,7 +222,7 @@ class GroupResponse:
         self._rotation, self.w = self.identity, self._weights(x)
         self.frame.align(self.precision, self.w)
         self.U = self.modes.L.gram(self.frame.Y)
-        self.k_inverse = (self.identity - self.U.scaled(self.w)).map(np.linalg.inv)
+        self.k_inverse = (self.identity - self.U.scaled(self.w)).inverse()
         self.V = self.k_inverse @ self.U
         return Change(self._diagonalise() - x, drift=self._askew())
 

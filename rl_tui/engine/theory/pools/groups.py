@@ -14,6 +14,7 @@ import scipy
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.theory.pools.group_limits import Units
 from rl_tui.engine.theory.pools.group_response import Blocks, GroupResponse, Modes
 from rl_tui.engine.theory.pools.one_hot import (
     FEWEST_SAMPLES,
@@ -21,61 +22,17 @@ from rl_tui.engine.theory.pools.one_hot import (
     MOST_SAMPLES,
     PRODUCTS,
     Effort,
-    _errors,
+    chances_of_error,
 )
 from rl_tui.engine.theory.pools.outputs import SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
-from rl_tui.engine.theory.pools.scores import FitLaw, ScoreLaw, scalar_law
+from rl_tui.engine.theory.pools.scores import FitLaw, ScoreLaw, scalar_law, shared_by_ratio
 from rl_tui.engine.theory.pools.white_rows import Matrix, WhiteRows, root, times
 from rl_tui.engine.theory.prediction import Prediction
 
-Units = NDArray[np.intp]
-
 # Of log w, and of the relative change in the variances, for one output.
-TOLERANCE, MOST_STEPS = 5e-4, 100
+TOLERANCE, MOST_STEPS = 1e-4, 100
 TINY = 1e-300
-# The theory needs this many effective groups of each class in a draw, and no more tilt than this.
-FEWEST_DRAWN, MOST_TILT = 30, 0.01
-# The count of groups in a draw must be this many of its standard deviations from the rank.
-PEAK_DEVIATIONS = 2
-
-
-def effective_groups(units: Units, labels: NDArray[np.int64] | None = None) -> float:
-    """Kish's count of the groups; given the classes, that of the class which has the fewest."""
-    classes = np.zeros_like(units) if labels is None else labels
-    cells, sizes = np.unique(classes * len(units) + units, return_counts=True)
-    rows, squares = (np.bincount(cells // len(units), sizes**power) for power in (1, 2))
-    return float(np.min(rows[rows > 0] ** 2 / squares[rows > 0]))
-
-
-def tilt(units: Units, n: float) -> float:
-    """The share of the test's weight that draws of n rows move from large groups to small ones.
-
-    A group is tested if n rows come before it, which is the less likely the larger it is.
-    """
-    N, sizes = len(units), np.bincount(units)
-    tested = sizes * np.maximum(N - n - sizes + 1, 0) / (N - sizes + 1)
-    return float(np.abs(tested / tested.sum() - sizes / N).sum() / 2) if tested.any() else 1.0
-
-
-def is_near_peak(units: Units, n: float, rank: int) -> bool:
-    """Whether some draws hold as many groups as the rows have directions.
-
-    Groups of copies interpolate there, and the theory misses how the count of groups varies.
-    """
-    s, sizes = n / len(units), np.bincount(units)
-    deviation = np.sqrt(s * (1 - s) * len(sizes)) * sizes.std() / sizes.mean()
-    cut_group = 1
-    return bool(abs(s * len(sizes) - rank) <= PEAK_DEVIATIONS * deviation + cut_group)
-
-
-def is_reliable(units: Units, n: float, rank: int, labels: NDArray[np.int64] | None = None) -> bool:
-    """Whether the theory can stand in for fits to n rows. A real target has no `labels`."""
-    if n >= len(units):
-        return True
-    drawn = n / len(units) * effective_groups(units, labels)
-    enough = drawn >= FEWEST_DRAWN and tilt(units, n) <= MOST_TILT
-    return enough and not is_near_peak(units, n, rank)
 
 
 def predict_grouped_signs(
@@ -160,7 +117,8 @@ class _MeanFit:
         self.theta = times(Y.T, pull)
         m = response.k_inverse.times(times(Y, self.theta) - response.U.times(pull))
         self.miss = y - m
-        self.m, self.trained = modes.to_rows(m), modes.to_rows(y - response.a.times(self.miss))
+        trained = y - response.a.times(self.miss)
+        self.m, self.trained = (np.asarray(modes.to_rows(x), float) for x in (m, trained))
         varying = response.U.gram(self.miss) * (1 - s)
         if noise is not None:
             varying += modes.covariance(noise)
@@ -218,15 +176,22 @@ class _OneOutput:
         # The frame holds the modes, so the rows' own z_iᵀCz_i comes from Z.
         spread = times(rows.Z, frame.to_rows @ root(self.B).T)
         stretch = np.sqrt(self.variance / (np.vecdot(spread, spread) + TINY))
-        law = scalar_law(
-            rows, FitLaw.in_frame(frame, self.mean.theta[:, 0], self.B), self.m, stretch
+        fit = replace(
+            FitLaw.in_frame(frame, self.mean.theta[:, 0], self.B, self._paired),
+            shared_part=_shared_part(rows, self.response),
         )
+        law = scalar_law(rows, fit, self.m, stretch)
         return pooled(
             {"train_loss": self.train_loss, **by_row},
             max(residual, self.residual),
             {"Q": self.mean.Q(rows, self.q)},
             law.scaled(1.0, shift),
         )
+
+    def _paired(self, count: int) -> tuple[Array, Array]:
+        d, fits = _samples(self.mean, FINE)
+        theta = np.tensordot(self.response.frame.to_rows, fits[:, :, -count:], 1)
+        return theta, np.asarray(self.response.modes.to_rows(d[:, :, -count:]), float)
 
     def _covariances(self) -> tuple[Blocks, Array, float]:
         q = self.mean.first_q * self.mean.scale(self.mean.first_q)
@@ -282,15 +247,35 @@ def _of_classes(
     squares = np.sum((targets - mean.trained) ** 2, axis=1) + modes.variances(response.a.around(q))
 
     def errors(m: Array, deviations: Matrix) -> Array:
-        return np.asarray(_errors(m, deviations, labels, np.zeros(rows.size), effort.blends)[0])
+        no_gain = np.zeros(rows.size)
+        return np.asarray(chances_of_error(m, deviations, labels, no_gain, effort.blends)[0])
 
     by_row = {"train_loss": modes.c * squares / 2}
     by_row["train_error"] = errors(mean.trained, modes.to_rows(response.a.times(d)))
     unseen, T = modes.to_rows(d), response.frame.to_rows
     by_row["test_error"] = errors(mean.m, unseen)
-    fit = FitLaw(T @ mean.theta, lambda count: np.tensordot(T, fits[:, :, -count:], 1))
-    law = ScoreLaw(fit, mean.m, lambda count: unseen[:, :, -count:])
+    fit = FitLaw(
+        T @ mean.theta,
+        lambda count: np.tensordot(T, fits[:, :, -count:], 1),
+        _shared_part(rows, response),
+    )
+    law = ScoreLaw(rows.Z, fit, mean.m, lambda count: unseen[:, :, -count:])
     return pooled(by_row, residual, {"Q": mean.Q(rows, q)}, law)
+
+
+def _shared_part(rows: WhiteRows, response: GroupResponse) -> Callable[[Array], Array]:
+    """As for single rows, with each group's mean row in their place."""
+    units = response.modes.row_units
+    means = scipy.sparse.csr_array((1 / np.bincount(units)[units], (units, np.arange(len(units)))))
+    T = response.frame.to_rows
+    centres, centre = times(means @ rows.Z, T), rows.Z.mean(axis=0, dtype=float) @ T
+    of_groups = shared_by_ratio(float(centre @ centre), np.vecdot(centres, centres))
+
+    def shared(moves: Array) -> Array:
+        by_group = (means @ moves.reshape(len(units), -1)).reshape(-1, *moves.shape[1:])
+        return of_groups(by_group)[units]
+
+    return shared
 
 
 def _samples(mean: _MeanFit, effort: Effort) -> tuple[Matrix, Matrix]:

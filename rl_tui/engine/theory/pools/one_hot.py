@@ -70,7 +70,7 @@ def _predict(
     d, fits = _samples(response, targets - m, effort)
     squares = np.sum((targets - m) ** 2, axis=1) + _traces(d)
     by_row = {"train_loss": c * squares / (1 + c * response.V) ** 2 / 2}
-    by_row["test_error"], by_row["train_error"] = _errors(
+    by_row["test_error"], by_row["train_error"] = chances_of_error(
         m, d, labels, c * response.V, effort.blends
     )
     T = response.frame.to_rows
@@ -171,7 +171,9 @@ def _traces(d: Matrix) -> Array:
     return np.vecdot(flat, flat).astype(float) / d.shape[2]
 
 
-def _errors(m: Array, d: Matrix, labels: NDArray[np.int64], V: Array, blends: int) -> Array:
+def chances_of_error(
+    m: Array, d: Matrix, labels: NDArray[np.int64], V: Array, blends: int
+) -> Array:
     """Each row's chance of error unseen, and in training, where its own class gains V.
 
     A blend of the samples with weights of norm 1 is another sample, and costs little.

@@ -74,7 +74,10 @@ class ScoreLaw:
             moves = times(self.Z, theta.reshape(len(theta), -1)).reshape(omega.shape) - omega
             return omega + self.fit.shared_part(moves)
 
-        paired = self.fit.paired or (lambda R: (self.fit.deviations(R), self.deviations(R)))
+        def own_pairs(count: int) -> tuple[Array, Matrix]:
+            return self.fit.deviations(count), self.deviations(count)
+
+        paired = self.fit.paired or own_pairs
         m = mended(self.fit.mean, self.m[:, :, None])[:, :, 0]
         return replace(self, m=m, deviations=lambda count: mended(*paired(count)))
 
