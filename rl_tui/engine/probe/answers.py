@@ -11,12 +11,12 @@ from typing import Any, Self
 from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.results import Result, grouped
 from rl_tui.engine.evaluation import Weights, scale_of
+from rl_tui.engine.evaluation.interval import Evidence
 from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.experiments.base import SIZES
 from rl_tui.engine.experiments.curve.check import FITS, GRAVE, THEORY, refutes
 from rl_tui.engine.probe import classes
 from rl_tui.engine.probe.hardest import hardest_rows
-from rl_tui.engine.probe.interval import Evidence
 from rl_tui.engine.report.summary import BASIS, ESTIMATE, Row, RunSummary
 
 

@@ -11,6 +11,7 @@ from rl_tui.engine.experiments.curve import fits as curve_fits
 from rl_tui.engine.experiments.curve import theory as curve_theory
 from rl_tui.engine.experiments.curve.check import checked
 from rl_tui.engine.experiments.curve.fitted_lam import fits_choose, with_fitted_lam
+from rl_tui.engine.experiments.curve.forecasting import with_forecast
 from rl_tui.engine.experiments.curve.judging import CurveJudging
 from rl_tui.engine.experiments.curve.options import (
     CurveCase,
@@ -78,7 +79,7 @@ class Curve(Experiment[CurveOptions]):
     def predict(self, case: CurveCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
         predictor, labels = predictor_for(theory, case.source), LABELS[case.source.labels]
         if is_checked(case):
-            found = [checked(predictor, case, at) for at in points]
+            found = [with_forecast(checked(predictor, case, at), case, at) for at in points]
         else:
             theories = zip(points, curve_theory.predict(predictor, case, points), strict=True)
             found = [with_fitted_lam(outcome, predictor, case, at) for at, outcome in theories]

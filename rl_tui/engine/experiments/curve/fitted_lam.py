@@ -35,10 +35,16 @@ def with_fitted_lam(theory: Outcome, predictor: Predictor, case: Case, at: Point
 
 def fitted_lam(case: Case, at: Point) -> float | None:
     """None if no λ could be fitted and tested."""
+    lam, cost = best_fit(case, at, TEST_ROWS)
+    return lam if cost < math.inf else None
+
+
+def best_fit(case: Case, at: Point, test_rows: int) -> tuple[float, float]:
+    """The λ, and the judged metric's cost there."""
     n = at["n"]
     if case.has_rows:
         n = LABELS[case.source.labels].split(case).fewer(n, SMOOTH_SHARE)
-    tester = tester_for(case, at | {"n": n, "alpha": n / case.dim}, TEST_ROWS)
+    tester = tester_for(case, at | {"n": n, "alpha": n / case.dim}, test_rows)
     count = int(np.clip(min(SAMPLES / n, SECONDS / tester.seconds), FEWEST_DRAWS, MOST_DRAWS))
     paths = [tester.path(FIRST_REPETITION + k) for k in range(count)]
     anchor, [start] = lattice(case, [at])
@@ -58,7 +64,7 @@ def fitted_lam(case: Case, at: Point) -> float | None:
         best = further
     for spacing in (1, 0.5):
         best = best_after(best - spacing, best + spacing)
-    return lam(best) if errors[best] < math.inf else None
+    return lam(best), errors[best]
 
 
 def _errors(paths: list[Path], lams: list[float]) -> list[float]:

@@ -1,0 +1,123 @@
+"""One trial: the truth from its whole pool, and a probe's forecast from each of its pilots."""
+
+import math
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from benchmarks.forecast.peers import mean_of_three
+from benchmarks.forecast.pools import Rows
+from benchmarks.forecast.trials import DEFAULT, OPTIONS, Trial
+from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.data import Case, load
+from rl_tui.engine.experiments.curve.check import checked
+from rl_tui.engine.experiments.curve.forecasting import own_curve, pilot_of, square_path
+from rl_tui.engine.experiments.curve.held_out import tester_for
+from rl_tui.engine.forecast.blend import forecast
+from rl_tui.engine.forecast.power_law import PowerLaw
+from rl_tui.engine.forecast.result import FACTORS, Refusal
+from rl_tui.engine.labels import judged_metric
+from rl_tui.engine.predictors import chosen_predictors
+from rl_tui.runs.probing import assemble_probe
+from rl_tui.runs.runner import Listener
+from rl_tui.runs.storage.places import Places
+
+Record = dict[str, Any]
+MOST_DRAWN = 0.8  # of a pool, so that the rest can test
+# The truth is a mean over as many draws as hold this many rows, within bounds.
+RIDGE_ROWS, OTHER_ROWS, MOST_DRAWS = 50_000, 10_000, 30
+
+
+class Truth:
+    """The cost at one n, at any λ, as a mean over draws from the whole pool."""
+
+    def __init__(self, case: Case, at: Point, start: float) -> None:
+        is_ridge = at["loss"] == "square"
+        tester = tester_for(case, at, len(case.pool.rows))
+        draws = min(math.ceil((RIDGE_ROWS if is_ridge else OTHER_ROWS) / at["n"]), MOST_DRAWS)
+        step, self._costs = (2.0 if is_ridge else 4.0), {}
+        paths = (tester.path(k) for k in range(draws))
+        paths, reach = (paths, 12) if is_ridge else (list(paths), 1)
+        self.lam = start
+        while lams := sorted({self.lam * step**k for k in range(-reach, reach + 1)} - {*self._costs}):
+            costs = np.mean([path(lams) for path in paths], axis=0)
+            self._costs |= zip(lams, np.nan_to_num(costs, nan=math.inf), strict=True)
+            self.lam = min(self._costs, key=self._costs.__getitem__)
+            if is_ridge or not 1e-4 < self.lam / start < 1e4:
+                break
+        self.cost, self._is_ridge = self._costs[self.lam], is_ridge
+
+    def regret(self, lam: float) -> float:
+        """What this λ loses to the best. Only the square loss has been fitted at every λ."""
+        lams = sorted(self._costs)
+        cost = np.interp(np.log(lam), np.log(lams), [self._costs[each] for each in lams])
+        return float(cost - self.cost) if self._is_ridge else math.nan
+
+
+def records_of(trial: Trial) -> list[Record]:
+    """Errors and MSEs are costs, so lower is better. An MSE is a share of the targets' variance."""
+    rows, found = trial.source.rows(), []
+    with tempfile.TemporaryDirectory() as folder:
+        case, at = _probe(rows, trial, folder)
+        sizes = {factor * N for N in trial.pilots for factor in FACTORS}
+        truths, lam = {}, float(rows.X.var(axis=0).mean())
+        for n in sorted(n for n in sizes if n <= MOST_DRAWN * len(rows.y)):
+            truths[n] = Truth(case, at | {"n": n}, lam)
+            lam = truths[n].lam
+        unit = rows.y.var() if judged_metric(case.source) == "test_mse" else 1.0
+    for N, count in trial.pilots.items():
+        for k in range(count):
+            place = {"pool": trial.pool, "kind": trial.kind, "N": N, "pilot": k}
+            pilot = rows.cut(N, np.random.default_rng([N, k]))
+            found += [place | each for each in _of_pilot(pilot, trial, truths, unit)]
+    return found
+
+
+def _of_pilot(rows: Rows, trial: Trial, truths: dict[int, Truth], unit: float) -> Iterator[Record]:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            case, at = _probe(rows, trial, folder)
+        except InputError:
+            yield {"refusal": "too many classes"}
+            return
+        point = checked(chosen_predictors(case.source)[0], case, at)
+        pilot = pilot_of(point, case, at) if "measured" in point.details else Refusal.NO_FIT
+        if isinstance(pilot, Refusal):
+            yield {"refusal": pilot.value}
+            return
+        path, cost = square_path(case, at), pilot.evidence.scale.cost
+        ours = forecast(path, pilot)
+        pilot = replace(pilot, curve=pilot.curve or own_curve(case, at))
+        power_law = PowerLaw.through({**pilot.curve, path.N: pilot.evidence.cost})
+        for n in truths.keys() & ours.n[1:]:
+            said, truth = ours.at(n), truths[n]
+            best, worst = sorted((cost(said["low"]), cost(said["high"])))
+            costs = {
+                "truth": truth.cost,
+                "forecast": cost(said["value"]),
+                "best": best,
+                "worst": worst,
+                "last value": pilot.evidence.cost,
+                "power law": power_law(n),
+                "mean of three": mean_of_three(path, pilot, n) if trial.kind == DEFAULT else np.nan,
+                "regret": truth.regret(said["lam"]),
+                "limit": np.nan if ours.limit is None else cost(ours.limit),
+                "least truth": min(each.cost for each in truths.values()),
+            }
+            yield {"factor": n // path.N} | {name: x / unit for name, x in costs.items()}
+
+
+def _probe(rows: Rows, trial: Trial, folder: str) -> tuple[Case, Point]:
+    """A probe's point at n = N."""
+    options = {"data": (rows.X, rows.y), "n": len(rows.y), "cache_dir": folder}
+    options |= OPTIONS.get(trial.kind, {}) | ({} if rows.groups is None else {"groups": rows.groups})
+    config = assemble_probe(options, Listener())
+    [source] = config.sources
+    case = Case(source, load(source.data_spec(source.dim[0]), Places.of(config.session).folders))
+    config.experiment.reporting.facts(case)  # which refuses what a probe would
+    [at] = config.experiment.points(case)
+    return case, at

@@ -1,0 +1,73 @@
+"""What is back-tested: a pool, the probe's options, and the sizes and number of its pilots."""
+
+from dataclasses import dataclass, field
+
+from benchmarks.forecast.pools import TUNING, UNTOUCHED, Source
+
+BALANCED = {"class_weight": "balanced", "judged_by": "balanced_error"}
+OPTIONS = {
+    "logistic": {"loss": "logistic"},
+    "softmax": {"loss": "logistic"},
+    "hinge": {"loss": "hinge"},
+    "squared hinge": {"loss": "squared-hinge"},
+    "balanced error": {"judged_by": "balanced_error"},
+    "balanced weights": BALANCED,
+    "logistic, balanced weights": BALANCED | {"loss": "logistic"},
+    "AUC": {"judged_by": "auc"},
+    "logistic, AUC": {"judged_by": "auc", "loss": "logistic"},
+    "top-5 error": {"judged_by": "top5_error"},
+    "R²": {"judged_by": "r2"},
+}
+DEFAULT = "default"
+
+
+@dataclass(frozen=True)
+class Trial:
+    pool: str
+    kind: str = DEFAULT  # or one of `OPTIONS`
+    pilots: dict[int, int] = field(default_factory=lambda: {100: 12, 200: 16, 700: 16, 2000: 6})
+
+    @property
+    def source(self) -> Source:
+        [found] = (each for each in (*TUNING, *UNTOUCHED) if each.name == self.pool)
+        return found
+
+
+def _with_options(pools_by_kind: dict[str, tuple[str, ...]]) -> list[Trial]:
+    """These cost more, so they have fewer pilots."""
+    return [
+        Trial(pool, kind, dict.fromkeys((200, 700), 6 if kind == "softmax" else 10))
+        for kind, pools in pools_by_kind.items()
+        for pool in pools
+    ]
+
+
+_DIGITS, _TURNED = "MNIST + erf, ten classes", "turned digits, 40 classes"
+_PARITY, _EIGHTS = "MNIST + erf, even/odd", "MNIST + erf, 8/rest"
+TUNING_TRIALS = [Trial(each.name) for each in TUNING] + _with_options(
+    {
+        "logistic": (_PARITY, "a teacher with no noise, p = 30"),
+        "softmax": (_DIGITS, _TURNED),
+        "balanced weights": (_EIGHTS, "diamonds, cut"),
+        "AUC": (_EIGHTS, _TURNED),
+        "top-5 error": (_TURNED,),
+    }
+)
+
+_IMAGES, _CATS = "CIFAR-10 by ResNet-18", "CIFAR-10 by ResNet-18, cats"
+_TWO_SIDED = ("banking77, even/odd", "CIFAR-10 by ResNet-18, 0–4/5–9", "films, drama")
+UNTOUCHED_TRIALS = [Trial(each.name) for each in UNTOUCHED] + _with_options(
+    {
+        "logistic": _TWO_SIDED,
+        "hinge": _TWO_SIDED,
+        "squared hinge": _TWO_SIDED,
+        "softmax": ("banking77", _IMAGES, "CIFAR-10 by ResNet-18, groups of copies"),
+        "balanced error": ("banking77", "films, drama"),
+        "balanced weights": ("banking77", _CATS, "films, drama"),
+        "logistic, balanced weights": (_CATS,),
+        "AUC": (_IMAGES, _CATS, "banking77, even/odd"),
+        "logistic, AUC": (_CATS,),
+        "top-5 error": ("banking77", "CIFAR-10 + ReLU"),
+        "R²": ("Tiny ImageNet, the hidden centre",),
+    }
+)

@@ -1,0 +1,1 @@
+"""What more rows than the pool has would buy. docs/forecast.md has the method."""

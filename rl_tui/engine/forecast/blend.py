@@ -1,0 +1,104 @@
+"""From the square loss's path and a probe's own curve, to a forecast with its interval."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+import numpy as np
+
+from rl_tui.engine.evaluation import Evaluation
+from rl_tui.engine.evaluation.interval import Evidence
+from rl_tui.engine.evaluation.truth import ClassTruth
+from rl_tui.engine.forecast.power_law import PowerLaw
+from rl_tui.engine.forecast.result import FACTORS, Forecast
+from rl_tui.engine.forecast.separation import Separation
+from rl_tui.engine.forecast.shrinking import left_out_cost, shrunk_cost
+from rl_tui.engine.forecast.square_path import SquarePath
+
+# All of these were tuned on the back-test's tuning pools.
+# On real data z² grows as this power of the signal. Where the pool's own curve is steeper, the
+# power law takes over, and from the second slope on it stands alone.
+USUAL_SLOPE, STEEP_SLOPE = 0.7, 2.0
+SHRUNK_SHARE = 0.75
+SOFTMAX_GAIN = 1.3  # in log z, over the square loss's
+# The standard error of a forecast drop, as a share of it: up to 10 N, and for n → ∞.
+DROP_SEM, ENDLESS_DROP_SEM = 0.3, 0.6
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """What fits with the probe's own loss have shown."""
+
+    evaluation: Evaluation
+    loss: str
+    evidence: Evidence  # at n = N
+    lam: float
+    curve: Mapping[int, float]  # the cost at some n below N
+
+
+def forecast(path: SquarePath, pilot: Pilot) -> Forecast:
+    now, sizes = pilot.evidence, [factor * path.N for factor in FACTORS]
+    cost_at = _of_rates(path, pilot) if now.scale.is_rate else _of_mse(path, pilot)
+    costs = list(accumulate(map(cost_at, sizes), min, initial=now.cost))
+    bounds = [_cost_bounds(now, cost, DROP_SEM) for cost in costs]
+    best, worst = (list(accumulate(ends, min)) for ends in zip(*bounds, strict=True))
+    low, high = (worst, best) if now.scale.higher_is_better else (best, worst)
+    limit = None
+    if path.is_complete:
+        limit = _cost_bounds(now, min(cost_at(math.inf), costs[-1]), ENDLESS_DROP_SEM)[0]
+    return Forecast(
+        [path.N, *sizes],
+        *([now.scale.value(cost) for cost in column] for column in (costs, low, high)),
+        [pilot.lam * path.lam(n) / path.lam(path.N) for n in (path.N, *sizes)],
+        None if limit is None else now.scale.value(limit),
+    )
+
+
+def _of_mse(path: SquarePath, pilot: Pilot) -> Callable[[float], float]:
+    now = path.mse(path.N)
+    return lambda n: pilot.evidence.cost * (path.mse(n) / now if now else 1.0)
+
+
+def _of_rates(path: SquarePath, pilot: Pilot) -> Callable[[float], float]:
+    now, evaluation, truth = pilot.evidence, pilot.evaluation, pilot.evaluation.truth
+    assert now.baseline is not None and isinstance(truth, ClassTruth)
+    curve = {**pilot.curve, path.N: now.cost}
+    separation, power_law = Separation(now.baseline, 0.5 / path.N), PowerLaw.through(curve)
+    steepness = (_slope(path, separation, curve) - USUAL_SLOPE) / (STEEP_SLOPE - USUAL_SLOPE)
+    lawful, z = float(np.clip(steepness, 0, 1)), separation.of(now.cost)
+    near_best = path.stops[path.stops.index(path.best(path.N)) :][:3]
+    square_z = separation.of(np.mean([left_out_cost(path, evaluation, x) for x in near_best]))
+    is_softmax = pilot.loss == "logistic" and len(truth.shares) > 2
+
+    def cost_at(n: float) -> float:
+        gain = path.signal(n) / path.signal(path.N)
+        mapped = separation.error(z * gain ** (USUAL_SLOPE / 2))
+        shrunk = shrunk_cost(path, evaluation, n)
+        if pilot.loss != "square":
+            growth = np.clip(separation.of(shrunk) / square_z, 1, gain)
+            shrunk = separation.error(z * growth ** (SOFTMAX_GAIN if is_softmax else 1))
+        by_theory = SHRUNK_SHARE * shrunk + (1 - SHRUNK_SHARE) * mapped
+        return (1 - lawful) * by_theory + lawful * power_law(n)
+
+    return cost_at
+
+
+def _slope(path: SquarePath, separation: Separation, curve: Mapping[int, float]) -> float:
+    """Of log z² against the log of the signal. A small z is badly known, so it counts less."""
+    z, signal = np.array([(separation.of(cost), path.signal(n)) for n, cost in curve.items()]).T
+    if np.ptp(np.log(signal)) < 1e-9:
+        return USUAL_SLOPE
+    return float(np.polyfit(np.log(signal), 2 * np.log(z), 1, w=z * np.sqrt(list(curve)))[0])
+
+
+def _cost_bounds(now: Evidence, cost: float, drop_sem: float) -> list[float]:
+    """The pool's own uncertainty, scaled to the lower cost, and that of the drop."""
+    fall = cost / now.cost if now.cost else 1.0
+    then = replace(
+        now,
+        cost=cost,
+        rows_sem=now.rows_sem * (math.sqrt(fall) if now.scale.is_rate else fall),
+        fits_sem=math.hypot(now.fits_sem, drop_sem * (now.cost - cost)),
+    )
+    return sorted(map(now.scale.cost, then.interval))

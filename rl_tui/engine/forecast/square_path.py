@@ -1,0 +1,114 @@
+"""The square loss on the whole pool at every penalty, and from that its test MSE at any n."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from rl_tui.engine.core.types import Array
+from rl_tui.engine.fits.smooth.left_out import Hat, Rows, stacked, with_bias
+from rl_tui.engine.fits.smooth.ridge_path import centred_and_weighted
+
+STEP = 2.0  # between penalties
+# A penalty is worth a stop if d₁ has grown by this much, and by this share.
+LEAST_GROWTH, LEAST_SHARE = 0.05, 0.02
+# Nearer to interpolation R is too noisy, and pure noise seems learnable.
+MOST_VARIANCE = 0.5
+SIGN_COLUMNS = 32
+
+
+@dataclass(frozen=True)
+class Stop:
+    """One penalty λ′ on the pool. With n rows, λ = κ (n − d₁) gives a fit of the same mean."""
+
+    penalty: float  # λ′p
+    R: float  # the leave-one-out MSE
+    d1: float
+    variance: float  # d₂/N, the share of R that comes from the draw
+
+
+class SquarePath:
+    """With a learned bias. `units` holds each row's group."""
+
+    def __init__(self, X: Array, Y: Array, weights: Array | None, units: Rows) -> None:
+        self.N, self._dim = X.shape
+        self.Y, self.weights, self.units = Y, weights, units
+        Z = centred_and_weighted(X, True, weights)[0]
+        U, values, _ = scipy.linalg.svd(Z, full_matrices=False, overwrite_a=True)
+        rank = np.count_nonzero(values > values[0] * max(Z.shape) * np.finfo(float).eps)
+        self._U, self._spectrum, self._stacks = U[:, :rank], values[:rank] ** 2, stacked(units)
+        self._targets = centred_and_weighted(Y.reshape(self.N, -1), True, weights)[0]
+        self.constant_mse = _mean_square(self._hat(math.inf).misses(self._targets))
+        self.stops = list(self._walk())
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the pool fixes every direction, so that it tells of n → ∞ too."""
+        last = self.stops[-1]
+        return last.penalty <= self._least_penalty and last.variance <= MOST_VARIANCE
+
+    def best(self, n: float) -> Stop:
+        return min(self.stops, key=lambda stop: self._mse(stop, n))
+
+    def mse(self, n: float) -> float:
+        return self._mse(self.best(n), n)
+
+    def lam(self, n: float) -> float:
+        stop = self.best(n)
+        return stop.penalty / self._dim * (n - stop.d1) / (self.N - stop.d1)
+
+    def signal(self, n: float) -> float:
+        """The variance that a fit to n rows explains, over that which it leaves."""
+        return max(self.constant_mse / max(self.mse(n), 1e-300) - 1, 1e-4)
+
+    def left_out(self, stop: Stop) -> tuple[Array, Array]:
+        """As `Hat.left_out`."""
+        return self._hat(stop.penalty).left_out(self.Y, self.weights, True)
+
+    def _mse(self, stop: Stop, n: float) -> float:
+        slack = 1 - stop.variance * self.N / n
+        return stop.R * (1 - stop.variance) / slack if slack > 0 else math.inf
+
+    @property
+    def _least_penalty(self) -> float:
+        return float(self._spectrum[-1] * LEAST_GROWTH)
+
+    def _hat(self, penalty: float) -> Hat:
+        W = self._U * np.sqrt(self._spectrum / (self._spectrum + penalty))
+        return Hat(with_bias(W, self.weights), self._stacks)
+
+    def _walk(self) -> Iterator[Stop]:
+        """Down from a penalty that leaves almost nothing, to the last that can be trusted."""
+        penalty, d1, least = self._spectrum.sum() / LEAST_GROWTH, 0.0, math.inf
+        while penalty > self._least_penalty:
+            penalty /= STEP
+            gains = self._spectrum / (self._spectrum + penalty)
+            is_last = penalty <= self._least_penalty
+            if 1 + gains.sum() < d1 * (1 + LEAST_SHARE) + LEAST_GROWTH and not is_last:
+                continue
+            if not (hat := self._hat(penalty)).is_resolved:
+                return
+            misses, d1 = hat.misses(self._targets), 1 + gains.sum()
+            stop = Stop(penalty, _mean_square(misses), d1, self._variance(hat, gains, misses))
+            if stop.variance > MOST_VARIANCE and least < stop.R:
+                return
+            least = min(least, stop.R)
+            yield stop
+
+    def _variance(self, hat: Hat, gains: Array, misses: Array) -> float:
+        if self.weights is None and self.units.max() + 1 == self.N:
+            slack = np.concatenate([1 - gains, np.ones(self.N - 1 - len(gains))])
+            return float(1 - slack.sum() ** 2 / (slack @ slack) / self.N)
+        # Misses that are unequal, or alike within a group, move a fit more than d₂ says. Giving
+        # each group's a random sign shows by how much.
+        draws = max(1, SIGN_COLUMNS // misses.shape[1])
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (self.units.max() + 1, draws, 1))
+        noise = (signs[self.units] * misses[:, None]).reshape(self.N, -1)
+        moved = _mean_square(noise - hat.misses(noise))
+        return moved / (moved + _mean_square(noise)) if moved else 0.0
+
+
+def _mean_square(rows: Array) -> float:
+    return float(np.vdot(rows, rows)) / len(rows)
