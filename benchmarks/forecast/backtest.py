@@ -43,7 +43,9 @@ class Truth:
         paths = (tester.path(k) for k in range(draws))
         paths, reach = (paths, 12) if is_ridge else (list(paths), 1)
         self.lam = start
-        while lams := sorted({self.lam * step**k for k in range(-reach, reach + 1)} - {*self._costs}):
+        while lams := sorted(
+            {self.lam * step**k for k in range(-reach, reach + 1)} - {*self._costs}
+        ):
             costs = np.mean([path(lams) for path in paths], axis=0)
             self._costs |= zip(lams, np.nan_to_num(costs, nan=math.inf), strict=True)
             self.lam = min(self._costs, key=self._costs.__getitem__)
@@ -63,7 +65,7 @@ def records_of(trial: Trial) -> list[Record]:
     rows, found = trial.source.rows(), []
     with tempfile.TemporaryDirectory() as folder:
         case, at = _probe(rows, trial, folder)
-        sizes = {factor * N for N in trial.pilots for factor in FACTORS}
+        sizes = {factor * N for N in trial.pilots for factor in (1, *FACTORS)}
         truths, lam = {}, float(rows.X.var(axis=0).mean())
         for n in sorted(n for n in sizes if n <= MOST_DRAWN * len(rows.y)):
             truths[n] = Truth(case, at | {"n": n}, lam)
@@ -98,6 +100,7 @@ def _of_pilot(rows: Rows, trial: Trial, truths: dict[int, Truth], unit: float) -
             best, worst = sorted((cost(said["low"]), cost(said["high"])))
             costs = {
                 "truth": truth.cost,
+                "truth at N": truths[path.N].cost,
                 "forecast": cost(said["value"]),
                 "best": best,
                 "worst": worst,
@@ -114,7 +117,9 @@ def _of_pilot(rows: Rows, trial: Trial, truths: dict[int, Truth], unit: float) -
 def _probe(rows: Rows, trial: Trial, folder: str) -> tuple[Case, Point]:
     """A probe's point at n = N."""
     options = {"data": (rows.X, rows.y), "n": len(rows.y), "cache_dir": folder}
-    options |= OPTIONS.get(trial.kind, {}) | ({} if rows.groups is None else {"groups": rows.groups})
+    options |= OPTIONS.get(trial.kind, {}) | (
+        {} if rows.groups is None else {"groups": rows.groups}
+    )
     config = assemble_probe(options, Listener())
     [source] = config.sources
     case = Case(source, load(source.data_spec(source.dim[0]), Places.of(config.session).folders))

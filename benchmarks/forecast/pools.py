@@ -200,7 +200,9 @@ TUNING = [
     Source("Gaussian clusters, a long tail of 60", lambda: clusters(60, 100, 1.0)),
     Source("turned digits, 40 classes", lambda: turned("mnist")),
     Source("turned digits and garments, 80 classes", lambda: turned("mnist", "fashion-mnist")),
-    Source("turned garments, two sides", lambda: turned("fashion-mnist").labelled(lambda y: y % 3 > 0)),
+    Source(
+        "turned garments, two sides", lambda: turned("fashion-mnist").labelled(lambda y: y % 3 > 0)
+    ),
 ]
 UNTOUCHED = [
     Source("banking77", intents),

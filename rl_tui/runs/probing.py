@@ -23,7 +23,7 @@ from rl_tui.runs.storage.places import Places
 
 DEFAULTS = {"loss": "square", "lam": "best", "bias": "learned", "seeds": 5}
 GRID_POINTS, FEWEST_SAMPLES = 10, 10
-EVALUATION = ("shots", "class_weight", "judged_by", "metrics", *TEST_FILES)
+EVALUATION = ("forecast", "shots", "class_weight", "judged_by", "metrics", *TEST_FILES)
 # A Gaussian model never runs out, so its grid ends at this α.
 MODEL_ALPHA = 20
 REGRESSION = (
@@ -46,6 +46,8 @@ def assemble_probe(options: Mapping[str, Any], listener: Listener) -> Config:
     if "n" not in keys and "shots" not in keys:
         config = Config(**DEFAULTS | chosen | {"n": FEWEST_SAMPLES} | keys)
         chosen["n"] = _grid([replace(case, source=config.sources[0]) for case in data.cases()])
+        if chosen["probe"] and data.cases()[0].has_rows:
+            chosen["forecast"] = True
     return configure(None, DEFAULTS | chosen | given, listener)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Heatmap, grouped
+from rl_tui.engine.forecast.result import FORECAST
+from rl_tui.engine.report.forecasts import HIGH, LOW
 from rl_tui.engine.report.summary import ESTIMATE, FINDINGS, LAST_COLUMNS, Row, RunSummary
 from rl_tui.views.captions import Captions, captions_of
 from rl_tui.views.gathering import Curve, gather_curves, has_theory
@@ -18,6 +20,7 @@ from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series, check_view
 NOT_AXES = frozenset({*FINDINGS, "note", *LAST_COLUMNS, "data", "features", "labels"})
 # Beyond this many series, each row of panels starts its colours afresh.
 DISTINCT_STYLES = 8
+DASHED, DOTTED = 1, 2
 NOTHING_TO_DRAW = {
     "curves": "Nothing to draw yet.",
     "residuals": "Residuals need a theory and two or more repetitions of a point.",
@@ -63,7 +66,8 @@ def _named_theories(summary: RunSummary, curves: list[Curve]) -> list[str]:
     if all(source.theory == ("auto",) for source in summary.config.sources):
         several = (each["theories"] for each in summary.facts.values() if len(each["theories"]) > 1)
         return list(dict.fromkeys(kind for theories in several for kind in theories))
-    return list(dict.fromkeys(r["theory_kind"] for c in curves for r in c.rows if has_theory(r)))
+    kinds = (row["theory_kind"] for curve in curves for row in curve.rows if has_theory(row))
+    return [kind for kind in dict.fromkeys(kinds) if kind != FORECAST]
 
 
 def _rows_of_panels(
@@ -180,7 +184,10 @@ def _lines(curve: Curve, kinds: list[str]) -> list[Line]:
     """One for each theory, and one for its estimate."""
     x, lines = curve.layout.x or "", []
     level = x in curve.point
-    for rows in grouped(curve.rows, lambda row: row["theory_kind"]).values():
+    for kind, rows in grouped(curve.rows, lambda row: row["theory_kind"]).items():
+        if kind == FORECAST and not level:
+            lines.append(_forecast(sorted(rows, key=lambda row: row[x]), x))
+            continue
         known = {row[x]: row["theory"] for row in rows if has_theory(row)}
         read = {row[x]: row[ESTIMATE] for row in rows if row.get(ESTIMATE) is not None}
         if read := {} if level else dict(sorted(read.items())):
@@ -190,12 +197,17 @@ def _lines(curve: Curve, kinds: list[str]) -> list[Line]:
         if level:
             known = dict.fromkeys((-math.inf, math.inf), next(iter(known.values())))
         along = sorted(known if level else {row[x] for row in rows})
-        kind, name = rows[0]["theory_kind"], curve.layout.theory_label
-        dash = (kinds.index(kind) if kind in kinds else 0) + bool(read)
+        name = FORECAST if kind == FORECAST else curve.layout.theory_label
+        dash = (kinds.index(kind) if kind in kinds else 0) + (DOTTED if read else 0)
         y = [known.get(at, math.nan) for at in along]
         name = f"{quantities.of(kind).label} {name}" if len(kinds) > 1 else name
         lines.append(Line(along, y, name, dash, curve.for_all_data(kind)))
     return lines
+
+
+def _forecast(rows: list[Row], x: str) -> Line:
+    along, y, low, high = ([row[key] for row in rows] for key in (x, "theory", LOW, HIGH))
+    return Line(along, y, FORECAST, DASHED, band=None if None in low else (low, high))
 
 
 def _references(references: list[Curve], members: list[Curve], axes: list[str]) -> list[Series]:

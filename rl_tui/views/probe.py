@@ -14,6 +14,7 @@ from rl_tui.engine.experiments.curve.check import FITS
 from rl_tui.engine.probe import classes
 from rl_tui.engine.probe.answers import Answer, Caution, Probe
 from rl_tui.engine.report.summary import Row
+from rl_tui.views.forecast import ForecastWords
 from rl_tui.views.naming import name_of
 from rl_tui.views.phrases import copies_in_words, digits, some_of
 from rl_tui.views.spelling import printable
@@ -48,7 +49,9 @@ def _worded(probe: Probe) -> Iterator["_Words"]:
     for answer in answers:
         name, source = name_of(answer.curve, varying), probe.sources[answer.curve["source"]]
         facts = probe.facts[source.name, answer.curve["dim"]]
-        yield _Words(name, answer, source, facts, probe.target_error)
+        curve = {axis: value for axis, value in answer.curve.items() if axis != "theory_kind"}
+        beyond = ForecastWords(answer, probe.forecasts.of(curve), facts.get("groups"))
+        yield _Words(name, answer, source, facts, probe.target_error, beyond)
 
 
 def _line(heading: str, text: str, style: str = "bold") -> Text:
@@ -62,6 +65,7 @@ class _Words:
     source: Source
     facts: Row
     target: float | None
+    beyond: ForecastWords
 
     def answers(self) -> Iterator[tuple[str, str]]:
         """Headings and their text, which is empty where there is nothing to say."""
@@ -70,6 +74,7 @@ class _Words:
         if answer.baseline is not None:
             yield "constant baseline", f"{digits(answer.baseline)}, by {self._constant()}"
         yield "best λ" if answer.curve["lam"] == "best" else "λ", self._lam()
+        yield from self.beyond.answers()
         if self.target is not None:
             yield f"to reach {self.target:g}", self._reach(self.target)
         yield "basis", self._basis()
@@ -133,7 +138,8 @@ class _Words:
             if cost(answer.error) <= cost(target):
                 return "not reached, since the fit does not clearly beat the constant baseline"
             if answer.whole_pool:
-                return f"this pool cannot reach it, even with all its {answer.n:,} rows"
+                pool_alone = f"this pool cannot reach it, even with all its {answer.n:,} rows"
+                return self.beyond.reach() or pool_alone
             return f"not reached up to {self._size(answer.n)}"
         size = self._size(answer.needed_n)
         text = f"{size} or fewer" if answer.met_at_once else f"about {size}"

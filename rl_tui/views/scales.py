@@ -85,6 +85,7 @@ def panel_scales(panel: Panel) -> tuple[Scale, Scale]:
             if line.is_level:
                 ys.append(line.y[0])
             points += [(x, y, None) for x, y in zip(line.x, line.y, strict=True)]
+            ys += [y for edge in line.band or () for y in edge]
         for x, y, error in points:
             if drawable(x, panel.log_x) and drawable(y, panel.log_y):
                 xs.append(x)

@@ -33,6 +33,12 @@ class Line:
     label: str = ""  # the theory; empty for a line that only guides the eye
     dash: int = 0  # 0 is solid
     for_all_data: bool = False
+    band: tuple[list[float], list[float]] | None = None  # below and above each y
+
+    @property
+    def key(self) -> str:
+        """What a legend calls it."""
+        return f"{self.label}, with its 90% interval" if self.band else self.label
 
     @property
     def is_level(self) -> bool:
@@ -110,7 +116,7 @@ class Chart:
     def dashes(self) -> dict[str, int]:
         """The theories that are drawn, each with its kind of line."""
         coloured = (s for panel in self.curves for s in panel.series if s.style is not None)
-        return {line.label: line.dash for s in coloured for line in s.lines if line.label}
+        return {line.key: line.dash for s in coloured for line in s.lines if line.label}
 
 
 def legend_entries(panels: list[Panel]) -> list[Series]:

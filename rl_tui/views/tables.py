@@ -9,6 +9,7 @@ from typing import Any
 from rich.text import Text
 
 from rl_tui.engine.core import quantities
+from rl_tui.engine.forecast.result import FORECAST
 from rl_tui.engine.report.summary import (
     BASIS,
     ESTIMATE,
@@ -56,6 +57,7 @@ def summary_table(
 ) -> TextTable:
     """One line for each point and theory. Columns that never change are left to `table_title`."""
     rows = with_best_lam(summary, shown_rows(summary, metric))
+    rows = [row | {"theory": None} if row.get(BASIS) == FORECAST else row for row in rows]
     varying = _varying(summary, rows)
     words = [column for column in varying if all(isinstance(row[column], str) for row in rows)]
     columns = list(dict.fromkeys([*words, *varying, *_findings(summary, rows)]))
@@ -213,6 +215,7 @@ def _varying(summary: RunSummary, rows: list[Row]) -> list[str]:
     layout = summary.config.experiment.layout
     along = {layout(source).x for source in summary.config.sources}
     values = {column: {row[column] for row in rows} for column in (*_axes(summary), "metric")}
+    values["theory_kind"].discard(FORECAST)  # which the basis tells
     if all(each.size != "alpha" and each.x != "alpha" for each in summary.layouts.values()):
         del values["alpha"]
     return [c for c, found in values.items() if len(found) > 1 or (c in along and found != {None})]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from statistics import fmean
 
 import numpy as np
 
@@ -46,13 +47,11 @@ def forecast(path: SquarePath, pilot: Pilot) -> Forecast:
     low, high = (worst, best) if now.scale.higher_is_better else (best, worst)
     limit = None
     if path.is_complete:
-        limit = _cost_bounds(now, min(cost_at(math.inf), costs[-1]), ENDLESS_DROP_SEM)[0]
-    return Forecast(
-        [path.N, *sizes],
-        *([now.scale.value(cost) for cost in column] for column in (costs, low, high)),
-        [pilot.lam * path.lam(n) / path.lam(path.N) for n in (path.N, *sizes)],
-        None if limit is None else now.scale.value(limit),
-    )
+        endless = min(cost_at(math.inf), costs[-1])
+        limit = now.scale.value(_cost_bounds(now, endless, ENDLESS_DROP_SEM)[0])
+    values, lows, highs = (list(map(now.scale.value, each)) for each in (costs, low, high))
+    lams = [pilot.lam * path.lam(n) / path.lam(path.N) for n in (path.N, *sizes)]
+    return Forecast([path.N, *sizes], values, lows, highs, lams, limit)
 
 
 def _of_mse(path: SquarePath, pilot: Pilot) -> Callable[[float], float]:
@@ -68,7 +67,7 @@ def _of_rates(path: SquarePath, pilot: Pilot) -> Callable[[float], float]:
     steepness = (_slope(path, separation, curve) - USUAL_SLOPE) / (STEEP_SLOPE - USUAL_SLOPE)
     lawful, z = float(np.clip(steepness, 0, 1)), separation.of(now.cost)
     near_best = path.stops[path.stops.index(path.best(path.N)) :][:3]
-    square_z = separation.of(np.mean([left_out_cost(path, evaluation, x) for x in near_best]))
+    square_z = separation.of(fmean([left_out_cost(path, evaluation, x) for x in near_best]))
     is_softmax = pilot.loss == "logistic" and len(truth.shares) > 2
 
     def cost_at(n: float) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.evaluation import Evaluation
-from rl_tui.engine.evaluation.truth import ClassTruth, Rows
+from rl_tui.engine.evaluation.truth import ClassTruth, Mask, Rows
 from rl_tui.engine.forecast.square_path import SquarePath, Stop
 
 # With many classes, the rest of the noise lies in their counts.
@@ -55,7 +55,7 @@ def _class_means(scores: Array, codes: Rows) -> Array:
 
 def _evened_counts(
     codes: Rows, weights: Array, units: Rows, fraction: float
-) -> tuple[Array, Array, float]:
+) -> tuple[Array, Mask, float]:
     """A class scores in proportion to its count, whose chance part fades as √(N/n).
 
     Gives the factor for each score; which rows have their class in another group; and how far the

@@ -64,7 +64,7 @@ def estimate(config: Config, folders: Folders, *, simulated: bool = True) -> Est
         f"{case.source.name}: {case.skipped} of {case.points} points are skipped, since "
         + too_few_rows(case.shape.rows or 0, case.shape.dim)
         for case in cases
-        if case.skipped
+        if case.skipped and not (simulated and getattr(case.source, "probe", False))
     ]
     pools = {case.source.data_spec(case.shape.dim): case.shape.pool_bytes for case in cases}
     held, task = sum(pools.values()), max(case.memory for case in cases)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Self
 
 from rl_tui.engine.core.options import Source
@@ -15,8 +14,10 @@ from rl_tui.engine.evaluation.interval import Evidence
 from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.experiments.base import SIZES
 from rl_tui.engine.experiments.curve.check import FITS, GRAVE, THEORY, refutes
+from rl_tui.engine.forecast.result import FORECAST, REFUSAL, Forecast
 from rl_tui.engine.probe import classes
 from rl_tui.engine.probe.hardest import hardest_rows
+from rl_tui.engine.probe.outlook import first_n, outlook
 from rl_tui.engine.report.summary import BASIS, ESTIMATE, Row, RunSummary
 
 
@@ -59,6 +60,15 @@ class Answer:
     metrics: list[Row] = field(default_factory=list)  # metric, value, low, high and baseline
     recalls: list[Row] = field(default_factory=list)  # label and recall, worst first
     confusions: list[Row] = field(default_factory=list)  # label, predicted and share
+    forecast: list[Row] = field(default_factory=list)  # n, value, low, high and lam
+    no_forecast: str | None = None  # a value of `Refusal`
+    # The n beyond the pool at which the forecast, and each end of its interval, meets the target.
+    forecast_n: int | None = None
+    forecast_n_low: int | None = None
+    forecast_n_high: int | None = None
+    limited_by: str | None = None  # a value of `Limit`
+    best_possible: float | None = None  # that any n is likely to give, if the pool can tell
+    out_of_reach: bool = False  # the target is better than that
 
 
 @dataclass(frozen=True)
@@ -127,7 +137,7 @@ class Probe(RunSummary):
     def _is_read(self, row: Row) -> bool:
         """Coin flips have no test error for fits to check, so theirs is the theory alone."""
         if getattr(self.sources[row["source"]], "probe", False):
-            return bool(row.get(BASIS))
+            return row.get(BASIS) not in (None, FORECAST)
         return row["metric"] == self.layouts[row["source"]].metric and row["theory"] is not None
 
     def _answer(self, curve: Row, points: list[_Point]) -> Answer:
@@ -178,7 +188,16 @@ class Probe(RunSummary):
             metrics=[judged, *self._other_metrics(last, facts)],
             recalls=classes.recalls(last.measured, facts),
             confusions=classes.confusions(last.measured, facts),
+            **self._beyond(last, self.target_error if needed is None else None),
         )
+
+    def _beyond(self, last: _Point, missed_target: float | None) -> dict[str, Any]:
+        """The fields that come from the forecast."""
+        at, details = last.result["at"], last.result.get("details", {})
+        if (found := Forecast.stored(details)) is None:
+            return {"no_forecast": details.get(REFUSAL)}
+        said = self._forecast_after(at) or self.forecasts.after(at, usual=True)
+        return {"forecast": said} | outlook(found, last.scale, missed_target)
 
     def _other_metrics(self, point: _Point, facts: Row) -> Iterator[Row]:
         """By the fits, since only the judged metric's theory is checked against them."""
@@ -208,15 +227,12 @@ def _stops_short(last: _Point, source: Source, size: int | None) -> bool:
 
 
 def _needed(points: list[_Point], target: float) -> tuple[int | None, list[_Point]]:
-    """The n, and the points that it is read off. Between two, the cost is linear in log n."""
-    if points[0].cost <= target:
-        return points[0].n, points[:1]
-    for before, after in pairwise(points):
-        if after.cost <= target:
-            share = (before.cost - target) / (before.cost - after.cost)
-            n = math.ceil(before.n * (after.n / before.n) ** share)
-            return min(after.n, n), [before, after]
-    return None, []
+    """The n, and the points that it is read off."""
+    n = first_n([point.n for point in points], [point.cost for point in points], target)
+    if n is None:
+        return None, []
+    k = next(k for k, point in enumerate(points) if point.cost <= target)
+    return n, points[max(k - 1, 0) : k + 1]
 
 
 def _in_sklearn_terms(source: Source, loss: str, penalty: float, K: int | None) -> dict[str, Any]:

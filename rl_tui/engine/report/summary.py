@@ -25,10 +25,11 @@ from rl_tui.engine.core.results import (
 )
 from rl_tui.engine.evaluation import scale_of
 from rl_tui.engine.evaluation.scale import Scale
-from rl_tui.engine.experiments.base import Layout
+from rl_tui.engine.experiments.base import SIZES, Layout
 from rl_tui.engine.experiments.curve.check import FITS, THEORY, refutes
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.planning.repetitions import due, mean_and_std
+from rl_tui.engine.report.forecasts import HIGH, LOW, Forecasts, forecast_rows
 from rl_tui.engine.report.per_row import rows_with_chances, stored_chances
 from rl_tui.engine.report.verdict import judge
 
@@ -41,7 +42,7 @@ FINDINGS = ("metric", "theory_kind", "theory", "mean", "std", "sem", "seeds", "z
 POOL_SEM = "pool_sem"
 # In a probe: the value to read at a point, and whether it is the theory's or the fits'.
 ESTIMATE, BASIS = "estimate", "basis"
-LAST_COLUMNS = (POOL_SEM, ESTIMATE, BASIS)
+LAST_COLUMNS = (POOL_SEM, ESTIMATE, BASIS, LOW, HIGH)
 
 # Below this, a standard error is the solvers' noise, and z would mean nothing.
 SOLVER_ACCURACY = 1e-6
@@ -79,7 +80,7 @@ class RunSummary:
         columns = dict.fromkeys((*PLACE, *FINDINGS, "note", *own, *self._axes))
         pooled = any("pool_sem" in each.get("details", ()) for each in self.results.of("theory"))
         if self.is_probe:
-            return (*columns, *LAST_COLUMNS) if pooled else (*columns, ESTIMATE, BASIS)
+            return (*columns, *(each for each in LAST_COLUMNS if pooled or each != POOL_SEM))
         return (*columns, POOL_SEM) if pooled else tuple(columns)
 
     @cached_property
@@ -104,7 +105,22 @@ class RunSummary:
 
     @cached_property
     def rows(self) -> list[Row]:
-        return [row for at in self._points for row in self._rows_at(at)]
+        rows: list[Row] = []
+        for at in (at for at in self._points if not self.forecasts.covers(at)):
+            rows += self._rows_at(at)
+            for said in self._forecast_after(at):
+                rows += self._forecast_rows(at, said)
+        return rows
+
+    @cached_property
+    def forecasts(self) -> Forecasts:
+        return Forecasts(self.results, self._points)
+
+    def _forecast_after(self, at: Point) -> list[Row]:
+        return self.forecasts.after(at, getattr(self.sources[at["source"]], "forecast", False))
+
+    def _forecast_rows(self, at: Point, said: Row) -> Iterator[Row]:
+        return forecast_rows(self._blank(at), self.layouts[at["source"]].metric, said)
 
     @cached_property
     def lines(self) -> list[Row]:
@@ -116,7 +132,14 @@ class RunSummary:
             name = at["source"]
             return all((name, axis, at[axis]) in asked for axis in self.layouts[name].curve_of(at))
 
-        return [
+        joints = [  # a forecast's line starts where the pool ends
+            row
+            for at in self._points
+            if self.layouts[at["source"]].x in SIZES and self._forecast_after(at)
+            if (found := self.forecasts.of(at))
+            for row in self._forecast_rows(at, found.at(at["n"]))
+        ]
+        return joints + [
             self._blank(line["at"])
             | {"metric": metric, "theory_kind": line["variant"], "theory": x}
             for line in self.results.of("line")
@@ -239,6 +262,7 @@ class RunSummary:
         fits, predictions = self.results.at("fit", at), self.results.at("theory", at)
         averaged = [x["values"] for x in self._repetitions(at).values() if x["status"] in AVERAGED]
         status, note = self._simulation_status(source, at, fits)
+        note = one_note(note, self.forecasts.why_not(at))
         failed = any(fit["status"] == "failed" for fit in fits.values())
         if failed and self.config.experiment.needs_every_repetition:
             averaged, status = [], "failed"

@@ -181,9 +181,10 @@ def _part(whole: Chart, panels: range) -> Chart:
 
 
 def _stops(panels: list[Panel]) -> list[float]:
-    """The simulated points; without any, every point of the theory."""
+    """The simulated and forecast points; without any, every point of the theory."""
     series = [(each, panel.log_x) for panel in panels for each in panel.series]
     marks = {m.x for each, log in series for m in each.marks if drawable(m.x, log)}
+    marks |= {x for each, _ in series for line in each.lines if line.band for x in line.x}
     lines = {x for each, log in series for line in each.lines for x in line.x if drawable(x, log)}
     return sorted(marks or lines)
 

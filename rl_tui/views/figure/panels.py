@@ -31,6 +31,8 @@ def draw_curves(axes: Any, panel: Panel, palette: Palette) -> None:
         for line in series.lines:
             look = palette.line(series, line) | ({} if line.label else {"linewidth": 0.6})
             _draw_line(axes, line, panel, across, look)
+            if line.band:
+                axes.fill_between(line.x, *line.band, color=look["color"], alpha=0.2, linewidth=0)
         if marks := [mark for mark in series.marks if _is_shown(mark.x, mark.y, panel)]:
             _draw_marks(axes, marks, palette.marker(series))
     axes.autoscale_view()
@@ -48,7 +50,7 @@ def _draw_line(axes: Any, line: Line, panel: Panel, across: Scale, look: dict[st
     for is_shown, run in groupby(points, key=lambda at: _is_shown(at[0], at[1], panel)):
         if is_shown:
             xs, ys = np.array(list(run)).T
-            if line.label and 2 < len(xs) < FINE_GRID:
+            if line.label and not line.band and 2 < len(xs) < FINE_GRID:
                 xs, ys = _smoothed(xs, ys, panel)
             axes.plot(xs, ys, marker="_" if len(xs) == 1 else "", **look)
 

@@ -4,6 +4,8 @@ import itertools
 import threading
 from collections.abc import Iterator
 
+import numpy as np
+
 from rl_tui.views.scales import drawable, off_scale, panel_scales
 from rl_tui.views.shapes import Line, Panel, Series
 from rl_tui.views.terminal.axes import Area, draw_frame, fit_area
@@ -37,6 +39,9 @@ def draw_curves(canvas: Canvas, panel: Panel, cursor: float | None = None) -> Ar
         if area.x.low <= x <= area.x.high:
             for row in area.rows:
                 canvas.put(area.column(x), row, char, colour)
+    for series in panel.series:
+        for line in series.lines:
+            _draw_band(canvas, area, line)
     _draw_lines(canvas, area, panel.series)
     _draw_marks(canvas, area, panel.series)
     return area
@@ -46,6 +51,17 @@ def line_tag(series: Series) -> str:
     """Without colour or marks, a letter on it tells a line from the others."""
     plain = series.style is None or series.marks or not series.label
     return "" if plain else chr(ord("A") + (series.style or 0) % 26)
+
+
+def _draw_band(canvas: Canvas, area: Area, line: Line) -> None:
+    if not line.band or not all(drawable(x, area.x.log) for x in line.x):
+        return
+    columns = [area.column(x) for x in line.x]
+    edges = [[area.row(y) for y in edge] for edge in line.band]
+    for column in range(columns[0], columns[-1] + 1):
+        bottom, top = (round(float(np.interp(column, columns, edge))) for edge in edges)
+        for row in range(top, bottom + 1):
+            canvas.put(column, row, canvas.pen.pick("░", "~"), FAINT)
 
 
 def _draw_lines(canvas: Canvas, area: Area, all_series: list[Series]) -> None:

@@ -11,7 +11,7 @@ from rl_tui.engine.experiments.curve import fits as curve_fits
 from rl_tui.engine.experiments.curve import theory as curve_theory
 from rl_tui.engine.experiments.curve.check import checked
 from rl_tui.engine.experiments.curve.fitted_lam import fits_choose, with_fitted_lam
-from rl_tui.engine.experiments.curve.forecasting import with_forecast
+from rl_tui.engine.experiments.curve.forecasting import with_forecast, with_whole_pool
 from rl_tui.engine.experiments.curve.judging import CurveJudging
 from rl_tui.engine.experiments.curve.options import (
     CurveCase,
@@ -54,7 +54,7 @@ class Curve(Experiment[CurveOptions]):
 
     def points(self, case: CurveCase) -> list[Point]:
         if not case.source.shots:
-            return super().points(case)
+            return with_whole_pool(case, super().points(case))
         classes = LABELS[case.source.labels].split(case).classes
         return grid(case.at, self.axes(case.source), realise=True, classes=classes)
 

@@ -9,7 +9,7 @@ from rl_tui.engine.evaluation import POOL_METRICS, WEIGHTS, Evaluation
 from rl_tui.engine.evaluation.interval import Evidence
 from rl_tui.engine.experiments.curve.check import THEORY
 from rl_tui.engine.experiments.curve.fitted_lam import best_fit
-from rl_tui.engine.experiments.curve.options import CurveCase
+from rl_tui.engine.experiments.curve.options import CurveCase, is_checked
 from rl_tui.engine.experiments.curve.repeats import repeat_facts
 from rl_tui.engine.forecast.blend import Pilot, forecast
 from rl_tui.engine.forecast.result import FEWEST_GROUPS, FEWEST_ROWS, FORECAST, REFUSAL, Refusal
@@ -21,6 +21,17 @@ from rl_tui.engine.predictors.best_lam import BEST
 # The curve is measured here, so that the forecast does not depend on the grid that was asked for.
 SHARES = (1 / 8, 1 / 4, 1 / 2)
 TEST_ROWS = 20_000
+
+
+def with_whole_pool(case: CurveCase, points: list[Point]) -> list[Point]:
+    """A forecast starts from n = N, so that point is added if one is asked for."""
+    if not (is_checked(case) and (N := usable_count(case))):
+        return points
+    sizes = {at["n"] for at in points}
+    if N in sizes or not (case.source.forecast or max(sizes) > N):
+        return points
+    whole = {"alpha": N / case.dim, "n": N}
+    return points + [at | whole for at in points if at["n"] == max(sizes)]
 
 
 def with_forecast(point: Outcome, case: CurveCase, at: Point) -> Outcome:

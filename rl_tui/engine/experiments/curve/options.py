@@ -15,6 +15,7 @@ from rl_tui.engine.evaluation import POOL_METRICS, WEIGHTS, Weights
 from rl_tui.engine.evaluation.metrics.own import admit
 from rl_tui.engine.experiments.base import Layout, numbers
 from rl_tui.engine.experiments.options import SHARED_AXES, STORED, SourceOptions, Swept, axis_option
+from rl_tui.engine.forecast.result import FACTORS
 from rl_tui.engine.labels import LABELS, judged_metric
 from rl_tui.engine.predictors import chosen_predictors
 from rl_tui.engine.predictors.best_lam import BEST
@@ -91,6 +92,14 @@ class CurveOptions(SourceOptions):
         in_name=False,
         applies=_is_tested,
     )
+    forecast: bool = option(
+        False,
+        "Add a probe's forecast for 2, 5 and 10 times the pool to its rows and plots.",
+        effect=Effect.POINTS,
+        section="More",
+        in_name=False,
+        applies=lambda source: source.probe and not is_model(source.data),
+    )
     save_weights: bool = option(
         False,
         "Keep each fit's θ and bias in the run, for Python to read.",
@@ -130,6 +139,8 @@ def _check_evaluation(source: CurveOptions) -> None:
             raise InputError(f"needs a pool of samples, and {source.data} is a model", name)
         if not _is_tested(source):
             raise InputError(f"needs labels to learn, and {labels.name} labels are none", name)
+    if source.forecast and source.shots:
+        raise InputError("starts from the whole pool, which shots never draw", "forecast")
     if source.test and not labels.come_with_the_data:
         raise InputError(f"needs the data's own labels, and not {labels.name} labels", "test")
 
@@ -160,7 +171,8 @@ def layout_of(source: CurveOptions) -> Layout:
         del numeric["dim"]  # with α, several p are for the finite-size view
     x = source.against if numeric.get(source.against) else _natural_axis(numeric, size)
     positive = [value for value in numeric[x] if value > 0] or [1]
-    log_x = x in LOG_SPANS and max(positive) / min(positive) > LOG_SPANS[x]
+    reach = FACTORS[-1] if source.forecast and x == size else 1
+    log_x = x in LOG_SPANS and reach * max(positive) / min(positive) > LOG_SPANS[x]
     beside = labels.beside if judged_metric(source) == labels.metric else ()
     beside += ("baseline",) if source.probe else ()
     layout = Layout(x, judged_metric(source), log_x, ("loss",), beside, size=size)
