@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 from benchmarks.forecast.pools import TUNING, UNTOUCHED, Source
 
 BALANCED = {"class_weight": "balanced", "judged_by": "balanced_error"}
+LOGISTIC = {"loss": "logistic", "labels": "class"}
 OPTIONS = {
-    "logistic": {"loss": "logistic"},
-    "softmax": {"loss": "logistic"},
+    "logistic": LOGISTIC,
+    "softmax": {"loss": "logistic", "theory": "exact"},  # which leaves it to fits, and is quicker
     "hinge": {"loss": "hinge"},
     "squared hinge": {"loss": "squared-hinge"},
     "balanced error": {"judged_by": "balanced_error"},
     "balanced weights": BALANCED,
-    "logistic, balanced weights": BALANCED | {"loss": "logistic"},
+    "logistic, balanced weights": BALANCED | LOGISTIC,
     "AUC": {"judged_by": "auc"},
-    "logistic, AUC": {"judged_by": "auc", "loss": "logistic"},
+    "logistic, AUC": {"judged_by": "auc"} | LOGISTIC,
     "top-5 error": {"judged_by": "top5_error"},
     "R²": {"judged_by": "r2"},
 }

@@ -27,7 +27,7 @@ from rl_tui.engine.theory.pools.one_hot import (
 from rl_tui.engine.theory.pools.outputs import SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
 from rl_tui.engine.theory.pools.scores import FitLaw, ScoreLaw, scalar_law, shared_by_ratio
-from rl_tui.engine.theory.pools.white_rows import Matrix, WhiteRows, root, times
+from rl_tui.engine.theory.pools.white_rows import Matrix, WhiteRows, covariance_root, times
 from rl_tui.engine.theory.prediction import Prediction
 
 # Of log w, and of the relative change in the variances, for one output.
@@ -174,7 +174,7 @@ class _OneOutput:
             return Prediction.failed(NOT_FOUND, self.residual)
         rows, frame = self.rows, self.response.frame
         # The frame holds the modes, so the rows' own z_iᵀCz_i comes from Z.
-        spread = times(rows.Z, frame.to_rows @ root(self.B).T)
+        spread = times(rows.Z, frame.to_rows @ covariance_root(self.B).T)
         stretch = np.sqrt(self.variance / (np.vecdot(spread, spread) + TINY))
         fit = replace(
             FitLaw.in_frame(frame, self.mean.theta[:, 0], self.B, self._paired),

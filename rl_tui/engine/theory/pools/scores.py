@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.theory.pools.white_rows import Frame, Matrix, WhiteRows, root, times
+from rl_tui.engine.theory.pools.white_rows import Frame, Matrix, WhiteRows, covariance_root, times
 
 Paired = Callable[[int], tuple[Array, Array]]
 
@@ -33,7 +33,7 @@ class FitLaw:
         T = frame.to_rows
 
         def deviations(count: int) -> Array:
-            return (T @ (root(B).T @ normal_samples(len(B), count)))[:, None]
+            return (T @ (covariance_root(B).T @ normal_samples(len(B), count)))[:, None]
 
         return cls((T @ mean)[:, None], deviations, shared_in_frame(frame), paired)
 

@@ -17,7 +17,14 @@ from rl_tui.engine.theory.numerics.mixing import Change, from_larger_lam
 from rl_tui.engine.theory.pools.outputs import LEAST_V
 from rl_tui.engine.theory.pools.report import NOT_FOUND, pooled, share_drawn
 from rl_tui.engine.theory.pools.scores import FitLaw, ScoreLaw, matrix_root, normal_samples
-from rl_tui.engine.theory.pools.white_rows import Matrix, WhiteRows, root, shares, times
+from rl_tui.engine.theory.pools.white_rows import (
+    Matrix,
+    WhiteRows,
+    covariance_root,
+    root,
+    shares,
+    times,
+)
 from rl_tui.engine.theory.prediction import Prediction
 
 TOLERANCE = 2e-3
@@ -64,7 +71,7 @@ def _score_law(rows: WhiteRows, fields: Fields, last: dict[str, Array]) -> Score
     D, E = fields.m.shape[1], contrasts(fields.m.shape[1] + 1)
 
     def of_the_fit(count: int) -> Array:
-        samples = root(last["GBG"]).T @ normal_samples(len(last["GBG"]), count)
+        samples = covariance_root(last["GBG"]).T @ normal_samples(len(last["GBG"]), count)
         return samples.reshape(D, -1, count).swapaxes(0, 1)
 
     def on_the_rows(fits: Array) -> Array:

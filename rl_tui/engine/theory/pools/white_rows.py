@@ -124,6 +124,15 @@ def root(matrix: Array) -> Array:
     return triangle
 
 
+def covariance_root(covariance: Array) -> Array:
+    """Some R with RᵀR = covariance. With fewer rows than weights, it has no triangular one."""
+    try:
+        return root(covariance)
+    except np.linalg.LinAlgError:
+        variances, axes = np.linalg.eigh(covariance)
+        return np.asarray((axes * np.sqrt(np.maximum(variances, 0))).T)
+
+
 def times(rows: Matrix, values: Array) -> Array:
     """rows @ values, in the rows' precision, for values of any size."""
     scaled, scale = shares(values, rows)
