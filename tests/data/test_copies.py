@@ -89,6 +89,12 @@ CLEAN = {
     "heavy rows": lambda rng, n: rng.normal(size=(n, 30)) / rng.normal(size=(n, 1)),
     "sparse": lambda rng, n: rng.exponential(size=(n, 200)) * (rng.random((n, 200)) < 0.03),
     "categories": lambda rng, n: np.hstack([one_hot(rng, n, 50), rng.normal(size=(n, 2))]),
+    "several categories, and numbers that go together": lambda rng, n: np.hstack(
+        [
+            *(one_hot(rng, n, levels) for levels in (5, 7, 8)),
+            rng.normal(size=(n, 1)) + 0.1 * rng.normal(size=(n, 3)),
+        ]
+    ),
     "a path": lambda rng, n: np.cumsum(rng.normal(size=(n, 40)), axis=0),
 }
 

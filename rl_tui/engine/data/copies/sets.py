@@ -63,11 +63,20 @@ def _first_equal(rows: np.ndarray) -> Indices:
 
 def _first_near(rows: np.ndarray, distinct: Indices) -> Indices:
     """For each distinct row, the first of its set, as a place in `distinct`."""
-    size = len(distinct)
-    firsts = np.arange(size)
-    if size < _FEWEST_SETS:
+    alone = np.arange(len(distinct))
+    if len(distinct) < _FEWEST_SETS:
+        return alone
+    firsts = _first_in_sketch(sketch := Sketch(rows, distinct), len(distinct))
+    if np.array_equal(firsts, alone) or (rest := sketch.without_categories()) is None:
         return firsts
-    sketch = Sketch(rows, distinct)
+    # The few rows that share all their categories stand apart, but copies share their numbers too.
+    pairs = [firsts, _first_in_sketch(rest, len(distinct))]
+    _, places, codes = np.unique(pairs, axis=1, return_index=True, return_inverse=True)
+    return places[codes]
+
+
+def _first_in_sketch(sketch: Sketch, size: int) -> Indices:
+    firsts = np.arange(size)
     if not sketch.varying:  # the rows differ by less than a float can square
         return firsts
     count = min(LARGEST_SET + _BEYOND, size - 1)

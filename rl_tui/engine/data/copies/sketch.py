@@ -1,5 +1,6 @@
 """Rows as short vectors whose distances do not depend on any column's units or offset."""
 
+import copy
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +12,8 @@ _DIM = 128  # wider rows are projected at random, which moves a distance by abou
 _BLOCK_VALUES = 1 << 18  # few enough to stay in the processor's cache over several passes
 _FEWEST_BLOCK_ROWS = 16  # rows are shuffled within a block
 _SAMPLE = 1000  # rows that tell which columns belong together
+_SMALL_SAMPLE = 300  # rows that tell which columns are categories
+_TELLING_CATEGORIES = 16  # variables
 
 
 class Sketch:
@@ -31,7 +34,24 @@ class Sketch:
             square += np.einsum("ij,ij->j", part, part)
             absolute += np.abs(part, out=part).sum(axis=0)
         self._weight = absolute / np.where(square > 0, square, np.inf)
-        self.varying = int(np.count_nonzero(self._weight))  # columns
+
+    @property
+    def varying(self) -> int:
+        """Columns."""
+        return int(np.count_nonzero(self._weight))
+
+    def without_categories(self) -> "Sketch | None":
+        """None unless there are other columns too, and too few categories to tell a row by."""
+        some = self._chosen[:: 1 + len(self._chosen) // _SMALL_SAMPLE]
+        sample = np.vstack(list(self._scaled(some)))
+        low, high = sample.min(axis=0), sample.max(axis=0)
+        two_valued = np.all((sample == low) | (sample == high), axis=0)
+        marks = sample[:, two_valued & (low < high)] > 0
+        if two_valued.all() or not 0 < len(set(_variables(marks))) < _TELLING_CATEGORIES:
+            return None
+        rest = copy.copy(self)
+        rest._weight = self._weight * ~two_valued
+        return rest
 
     def points(self) -> Points:
         return self._projected(self._scaled(self._chosen))
