@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +18,6 @@ from rl_tui.engine.experiments.curve.check import checked
 from rl_tui.engine.experiments.curve.forecasting import own_curve, pilot_of, square_path
 from rl_tui.engine.experiments.curve.held_out import tester_for
 from rl_tui.engine.forecast.blend import forecast
-from rl_tui.engine.forecast.power_law import PowerLaw
 from rl_tui.engine.forecast.result import FACTORS, Refusal
 from rl_tui.engine.labels import judged_metric
 from rl_tui.engine.predictors import chosen_predictors
@@ -30,34 +29,36 @@ Record = dict[str, Any]
 MOST_DRAWN = 0.8  # of a pool, so that the rest can test
 # The truth is a mean over as many draws as hold this many rows, within bounds.
 RIDGE_ROWS, OTHER_ROWS, MOST_DRAWS = 50_000, 10_000, 30
+FURTHEST = 5  # steps of a walk in λ
 
 
 class Truth:
-    """The cost at one n, at any λ, as a mean over draws from the whole pool."""
+    """The cost at one n, as a mean over draws from the whole pool, on a lattice of λ."""
 
     def __init__(self, case: Case, at: Point, start: float) -> None:
         is_ridge = at["loss"] == "square"
-        tester = tester_for(case, at, len(case.pool.rows))
-        draws = min(math.ceil((RIDGE_ROWS if is_ridge else OTHER_ROWS) / at["n"]), MOST_DRAWS)
-        step, self._costs = (2.0 if is_ridge else 4.0), {}
-        paths = (tester.path(k) for k in range(draws))
-        paths, reach = (paths, 12) if is_ridge else (list(paths), 1)
-        self.lam = start
-        while lams := sorted(
-            {self.lam * step**k for k in range(-reach, reach + 1)} - {*self._costs}
-        ):
-            costs = np.mean([path(lams) for path in paths], axis=0)
-            self._costs |= zip(lams, np.nan_to_num(costs, nan=math.inf), strict=True)
-            self.lam = min(self._costs, key=self._costs.__getitem__)
-            if is_ridge or not 1e-4 < self.lam / start < 1e4:
-                break
-        self.cost, self._is_ridge = self._costs[self.lam], is_ridge
+        self._tester, self._start = tester_for(case, at, len(case.pool.rows)), start
+        self._draws = min(math.ceil((RIDGE_ROWS if is_ridge else OTHER_ROWS) / at["n"]), MOST_DRAWS)
+        # The square loss gives every λ for the price of one.
+        self._step, reach = (2.0, 12) if is_ridge else (4.0, 1)
+        self._costs: dict[int, float] = {}
+        best = self._best_after(range(-reach, reach + 1))
+        while abs(best) < FURTHEST and (further := self._best_after([best - 1, best + 1])) != best:
+            best = further
+        self.lam, self.cost = start * self._step**best, self._costs[best]
 
     def regret(self, lam: float) -> float:
-        """What this λ loses to the best. Only the square loss has been fitted at every λ."""
-        lams = sorted(self._costs)
-        cost = np.interp(np.log(lam), np.log(lams), [self._costs[each] for each in lams])
-        return float(cost - self.cost) if self._is_ridge else math.nan
+        """What this λ, moved to the lattice, loses to the best."""
+        place = int(np.clip(round(math.log(lam / self._start, self._step)), -12, 12))
+        self._best_after([place])
+        return self._costs[place] - self.cost
+
+    def _best_after(self, places: Iterable[int]) -> int:
+        if new := [place for place in places if place not in self._costs]:
+            lams = [self._start * self._step**place for place in new]
+            costs = np.mean([self._tester.path(k)(lams) for k in range(self._draws)], axis=0)
+            self._costs |= zip(new, np.nan_to_num(costs, nan=math.inf), strict=True)
+        return min(self._costs, key=lambda place: (self._costs[place], abs(place)))
 
 
 def records_of(trial: Trial) -> list[Record]:
@@ -94,7 +95,7 @@ def _of_pilot(rows: Rows, trial: Trial, truths: dict[int, Truth], unit: float) -
         path, cost = square_path(case, at), pilot.evidence.scale.cost
         ours = forecast(path, pilot)
         pilot = replace(pilot, curve=pilot.curve or own_curve(case, at))
-        power_law = PowerLaw.through({**pilot.curve, path.N: pilot.evidence.cost})
+        power_law = pilot.power_law(path.N)
         for n in truths.keys() & ours.n[1:]:
             said, truth = ours.at(n), truths[n]
             best, worst = sorted((cost(said["low"]), cost(said["high"])))
@@ -107,7 +108,7 @@ def _of_pilot(rows: Rows, trial: Trial, truths: dict[int, Truth], unit: float) -
                 "last value": pilot.evidence.cost,
                 "power law": power_law(n),
                 "mean of three": mean_of_three(path, pilot, n) if trial.kind == DEFAULT else np.nan,
-                "regret": truth.regret(said["lam"]),
+                "regret": truth.regret(said["lam"]) if n == ours.n[-1] else np.nan,
                 "limit": np.nan if ours.limit is None else cost(ours.limit),
                 "least truth": min(each.cost for each in truths.values()),
             }
@@ -117,6 +118,7 @@ def _of_pilot(rows: Rows, trial: Trial, truths: dict[int, Truth], unit: float) -
 def _probe(rows: Rows, trial: Trial, folder: str) -> tuple[Case, Point]:
     """A probe's point at n = N."""
     options = {"data": (rows.X, rows.y), "n": len(rows.y), "cache_dir": folder}
+    options |= {"labels": "target"} if rows.y.dtype.kind == "f" else {}
     options |= OPTIONS.get(trial.kind, {}) | (
         {} if rows.groups is None else {"groups": rows.groups}
     )

@@ -4,7 +4,6 @@ import numpy as np
 
 from rl_tui.engine.evaluation.truth import ClassTruth
 from rl_tui.engine.forecast.blend import Pilot
-from rl_tui.engine.forecast.power_law import PowerLaw
 from rl_tui.engine.forecast.square_path import SquarePath
 
 
@@ -24,4 +23,4 @@ def mean_of_three(path: SquarePath, pilot: Pilot, n: int) -> float:
     spread = scores - means[truth.codes]
     kept = max(1 - (stop.R - path.mse(n)) * path.N / np.sum(spread**2), 0)
     shrunk = truth.losses(means[truth.codes] + np.sqrt(kept) * spread).mean()
-    return min(now, (mapped + shrunk + PowerLaw.through(curve)(n)) / 3)
+    return min(now, (mapped + shrunk + pilot.power_law(path.N)(n)) / 3)

@@ -26,7 +26,7 @@ DEFAULT = "default"
 class Trial:
     pool: str
     kind: str = DEFAULT  # or one of `OPTIONS`
-    pilots: dict[int, int] = field(default_factory=lambda: {100: 12, 200: 16, 700: 16, 2000: 6})
+    pilots: dict[int, int] = field(default_factory=lambda: {200: 16, 700: 16, 2000: 6})
 
     @property
     def source(self) -> Source:

@@ -357,3 +357,21 @@ def test_what_does_not_go_together_is_refused_before_any_work(keys, field, words
     with pytest.raises(rl_tui.InputError, match=words) as refusal:
         make_plan(config_of(**keys)).opening_results()
     assert refusal.value.field == field
+
+
+def test_a_softmax_has_an_auc_though_a_fold_lacks_a_class():
+    rng = np.random.default_rng(0)
+    y = np.r_[np.arange(30) % 3, 3]
+    X = 5 * np.eye(4)[y] + rng.standard_normal((31, 4))
+    keys = {"loss": "logistic", "lam": 1, "theory": "exact", "judged_by": "auc"}
+    [answer] = probe_inline((X, y), n=31, seeds=1, **keys).answers
+    assert answer.error == pytest.approx(3 / 4, abs=0.02)  # the lone row ranks last in its class
+
+
+@pytest.mark.parametrize("shared", [0.0, 1.0])
+def test_an_mse_is_as_uncertain_as_its_groups_share_their_noise(shared):
+    rng, groups = np.random.default_rng(0), np.arange(2000) // 5
+    noise = shared * rng.standard_normal(400)[groups] + (1 - shared) * rng.standard_normal(2000)
+    X = rng.standard_normal((2000, 3))
+    [answer] = probe_inline((X, X[:, 0] + noise), groups=groups, n=2000, seeds=1).answers
+    assert answer.pool_sem == pytest.approx(np.sqrt(2 / (400 if shared else 2000)), rel=0.25)

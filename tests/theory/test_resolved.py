@@ -9,6 +9,7 @@ from rl_tui.engine.data import DataSpec, Folders, load
 from rl_tui.engine.fits import fit
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.theory import Mixture, solve_curve, solve_resolved
+from rl_tui.engine.theory.pools.white_rows import covariance_root
 
 
 def resolve(rows, loss, lam, alphas, full):
@@ -158,3 +159,10 @@ def test_reference_values_on_real_images(image_sets, tmp_path, spec, cases):
             pool.rows, pool.spectrum, pool.basis, loss, lam, [alpha], full=full
         )
         assert point.values["train_loss"] == pytest.approx(expected, abs=0.002)
+
+
+def test_a_singular_covariance_has_a_root():
+    rows = np.random.default_rng(0).standard_normal((5, 40)) * np.logspace(0, -6, 40)
+    covariance = rows.T @ rows - 1e-9 * np.eye(40)
+    found = covariance_root(covariance)
+    assert found.T @ found == pytest.approx(covariance, abs=2e-9)

@@ -47,7 +47,7 @@ class Evaluation:
         Where rows were scored by different fits, `levels` holds each one's fit's mean score.
         """
         truth = self.tested_truth[places]
-        aligned = scores if levels is None else scores - levels + levels.mean(axis=0)
+        aligned = scores if levels is None else levelled(scores, levels)
         return {
             metric.name: metric.expected(aligned if metric.compares_rows else scores, truth, rng)
             for metric in self.metrics
@@ -116,6 +116,12 @@ class Evaluation:
     def baseline(self, metric: Metric) -> float:
         truth = self.tested_truth
         return metric.expected(truth.constant_scores(), truth, np.random.default_rng(0))
+
+
+def levelled(scores: Array, levels: Array) -> Array:
+    """As if all their fits had one mean score. A class that a fit never saw stays at −∞."""
+    known = np.ma.masked_invalid(levels)
+    return np.asarray(scores - (known - known.mean(axis=0)).filled(0.0))
 
 
 def rate_sem(rate: float, count: float) -> float:

@@ -19,12 +19,13 @@ from rl_tui.engine.forecast.square_path import SquarePath
 
 # All of these were tuned on the back-test's tuning pools.
 # On real data z² grows as this power of the signal. Where the pool's own curve is steeper, the
-# power law takes over, and from the second slope on it stands alone.
-USUAL_SLOPE, STEEP_SLOPE = 0.7, 2.0
+# power law takes over, and does so fully from the second slope on.
+USUAL_SLOPE, STEEP_SLOPE = 0.7, 1.6
 SHRUNK_SHARE = 0.75
 SOFTMAX_GAIN = 1.3  # in log z, over the square loss's
-# The standard error of a forecast drop, as a share of it: up to 10 N, and for n → ∞.
-DROP_SEM, ENDLESS_DROP_SEM = 0.3, 0.6
+DROP_SEM = 0.35  # the standard error of a forecast drop, as a share of it
+LAM_REACH = 16  # a λ further than this from the path's lies where the error is level
+ENDLESS = 1_000  # times N stands for n → ∞, where a level power law would still fall to 0
 
 
 @dataclass(frozen=True)
@@ -37,21 +38,38 @@ class Pilot:
     lam: float
     curve: Mapping[int, float]  # the cost at some n below N
 
+    def power_law(self, N: int) -> PowerLaw:
+        return PowerLaw.through({**self.curve, N: self.evidence.cost})
+
 
 def forecast(path: SquarePath, pilot: Pilot) -> Forecast:
     now, sizes = pilot.evidence, [factor * path.N for factor in FACTORS]
     cost_at = _of_rates(path, pilot) if now.scale.is_rate else _of_mse(path, pilot)
     costs = list(accumulate(map(cost_at, sizes), min, initial=now.cost))
-    bounds = [_cost_bounds(now, cost, DROP_SEM) for cost in costs]
+    bounds = [_cost_bounds(now, cost) for cost in costs]
     best, worst = (list(accumulate(ends, min)) for ends in zip(*bounds, strict=True))
     low, high = (worst, best) if now.scale.higher_is_better else (best, worst)
     limit = None
-    if path.is_complete:
-        endless = min(cost_at(math.inf), costs[-1])
-        limit = now.scale.value(_cost_bounds(now, endless, ENDLESS_DROP_SEM)[0])
+    if path.is_complete:  # by whichever method promises most, since it may stop someone labelling
+        far = ENDLESS * path.N
+        by_law = pilot.power_law(path.N)(far) if pilot.curve else math.inf
+        limit = now.scale.value(_cost_bounds(now, min(cost_at(far), by_law, costs[-1]))[0])
     values, lows, highs = (list(map(now.scale.value, each)) for each in (costs, low, high))
-    lams = [pilot.lam * path.lam(n) / path.lam(path.N) for n in (path.N, *sizes)]
+    lams = [pilot.lam, *(_lam(path, pilot, n) for n in sizes)]
     return Forecast([path.N, *sizes], values, lows, highs, lams, limit)
+
+
+def _lam(path: SquarePath, pilot: Pilot, n: int) -> float:
+    """Halfway, in the logarithm, between the pool's own and that of the square loss's path.
+
+    A penalty acts as a prior on θ. Other losses' scores are about the square's over its MSE.
+    """
+    lam = path.lam(n)
+    if pilot.loss == "logistic":
+        lam *= path.mse(n) * (1 / 4 if path.Y.ndim == 1 else 2 / path.Y.shape[1])
+    elif pilot.loss != "square":
+        lam *= path.mse(n)
+    return math.sqrt(lam * np.clip(pilot.lam, lam / LAM_REACH, lam * LAM_REACH))
 
 
 def _of_mse(path: SquarePath, pilot: Pilot) -> Callable[[float], float]:
@@ -63,9 +81,11 @@ def _of_rates(path: SquarePath, pilot: Pilot) -> Callable[[float], float]:
     now, evaluation, truth = pilot.evidence, pilot.evaluation, pilot.evaluation.truth
     assert now.baseline is not None and isinstance(truth, ClassTruth)
     curve = {**pilot.curve, path.N: now.cost}
-    separation, power_law = Separation(now.baseline, 0.5 / path.N), PowerLaw.through(curve)
+    separation, power_law = Separation(now.baseline, 0.5 / path.N), pilot.power_law(path.N)
     steepness = (_slope(path, separation, curve) - USUAL_SLOPE) / (STEEP_SLOPE - USUAL_SLOPE)
-    lawful, z = float(np.clip(steepness, 0, 1)), separation.of(now.cost)
+    # Near the baseline a small change of the error is a large one of z, so a slope means little.
+    lawful = float(np.clip(steepness, 0, 1)) * (1 - now.cost / now.baseline)
+    z = separation.of(now.cost)
     near_best = path.stops[path.stops.index(path.best(path.N)) :][:3]
     square_z = separation.of(fmean([left_out_cost(path, evaluation, x) for x in near_best]))
     is_softmax = pilot.loss == "logistic" and len(truth.shares) > 2
@@ -91,13 +111,13 @@ def _slope(path: SquarePath, separation: Separation, curve: Mapping[int, float])
     return float(np.polyfit(np.log(signal), 2 * np.log(z), 1, w=z * np.sqrt(list(curve)))[0])
 
 
-def _cost_bounds(now: Evidence, cost: float, drop_sem: float) -> list[float]:
+def _cost_bounds(now: Evidence, cost: float) -> list[float]:
     """The pool's own uncertainty, scaled to the lower cost, and that of the drop."""
     fall = cost / now.cost if now.cost else 1.0
     then = replace(
         now,
         cost=cost,
         rows_sem=now.rows_sem * (math.sqrt(fall) if now.scale.is_rate else fall),
-        fits_sem=math.hypot(now.fits_sem, drop_sem * (now.cost - cost)),
+        fits_sem=math.hypot(now.fits_sem, DROP_SEM * (now.cost - cost)),
     )
     return sorted(map(now.scale.cost, then.interval))

@@ -11,7 +11,7 @@ import numpy as np
 FORECAST = "forecast"  # its `theory_kind`, and its key in the details of the point at n = N
 REFUSAL = "no_forecast"
 FACTORS = (2, 5, 10)
-FEWEST_ROWS, FEWEST_GROUPS = 100, 30
+FEWEST_ROWS, FEWEST_GROUPS = 200, 50
 
 
 @dataclass(frozen=True)

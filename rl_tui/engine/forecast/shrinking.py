@@ -6,6 +6,7 @@ import numpy as np
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.evaluation import Evaluation
+from rl_tui.engine.evaluation.evaluation import levelled
 from rl_tui.engine.evaluation.truth import ClassTruth, Mask, Rows
 from rl_tui.engine.forecast.square_path import SquarePath, Stop
 
@@ -38,7 +39,7 @@ def left_out_cost(path: SquarePath, evaluation: Evaluation, stop: Stop) -> float
 
 def _scores(path: SquarePath, evaluation: Evaluation, stop: Stop) -> Array:
     scores, levels = path.left_out(stop)
-    return scores - levels + levels.mean(axis=0) if evaluation.metrics[0].compares_rows else scores
+    return levelled(scores, levels) if evaluation.metrics[0].compares_rows else scores
 
 
 def _cost(evaluation: Evaluation, scores: Array, places: Rows) -> float:

@@ -16,6 +16,7 @@ STEP = 2.0  # between penalties
 LEAST_GROWTH, LEAST_SHARE = 0.05, 0.02
 # Nearer to interpolation R is too noisy, and pure noise seems learnable.
 MOST_VARIANCE = 0.5
+TIE = 1e-3  # MSEs that differ by less than this share are alike
 SIGN_COLUMNS = 32
 
 
@@ -47,7 +48,8 @@ class SquarePath:
     def is_complete(self) -> bool:
         """Whether the pool fixes every direction, so that it tells of n → ∞ too."""
         last = self.stops[-1]
-        return last.penalty <= self._least_penalty and last.variance <= MOST_VARIANCE
+        is_tall = max(last.variance, len(self._spectrum) / self.N) <= MOST_VARIANCE
+        return is_tall and last.penalty <= self._least_penalty
 
     def best(self, n: float) -> Stop:
         return min(self.stops, key=lambda stop: self._mse(stop, n))
@@ -56,7 +58,8 @@ class SquarePath:
         return self._mse(self.best(n), n)
 
     def lam(self, n: float) -> float:
-        stop = self.best(n)
+        """Of those that tie for the best, the largest."""
+        stop = next(x for x in self.stops if self._mse(x, n) <= (1 + TIE) * self.mse(n))
         return stop.penalty / self._dim * (n - stop.d1) / (self.N - stop.d1)
 
     def signal(self, n: float) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case
 from rl_tui.engine.experiments.curve.held_out import Path, tester_for
-from rl_tui.engine.labels import LABELS, why_too_many
+from rl_tui.engine.labels import LABELS, judged_scale, why_too_many
 from rl_tui.engine.predictors.base import Predictor
 from rl_tui.engine.predictors.best_lam import BEST, REACH, STEP, lattice
 from rl_tui.engine.predictors.resolved import SMOOTH_SHARE
@@ -18,6 +18,8 @@ TEST_ROWS = 4_000
 # As many draws as hold this many samples and take this many seconds a λ, within bounds.
 SAMPLES, SECONDS, FEWEST_DRAWS, MOST_DRAWS = 4_000, 0.25, 3, 200
 FIRST_PLACES = (-4, -2, 0, 2)
+# Iterative fits slow down as λ falls, so below this place each must gain a share of the precision.
+SMALL_PLACE, CHARGE = -2, 0.4
 NO_FIT = "no fit here could be certified and tested"
 
 
@@ -49,6 +51,7 @@ def best_fit(case: Case, at: Point, test_rows: int) -> tuple[float, float]:
     paths = [tester.path(FIRST_REPETITION + k) for k in range(count)]
     anchor, [start] = lattice(case, [at])
     errors: dict[float, float] = {}
+    scale = judged_scale(case.source)
 
     def lam(place: float) -> float:
         return float(f"{anchor * STEP ** (start + place):.4g}")
@@ -57,7 +60,13 @@ def best_fit(case: Case, at: Point, test_rows: int) -> tuple[float, float]:
         """Of places that tie, the most moderate."""
         if new := [x for x in places if x not in errors and abs(x) <= REACH]:
             errors.update(zip(new, _errors(paths, [lam(x) for x in new]), strict=True))
-        return min(errors, key=lambda place: (errors[place], abs(place)))
+        step = (
+            0.0
+            if at["loss"] == "square"
+            else CHARGE * scale.precision(scale.value(min(errors.values())))
+        )
+        charged = {x: errors[x] + step * max(SMALL_PLACE - x, 0) for x in errors}
+        return min(errors, key=lambda place: (charged[place], abs(place)))
 
     best = best_after(*FIRST_PLACES)
     while (further := best_after(best - 2, best + 2)) != best:

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.packing import pack_singles
+from rl_tui.engine.core.reasons import FEWEST_IN_A_CLASS
 from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case
 from rl_tui.engine.evaluation import Evaluation
 from rl_tui.engine.evaluation.bootstrap import bootstrap_sems
-from rl_tui.engine.evaluation.truth import ClassTruth
+from rl_tui.engine.evaluation.truth import ClassTruth, Rows
 from rl_tui.engine.experiments.curve.held_out import PoolTester, Tested, tester_for
 from rl_tui.engine.labels import judged_metric, judged_scale
 
@@ -81,7 +83,9 @@ class _RowTally:
         tests, tested = np.where(self._tests, self._tests, np.nan), self._tests > 0
         losses = self._losses / tests
         gains = (truth.losses(truth.constant_scores()) - losses)[tested]
-        kept: dict[str, Any] = {"spread": losses[tested].std(), "gain_spread": gains.std()}
+        units = evaluation.tested_on.units[tested]
+        kept: dict[str, Any] = {"spread": _spread(losses[tested], units)}
+        kept["gain_spread"] = _spread(gains, units)
         kept["counts"] = {each.name: evaluation.count(each) for each in evaluation.metrics}
         kept["baselines"] = {each.name: evaluation.baseline(each) for each in evaluation.metrics}
         if is_last and first and first.scores is not None and first.places is not None:
@@ -105,6 +109,18 @@ class _RowTally:
             "recalls": recalls,
             "confusions": [(a, b, confusion[a, b] / tests[a]) for a, b in pairs if confusion[a, b]],
         }
+
+
+def _spread(values: Array, units: Rows) -> float:
+    """Over the root of the groups' effective count, it is their mean's standard error.
+
+    Few groups cannot show how alike their rows are, so those are taken to be fully alike.
+    """
+    sizes = np.bincount(units)
+    if len(values) ** 2 < FEWEST_IN_A_CLASS * (sizes @ sizes):
+        return float(values.std())
+    totals = np.bincount(units, values - values.mean())
+    return math.sqrt(totals @ totals / (sizes @ sizes))
 
 
 def measure(case: Case, at: Point) -> Measurement:
