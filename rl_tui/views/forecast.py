@@ -10,9 +10,9 @@ from rl_tui.engine.probe.outlook import Limit
 from rl_tui.views.phrases import digits
 
 LIMITS = {
-    Limit.LABELS: "the number of labels: ten times as many would take the {change}",
-    Limit.BOTH: "both labels and features: ten times the labels would take the {change}",
-    Limit.FEATURES: "the features: ten times the labels would only take the {change}",
+    Limit.LABELS: "the number of labels. Ten times as many would take the {change}",
+    Limit.BOTH: "labels and features alike. Ten times the labels would take the {change}",
+    Limit.FEATURES: "the features or the loss. Ten times the labels would only take the {change}",
 }
 
 
