@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rl_tui.engine.losses import Loss
     from rl_tui.python.api import open_runs, predict, probe, run
     from rl_tui.python.estimator import LinearClassifier
+    from rl_tui.python.model import load_model
     from rl_tui.python.summary import Summary
     from rl_tui.runs.errors import RunError
     from rl_tui.runs.in_memory import GaussianModel
@@ -27,6 +28,7 @@ __all__ = [
     "RunError",
     "Summary",
     "fit",
+    "load_model",
     "open_runs",
     "predict",
     "probe",
@@ -45,6 +47,7 @@ _HOMES = {
     "RunError": "runs.errors",
     "Summary": "python.summary",
     "fit": "engine.fits",
+    "load_model": "python.model",
     "open_runs": "python.api",
     "predict": "python.api",
     "probe": "python.api",

@@ -29,7 +29,7 @@ Record = dict[str, Any]
 MOST_DRAWN = 0.8  # of a pool, so that the rest can test
 # The truth is a mean over as many draws as hold this many rows, within bounds.
 RIDGE_ROWS, OTHER_ROWS, MOST_DRAWS = 50_000, 10_000, 30
-FURTHEST = 5  # steps of a walk in λ
+FURTHEST = 1e3  # the factor by which a walk may move λ
 
 
 class Truth:
@@ -39,12 +39,12 @@ class Truth:
         is_ridge = at["loss"] == "square"
         self._tester, self._start = tester_for(case, at, len(case.pool.rows)), start
         self._draws = min(math.ceil((RIDGE_ROWS if is_ridge else OTHER_ROWS) / at["n"]), MOST_DRAWS)
-        # The square loss gives every λ for the price of one.
-        self._step, reach = (2.0, 12) if is_ridge else (4.0, 1)
+        # The square loss gives many λ for the price of one.
+        self._step, reach = (2.0, 6) if is_ridge else (4.0, 1)
         self._costs: dict[int, float] = {}
-        best = self._best_after(range(-reach, reach + 1))
-        while abs(best) < FURTHEST and (further := self._best_after([best - 1, best + 1])) != best:
-            best = further
+        before, best = None, self._best_after(range(-reach, reach + 1))
+        while best != before and self._step ** abs(best) < FURTHEST:
+            before, best = best, self._best_after([best - 1, best + 1])
         self.lam, self.cost = start * self._step**best, self._costs[best]
 
     def regret(self, lam: float) -> float:

@@ -1,6 +1,6 @@
 """What is back-tested: a pool, the probe's options, and the sizes and number of its pilots."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from benchmarks.forecast.pools import TUNING, UNTOUCHED, Source
 
@@ -26,7 +26,15 @@ DEFAULT = "default"
 class Trial:
     pool: str
     kind: str = DEFAULT  # or one of `OPTIONS`
-    pilots: dict[int, int] = field(default_factory=lambda: {200: 16, 700: 16, 2000: 6})
+
+    @property
+    def pilots(self) -> dict[int, int]:
+        """How many of each size. Trials that cost more have fewer."""
+        if self.kind == "softmax":
+            return {700: 4} if self.pool == "banking77" else {200: 6, 700: 6}
+        if self.kind != DEFAULT:
+            return {200: 8, 700: 8}
+        return {200: 16, 700: 16} | ({} if "p = 2,000" in self.pool else {2000: 6})
 
     @property
     def source(self) -> Source:
@@ -35,12 +43,7 @@ class Trial:
 
 
 def _with_options(pools_by_kind: dict[str, tuple[str, ...]]) -> list[Trial]:
-    """These cost more, so they have fewer pilots."""
-    return [
-        Trial(pool, kind, dict.fromkeys((200, 700), 6 if kind == "softmax" else 10))
-        for kind, pools in pools_by_kind.items()
-        for pool in pools
-    ]
+    return [Trial(pool, kind) for kind, pools in pools_by_kind.items() for pool in pools]
 
 
 _DIGITS, _TURNED = "MNIST + erf, ten classes", "turned digits, 40 classes"
@@ -48,9 +51,9 @@ _PARITY, _EIGHTS = "MNIST + erf, even/odd", "MNIST + erf, 8/rest"
 TUNING_TRIALS = [Trial(each.name) for each in TUNING] + _with_options(
     {
         "logistic": (_PARITY, "a teacher with no noise, p = 30"),
-        "softmax": (_DIGITS, _TURNED),
+        "softmax": (_DIGITS,),
         "balanced weights": (_EIGHTS, "diamonds, cut"),
-        "AUC": (_EIGHTS, _TURNED),
+        "AUC": (_EIGHTS,),
         "top-5 error": (_TURNED,),
     }
 )

@@ -14,9 +14,12 @@ from rl_tui.cli.printing import chosen_view, plot, print_summary
 from rl_tui.cli.progress import bar, reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config.session import SessionOptions
+from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.quantities import check_metric
 from rl_tui.engine.report.summary import RunSummary
+from rl_tui.runs.reopening import reopen_pool
 from rl_tui.runs.storage import Places, RunFolder, RunReader, RunStore, read_runs
+from rl_tui.views.decisions import check_decision, export_decision
 from rl_tui.views.export import export
 
 WATCH_SECONDS = 0.5
@@ -37,12 +40,30 @@ def export_command(
     per_row: Annotated[
         bool, typer.Option("--per-row", help="Each row of the pool, with its chance of error.")
     ] = False,
+    suspects: Annotated[
+        bool, typer.Option("--suspects", help="Each row, the likeliest wrong label first.")
+    ] = False,
+    model: Annotated[
+        bool, typer.Option("--model", help="The fit to the whole pool, as an .npz for `apply`.")
+    ] = False,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose suspects or model; else the best's.")
+    ] = None,
     **flags: Any,
 ) -> None:
     display = session_of(flags)
     summary = _open(runs, display)
     for message in summary.notices:
         warn(message)
+    if suspects or model:
+        check_decision(to, summary.config, suspects=suspects, model=model, others=raw or per_row)
+        with reporting() as listener:
+            places = Places.of(display) if given(flags).keys() & FOLDERS else None
+            said = export_decision(reopen_pool(summary, source, listener, places), to, model=model)
+        err.say(f"{said}\nwrote {to}")
+        return
+    if source:
+        raise InputError("applies to --suspects and --model", "source")
     export(
         summary,
         to,

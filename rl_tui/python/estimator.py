@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
 from numbers import Real
 from typing import Any, Self
 
@@ -18,8 +20,12 @@ from rl_tui.engine.core.types import Array, Output
 from rl_tui.engine.fits import Fit, Request, fit, fit_requests
 from rl_tui.engine.fits.api import checked_request
 from rl_tui.engine.fits.weights import checked_weights
+from rl_tui.engine.forecast.square_path import SquarePath
 from rl_tui.engine.losses import Loss
 from rl_tui.engine.losses.own import admit
+from rl_tui.engine.predictors.best_lam import REACH, STEP
+
+FOLDS = 5
 
 
 class LinearClassifier(ClassifierMixin, BaseEstimator):
@@ -27,7 +33,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
 
     More than two classes take the one-hot square loss or the softmax. With any other loss, an L1
     penalty, a fixed bias or the softmax at λ = 0, each class is fitted against the rest. `coef_` is
-    θ/√p, and `fits_` holds the certificates.
+    θ/√p, and `fits_` holds the certificates. `lam="best"` chooses λ by cross-validation, as `lam_`.
 
     A row's c is its `sample_weight` times its class's weight. `class_weight` is None, a dict by
     class, or "balanced", which gives every class the same total weight.
@@ -36,7 +42,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         loss: str | Loss = "logistic",
-        lam: float = 0.1,
+        lam: float | str = 0.1,
         l1: float = 0.0,
         bias: float | str | None = "learned",
         class_weight: dict[Any, float] | str | None = None,
@@ -50,13 +56,40 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("a classifier needs two classes or more, and y holds one class")
-        request = checked_request(Request(admit(self.loss), self.lam, self.bias, self.l1), "auto")  # type: ignore[arg-type]
-        self.fits_ = self._fit(X, codes, request, self._row_weights(codes, sample_weight))
+        chooses, c = self.lam == "best", self._row_weights(codes, sample_weight)
+        asked = Request(admit(self.loss), 1.0 if chooses else self.lam, self.bias, self.l1)  # type: ignore[arg-type]
+        request = checked_request(asked, "auto")
+        self.lam_ = self._best_lam(X, codes, request, c) if chooses else request.lam
+        self.fits_ = self._fit(X, codes, replace(request, lam=self.lam_), c)
         for note in {each.note for each in self.fits_ if not each.converged}:
             warnings.warn(note, ConvergenceWarning, stacklevel=2)
         self.coef_ = np.column_stack([each.theta for each in self.fits_]).T / np.sqrt(X.shape[1])
         self.intercept_ = np.hstack([each.bias for each in self.fits_]).astype(float)
         return self
+
+    def _best_lam(self, X: Array, codes: Any, request: Request, c: Array | None) -> float:
+        """Of least error on stratified folds. The square loss says where to start."""
+        K, used = len(self.classes_), slice(None) if c is None else c > 0
+        X, codes, c = X[used], codes[used], None if c is None else c[used]
+        if not np.ptp(X, axis=0).any():
+            return 1.0
+        Y, units = 2.0 * codes - 1 if K == 2 else np.eye(K)[codes], np.arange(len(X))
+        start = SquarePath(X, Y, c, units).lam(len(X), request.loss)
+        folds = np.argsort(np.lexsort((np.random.default_rng(0).permutation(units), codes))) % FOLDS
+
+        @cache
+        def cost(place: int) -> tuple[float, int]:
+            wrong, at = np.zeros(len(X)), replace(request, lam=start * STEP**place)
+            for held in (folds == fold for fold in np.unique(folds)):
+                fits = self._fit(X[~held], codes[~held], at, None if c is None else c[~held])
+                scores = np.column_stack([each.decision_function(X[held]) for each in fits])
+                wrong[held] = (scores[:, 0] > 0 if K == 2 else scores.argmax(1)) != codes[held]
+            return float(np.average(wrong, weights=c)), abs(place)
+
+        best = min(range(-2, 3), key=cost)
+        while abs(best) < REACH and (further := min((best - 1, best, best + 1), key=cost)) != best:
+            best = further
+        return float(start * STEP**best)
 
     def _row_weights(self, codes: Any, sample_weight: Any) -> Array | None:
         if sample_weight is None and self.class_weight is None:
@@ -79,7 +112,9 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
                 X, codes, c = _in_one_form(X, codes, c)
             return fit_requests(X, np.eye(K)[codes], [request], output=Output.CLASSES, weights=c)
         signs = (np.where(codes == k, 1.0, -1.0) for k in ([1] if K == 2 else range(K)))
-        return [fit(X, y, self.loss, self.lam, self.bias, self.l1, sample_weight=c) for y in signs]
+        return [
+            fit(X, y, self.loss, request.lam, self.bias, self.l1, sample_weight=c) for y in signs
+        ]
 
     def decision_function(self, X: Any) -> Array:
         check_is_fitted(self)

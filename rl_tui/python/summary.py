@@ -12,15 +12,18 @@ from rl_tui.engine.config.config import validated
 from rl_tui.engine.core.quantities import check_metric
 from rl_tui.engine.probe import answers
 from rl_tui.engine.report import summary
+from rl_tui.python.progress import listening
+from rl_tui.runs.reopening import reopen_pool
 from rl_tui.views import tables
 from rl_tui.views.charts import chart
+from rl_tui.views.decisions import check_decision, count_in_words, export_decision
 from rl_tui.views.export import export
 from rl_tui.views.figure.options import FigureOptions
 from rl_tui.views.figure.page import draw_figure, write_figure
 from rl_tui.views.probe import answer_lines
 
 SHOWN_ROWS = 60
-NUMBERS = ("theory", "mean", "std", "sem", "z", summary.POOL_SEM, summary.ESTIMATE)
+NUMBERS = ("theory", "mean", "std", "sem", "z", summary.POOL_SEM, summary.ESTIMATE, "low", "high")
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,10 +46,23 @@ class Summary(summary.RunSummary):
         return draw_figure(chart(self, self._checked(metric), view), validated(FigureOptions, look))
 
     def export(
-        self, path: str | os.PathLike[str], *, metric: str | None = None, **options: Any
+        self,
+        path: str | os.PathLike[str],
+        *,
+        metric: str | None = None,
+        suspects: bool = False,
+        model: bool = False,
+        source: str | None = None,
+        **options: Any,
     ) -> None:
         """As `rl-tui export` does. The options are `raw`, `per_row`, `view` and a figure's."""
-        export(self, Path(path).expanduser(), metric=self._checked(metric), **options)
+        to = Path(path).expanduser()
+        if not (suspects or model):
+            export(self, to, metric=self._checked(metric), **options)
+            return
+        check_decision(to, self.config, suspects=suspects, model=model, others=bool(options))
+        with listening(None) as listener:
+            export_decision(reopen_pool(self, source, listener), to, model=model)
 
     def _checked(self, metric: str | None) -> str | None:
         check_metric(metric or "", self.facts.values())
@@ -73,7 +89,23 @@ class Summary(summary.RunSummary):
         return f"{picture}<p>{first}</p><table><tr>{head}</tr>{body}</table><p>{last}</p>"
 
 
+class SuspectRows(list[summary.Row]):
+    """`wrong` holds the fewest and the most labels that are estimated to be wrong, or is None."""
+
+    wrong: tuple[int, int] | None = None
+
+
 @dataclass(frozen=True, repr=False)
 class Probe(Summary, answers.Probe):
+    def suspects(self, source: str | None = None) -> SuspectRows:
+        """The lines of `export --suspects`. It reads the data again."""
+        with listening(None) as listener:
+            found = reopen_pool(self, source, listener).suspects()
+            if found.count is None:
+                listener.notice(count_in_words(found))
+        rows = SuspectRows(found.rows)
+        rows.wrong = found.count
+        return rows
+
     def _closing_lines(self) -> list[str]:
         return [*super()._closing_lines(), *(line.plain for line in answer_lines(self))]

@@ -180,7 +180,7 @@ def reopen_run(run: RunFolder, places: Places, **flags: Any) -> PendingRun:
         stored = run.config()
         asked = amended(stored, flags)
         config = extended(stored, asked, run.name)
-        places = _with_stored_data_folder(places, manifest, flags)
+        places = with_stored_data_folder(places, manifest, flags)
         job, notices = make_job(config, places, simulated=manifest.get("simulated", True))
         notices += idle_notices(asked, flags)
         return _pending(run, claim, job, notices, _Before.of(run))
@@ -246,7 +246,7 @@ def _holds_results(run: RunFolder) -> bool:
     return any(each["kind"] != "source" and each["status"] != "skipped" for each in stored)
 
 
-def _with_stored_data_folder(
+def with_stored_data_folder(
     places: Places, manifest: dict[str, Any], flags: dict[str, Any]
 ) -> Places:
     """Unless told otherwise, look for the data where the run found it."""

@@ -44,8 +44,7 @@ def caution_lines(probe: Probe) -> list[Text]:
 
 def _worded(probe: Probe) -> Iterator["_Words"]:
     answers = probe.answers
-    keys = dict.fromkeys(key for answer in answers for key in answer.curve)
-    varying = [key for key in keys if len({answer.curve.get(key) for answer in answers}) > 1]
+    varying = probe.differing(answers)
     for answer in answers:
         name, source = name_of(answer.curve, varying), probe.sources[answer.curve["source"]]
         facts = probe.facts[source.name, answer.curve["dim"]]

@@ -60,15 +60,8 @@ def forecast(path: SquarePath, pilot: Pilot) -> Forecast:
 
 
 def _lam(path: SquarePath, pilot: Pilot, n: int) -> float:
-    """Halfway, in the logarithm, between the pool's own and that of the square loss's path.
-
-    A penalty acts as a prior on θ. Other losses' scores are about the square's over its MSE.
-    """
-    lam = path.lam(n)
-    if pilot.loss == "logistic":
-        lam *= path.mse(n) * (1 / 4 if path.Y.ndim == 1 else 2 / path.Y.shape[1])
-    elif pilot.loss != "square":
-        lam *= path.mse(n)
+    """Halfway, in the logarithm, between the pool's own and that of the square loss's path."""
+    lam = path.lam(n, pilot.loss)
     return math.sqrt(lam * np.clip(pilot.lam, lam / LAM_REACH, lam * LAM_REACH))
 
 

@@ -57,10 +57,16 @@ class SquarePath:
     def mse(self, n: float) -> float:
         return self._mse(self.best(n), n)
 
-    def lam(self, n: float) -> float:
-        """Of those that tie for the best, the largest."""
+    def lam(self, n: float, loss: str = "square") -> float:
+        """The best for n rows; of those that tie, the largest.
+
+        A penalty is a prior on θ, and other losses' scores are about the square's over its MSE.
+        """
         stop = next(x for x in self.stops if self._mse(x, n) <= (1 + TIE) * self.mse(n))
-        return stop.penalty / self._dim * (n - stop.d1) / (self.N - stop.d1)
+        lam = stop.penalty / self._dim * (n - stop.d1) / (self.N - stop.d1)
+        if loss == "logistic":
+            return lam * self.mse(n) * (1 / 4 if self.Y.ndim == 1 else 2 / self.Y.shape[1])
+        return lam if loss == "square" else lam * self.mse(n)
 
     def signal(self, n: float) -> float:
         """The variance that a fit to n rows explains, over that which it leaves."""
@@ -69,6 +75,10 @@ class SquarePath:
     def left_out(self, stop: Stop) -> tuple[Array, Array]:
         """As `Hat.left_out`."""
         return self._hat(stop.penalty).left_out(self.Y, self.weights, True)
+
+    def whitened(self, stop: Stop) -> Array:
+        """The rows, with the directions that this penalty keeps all on one scale."""
+        return self._hat(stop.penalty).W[:, :-1]
 
     def _mse(self, stop: Stop, n: float) -> float:
         slack = 1 - stop.variance * self.N / n

@@ -131,6 +131,18 @@ class Probe(RunSummary):
         curves = grouped(points, curve_of)
         return [self._answer(dict(key), curves[key]) for key in sorted(curves, key=str)]
 
+    def cost_of(self, answer: Answer) -> float:
+        """Its error, so that lower is better."""
+        return (self._scale({**answer.curve, "metric": answer.metric}) or Scale()).cost(
+            answer.error
+        )
+
+    @staticmethod
+    def differing(answers: list[Answer]) -> list[str]:
+        """The keys of `curve` that tell these apart."""
+        keys = dict.fromkeys(key for answer in answers for key in answer.curve)
+        return [key for key in keys if len({answer.curve.get(key) for answer in answers}) > 1]
+
     def _scale(self, row: Row) -> Scale | None:
         return scale_of(row["metric"], self.facts[row["source"], row["dim"]])
 

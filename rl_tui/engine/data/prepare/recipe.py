@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from math import prod
 from pathlib import Path
@@ -16,8 +17,10 @@ from rl_tui.engine.data.cache import pool_file
 from rl_tui.engine.data.cache.digests import blocks, digest
 from rl_tui.engine.data.features import feature_map
 from rl_tui.engine.data.features.base import Inputs
+from rl_tui.engine.data.names import short_name
 from rl_tui.engine.data.pool import Pool
 from rl_tui.engine.data.prepare.brightness import Brightness
+from rl_tui.engine.data.prepare.preparation import Preparation
 from rl_tui.engine.data.prepare.preprocess import fit_preprocessor, shape_after
 from rl_tui.engine.data.prepare.spectrum import eigen_decompose
 from rl_tui.engine.data.readers.base import Outline
@@ -175,16 +178,24 @@ class Recipe:
     def _features(self, decoded: Decoded, callbacks: Callbacks) -> Generator[Array, None, None]:
         return self.features_of(decoded.values, decoded, f"preparing {self.name}", callbacks)
 
+    def preparation(self, training: Decoded) -> Preparation:
+        with np.errstate(over="ignore", invalid="ignore"):
+            preprocessor = fit_preprocessor(self.preprocess, training.values)
+        pixels, outline = self._brightness(training.contents), training.contents.outline
+        white = pixels.white if pixels and pixels.white else 1
+        brightest = seen.brightest if (seen := training.contents.brightness) else None
+        labels_file = self.spec.labels_file and Path(self.spec.labels_file).name
+        spec = replace(self.spec, data=short_name(self.spec.data), labels_file=labels_file)
+        return Preparation(spec, outline.schema, outline.shape, preprocessor, white, brightest)
+
     def features_of(
         self, values: np.ndarray, training: Decoded, label: str, callbacks: Callbacks
     ) -> Generator[Array, None, None]:
         """Block by block. The means, the scales and the map come from `training` alone."""
         callbacks.progress(label, 0, len(values))
-        with np.errstate(over="ignore", invalid="ignore"):
-            preprocess = fit_preprocessor(self.preprocess, training.values)
-        pixels = self._brightness(training.contents)
-        white = pixels.white if pixels and pixels.white else 1
-        inputs = Inputs(training.values, self.shape, preprocess.spread, white)
+        preparation = self.preparation(training)
+        preprocess = preparation.preprocessor
+        inputs = Inputs(training.values, self.shape, preprocess.spread, preparation.white)
         transform = self.map.build(inputs, self.spec)
         if step := transform.batch:
             parts = [slice(start, start + step) for start in range(0, len(values), step)]

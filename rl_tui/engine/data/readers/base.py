@@ -14,7 +14,7 @@ from dataclasses import astuple, dataclass, field
 from functools import cached_property, lru_cache
 from math import prod
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -68,6 +68,8 @@ class Samples:
     group_gap_words: tuple[str, ...] = ()
     group_names: tuple[str, ...] = ()  # the distinct ones, as the file has them
     schema: Schema = field(default_factory=Schema)  # of a table
+    ids: Sequence[Any] = ()  # the file's own name for each row
+    kept: np.ndarray | None = None  # the rows' places in the file, if some were dropped
 
 
 @dataclass(frozen=True)
@@ -127,12 +129,8 @@ class Outline:
         if dtype.kind not in "biuf":
             raise InputError(f"{name} must hold real numbers, not {dtype}.", "data")
         is_colour = len(shape) == 4 and (shape[3] in (1, 3, 4) or shape[1] in (1, 3))
-        if not (len(shape) in (2, 3) or is_colour) or min(shape) < 1 or shape[0] < 2:
-            raise InputError(
-                f"{name} has shape {shape}. It must hold two samples or more, as N×p, N×H×W, "
-                "N×H×W×3 or N×3×H×W.",
-                "data",
-            )
+        if not (len(shape) in (2, 3) or is_colour) or min(shape) < 1:
+            raise _no_samples(name, shape)
         one = as_samples(np.broadcast_to(0, (1, *shape[1:]))).shape[1:]
         return Outline(int(shape[0]), one, dtype.itemsize)
 
@@ -148,6 +146,13 @@ class Outline:
     def is_small(self) -> bool:
         """Quick enough to read whenever something must be known of it."""
         return self.rows * prod(self.shape) <= 1_000_000
+
+
+def _no_samples(name: object, shape: tuple[int, ...]) -> InputError:
+    forms = "N×p, N×H×W, N×H×W×3 or N×3×H×W"
+    return InputError(
+        f"{name} has shape {shape}. It must hold two samples or more, as {forms}.", "data"
+    )
 
 
 def refuse_objects(name: object, dtype: np.dtype) -> None:
@@ -186,6 +191,7 @@ class StoredSamples:
     class_names: tuple[str, ...] = ()  # for files that name none
     available: bool = True
     drops_missing: bool = False
+    fewest_rows: int = 2
 
     @property
     def outline(self) -> Outline:
@@ -211,7 +217,9 @@ class StoredSamples:
 
 @lru_cache(maxsize=32)  # they are equal while their files are unchanged
 def _survey(stored: StoredSamples) -> Outline:
-    return stored.survey()
+    if (outline := stored.survey()).rows < stored.fewest_rows:
+        raise _no_samples(stored.name, (outline.rows, *outline.shape))
+    return outline
 
 
 _FAILURES = (

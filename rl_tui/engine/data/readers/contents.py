@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +61,16 @@ class Decoded:
     contents: Contents
     groups: NDArray[np.int64] | None = None
     class_aliases: tuple[str, ...] = ()
+    ids: Sequence[Any] = ()  # as in `Samples`
+    kept: np.ndarray | None = None
+
+    def named_rows(self, chosen: np.ndarray, columns: dict[str, Any]) -> list[dict[str, Any]]:
+        """With their place among the file's samples, from 0, and any id that it gives them."""
+        places = (chosen if self.kept is None else self.kept[chosen]).tolist()
+        table = {"row": places} | {name: column.tolist() for name, column in columns.items()}
+        if len(self.ids):
+            table["id"] = [str(self.ids[place]) for place in places]
+        return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
 
 
 def decode(stored: StoredSamples, callbacks: Callbacks) -> Decoded:
@@ -125,7 +136,9 @@ def _decode(stored: StoredSamples, callbacks: Callbacks) -> Decoded:
         digest(class_names, aliases) if aliases else "",
         samples.group_names,
     )
-    return Decoded(values, labels, class_names, contents, groups, aliases)
+    return Decoded(
+        values, labels, class_names, contents, groups, aliases, samples.ids, samples.kept
+    )
 
 
 def notices_of(stored: StoredSamples, contents: Contents, can_choose: bool = True) -> list[str]:

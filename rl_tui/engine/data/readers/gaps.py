@@ -51,11 +51,12 @@ def complete(stored: StoredSamples, samples: Samples) -> Samples:
         return samples
     if len(dropped) >= LARGE_SHARE * count:
         warnings.append(_large_loss(stored, count - len(dropped), count, lacking))
-        if count - len(dropped) < 2:
+        if count - len(dropped) < stored.fewest_rows:
             raise InputError(f"{warnings[-1]} A pool needs two samples or more.", "data")
     return replace(
         samples,
         values=values[whole],
+        kept=np.flatnonzero(whole),
         labels=samples.labels[whole] if labelled else samples.labels,  # type: ignore[index]
         groups=None if samples.groups is None else samples.groups[whole],
         warnings=tuple(warnings),

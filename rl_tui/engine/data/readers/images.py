@@ -44,9 +44,9 @@ def image_files(folder: Path) -> list[Path]:
 
 def open_image_folder(folder: Path) -> StoredSamples:
     files = image_files(folder)
-    if len(files) < 2:
+    if not files:
         raise InputError(
-            f"{folder} holds {len(files)} images ({', '.join(_ENDINGS)}), and a pool needs two or "
+            f"{folder} holds no images ({', '.join(_ENDINGS)}), and a pool needs two or "
             "more. For any other format, give the file itself.",
             "data",
         )
@@ -66,7 +66,8 @@ def open_image_folder(folder: Path) -> StoredSamples:
         ]
         notices += [f"{folder} {notice}."] if notice else []
         origin = "" if labels is None else "the subfolders"
-        return Samples(values, labels, warnings=tuple(notices), label_origin=origin)
+        ids = [file.relative_to(folder).as_posix() for file in files]
+        return Samples(values, labels, warnings=tuple(notices), label_origin=origin, ids=ids)
 
     return StoredSamples(str(folder), folder.name, tuple(files), survey, read)
 

@@ -3,6 +3,7 @@
 import io
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from rl_tui.engine.data.readers.tables import TYPED_TABLES
 from rl_tui.engine.data.readers.tables.cells import INDEX_NAME, LABEL_NAME, is_number
 from rl_tui.engine.data.readers.tables.delimited import columns_of, split
 from rl_tui.engine.data.readers.tables.labels import Labels, as_labels, with_groups, with_labels
+from rl_tui.engine.data.readers.tables.roles import is_index, row_ids
 from rl_tui.engine.data.readers.tables.table import Column, Table
 from rl_tui.engine.data.readers.text import read_text
 from rl_tui.engine.data.spec import Callbacks
@@ -30,7 +32,7 @@ def with_labels_file(stored: StoredSamples, path: Path, options: ReadOptions) ->
     def read(callbacks: Callbacks) -> Samples:
         samples = stored.read(callbacks)
         count = len(samples.values)
-        labels, groups, warnings = _read(path, options, count)
+        labels, groups, warnings, ids = _read(path, options, count)
         if count not in labels.values.shape[:2]:
             problem = f"{path} holds {len(np.atleast_1d(labels.values)):,} labels"
             problem += f", and {stored.name} has {count:,} samples."
@@ -43,6 +45,7 @@ def with_labels_file(stored: StoredSamples, path: Path, options: ReadOptions) ->
         return replace(
             with_labels(samples, labels, path.name),
             places=(*places, Place("labels", path.name)),
+            ids=samples.ids or ids,
             warnings=(*samples.warnings, *warnings),
             left_out=(*samples.left_out, own) if samples.label_origin else samples.left_out,
         )
@@ -52,20 +55,22 @@ def with_labels_file(stored: StoredSamples, path: Path, options: ReadOptions) ->
     )
 
 
-def _read(path: Path, options: ReadOptions, count: int) -> tuple[Labels, Labels | None, list[str]]:
-    """The labels, the groups, and any warnings."""
+def _read(
+    path: Path, options: ReadOptions, count: int
+) -> tuple[Labels, Labels | None, list[str], list[Any]]:
+    """The labels, the groups, any warnings, and the rows' ids."""
     ending, column, group = path.suffix.lower(), options.label_column, options.chosen_group
     if ending == ".npy":
         if group and not options.training:
             raise InputError(
                 f"{path.name} has no columns or arrays to choose from.", "group_column"
             )
-        return Labels(read_npy(path)), None, []
+        return Labels(read_npy(path)), None, [], []
     if ending == ".npz":
         archive = Archive(path)
         if options.training:
             column, group = _for_testing(archive, column, group)
-        return *_from_archive(archive, column, group), []
+        return *_from_archive(archive, column, group), [], []
     table = TYPED_TABLES[ending](path) if ending in TYPED_TABLES else _text(path, count)
     if options.training:
         column, group = _that_apply(table, column, group, options.training)
@@ -77,7 +82,8 @@ def _read(path: Path, options: ReadOptions, count: int) -> tuple[Labels, Labels 
     if len(table.columns) > 1:
         table.warn(f"{chosen.title} is matched to the samples by its order")
     groups = as_labels(table, grouping, options.literal_labels) if grouping else None
-    return as_labels(table, chosen, options.literal_labels), groups, table.warnings
+    ids = row_ids(table, [x for x in free if x is not chosen and is_index(x, x.at == 1)])
+    return as_labels(table, chosen, options.literal_labels), groups, table.warnings, ids
 
 
 def _for_testing(

@@ -77,6 +77,7 @@ def open_named_arrays(
         unused = [each for each in archive.names if each not in (name, labelled, classes, grouping)]
         offered = _test_arrays(archive, name, labelled, options)
         unused_arrays = _listing(archive, [each for each in unused if each not in offered])
+        ids = _id_arrays(archive, name, unused)
         groups = archive.array(grouping) if grouping else None
         labels, problem = None, ""
         try:
@@ -98,7 +99,10 @@ def open_named_arrays(
             group_names=() if groups is None else distinct_names(groups),
             warnings=_other_choices(path, name, labelled, options),
             group_origin=f"array {quoted(grouping)}" if grouping else "",
-            repeating_ids=() if options.group_column else _repeating_ids(archive, name, unused),
+            repeating_ids=()
+            if options.group_column
+            else tuple(k for k, x in ids.items() if ids_repeat(x)),
+            ids=as_text(max(ids.values(), key=lambda x: len(set(x.tolist())))) if ids else (),
         )
         from_zero = options.training and options.training.schema.has_label_zero
         from_one = archive.counts_from_one and not from_zero
@@ -211,15 +215,15 @@ def _counted_from_one(path: Path, samples: Samples) -> Samples:
     return replace(samples, warnings=(*samples.warnings, notice))
 
 
-def _repeating_ids(archive: NamedArrays, samples: str, unused: list[str]) -> tuple[str, ...]:
-    rows, found = archive.header(samples).shape[0], []
+def _id_arrays(archive: NamedArrays, samples: str, unused: list[str]) -> dict[str, np.ndarray]:
+    rows, found = archive.header(samples).shape[0], {}
     for name in unused:
         header = archive.header(name)
         named = INDEX_NAME.fullmatch(name.lower().removesuffix("s")) or name.lower() in _GROUPS
         if named and header.is_vector and max(header.shape) == rows:
             with suppress(InputError):  # an array that is not used need not be readable
-                found += [name] if ids_repeat(archive.array(name).ravel()) else []
-    return tuple(found)
+                found[name] = archive.array(name).ravel()
+    return found
 
 
 def find_array(archive: NamedArrays, name: str, field: str) -> str:

@@ -39,3 +39,4 @@ class Training:
     is_same_file: bool
     has_labels_file: bool
     is_named_set: bool  # so the reading options can only be meant for the test file
+    only_predicts: bool = False  # the rows are new ones for a saved model, and need no labels

@@ -19,6 +19,7 @@ from rl_tui.engine.fits.smooth.ridge_path import RidgePath
 from rl_tui.engine.labels import LABELS, TrainingSet, draw, judged_metric, judged_scale
 
 SECONDS_AN_ENTRY, SECONDS_A_PRODUCT = 1e-9, 1e-10  # of the test rows
+COSTED_CLASSES = 10  # that the cost of a softmax fit was measured with
 
 Path = Callable[[Sequence[float]], list[float]]
 
@@ -100,7 +101,9 @@ class PoolTester(Tester):
     def seconds(self) -> float:
         shares = self.labels.class_shares(self.case, self.at)
         outputs = 1 if shares is None else len(shares)
-        return super().seconds + self._X.size * (SECONDS_AN_ENTRY + SECONDS_A_PRODUCT * outputs)
+        is_softmax = self.labels.output == "classes" and self._request.loss == "logistic"
+        fit = super().seconds * (max(1, outputs / COSTED_CLASSES) if is_softmax else 1)
+        return fit + self._X.size * (SECONDS_AN_ENTRY + SECONDS_A_PRODUCT * outputs)
 
     def path(self, repetition: int) -> Path:
         if not self._is_ridge:

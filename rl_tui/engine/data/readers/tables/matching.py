@@ -39,7 +39,7 @@ def match_roles(table: Table, options: ReadOptions, training: Training) -> None:
         elif GIVEN_LABELS in column.names:
             column.role = LABEL
     columns, roles = table.having(FEATURE), _roles(training)
-    if table.having(LABEL) or options.labels_file:
+    if table.having(LABEL) or options.labels_file or training.only_predicts:
         roles = [Omission.NOT_CHOSEN if role is LABEL else role for role in roles]
     own_names = [column.names for column in columns]
     by_name = _has_names(own_names) and _has_names(training.schema.column_names)
@@ -117,7 +117,7 @@ def _by_name(
     if missing := [quoted(name) for name in features if name not in named]:
         problem = f"it lacks {_listed(missing)}, which {training.name} has among its features"
         if others := [quoted(name) for name in own if name not in known]:
-            problem += f". Only the test file has {_listed(others)}"
+            problem += f". Only this file has {_listed(others)}"
         _refuse(table, problem)
     return {at: named[name] for at, name in enumerate(wanted) if name in named}
 
@@ -157,13 +157,15 @@ def _judge_others(
     """The columns that the training table lacks: the labels, or else no feature."""
     chosen = [column for column in others if options.label_column in column.names]
     headed = [x for x in others if x.usual_role == LABEL or any(map(LABEL_NAME.fullmatch, x.names))]
-    if not (table.having(LABEL) or options.labels_file) and len(labels := chosen or headed) == 1:
+    is_settled = table.having(LABEL) or options.labels_file or training.only_predicts
+    if not is_settled and len(labels := chosen or headed) == 1:
         labels[0].role = LABEL
         table.warn(f"{labels[0].title}, which {training.name} lacks, is taken as the label")
+    cannot_matter = training.schema.has_embedding or training.only_predicts
     for column in (each for each in others if each.role is FEATURE):
         if is_index(column, column.at == 1):
             column.role = INDEX
-        elif column.kind != "number" or training.schema.has_embedding or column in headed:
+        elif column.kind != "number" or cannot_matter or column in headed:
             column.role = Omission.NOT_IN_TRAINING
             table.warn(f"{column.title} is left out ({column.role.value})")
     if extra := [quoted(" ".join(x.names)) for x in others if x.role is FEATURE]:

@@ -1,6 +1,8 @@
 """Which of a table's columns are features, which is the label, and which are left out."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +41,20 @@ def assign_roles(table: Table, options: ReadOptions) -> None:
 def repeating_ids(table: Table) -> tuple[str, ...]:
     """The columns that were left out as ids and whose values repeat, as an option names them."""
     return tuple(table.option_for(x) for x in table.columns if _holds_repeating_ids(x))
+
+
+def row_ids(table: Table, others: Sequence[Column] = ()) -> list[Any]:
+    """The cells of the left-out column that best tells the rows apart."""
+    named = [*table.having(INDEX), *table.having(Omission.ROW_NAMES), *others]
+
+    def merit(column: Column) -> tuple[int, bool, bool]:
+        return (
+            len(column.cells.unique()),
+            column.role is INDEX and any(column.names),
+            any(column.names),
+        )
+
+    return max(named, key=merit).cells.to_pylist() if named else []
 
 
 def _holds_repeating_ids(column: Column) -> bool:

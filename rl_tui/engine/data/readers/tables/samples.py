@@ -16,7 +16,7 @@ from rl_tui.engine.data.readers.tables.cells import is_missing, is_number, plain
 from rl_tui.engine.data.readers.tables.labels import as_labels, with_groups, with_labels
 from rl_tui.engine.data.readers.tables.lists import vectors
 from rl_tui.engine.data.readers.tables.matching import match_roles, schema_of
-from rl_tui.engine.data.readers.tables.roles import assign_roles, repeating_ids
+from rl_tui.engine.data.readers.tables.roles import assign_roles, repeating_ids, row_ids
 from rl_tui.engine.data.readers.tables.table import FEATURE, GROUP, INDEX, LABEL, Table
 
 PAIR = re.compile(r"(qid|\d+):[-+]?[\d.,]+(e[-+]?\d+)?", re.I)
@@ -67,6 +67,7 @@ def _samples(table: Table, options: ReadOptions) -> Samples:
         column_titles=() if embedded else [column.title for column in features],
         repeating_ids=() if options.group_column else repeating_ids(table),
         schema=schema_of(table),
+        ids=row_ids(table),
     )
     for column in table.having(LABEL)[:1]:
         labels = as_labels(table, column, options.literal_labels)
