@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ import typer
 from rl_tui.cli import terminal
 from rl_tui.cli.arguments import ConfigName, RunName, complete_data
 from rl_tui.cli.flags import DISPLAY, FOLDERS, SESSION, SOURCE, given, with_flags
-from rl_tui.cli.printing import chosen_view, print_plan, print_summary
+from rl_tui.cli.printing import chosen_view, print_hints, print_plan, print_report, print_summary
 from rl_tui.cli.progress import reporting
 from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config.config import Config, session_options
@@ -35,12 +36,13 @@ from rl_tui.runs.launch import (
 )
 from rl_tui.runs.probing import assemble_probe, checked_target
 from rl_tui.runs.runner import Listener
-from rl_tui.runs.storage import Places, RunFolder, RunStore, check_replaceable
+from rl_tui.runs.storage import Places, RunFolder, RunReader, RunStore, check_replaceable
 from rl_tui.views.export import check_target, export
 
 Reading = Callable[[RunSummary], RunSummary]
 
 PROBE_OPTIONS = {*CurveOptions.model_fields, *SESSION} - {"data", "alpha", "experiment", "probe"}
+TRYING = "Trying whether another loss or preparation does clearly better…"
 
 Quick = Annotated[bool, typer.Option("--quick", help="A small version: lower p, fewer points.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan and its cost, and stop.")]
@@ -89,7 +91,10 @@ def theory_command(
 @with_flags([name for name in (*SOURCE, *SESSION) if name in PROBE_OPTIONS])
 def probe_command(
     data: Annotated[
-        str, typer.Argument(help="A file, a data set or a model.", autocompletion=complete_data)
+        list[str],
+        typer.Argument(
+            help="A file, a data set or a model. Several are ranked.", autocompletion=complete_data
+        ),
     ],
     target_error: Annotated[
         str | None, typer.Option(metavar="E", help="Also say which n reaches this test error.")
@@ -106,7 +111,8 @@ def probe_command(
     terminal.choose_charset(bool(flags.get("ascii")))
     interrupt_on_signals()
     with reporting() as listener:
-        loaded = assemble_probe({**given(flags), "data": data, "quick": quick}, listener)
+        named = data if len(data) > 1 else data[0]
+        loaded = assemble_probe({**given(flags), "data": named, "quick": quick}, listener)
     _check_and_save(loaded, given(flags), save_config, to)
     _run(loaded, dry_run, detach, to, partial(Probe.of, target_error=target))
 
@@ -196,10 +202,21 @@ def _start(
         err.say(f"Started in the background. Follow it with: rl-tui watch {handle}")
         return
     to_resume = f"What has finished is stored. Resume with: rl-tui resume {handle}"
+    read, is_printed = read or (lambda summary: summary), False
     try:
-        with reporting() as listener:
+        with ExitStack() as bar:
+            listener = bar.enter_context(reporting())
+
+            def print_early() -> None:
+                nonlocal is_printed
+                if display.format == "table" and not is_printed:
+                    bar.close()
+                    is_printed = True
+                    print_report(read(RunReader(pending.run).summary()), display)
+                    err.say(TRYING, "dim")
+
             announce = partial(err.say, f"run: {pending.run.path}", "dim")
-            summary = pending.execute(replace(listener, started=announce))
+            summary = pending.execute(replace(listener, started=announce, answered=print_early))
     except (KeyboardInterrupt, RunCancelledError) as stop:
         err.say(f"{'Cancelled' if isinstance(stop, RunError) else 'Interrupted'}. {to_resume}")
         raise typer.Exit(INTERRUPTED) from None
@@ -207,7 +224,7 @@ def _start(
         raise terminal.fail(str(error), FAILED) from None
     except RunError as error:
         raise terminal.fail(f"{error}. {to_resume}", FAILED) from None
-    _report(read(summary) if read else summary, display, to)
+    _report(read(summary), display, to, is_printed)
 
 
 def command_name(run: RunFolder) -> str:
@@ -216,8 +233,10 @@ def command_name(run: RunFolder) -> str:
     return shlex.quote(run.name if usual else str(run.path))
 
 
-def _report(summary: RunSummary, display: SessionOptions, to: Path | None) -> None:
-    print_summary(summary, display)
+def _report(
+    summary: RunSummary, display: SessionOptions, to: Path | None, is_printed: bool = False
+) -> None:
+    (print_hints if is_printed else print_summary)(summary, display)
     if to:
         export(summary, to, metric=display.metric or None, view=chosen_view(display))
         err.say(f"wrote {to}")

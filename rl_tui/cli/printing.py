@@ -14,12 +14,24 @@ from rl_tui.engine.report.summary import RunSummary
 from rl_tui.views import tables
 from rl_tui.views.export import VERSION, as_csv, as_json, rows_as_csv
 from rl_tui.views.phrases import duration
-from rl_tui.views.probe import answer_lines, caution_lines
+from rl_tui.views.probe import caution_lines, detail_lines, hint_lines, lead_lines
 
 LONGEST_TABLE = 400
 
 
 def print_summary(summary: RunSummary, display: SessionOptions) -> None:
+    print_report(summary, display)
+    print_hints(summary, display)
+
+
+def print_hints(summary: RunSummary, display: SessionOptions) -> None:
+    """What a probe's trials found. Other formats have had it with their cautions."""
+    if display.format == "table" and summary.is_probe:
+        for hint in hint_lines(Probe.of(summary, None)):
+            out.say(hint)
+
+
+def print_report(summary: RunSummary, display: SessionOptions) -> None:
     if summary.is_probe and not isinstance(summary, Probe):
         summary = Probe.of(summary, None)
     for message in summary.notices:
@@ -30,6 +42,8 @@ def print_summary(summary: RunSummary, display: SessionOptions) -> None:
         write_data((as_csv if display.format == "csv" else as_json)(summary))
         return
     metric = display.metric or None
+    if isinstance(summary, Probe) and (lead := lead_lines(summary)):
+        out.say(Text("\n").join([*lead, Text()]))
     if summary.rows:
         out.say(plot(summary, metric, chosen_view(display)))
         out.say("")
@@ -46,9 +60,9 @@ def print_summary(summary: RunSummary, display: SessionOptions) -> None:
     if verdicts := tables.verdict_lines(summary):
         out.say("")
         out.say(Text("\n").join(verdicts[:LONGEST_TABLE]))
-    if isinstance(summary, Probe) and (answers := answer_lines(summary)):
+    if isinstance(summary, Probe) and (details := detail_lines(summary)):
         out.say("")
-        out.say(Text("\n").join(answers))
+        out.say(Text("\n").join(details))
 
 
 def chosen_view(display: SessionOptions) -> str | None:

@@ -1,6 +1,7 @@
 """`predict`, `run`, `probe` and `open_runs`. docs/python.md is the guide."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +45,25 @@ def probe(
     """The test error of a linear probe against n, at the best λ: a run, with `.answers`.
 
     X is n×p and y holds its labels; or X names a file or a data set. `options` are those of `run`.
+    To compare several, give a list of them, or a dict of them by name.
     """
-    target = checked_target(target_error)
+    target, several = checked_target(target_error), _several(X, y)
+    data: dict[str, Any] = {"data": X if y is None else (X, y)}
+    if several:
+        pools = {name: each if y is None else (each, y) for name, each in several.items()}
+        data = {"source": [{"name": name, "data": each} for name, each in pools.items()]}
     with listening(listener) as chosen:
-        config = assemble_probe({**options, "data": X if y is None else (X, y)}, chosen)
-        return Probe.of(_executed(config, chosen), target)
+        return Probe.of(_executed(assemble_probe(options | data, chosen), chosen), target)
+
+
+def _several(X: Any, y: Any) -> dict[str, Any]:
+    """Pools in memory, by name. A list of N images with N labels is one pool."""
+    if isinstance(X, Mapping):
+        return {str(name): each for name, each in X.items()}
+    are_pools = isinstance(X, list | tuple) and y is not None and len(X) != len(y)
+    if are_pools and all(len(getattr(x, "shape", ())) > 1 and x.shape[0] == len(y) for x in X):
+        return {f"X[{place}]": each for place, each in enumerate(X)}
+    return {}
 
 
 def open_runs(*runs: str | os.PathLike[str], runs_dir: Path | None = None) -> Summary:

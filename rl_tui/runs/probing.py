@@ -9,9 +9,10 @@ import numpy as np
 from rl_tui.engine.config.config import Config, normalise
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import Case, Pool, is_path, locate
+from rl_tui.engine.data import Case, Pool, is_model, is_path, locate
 from rl_tui.engine.data.features import feature_map
 from rl_tui.engine.data.readers.contents import decode
+from rl_tui.engine.experiments.curve.options import LOGISTIC, STANDARDIZE
 from rl_tui.engine.experiments.options import TEST_FILES
 from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.probe.labels import labels_by_data, labels_by_options
@@ -23,6 +24,8 @@ from rl_tui.runs.storage.places import Places
 
 DEFAULTS = {"loss": "square", "lam": "best", "bias": "learned", "seeds": 5}
 GRID_POINTS, FEWEST_SAMPLES = 10, 10
+# What is tried at the end, unless this option is given.
+TRIALS = {LOGISTIC: "loss", STANDARDIZE: "preprocess"}
 EVALUATION = ("forecast", "shots", "class_weight", "judged_by", "metrics", *TEST_FILES)
 # A Gaussian model never runs out, so its grid ends at this α.
 MODEL_ALPHA = 20
@@ -36,19 +39,36 @@ def assemble_probe(options: Mapping[str, Any], listener: Listener) -> Config:
     """The probe's run. Unless the options give n and the labels, the data is loaded."""
     given = with_data_saved(options, notice=listener.notice)
     keys = normalise({key: value for key, value in given.items() if key != "quick"})
+    if not (sources := keys.pop("source", None)):
+        return configure(None, _chosen(keys, listener) | given, listener)
+    shared = {key: value for key, value in given.items() if key not in ("data", "source")}
+    paired = {"paired": True} if len(sources) > 1 else {}
+    sources = [_chosen(own | keys, listener) | paired | own for own in sources]
+    if len({own["labels"] == "target" for own in sources}) > 1 and "labels" not in keys:
+        problem = "some of these have real targets and some have classes, so they cannot be ranked"
+        raise InputError(f"{problem}. Give them one --labels-file, or one kind of --labels", "data")
+    return configure({"source": sources}, shared, listener)
+
+
+def _chosen(keys: Mapping[str, Any], listener: Listener) -> dict[str, Any]:
+    """The defaults for one source with these keys."""
     if "alpha" in keys or keys.get("experiment", "curve") != "curve":
         field = "alpha" if "alpha" in keys else "experiment"
         raise InputError("a probe is a learning curve along n; `run` does the rest", field)
     data, labels = _Data(keys, listener), labels_by_options(keys)
     if labels is None and (labels := labels_by_data(keys, *data.classes())) == "target":
         listener.notice(REGRESSION)
-    chosen: dict[str, Any] = {"labels": labels, "probe": True if labels != "random" else None}
+    chosen: dict[str, Any] = DEFAULTS | {"labels": labels}
+    is_real = labels != "random" and not is_model(str(keys.get("data", "")))
+    if labels != "random":
+        chosen["probe"] = True
+    if is_real:
+        chosen["try_instead"] = [name for name, key in TRIALS.items() if key not in keys]
     if "n" not in keys and "shots" not in keys:
-        config = Config(**DEFAULTS | chosen | {"n": FEWEST_SAMPLES} | keys)
+        config = Config(**chosen | {"n": FEWEST_SAMPLES} | dict(keys))
         chosen["n"] = _grid([replace(case, source=config.sources[0]) for case in data.cases()])
-        if chosen["probe"] and data.cases()[0].has_rows:
-            chosen["forecast"] = True
-    return configure(None, DEFAULTS | chosen | given, listener)
+        chosen |= {"forecast": True} if is_real else {}
+    return chosen
 
 
 def checked_target(target_error: Any) -> float | None:

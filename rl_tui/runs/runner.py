@@ -39,6 +39,7 @@ class Listener:
     progress: Callable[[Progress], None] = lambda progress: None
     notice: Callable[[str], None] = lambda message: None
     started: Callable[[], None] = lambda: None  # the data is sound, and results will be stored
+    answered: Callable[[], None] = lambda: None  # only a probe's trials are left; called often
 
     @property
     def callbacks(self) -> Callbacks:
@@ -174,6 +175,8 @@ class Runner:
             self._run.log(f"failed at {failure['at']}: {failure.get('note', '')}\n{trace}".strip())
 
     def _tick(self) -> None:
+        if self._work.is_answered:
+            self._listener.answered()
         self._listener.progress(self._work.progress)
         # Listing the folder makes an NFS client look again; asking for one file may not.
         if self._run.cancel_path in self._run.path.iterdir():

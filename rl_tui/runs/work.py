@@ -48,6 +48,7 @@ class Work:
 
     def __init__(self, job: Job, notice: Callable[[str], None], log: Path | None = None) -> None:
         self.progress = Progress()
+        self.is_answered = False  # all is stored but the trials
         self._job, self._notice = job, notice
         self._stopping = threading.Event()
         self._local = LocalWorkers(job.workers, log)
@@ -97,6 +98,7 @@ class Work:
         started = False
         while tally.expect(plan.tasks(results, waiting=True)):
             self.progress = tally.progress([])
+            self.is_answered = plan.has_only_trials_left(results)
             for_workers = self._do_at_once(plan.tasks(results), data, record)
             if (first := next(for_workers, None)) is not None:
                 if not started:

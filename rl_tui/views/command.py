@@ -1,4 +1,4 @@
-"""The `rl-tui run` command that does what a config does."""
+"""The command that does what a config does."""
 
 import shlex
 from typing import Any
@@ -7,6 +7,8 @@ import tomlkit
 
 from rl_tui.engine.config.config import VERSION, WHEN_QUICK, Config
 from rl_tui.engine.core import values
+from rl_tui.engine.experiments.options import SourceOptions
+from rl_tui.runs.probing import DEFAULTS
 
 
 def shell_command(config: Config) -> str:
@@ -24,6 +26,17 @@ def shell_command(config: Config) -> str:
     # Its paths are absolute, since a piped config has no folder of its own.
     text = tomlkit.dumps({"version": VERSION, **config.resolved()})
     return f"printf '%s\\n' {shlex.quote(text.rstrip())} | rl-tui run -"
+
+
+def probe_command(source: SourceOptions, **changes: Any) -> str:
+    """The probe of one source, with these options changed. What a probe chooses is left to it."""
+    chosen = {"name", "data", "probe", "forecast", "paired", "try_instead", "alpha"}
+    chosen |= {"n"} if getattr(source, "forecast", False) else set()
+    usual = type(source).model_validate({**DEFAULTS, "labels": "multiclass"})
+    own = {k: x for k, x in source.as_table().items() if getattr(source, k) != getattr(usual, k)}
+    flags = {key: value for key, value in own.items() if key not in chosen} | changes
+    words = [word for key, value in flags.items() for word in _words(key, value)]
+    return shlex.join(["rl-tui", "probe", source.data, *words])
 
 
 def _without_idle_keys(config: Config) -> dict[str, Any]:

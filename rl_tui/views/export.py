@@ -96,6 +96,7 @@ def as_json(summary: RunSummary, *, raw: bool = False) -> str:
     if summary.is_probe:
         probe = summary if isinstance(summary, Probe) else Probe.of(summary, None)
         document["answers"] = [asdict(answer) for answer in probe.answers]
+        document["ranking"] = probe.ranking
     return json.dumps(plain(document), allow_nan=False) + "\n"
 
 

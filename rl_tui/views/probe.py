@@ -1,56 +1,76 @@
 """A probe's answers in words."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from rich.text import Text
 
 from rl_tui.engine.core import quantities
-from rl_tui.engine.core.options import Source
+from rl_tui.engine.data.names import short_name
 from rl_tui.engine.evaluation import scale_of
 from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.experiments.curve.check import FITS
+from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.probe import classes
-from rl_tui.engine.probe.answers import Answer, Caution, Probe
+from rl_tui.engine.probe.answers import TRIALS, Answer, Caution, Probe
 from rl_tui.engine.report.summary import Row
+from rl_tui.views.command import probe_command
 from rl_tui.views.forecast import ForecastWords
 from rl_tui.views.naming import name_of
 from rl_tui.views.phrases import copies_in_words, digits, some_of
+from rl_tui.views.ranking import naming_keys, ranking_words
 from rl_tui.views.spelling import printable
 
 SAME = 0.01  # values that differ by less than this share
+GRAVE = set(Caution) - {*TRIALS, Caution.THEORY_REFUTED}
 MOST_RECALLS, MOST_CONFUSIONS = 10, 3
 
 
 def answer_lines(probe: Probe) -> list[Text]:
+    return [*lead_lines(probe), *detail_lines(probe), *hint_lines(probe)]
+
+
+def lead_lines(probe: Probe) -> list[Text]:
+    """What a reader wants first: the error and its forecast, or the ranking; and the cautions."""
+    ranking = [_line(*pair) for pair in ranking_words(probe)]
+    return ranking + [
+        line
+        for words in _worded(probe)
+        for line in ([] if ranking else words.lead()) + words.cautions(GRAVE, named=True)
+    ]
+
+
+def detail_lines(probe: Probe) -> list[Text]:
     lines = []
     for words in _worded(probe):
         if words.name:
             lines.append(Text(printable(words.name), "bold underline"))
-        lines += [_line(heading, text) for heading, text in words.answers() if text]
-        lines += words.cautions("caution")
+        lines += (words.lead() if len(probe.ranking) > 1 else []) + words.details()
     return lines
+
+
+def hint_lines(probe: Probe) -> list[Text]:
+    """What the trials found, which come after all else."""
+    return [line for words in _worded(probe) for line in words.cautions(TRIALS, named=True)]
 
 
 def caution_lines(probe: Probe) -> list[Text]:
     """For where the numbers go out as a table, with no words around them."""
-    return [
-        line
-        for words in _worded(probe)
-        for line in words.cautions(f"caution ({words.name})" if words.name else "caution")
-    ]
+    return [line for words in _worded(probe) for line in words.cautions(Caution, named=True)]
 
 
 def _worded(probe: Probe) -> Iterator["_Words"]:
     answers = probe.answers
-    varying = probe.differing(answers)
+    varying = naming_keys(probe)
     for answer in answers:
         name, source = name_of(answer.curve, varying), probe.sources[answer.curve["source"]]
         facts = probe.facts[source.name, answer.curve["dim"]]
         curve = {axis: value for axis, value in answer.curve.items() if axis != "theory_kind"}
         beyond = ForecastWords(answer, probe.forecasts.of(curve), facts.get("groups"))
-        yield _Words(name, answer, source, facts, probe.target_error, beyond)
+        trials = {key: probe.trial_of(answer.curve, trial) for key, trial in TRIALS.items()}
+        tried = {key: found["values"] for key, found in trials.items() if found}
+        yield _Words(name, answer, source, facts, probe.target_error, beyond, tried)
 
 
 def _line(heading: str, text: str, style: str = "bold") -> Text:
@@ -61,29 +81,36 @@ def _line(heading: str, text: str, style: str = "bold") -> Text:
 class _Words:
     name: str  # what sets this answer apart from the others
     answer: Answer
-    source: Source
+    source: SourceOptions
     facts: Row
     target: float | None
     beyond: ForecastWords
+    tried: dict[Caution, dict[str, float]]
 
-    def answers(self) -> Iterator[tuple[str, str]]:
-        """Headings and their text, which is empty where there is nothing to say."""
-        answer = self.answer
-        yield quantities.label(answer.metric), self._value()
+    def lead(self) -> list[Text]:
+        answer, said = self.answer, [(quantities.label(self.answer.metric), self._value())]
         if answer.baseline is not None:
-            yield "constant baseline", f"{digits(answer.baseline)}, by {self._constant()}"
-        yield "best λ" if answer.curve["lam"] == "best" else "λ", self._lam()
-        yield from self.beyond.answers()
+            said.append(("constant baseline", f"{digits(answer.baseline)}, by {self._constant()}"))
+        said += self.beyond.answers()
         if self.target is not None:
-            yield f"to reach {self.target:g}", self._reach(self.target)
-        yield "basis", self._basis()
-        yield "other metrics", "; ".join(map(_other_metric, answer.metrics[1:]))
-        yield "recall, worst first", self._recalls()
-        yield "commonest confusions", self._confusions()
-        yield "most often misclassified", self._hardest()
+            said.append((f"to reach {self.target:g}", self._reach(self.target)))
+        return [_line(*pair) for pair in said]
 
-    def cautions(self, heading: str) -> list[Text]:
-        texts = (self._caution(Caution(code)) for code in self.answer.cautions)
+    def details(self) -> list[Text]:
+        said = {
+            "best λ" if self.answer.curve["lam"] == "best" else "λ": self._lam(),
+            "basis": self._basis(),
+            "other metrics": "; ".join(map(_other_metric, self.answer.metrics[1:])),
+            "recall, worst first": self._recalls(),
+            "commonest confusions": self._confusions(),
+            "most often misclassified": self._hardest(),
+        }
+        lines = [_line(heading, text) for heading, text in said.items() if text]
+        return lines + self.cautions([Caution.THEORY_REFUTED])
+
+    def cautions(self, among: Iterable[Caution], named: bool = False) -> list[Text]:
+        heading = f"caution ({self.name})" if named and self.name else "caution"
+        texts = (self._caution(Caution(x)) for x in self.answer.cautions if x in set(among))
         return [_line(heading, text, "bold yellow") for text in texts]
 
     @property
@@ -202,10 +229,25 @@ class _Words:
             case Caution.THEORY_REFUTED:
                 where = some_of([f"{n:,}" for n in answer.refuted_at])
                 return f"fits refute the theory at n = {where}, so the curve follows them there."
+            case Caution.BETTER_LOSS:
+                two = {"labels": "class"} if self.facts.get("classes") == 2 else {}  # it is quicker
+                return self._better(caution, "the logistic loss", loss="logistic", **two)
+            case Caution.BETTER_PREPROCESS:
+                return self._better(caution, "standardising the columns", preprocess="standardize")
             case Caution.SMALLER_N:
                 return (
                     f"the larger n that were asked for have no result, so this is for {answer.n:,}."
                 )
+
+    def _better(self, caution: Caution, what: str, **changes: str) -> str:
+        found, label = self.tried[caution], quantities.label(self.answer.metric)
+        how = f"Run: {probe_command(self.source, **changes)}"
+        if short_name(self.source.data) == "arrays":
+            how = f"Probe with {', '.join(f'{key}={x!r}' for key, x in changes.items())}."
+        return (
+            f"{what} does clearly better. On held-out folds it takes the square loss's {label} from"
+            f" {digits(found['square'])} to {digits(found['other'])}. {how}"
+        )
 
     def _copies(self) -> str:
         if seen := self.facts.get("test_copies"):

@@ -62,7 +62,7 @@ def summary_table(
     words = [column for column in varying if all(isinstance(row[column], str) for row in rows)]
     columns = list(dict.fromkeys([*words, *varying, *_findings(summary, rows)]))
     headers = [heading(column) for column in columns]
-    decimals = _decimals(rows)
+    decimals = _decimals(rows) - summary.is_probe  # whose fits are good to about 0.005
     lines = [[cell(column, row[column], decimals) for column in columns] for row in rows[:most]]
     layout = summary.config.experiment.layout(summary.config.sources[0])
     if layout.x is None and rows:
@@ -141,13 +141,16 @@ def data_lines(summary: RunSummary) -> list[str]:
         if "tested" in facts:
             some = "" if facts["tested"] == facts["test_size"] else f"{facts['tested']:,} of "
             parts.append(f"tested on {some}{facts['test_origin']}")
-        lines.append(f"{name}: {', '.join(parts)}")
+        said = ", ".join(parts)
+        lines.append(said if said.startswith(f"{name}, ") else f"{name}: {said}")
     return lines
 
 
 def verdict_lines(summary: RunSummary) -> list[Text]:
     verdicts = summary.verdicts
     axes = [axis for axis in _axes(summary) if axis != "metric"]
+    if summary.is_probe and all(len(source.dim) == 1 for source in summary.sources.values()):
+        axes.remove("dim")  # which the data's own line has given
     varying = [axis for axis in axes if len({each.get(axis) for each in verdicts}) > 1]
     if len(verdicts) > 1 and len({(each["verdict"], each["message"]) for each in verdicts}) == 1:
         verdicts, varying = [verdicts[0] | {"source": "every curve"}], ["source"]

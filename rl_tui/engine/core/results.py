@@ -15,9 +15,10 @@ Point: TypeAlias = dict[str, Any]
 PointKey: TypeAlias = frozenset[tuple[str, Any]]
 
 # fit: one repetition of a simulated point. theory: the prediction there. line: the prediction on
-# the finer grid of the plots. map: a case's heatmaps. source: the facts of a case's data.
-Kind: TypeAlias = Literal["fit", "theory", "line", "map", "source"]
-KINDS: tuple[Kind, ...] = ("source", "theory", "line", "map", "fit")
+# the finer grid of the plots. map: a case's heatmaps. trial: how another option did on a case.
+# source: the facts of a case's data.
+Kind: TypeAlias = Literal["fit", "theory", "line", "map", "trial", "source"]
+KINDS: tuple[Kind, ...] = ("source", "theory", "line", "map", "fit", "trial")
 
 Status: TypeAlias = Literal["ok", "uncertified", "failed", "skipped", "no-theory"]
 AVERAGED = ("ok", "uncertified")

@@ -14,6 +14,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.rank import NEGLIGIBLE, rounding
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.cache import pool_file
+from rl_tui.engine.data.cache.digests import digest, digest_numbers
 from rl_tui.engine.data.copies.sets import Copies, find_copies
 from rl_tui.engine.data.prepare.spectrum import centred_spectrum, rank_in_own_units
 from rl_tui.engine.data.readers.groups import digest_groups
@@ -67,6 +68,13 @@ class Pool:
     def group_fingerprint(self) -> str:
         """Empty without groups."""
         return digest_groups(self.groups)
+
+    @cached_property
+    def labelling(self) -> str:
+        """A digest of the rows' classes and groups, whatever their names. Empty with no labels."""
+        parts = (self.labels, self.groups, self.test and self.test.labels)
+        known = (digest_numbers(np.asarray(each)[None]) for each in parts if each is not None)
+        return "" if self.labels is None else digest(*known)
 
     def require_labels(self) -> None:
         if self.labels is None:

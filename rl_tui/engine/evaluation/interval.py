@@ -58,7 +58,7 @@ class Evidence:
     @property
     def interval(self) -> tuple[float, float]:
         """Of the metric's own values."""
-        widening = math.sqrt(self._dependence)
+        widening = math.sqrt(self.dependence)
         if self.scale.is_rate:
             count = self.count * (rate_sem(self.cost, self.count) / self.sem / widening) ** 2
             costs = _wilson(self.cost, count, self.fits_sem)
@@ -85,7 +85,7 @@ class Evidence:
         )
 
     @property
-    def _dependence(self) -> float:
+    def dependence(self) -> float:
         """Left-out rows depend on each other: by 2 in variance, where x tells nothing."""
         if not self.left_out:
             return 1.0

@@ -189,6 +189,13 @@ class Experiment(Part, Generic[OptionsT]):
     def maps(self, case: Case[OptionsT]) -> list[Heatmap]:
         return []
 
+    def trials(self, case: Case[OptionsT]) -> tuple[str, ...]:
+        """What to try once all else is done, so that no other result waits for it."""
+        return ()
+
+    def trial(self, case: Case[OptionsT], name: str) -> Outcome:
+        raise NotImplementedError
+
     # Corrections
 
     def revision(self, kind: Kind, at: Point) -> int:

@@ -124,7 +124,24 @@ class Plan:
 
         Once these are done, ask again: a target for the standard error may call for more, and so
         may fits that waited for their theory. With `waiting`, those fits are listed already.
+        Trials come only when nothing else is left.
         """
+        others = self._main_tasks(results, waiting)
+        if (first := next(others, None)) is not None:
+            yield from itertools.chain([first], others)
+        if first is None or waiting:
+            yield from self._trial_tasks(results)
+
+    def _trial_tasks(self, results: Results) -> Iterator[Task]:
+        for case in self.cases if self._shard == 0 else ():
+            for name in self.experiment.trials(case):
+                if name not in results.at("trial", case.at):
+                    yield self._task(case, "trial", name, [case.at], slow=True)
+
+    def has_only_trials_left(self, results: Results) -> bool:
+        return next(self._main_tasks(results, waiting=True), None) is None
+
+    def _main_tasks(self, results: Results, waiting: bool) -> Iterator[Task]:
         theory = list(self._theory_tasks())
         # Every shard needs the theory that its fits wait for.
         slow = [

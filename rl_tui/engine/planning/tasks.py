@@ -32,6 +32,8 @@ class Task:
     @property
     def label(self) -> str:
         first = self.points[0]
+        if self.kind == "trial":
+            return f"{first['source']}: trying {self.variant}"
         if self.kind != "fit":
             return f"{first['source']}: {self.variant or 'map'} theory"
         size = f", n = {first['n']:,}" if "n" in first else ""
@@ -57,6 +59,8 @@ def perform(task: Task, data: GaussianClusters | Pool) -> list[Result]:
         if task.kind == "fit":
             points = task.settled or task.points
             return task.results(experiment.simulate(case, points, int(task.variant)))
+        if task.kind == "trial":
+            return task.results([experiment.trial(case, str(task.variant))])
         if task.kind == "map":
             maps = [asdict(heatmap) for heatmap in experiment.maps(case)]
             return task.results(

@@ -13,12 +13,15 @@ from rl_tui.engine.evaluation import Weights, scale_of
 from rl_tui.engine.evaluation.interval import Evidence
 from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.experiments.base import SIZES
-from rl_tui.engine.experiments.curve.check import FITS, GRAVE, THEORY, refutes
+from rl_tui.engine.experiments.curve.check import FITS, THEORY
+from rl_tui.engine.experiments.curve.options import LOGISTIC, STANDARDIZE
 from rl_tui.engine.forecast.result import FORECAST, REFUSAL, Forecast
 from rl_tui.engine.probe import classes
 from rl_tui.engine.probe.hardest import hardest_rows
 from rl_tui.engine.probe.outlook import first_n, outlook
-from rl_tui.engine.report.summary import BASIS, ESTIMATE, Row, RunSummary
+from rl_tui.engine.probe.points import ProbePoint
+from rl_tui.engine.probe.ranking import Entry, ranked
+from rl_tui.engine.report.summary import BASIS, Row, RunSummary
 
 
 class Caution(StrEnum):
@@ -29,6 +32,11 @@ class Caution(StrEnum):
     RARE_CLASS = "rare-class"
     THEORY_REFUTED = "theory-refuted"
     SMALLER_N = "smaller-n"
+    BETTER_LOSS = "better-loss"
+    BETTER_PREPROCESS = "better-preprocess"
+
+
+TRIALS = {Caution.BETTER_LOSS: LOGISTIC, Caution.BETTER_PREPROCESS: STANDARDIZE}
 
 
 @dataclass(frozen=True)
@@ -71,43 +79,6 @@ class Answer:
     out_of_reach: bool = False  # the target is better than that
 
 
-@dataclass(frozen=True)
-class _Point:
-    row: Row
-    result: Result
-    scale: Scale
-
-    @property
-    def n(self) -> int:
-        return int(self.row["n"])
-
-    @property
-    def error(self) -> float:
-        return float(self.row[ESTIMATE if self.row.get(BASIS) else "theory"])
-
-    @property
-    def cost(self) -> float:
-        return self.scale.cost(self.error)
-
-    @property
-    def by_fits(self) -> bool:
-        return bool(self.row.get(BASIS) == FITS)
-
-    @property
-    def sem(self) -> float:
-        return self.row["sem"] or 0.0
-
-    @property
-    def measured(self) -> Row:
-        return dict(self.result.get("details", {}).get("measured", {}))
-
-    @property
-    def refutes_theory(self) -> bool:
-        theory, mean = self.row["theory"], self.row["mean"]
-        known = theory is not None and mean is not None
-        return known and refutes(self.scale, theory, mean, self.sem, GRAVE)
-
-
 @dataclass(frozen=True, repr=False)
 class Probe(RunSummary):
     """The summary of a probe's run, with its answers."""
@@ -120,16 +91,41 @@ class Probe(RunSummary):
 
     @cached_property
     def answers(self) -> list[Answer]:
-        def curve_of(point: _Point) -> tuple[Any, ...]:
+        return [self._answer(curve, points) for curve, points in self._curves]
+
+    @cached_property
+    def ranking(self) -> list[Row]:
+        """The curves that go by the first one's metric, best first."""
+        entries = []
+        for answer, (curve, points) in zip(self.answers, self._curves, strict=True):
+            facts, last = self.facts[curve["source"], curve["dim"]], points[-1]
+            evidence = Evidence.of(
+                last.row, last.error, last.scale, last.result, "tested" not in facts
+            )
+            rows = facts.get("shared_rows", f"{curve['source']} {curve['dim']}")
+            if answer.metric == self.answers[0].metric:
+                entries.append(Entry(curve, points, rows, evidence.sem, evidence.dependence))
+        return ranked(entries)
+
+    def trial_of(self, curve: Row, name: str) -> Result | None:
+        return self.results.at("trial", {key: curve[key] for key in ("source", "dim")}).get(name)
+
+    @cached_property
+    def _curves(self) -> list[tuple[Row, list[ProbePoint]]]:
+        def curve_of(point: ProbePoint) -> tuple[Any, ...]:
             fixed = (pair for pair in point.result["at"].items() if pair[0] not in SIZES)
             return (*sorted(fixed), ("theory_kind", point.result["variant"]))
 
         points = (
-            _Point(row, self.prediction_of(row), self._scale(row) or Scale())
+            ProbePoint(row, self.prediction_of(row), self._scale(row) or Scale())
             for row in filter(self._is_read, self.rows)
         )
         curves = grouped(points, curve_of)
-        return [self._answer(dict(key), curves[key]) for key in sorted(curves, key=str)]
+        along_n = {key: sorted(curves[key], key=lambda point: point.n) for key in curves}
+        order = sorted(
+            curves, key=lambda key: ([*self.sources].index(dict(key)["source"]), str(key))
+        )
+        return [(dict(key), along_n[key]) for key in order]
 
     def cost_of(self, answer: Answer) -> float:
         """Its error, so that lower is better."""
@@ -152,8 +148,8 @@ class Probe(RunSummary):
             return row.get(BASIS) not in (None, FORECAST)
         return row["metric"] == self.layouts[row["source"]].metric and row["theory"] is not None
 
-    def _answer(self, curve: Row, points: list[_Point]) -> Answer:
-        points, source = sorted(points, key=lambda point: point.n), self.sources[curve["source"]]
+    def _answer(self, curve: Row, points: list[ProbePoint]) -> Answer:
+        source = self.sources[curve["source"]]
         last, facts = points[-1], self.facts[curve["source"], curve["dim"]]
         metric, size = last.row["metric"], facts.get("usable", facts.get("size"))
         lam: Any = last.result["values"].get("best_lam", curve["lam"])
@@ -165,7 +161,7 @@ class Probe(RunSummary):
             read += crossing
         never = classes.never_predicted(last.measured, facts)
         refuted = [point.n for point in points if point.refutes_theory]
-        found = {
+        found: dict[Caution, Any] = {
             Caution.REPEATED_ROWS: _has_copies(facts),
             Caution.POSSIBLE_GROUPS: "repeating_ids" in facts,
             Caution.NO_BETTER_THAN_CONSTANT: last.cost >= evidence.clear,
@@ -175,6 +171,10 @@ class Probe(RunSummary):
             Caution.THEORY_REFUTED: refuted,
             Caution.SMALLER_N: _stops_short(last, source, size),
         }
+        for caution, name in TRIALS.items():
+            tried = self.trial_of(curve, name)
+            is_better = tried and tried.get("details", {}).get("is_better")
+            found[caution] = is_better and (name != LOGISTIC or curve["loss"] == "square")
         judged = _metric_row(metric, last.error, evidence, last, facts)
         return Answer(
             curve,
@@ -203,7 +203,7 @@ class Probe(RunSummary):
             **self._beyond(last, self.target_error if needed is None else None),
         )
 
-    def _beyond(self, last: _Point, missed_target: float | None) -> dict[str, Any]:
+    def _beyond(self, last: ProbePoint, missed_target: float | None) -> dict[str, Any]:
         """The fields that come from the forecast."""
         at, details = last.result["at"], last.result.get("details", {})
         if (found := Forecast.stored(details)) is None:
@@ -211,7 +211,7 @@ class Probe(RunSummary):
         said = self._forecast_after(at) or self.forecasts.after(at, usual=True)
         return {"forecast": said} | outlook(found, last.scale, missed_target)
 
-    def _other_metrics(self, point: _Point, facts: Row) -> Iterator[Row]:
+    def _other_metrics(self, point: ProbePoint, facts: Row) -> Iterator[Row]:
         """By the fits, since only the judged metric's theory is checked against them."""
         place = {**point.result["at"], "theory_kind": point.result["variant"]}
         for row in self.rows if point.measured else ():
@@ -221,7 +221,9 @@ class Probe(RunSummary):
                 yield _metric_row(row["metric"], row["mean"], evidence, point, facts)
 
 
-def _metric_row(metric: str, value: float, evidence: Evidence, point: _Point, facts: Row) -> Row:
+def _metric_row(
+    metric: str, value: float, evidence: Evidence, point: ProbePoint, facts: Row
+) -> Row:
     low, high = evidence.interval if point.measured and not _has_copies(facts) else (None, None)
     baseline = None if evidence.baseline is None else evidence.scale.value(evidence.baseline)
     return {"metric": metric, "value": value, "low": low, "high": high, "baseline": baseline}
@@ -231,14 +233,14 @@ def _has_copies(facts: Row) -> bool:
     return "copies" in facts or "test_copies" in facts
 
 
-def _stops_short(last: _Point, source: Source, size: int | None) -> bool:
+def _stops_short(last: ProbePoint, source: Source, size: int | None) -> bool:
     """Whether a larger draw was asked for. The whole pool stands for any n beyond it."""
     if shots := last.row.get("shots"):
         return bool(shots < max(source.shots))
     return last.n < max((n for n in source.n or () if n <= (size or math.inf)), default=0)
 
 
-def _needed(points: list[_Point], target: float) -> tuple[int | None, list[_Point]]:
+def _needed(points: list[ProbePoint], target: float) -> tuple[int | None, list[ProbePoint]]:
     """The n, and the points that it is read off."""
     n = first_n([point.n for point in points], [point.cost for point in points], target)
     if n is None:

@@ -160,7 +160,9 @@ class RunSummary:
 
     @cached_property
     def failures(self) -> list[Result]:
-        return [r for r in self.results.of("fit", "theory", "map") if r["status"] == "failed"]
+        return [
+            r for r in self.results.of("fit", "theory", "map", "trial") if r["status"] == "failed"
+        ]
 
     @cached_property
     def doubts(self) -> list[str]:

@@ -26,6 +26,7 @@ from rl_tui.engine.experiments.curve.options import (
 from rl_tui.engine.experiments.curve.reporting import CurveReporting, exact_fit_limits
 from rl_tui.engine.experiments.curve.scheduling import CurveScheduling
 from rl_tui.engine.experiments.curve.theory import why_no_theory, with_a_number
+from rl_tui.engine.experiments.curve.trials import trial, trials_of
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors import chosen_predictors, predictor_for
 from rl_tui.engine.predictors.best_lam import BEST
@@ -88,6 +89,12 @@ class Curve(Experiment[CurveOptions]):
             has_result = outcome.values or "measured" in outcome.details
             known = {} if baseline is None or not has_result else {"baseline": baseline}
             yield outcome.extended("", **known)
+
+    def trials(self, case: CurveCase) -> tuple[str, ...]:
+        return trials_of(case)
+
+    def trial(self, case: CurveCase, name: str) -> Outcome:
+        return trial(case, name)
 
     def revision(self, kind: Kind, at: Point) -> int:
         return 2 if kind in ("theory", "line") else 1

@@ -1,6 +1,7 @@
 """A point's test metrics by fits, with as many repetitions as make them precise."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from rl_tui.engine.core.results import Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case
 from rl_tui.engine.evaluation import Evaluation
-from rl_tui.engine.evaluation.bootstrap import bootstrap_sems
+from rl_tui.engine.evaluation.bootstrap import replicates, spread_of
 from rl_tui.engine.evaluation.truth import ClassTruth, Rows
 from rl_tui.engine.experiments.curve.held_out import PoolTester, Tested, tester_for
 from rl_tui.engine.labels import judged_metric, judged_scale
@@ -20,7 +21,7 @@ from rl_tui.engine.labels import judged_metric, judged_scale
 LEAST_SAMPLES, FEWEST_REPETITIONS, MOST_FOR_RARE_EVENTS = 4_000, 8, 60
 MOST_REPETITIONS, MOST_SECONDS = 1_000, 20.0
 NO_WAIT = 0.04  # seconds of fits that are always worth it
-CONFUSIONS = 10
+CONFUSIONS, PAIRED_REPLICATES = 10, 60
 
 
 class Measurement:
@@ -89,13 +90,23 @@ class _RowTally:
         kept["counts"] = {each.name: evaluation.count(each) for each in evaluation.metrics}
         kept["baselines"] = {each.name: evaluation.baseline(each) for each in evaluation.metrics}
         if is_last and first and first.scores is not None and first.places is not None:
-            kept["sems"] = bootstrap_sems(evaluation, first.scores, first.places, first.levels)
+            kept |= self._bootstrapped(first.scores, first.places, first.levels)
         if isinstance(truth, ClassTruth):
             kept |= self._by_class()
             if not evaluation.test:
                 kept["row_errors"] = pack_singles(losses)
                 kept["row_margins"] = pack_singles(self._margins / tests)
         return kept
+
+    def _bootstrapped(self, scores: Array, places: Rows, levels: Array | None) -> dict[str, Any]:
+        """From one fit's scores, scaled to all the rows. The replicates pair two curves."""
+        evaluation, scaled = self._evaluation, math.sqrt(len(places) / len(self._truth))
+        samples = replicates(evaluation, scores, places, levels)
+        sems = {name: scaled * sem for name, each in samples.items() if (sem := spread_of(each))}
+        if len(paired := samples[evaluation.metrics[0].name]) < PAIRED_REPLICATES:
+            judged = replace(evaluation, metrics=evaluation.metrics[:1])
+            [paired] = replicates(judged, scores, places, levels, PAIRED_REPLICATES).values()
+        return {"sems": sems, "replicates": [float(f"{scaled * x:.6g}") for x in paired]}
 
     def _by_class(self) -> dict[str, Any]:
         """A confusion is a class, the class named, and that share of the first one's tests."""

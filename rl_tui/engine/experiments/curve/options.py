@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ValidationInfo
 
 from rl_tui.engine.core import values
-from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.options import Choices, Effect, NumberList, choice_of, listed, option
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import MODELS, Case, is_model
@@ -21,6 +21,8 @@ from rl_tui.engine.predictors import chosen_predictors
 from rl_tui.engine.predictors.best_lam import BEST
 
 TUNED = "tuned"
+LOGISTIC, STANDARDIZE = "logistic", "standardize"
+TRIALS = (LOGISTIC, STANDARDIZE, "none")
 AXES = (*SHARED_AXES, "n", "shots", "dim", "l1", "delta", "rho", "decay")
 # An axis is logarithmic if its values span more than this factor.
 LOG_SPANS = dict.fromkeys(("alpha", "lam", "l1", "delta", "teacher_noise"), 50)
@@ -39,6 +41,13 @@ def _one_metric(given: Any, info: ValidationInfo) -> str:
     if len(names := _metrics(given, info)) > 1:
         raise ValueError("give one metric; `metrics` takes several")
     return names[0] if names else ""
+
+
+def _trials(given: Any) -> tuple[str, ...]:
+    names = values.items(given, ", ".join(TRIALS)) if given not in ((), [], "") else []
+    for name in (each for each in names if each not in TRIALS):
+        raise ValueError(unknown("trial", str(name), TRIALS))
+    return tuple(name for name in TRIALS[:-1] if name in names)
 
 
 def _is_tested(source: "CurveOptions") -> bool:
@@ -98,6 +107,23 @@ class CurveOptions(SourceOptions):
         effect=Effect.POINTS,
         section="More",
         in_name=False,
+        applies=lambda source: source.probe and not is_model(source.data),
+    )
+    paired: bool = option(
+        False,
+        "Draw by the labels, so that sources with the same labels train on the same rows.",
+        section="More",
+        in_name=False,
+        applies=lambda source: not is_model(source.data),
+    )
+    try_instead: Annotated[
+        tuple[str, ...], BeforeValidator(_trials), Choices(TRIALS, many=True)
+    ] = option(
+        (),
+        "What a probe ends by trying, to say if it is clearly better.",
+        effect=Effect.POINTS,
+        section="More",
+        when_empty="nothing",
         applies=lambda source: source.probe and not is_model(source.data),
     )
     save_weights: bool = option(

@@ -8,6 +8,7 @@ from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Source, named_by
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Case
+from rl_tui.engine.data.cache.digests import digest, digest_numbers
 from rl_tui.engine.evaluation import POOL_METRICS
 from rl_tui.engine.evaluation.metrics.own import check_metrics
 from rl_tui.engine.evaluation.truth import ClassTruth
@@ -79,6 +80,9 @@ def _evaluated(case: Case) -> dict[str, Any]:
             facts.setdefault("scales", {}).update({x: asdict(POOL_METRICS[x].scale) for x in own})
     if isinstance(evaluation.truth, ClassTruth):
         facts["class_shares"] = evaluation.truth.shares
+    if case.shared_rows:  # the rows that the labels use, and the seed, bear on the draws too
+        used = digest_numbers(evaluation.split.usable[None])
+        facts["shared_rows"] = digest(case.shared_rows, used, source.seed)
     if case.pool.test:
         facts["tested"] = evaluation.tested_on.size
     return facts
