@@ -14,7 +14,7 @@ from rl_tui.threads import ONE_THREAD
 # Before numpy loads. Work that wants every core uses processes.
 os.environ.update(ONE_THREAD)
 
-SUPPORT = {"__main__", "forecast", "harness", "processes", "samples"}
+SUPPORT = {"__main__", "forecast", "harness", "labels", "processes", "samples"}
 
 
 def describe(row: Comparison) -> str:

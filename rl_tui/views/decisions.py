@@ -12,6 +12,7 @@ from rl_tui.engine.probe.whole_pool import Suspects, WholePool
 from rl_tui.engine.report.summary import Row
 from rl_tui.runs.storage import check_replaceable
 from rl_tui.views.export import TABLES, VERSION, rows_as_csv
+from rl_tui.views.phrases import digits
 from rl_tui.views.spelling import printable
 
 
@@ -72,6 +73,21 @@ def count_in_words(found: Suspects) -> str:
         f"Between {fewest:,} and {most:,} of {total:,} labels look wrong. The larger figure counts"
         " mix-ups of similar classes, which may also be classes that truly overlap."
     )
+
+
+def suspect_lines(rows: list[Row]) -> list[str]:
+    lines = []
+    for row in rows:
+        name = f"row {row['row']}" + (f" ({row['id']})" if "id" in row else "")
+        if "residual" in row:
+            lines.append(
+                f"{name} has {digits(row['label'])}; the fit says {digits(row['suggested'])}"
+            )
+        else:
+            lines.append(
+                f"{name} is {row['label']}; perhaps {row['suggested']} ({row['score']:.0%})"
+            )
+    return lines
 
 
 def model_in_words(model: FittedModel) -> str:

@@ -1,7 +1,7 @@
 """A probe's answers in words."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from rich.text import Text
@@ -46,13 +46,36 @@ def detail_lines(probe: Probe) -> list[Text]:
     for words in _worded(probe):
         if words.name:
             lines.append(Text(printable(words.name), "bold underline"))
-        lines += (words.lead() if len(probe.ranking) > 1 else []) + words.details()
+        lines += words.lead() if len(probe.ranking) > 1 else []
+        lines += words.by_class() + words.details()
     return lines
 
 
 def hint_lines(probe: Probe) -> list[Text]:
     """What the trials found, which come after all else."""
     return [line for words in _worded(probe) for line in words.cautions(TRIALS, named=True)]
+
+
+def sections(probe: Probe) -> dict[str, list[Text]]:
+    """All of it under headings, for a page."""
+
+    def of_each(part: Callable[["_Words"], list[Text]]) -> list[Text]:
+        lines = []
+        for words in _worded(probe):
+            if own := part(words):
+                lines += [Text(printable(words.name)), *own] if words.name else own
+        return lines
+
+    ranking = [_line(*pair) for pair in ranking_words(probe)]
+    return {
+        "Answer": ranking + of_each(_Words.measured),
+        "Cautions": [
+            x for words in _worded(probe) for x in words.cautions({*GRAVE, *TRIALS}, True)
+        ],
+        "More labels": of_each(_Words.outlook),
+        "Classes": of_each(_Words.by_class),
+        "Details": of_each(_Words.details),
+    }
 
 
 def caution_lines(probe: Probe) -> list[Text]:
@@ -73,6 +96,10 @@ def _worded(probe: Probe) -> Iterator["_Words"]:
         yield _Words(name, answer, source, facts, probe.target_error, beyond, tried)
 
 
+def _lines(said: dict[str, str]) -> list[Text]:
+    return [_line(heading, text) for heading, text in said.items() if text]
+
+
 def _line(heading: str, text: str, style: str = "bold") -> Text:
     return Text.assemble((f"{printable(heading)}: ", style), printable(text))
 
@@ -88,25 +115,32 @@ class _Words:
     tried: dict[Caution, dict[str, float]]
 
     def lead(self) -> list[Text]:
-        answer, said = self.answer, [(quantities.label(self.answer.metric), self._value())]
+        return self.measured() + self.outlook()
+
+    def measured(self) -> list[Text]:
+        answer, said = self.answer, {quantities.label(self.answer.metric): self._value()}
         if answer.baseline is not None:
-            said.append(("constant baseline", f"{digits(answer.baseline)}, by {self._constant()}"))
-        said += self.beyond.answers()
+            said["constant baseline"] = f"{digits(answer.baseline)}, by {self._constant()}"
+        return _lines(said)
+
+    def outlook(self) -> list[Text]:
+        said = dict(self.beyond.answers())
         if self.target is not None:
-            said.append((f"to reach {self.target:g}", self._reach(self.target)))
-        return [_line(*pair) for pair in said]
+            said[f"to reach {self.target:g}"] = self._reach(self.target)
+        return _lines(said)
+
+    def by_class(self) -> list[Text]:
+        said = {"recall, worst first": self._recalls(), "commonest confusions": self._confusions()}
+        return _lines(said)
 
     def details(self) -> list[Text]:
         said = {
             "best λ" if self.answer.curve["lam"] == "best" else "λ": self._lam(),
             "basis": self._basis(),
             "other metrics": "; ".join(map(_other_metric, self.answer.metrics[1:])),
-            "recall, worst first": self._recalls(),
-            "commonest confusions": self._confusions(),
             "most often misclassified": self._hardest(),
         }
-        lines = [_line(heading, text) for heading, text in said.items() if text]
-        return lines + self.cautions([Caution.THEORY_REFUTED])
+        return _lines(said) + self.cautions([Caution.THEORY_REFUTED])
 
     def cautions(self, among: Iterable[Caution], named: bool = False) -> list[Text]:
         heading = f"caution ({self.name})" if named and self.name else "caution"

@@ -102,6 +102,8 @@ def table_title(summary: RunSummary, metric: str | None = None) -> str:
     shared = {column: its for column, its in shared.items() if its != quantities.of(column).usual}
     if any(row["alpha"] != shared.get("alpha") for row in rows):
         shared.pop("alpha", None)
+    if summary.is_probe:  # whose data has a line of its own
+        shared = {key: its for key, its in shared.items() if key not in ("source", "dim")}
     names = dict.fromkeys(quantities.label(row["metric"]) for row in rows)
     return f"{' and '.join(names)}: {_in_words(shared)}".removesuffix(": ")
 

@@ -1,6 +1,8 @@
 import csv
 from pathlib import Path
 
+import numpy as np
+
 import rl_tui
 from rl_tui.runs.probing import assemble_probe
 from rl_tui.runs.runner import Listener
@@ -120,15 +122,27 @@ async def test_a_theory_too_slow_for_the_app_is_prepared_only_when_asked(
         )
 
 
-async def test_a_probe_is_the_one_that_python_assembles_and_shows_its_answers(config_file):
+async def test_a_probe_is_the_one_that_python_assembles_and_shows_its_answers(
+    config_file, tmp_path
+):
     table = Path(__file__).parents[1] / "inputs" / "separable.npz"
-    async with opened(config_file(f'data = "{table}"\nloss = "hinge"\nalpha = 2\n')) as app:
+    async with opened(
+        config_file(f'data = "{table}"\nloss = "hinge"\nalpha = 2\n'), (80, 24)
+    ) as app:
         await app.settled()
+        await app.sees("This file has labels. Press esc P")
         await app.press("P")
         await app.is_told("This is now a probe")
         assembled = assemble_probe({"data": str(table)}, Listener())
         assert rl_tui.Config(**app.explore.app_state.draft.table) == assembled
         await app.press("r")
-        await app.sees(r"done \d+/\d+", "i answers")
+        await app.sees(
+            r"done \d+/\d+", "test error: 0 at n = 60", "i answers", without="has labels"
+        )
         await app.press("i")
-        await app.sees("Answers", "0 to 0.043")
+        await app.sees("Answers", "0 to 0.043", "at least 200 rows", "0 of 60 labels")
+        await app.press("escape", "w")
+        await app.answer("Export", str(tmp_path / "model.npz"))
+        await app.is_told("fitted to all 60 rows")
+    with np.load(table) as file:
+        assert list(rl_tui.load_model(tmp_path / "model.npz").predict(file["X"])) == list(file["y"])

@@ -9,6 +9,7 @@ from rl_tui.engine.probe.points import ProbePoint
 
 Row = dict[str, Any]
 CLEARLY = 2.0  # standard errors
+FINEST_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -38,20 +39,22 @@ def _against(best: Entry, entry: Entry) -> Row:
     )
     sem = math.hypot(of_rows, _of_draws(entry.last, best.last, paired))
     gap, margin = entry.last.cost - best.last.cost, CLEARLY * math.sqrt(entry.dependence)
+    # Where no row tells two curves apart, their theories may still differ by a hair.
+    finest = 1 / entry.last.n if entry.last.scale.is_rate else FINEST_SHARE * abs(entry.last.cost)
     at_n = {point.n: point for point in best.points}
     ahead = [
         point.n
         for point in entry.points[:-1]
         if point.n in at_n
         and at_n[point.n].cost - point.cost
-        > margin * math.hypot(of_rows, _of_draws(point, at_n[point.n], paired))
+        > margin * math.hypot(max(of_rows, finest), _of_draws(point, at_n[point.n], paired))
     ]
     return {
         "source": entry.curve["source"],
         "error": entry.last.error,
         "gap": gap,
         "gap_sem": 0.0 if entry is best else sem,
-        "too_close": entry is not best and gap <= margin * sem,
+        "too_close": entry is not best and gap <= margin * max(sem, finest),
         "paired": paired or entry is best,
         "ahead_at": ahead,
         "n": entry.last.n,

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from rl_tui.engine.config.config import Complaint, Config, ConfigError, Table
 from rl_tui.engine.config.fields import applicable
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import classes_of, is_model, is_quick_to_read, locate
+from rl_tui.engine.data import classes_of, is_model, is_path, is_quick_to_read, locate
+from rl_tui.engine.data.readers.contents import known_contents
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.planning.estimate import Estimate, estimate
@@ -22,6 +23,7 @@ class Checked:
     places: Places | None = None
     estimate: Estimate | None = None
     problems: list[Complaint] = field(default_factory=list)
+    has_unused_labels: bool = False  # a file of one's own has them, and coin flips stand in
 
 
 def check_draft(app_state: AppState, table: Table, experiment: str) -> Checked:
@@ -31,7 +33,8 @@ def check_draft(app_state: AppState, table: Table, experiment: str) -> Checked:
     try:
         config = Config(**table)
         places = app_state.places_for(config)
-        return Checked(table, options, config, places, checked_estimate(config, places))
+        found, unused = checked_estimate(config, places), _has_unused_labels(config, places)
+        return Checked(table, options, config, places, found, has_unused_labels=unused)
     except InputError as error:
         # A session that cannot be run may still have a theory to show.
         return Checked(table, options, config, places, problems=problems_of(error))
@@ -55,6 +58,18 @@ def checked_estimate(config: Config, places: Places) -> Estimate:
                         LABELS[source.labels].check_classes(source, names)
     check_can_start(config)
     return found
+
+
+def _has_unused_labels(config: Config, places: Places) -> bool:
+    source = config.sources[0]
+    is_own_pool = is_path(source.data) and not is_model(source.data)
+    if not (is_own_pool and config.experiment.name == "curve" and source.labels == "random"):
+        return False
+    spec = source.data_spec(source.dim[0])
+    stored = locate(spec, places.folders)
+    if known := known_contents(stored, places.cache):
+        return bool(known.label_origin)
+    return is_quick_to_read(stored) and bool(classes_of(spec, places.folders))
 
 
 def problems_of(error: InputError) -> list[Complaint]:

@@ -4,6 +4,7 @@ from textual.content import Content
 from textual.dom import DOMNode
 
 from rl_tui.engine.core.quantities import AXES
+from rl_tui.engine.forecast.result import FORECAST
 from rl_tui.tui.toolkit.keys import key_of
 from rl_tui.tui.toolkit.text import KEY, MUTED, Part, pen_of, say
 from rl_tui.views.scales import thresholds_in_view
@@ -27,6 +28,8 @@ def guide(node: DOMNode, chart: Chart) -> Content:
         (key_of(node, "run"), KEY),
         (").", MUTED),
     ]
+    if FORECAST in {line.label for series in panel.series for line in series.lines}:
+        parts.append((" Shaded: the forecast.", MUTED))
     if any(map(thresholds_in_view, chart.curves)):
         parts.append((f" {pen_of(node).pick('┊', ':')} {THRESHOLD_MEANING}.", MUTED))
     return say(node, *parts)

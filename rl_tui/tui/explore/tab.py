@@ -59,7 +59,7 @@ class Explore(Vertical):
         key("add_source", "a", "add_source", "Add a data source"),
         key("remove_source", "d", "remove_source", "Remove the source being edited"),
         key("shrink", "k", "files('quicken')", "Shrink to a quick version"),
-        key("probe", "P", "files('probe')", "Make the session a probe of its data"),
+        key("probe", "P", "probe", "Make the session a probe of its data"),
         key("open", "o", "files('open')", "Open a preset or a config file", "open"),
         key("save", "s", "files('save')", "Save the form as TOML", "save"),
         key("command", "c", "files('show_command')", "Show and copy the rl-tui run command"),
@@ -248,6 +248,8 @@ class Explore(Vertical):
     def _banner(self, shown: Shown) -> Content:
         preview, estimate = shown.preview, shown.checked.estimate
         notices = [*(estimate.notices if estimate else ()), *preview.summary.notices]
+        if shown.summary and shown.summary.is_probe:  # its answers have their own cautions
+            notices = []
         lines = [say(self, for_the_form(notice)) for notice in notices]
         if shown.run and shown.run.error:
             lines.insert(0, say(self, (shown.run.error, "$error")))
@@ -262,6 +264,10 @@ class Explore(Vertical):
                 self, ", ".join(preview.unprepared + lacking), (" (in the background)", MUTED)
             )
             lines.insert(0, clickable(offer, "screen.explore('prepare')"))
+        if shown.checked.has_unused_labels and len(self.app_state.draft.sources) == 1:
+            press = f"{key_of(self, 'leave_form')} {key_of(self, 'probe')}"
+            offer = say(self, "This file has labels. Press ", (press, KEY), " to probe them.")
+            lines.insert(0, clickable(offer, "screen.explore('probe')"))
         return Content("\n").join(lines)
 
     # Keys
@@ -294,6 +300,9 @@ class Explore(Vertical):
 
     def action_remove_source(self) -> None:
         self.form.remove_source()
+
+    def action_probe(self) -> None:
+        self.files.probe()
 
     def action_files(self, step: str) -> None:
         getattr(self.files, step)()

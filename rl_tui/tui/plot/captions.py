@@ -94,6 +94,11 @@ def findings(node: Widget, sheet: Sheet, roomy: bool) -> Content:
         more = say(node, (details, KEY), (f" {sheet.data[0]}", MUTED))
         more = more.truncate(node.size.width, ellipsis=True)
     tally = Content("  ").join([*parts, clickable(more, "screen.plot('report')")])
+    if sheet.answers:
+        cautions = sum(line.plain.startswith("caution") for line in sheet.answers)
+        warning = say(node, (f"{count(cautions, 'caution')}  " if cautions else "", "$warning"))
+        headline = say(node, sheet.answers[0].plain).truncate(node.size.width, ellipsis=True)
+        return Content("\n").join([headline, warning + clickable(more, "screen.plot('report')")])
     if not roomy:
         return tally
     deviant = [line for line in sheet.verdicts if _word(line) == DEVIATES]
@@ -105,7 +110,6 @@ def report(node: DOMNode, sheet: Sheet) -> Content:
         node, ("None: they need a simulation beside a theory that it should equal.", MUTED)
     )
     sections = {
-        "Answers": [say(node, for_the_form(line.plain)) for line in sheet.answers],
         "Verdicts": _verdicts(node, sheet.verdicts) or [none_yet],
         "Notes": [say(node, for_the_form(note)) for note in sheet.notes],
         "Data": [say(node, line) for line in sheet.data],

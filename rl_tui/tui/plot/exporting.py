@@ -19,6 +19,7 @@ ENDINGS = (
     "The ending picks the format: .png, .pdf or .svg for the figure as it is shown, .csv or .json"
     " for every number."
 )
+OF_A_PROBE = " .csv can also hold the suspect labels, and .npz is the model."
 
 
 class AskExport(AskPath):
@@ -35,9 +36,9 @@ class AskExport(AskPath):
     ]
     keys = "↑ ↓ field · tab complete · enter write · esc cancel"
 
-    def __init__(self, suggestion: str, look: dict[str, str]) -> None:
+    def __init__(self, suggestion: str, look: dict[str, str], is_probe: bool = False) -> None:
         """`look` holds the figure's options as they were last typed, and is updated."""
-        super().__init__("Export", ENDINGS, suggestion)
+        super().__init__("Export", ENDINGS + (OF_A_PROBE if is_probe else ""), suggestion)
         self._look, self._about = look, Static(id="about")
         self._inputs = {
             name: Input(look.get(name, ""), each.default or "auto", name=name, compact=True)

@@ -13,7 +13,7 @@ from rl_tui.engine.probe.answers import Probe
 from rl_tui.engine.report.summary import RunSummary
 from rl_tui.views import tables
 from rl_tui.views.charts import available_metrics, chart
-from rl_tui.views.probe import answer_lines
+from rl_tui.views.probe import lead_lines
 from rl_tui.views.scales import drawable
 from rl_tui.views.shapes import Chart, Line, Panel, Series, legend_entries
 from rl_tui.views.terminal.canvas import Pen
@@ -71,7 +71,7 @@ class Sheet:
         self.verdicts: list[Text] = tables.verdict_lines(summary)
         self.tally = Counter(verdict["verdict"] for verdict in summary.verdicts)
         self.notes = [*summary.notices, *tables.note_lines(summary, self.metric)]
-        self.answers = answer_lines(Probe.of(summary, None)) if summary.is_probe else []
+        self.answers = lead_lines(Probe.of(summary, None)) if summary.is_probe else []
         self.data = tables.data_lines(summary)
 
     @cached_property

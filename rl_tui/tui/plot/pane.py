@@ -17,7 +17,11 @@ from rl_tui.engine.config.session import VIEWS
 from rl_tui.engine.experiments.base import numbers
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.report.summary import RunSummary
+from rl_tui.runs.reopening import reopen_pool
+from rl_tui.runs.runner import Listener
+from rl_tui.runs.storage import Places
 from rl_tui.tui.plot import captions
+from rl_tui.tui.plot.answers import AnswersPage
 from rl_tui.tui.plot.exporting import AskExport
 from rl_tui.tui.plot.painting import Painter, Painting, Sheet, Viewing, nearest
 from rl_tui.tui.plot.widgets import ChartView, TableView
@@ -26,6 +30,7 @@ from rl_tui.tui.toolkit.dialogs import Choose, TextPage
 from rl_tui.tui.toolkit.keys import key
 from rl_tui.tui.toolkit.paths import ask_where_to_write
 from rl_tui.tui.toolkit.text import clickable_text, pen_of, rewrite, say, tell
+from rl_tui.views.decisions import check_decision, export_decision
 from rl_tui.views.export import FIGURES, TABLES, export
 from rl_tui.views.figure.options import FigureOptions
 from rl_tui.views.figure.page import save_figure
@@ -55,7 +60,7 @@ class PlotPane(Vertical, can_focus=True):
         key("cursor_left", "left", "cursor(-1)", "Move the cursor left", shown_as="←"),
         key("next_panels", "right_square_bracket", "page(1)", "Next panels", shown_as="]"),
         key("previous_panels", "left_square_bracket", "page(-1)", "Previous panels", shown_as="["),
-        key("details", "i", "report", "Verdicts, notes and facts of the data"),
+        key("details", "i", "report", "A probe's answers, verdicts, notes and facts"),
         key("export", "w", "export", "Export a figure or the data"),
         Binding("escape", "hide_cursor", show=False, priority=True),
         Binding("down", "scroll_by('down')", show=False),
@@ -200,9 +205,21 @@ class PlotPane(Vertical, can_focus=True):
         getattr(scrolled, f"scroll_{amount}")(animate=False)
 
     def action_report(self) -> None:
-        if self.painting:
-            report = Static(captions.report(self, self.painting.sheet))
-            self.app.push_screen(TextPage("Verdicts and notes", report))
+        if not self.painting:
+            return
+        sheet = self.painting.sheet
+        report = captions.report(self, sheet)
+        if sheet.answers:
+            self.app.push_screen(
+                AnswersPage(self, sheet.summary, self._places(sheet.summary), report)
+            )
+        else:
+            self.app.push_screen(TextPage("Verdicts and notes", Static(report)))
+
+    def _places(self, summary: RunSummary) -> Places:
+        app: Any = self.app
+        places: Places = app.workspace.app_state.places_for(summary.config)
+        return places
 
     @flow
     async def action_hide(self) -> None:
@@ -221,15 +238,24 @@ class PlotPane(Vertical, can_focus=True):
             tell(self, "There is nothing to export yet.", "warning")
             return
         stem = summary.folder.name if len(summary.folders) == 1 and summary.folder else "figure"
-        question = AskExport(f"{stem}.png", self._look)
+        question = AskExport(f"{stem}.png", self._look, summary.is_probe)
         if (path := await ask_where_to_write(self, question)) is None:
             return
-        raw = False
+        raw, chosen = False, None
         if path.suffix.lower() in TABLES and summary.folders:
             kinds = {"summary": "One row for each point.", "raw": "One for each repetition."}
+            if summary.is_probe:
+                kinds["suspects"] = (
+                    "One for each of the data's rows, the likeliest wrong label first."
+                )
             if not (chosen := await self.app.push_screen_wait(Choose("Rows", kinds))):
                 return
             raw = chosen == ["raw"]
+        if (model := summary.is_probe and path.suffix.lower() == ".npz") or chosen == ["suspects"]:
+            tell(self, "Reading the data again…")
+            said = await errand(_decide, summary, self._places(summary), path, model)
+            tell(self, f"Wrote {path}. {said}")
+            return
         await errand(_write, summary, self.viewing, path, raw, dict(self._look))
         tell(self, f"Wrote {path}")
 
@@ -237,6 +263,11 @@ class PlotPane(Vertical, can_focus=True):
 def _sweeps(config: Config, source: SourceOptions) -> int:
     lists = (*config.experiment.axes(source).values(), source.dim)
     return sum(len(numbers(each)) > 1 for each in lists)
+
+
+def _decide(summary: RunSummary, places: Places, path: Path, model: bool) -> str:
+    check_decision(path, summary.config, suspects=not model, model=model, others=False)
+    return export_decision(reopen_pool(summary, None, Listener(), places), path, model=model)
 
 
 def _write(
