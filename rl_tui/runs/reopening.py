@@ -50,7 +50,7 @@ def _best_answer(probe: Probe, name: str | None, listener: Listener) -> Answer:
         raise InputError("this takes a probe of a pool's own labels, with at least one result")
     best = min(answers, key=probe.cost_of)
     if len(answers) > 1:
-        which = ", ".join(f"{key} = {best.curve[key]}" for key in probe.differing(answers))
+        which = ", ".join(f"{key} = {best.curve.get(key)}" for key in probe.naming_keys)
         choice = " --source chooses among the sources." if len(sources) > 1 else ""
         listener.notice(f"Of {len(answers)} curves, this is the best: {which}.{choice}")
     return best

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -74,11 +75,12 @@ class Work:
 
     def load(self) -> list[Case]:
         job, loaded, cases = self._job, {}, []
+        notice = cache(self._notice)  # sources may share a file of labels
         for source in job.config.sources:
             for spec in map(source.data_spec, source.dim):
                 if spec not in loaded:
                     self._report(f"loading {source.name}", 0, 0)
-                    callbacks = Callbacks(self._map, self._report, self._notice)
+                    callbacks = Callbacks(self._map, self._report, notice)
                     with job.config.naming(source):
                         loaded[spec] = load(spec, job.places.folders, callbacks)
                 cases.append(Case(source, loaded[spec], job.simulated))

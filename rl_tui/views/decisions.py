@@ -66,7 +66,7 @@ def count_in_words(found: Suspects) -> str:
     fewest, most = found.count
     if "residual" in found.rows[0]:
         return f"{most:,} of {total:,} targets lie over {FAR_OUT} standard deviations from the fit."
-    if most - fewest <= 0.2 * most:
+    if most - fewest <= max(2, 0.2 * most):
         count = round((fewest + most) / 2)
         return f"About {count:,} of {total:,} labels ({count / total:.1%}) look wrong."
     return (
@@ -85,7 +85,7 @@ def suspect_lines(rows: list[Row]) -> list[str]:
             )
         else:
             lines.append(
-                f"{name} is {row['label']}; perhaps {row['suggested']} ({row['score']:.0%})"
+                f"{name} is {row['label']}; perhaps {row['suggested']} ({row['score']:.2f})"
             )
     return lines
 

@@ -19,7 +19,7 @@ from rl_tui.views.command import probe_command
 from rl_tui.views.forecast import ForecastWords
 from rl_tui.views.naming import name_of
 from rl_tui.views.phrases import copies_in_words, digits, some_of
-from rl_tui.views.ranking import naming_keys, ranking_words
+from rl_tui.views.ranking import ranking_words
 from rl_tui.views.spelling import printable
 
 SAME = 0.01  # values that differ by less than this share
@@ -85,9 +85,11 @@ def caution_lines(probe: Probe) -> list[Text]:
 
 def _worded(probe: Probe) -> Iterator["_Words"]:
     answers = probe.answers
-    varying = naming_keys(probe)
     for answer in answers:
-        name, source = name_of(answer.curve, varying), probe.sources[answer.curve["source"]]
+        name, source = (
+            name_of(answer.curve, probe.naming_keys),
+            probe.sources[answer.curve["source"]],
+        )
         facts = probe.facts[source.name, answer.curve["dim"]]
         curve = {axis: value for axis, value in answer.curve.items() if axis != "theory_kind"}
         beyond = ForecastWords(answer, probe.forecasts.of(curve), facts.get("groups"))

@@ -13,7 +13,7 @@ def ranking_words(probe: Probe) -> Iterator[tuple[str, str]]:
     """Headings and their text; nothing for a single curve."""
     if len(ranking := probe.ranking) < 2:
         return
-    names = [name_of(each["curve"], naming_keys(probe)) for each in ranking]
+    names = [name_of(each["curve"], probe.naming_keys) for each in ranking]
     best, label = ranking[0], quantities.label(probe.answers[0].metric)
     close = [name for name, each in zip(names, ranking, strict=True) if each["too_close"]]
     if close:
@@ -34,9 +34,3 @@ def ranking_words(probe: Probe) -> Iterator[tuple[str, str]]:
 
 def _gap(entry: Row) -> str:
     return f"behind by {digits(entry['gap'], 2)} ± {digits(entry['gap_sem'], 2)}"
-
-
-def naming_keys(probe: Probe) -> list[str]:
-    """Those that tell its curves apart. A source's own width goes without saying."""
-    sweeps_dim = any(len(source.dim) > 1 for source in probe.sources.values())
-    return [key for key in probe.differing(probe.answers) if key != "dim" or sweeps_dim]

@@ -133,11 +133,13 @@ class Probe(RunSummary):
             answer.error
         )
 
-    @staticmethod
-    def differing(answers: list[Answer]) -> list[str]:
-        """The keys of `curve` that tell these apart."""
-        keys = dict.fromkeys(key for answer in answers for key in answer.curve)
-        return [key for key in keys if len({answer.curve.get(key) for answer in answers}) > 1]
+    @cached_property
+    def naming_keys(self) -> list[str]:
+        """The keys of `curve` that tell its answers apart. A source's own width goes unsaid."""
+        keys = dict.fromkeys(key for answer in self.answers for key in answer.curve)
+        if all(len(source.dim) == 1 for source in self.sources.values()):
+            keys.pop("dim", None)
+        return [key for key in keys if len({each.curve.get(key) for each in self.answers}) > 1]
 
     def _scale(self, row: Row) -> Scale | None:
         return scale_of(row["metric"], self.facts[row["source"], row["dim"]])

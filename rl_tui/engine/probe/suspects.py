@@ -1,4 +1,4 @@
-"""Which labels are likely to be wrong. docs/labels.md has the method."""
+"""Which labels are likely to be wrong. docs/decisions.md has the method."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,7 @@ from rl_tui.engine.forecast.square_path import SquarePath
 NEIGHBOURS, MOST_CANDIDATES, BLOCK = 30, 20_000, 500
 ROUNDS, STEPS, FIRST_NOISE = 12, 8, 0.05
 PRIOR_ROWS = 20  # of even noise, that each class's own mix-ups must outweigh
+PAIRED_SHARE = 0.1  # of the score: it also rises where two classes truly overlap
 FAR_OUT = 4  # robust standard deviations
 
 
@@ -27,7 +28,7 @@ class Suspicion:
 
 
 def of_classes(X: Array, codes: Rows, units: Rows) -> Suspicion:
-    """Labels may be wrong at random, or within pairs of classes. The score is the mean chance."""
+    """Labels may be wrong at random, or within pairs of classes. The score weighs both."""
     Y = np.eye(codes.max() + 1)[codes]
     path = SquarePath(X, Y, None, units)
     stop = path.best(path.N)
@@ -36,7 +37,7 @@ def of_classes(X: Array, codes: Rows, units: Rows) -> Suspicion:
     clues = np.array([_standardised(np.broadcast_to(each, Y.shape)) for each in found])
     even, paired = (_true_classes(clues, codes, by_pairs) for by_pairs in (False, True))
     fewest, most = sorted(round(np.sum(each * (1 - Y))) for each in (even, paired))
-    others = (even + paired) / 2 * (1 - Y)
+    others = ((1 - PAIRED_SHARE) * even + PAIRED_SHARE * paired) * (1 - Y)
     return Suspicion(others.sum(axis=1), (others - Y).argmax(axis=1), fewest, most)
 
 
