@@ -62,7 +62,8 @@ def summary_table(
     words = [column for column in varying if all(isinstance(row[column], str) for row in rows)]
     columns = list(dict.fromkeys([*words, *varying, *_findings(summary, rows)]))
     headers = [heading(column) for column in columns]
-    decimals = _decimals(rows) - summary.is_probe  # whose fits are good to about 0.005
+    is_rough = summary.is_probe and all(row["metric"] != "test_mse" for row in rows)
+    decimals = _decimals(rows) - is_rough  # a probe measures a rate to about 0.005
     lines = [[cell(column, row[column], decimals) for column in columns] for row in rows[:most]]
     layout = summary.config.experiment.layout(summary.config.sources[0])
     if layout.x is None and rows:

@@ -37,7 +37,7 @@ def test_it_answers_in_words_and_exports_each_row(cli, tmp_path, planted):
     rows = list(csv.DictReader((tmp_path / "rows.csv").open()))
     assert list(rows[0]) == ["source", "loss", "lam", "n", "row", "label", "error_chance"]
     shown = json.loads(cli("show", tmp_path / "run", "--format", "json").out)["rows"]
-    for point in (each for each in shown if each["metric"] == "test_error"):
+    for point in (each for each in shown if each["metric"] == "test_error" and each["seeds"]):
         own = [row for row in rows if int(row["n"]) == point["n"]]
         assert [row["label"].removeprefix("'") for row in own] == list(planted[1])
         mean = np.mean([float(row["error_chance"]) for row in own])

@@ -137,7 +137,7 @@ def test_each_column_keeps_its_training_role_whatever_its_cells(tables):
     [
         (frame(XT, YT).drop(columns="b"), "lacks the column 'b'"),
         (frame(XT, YT, e=0.5), "has the column 'e', which train.csv lacks"),
-        (frame(XT, YT).rename(columns={"b": "bb"}), "'b'.*Only the test file has.*'bb'"),
+        (frame(XT, YT).rename(columns={"b": "bb"}), "'b'.*Only this file has.*'bb'"),
         (frame(XT, YT).assign(c=list("stuvwxyz")), "column 3: 's' is not a number"),
         (frame(XT, YT).drop(columns="label"), "has no labels"),
         (frame(XT, YT).assign(label=["bee"] * 7 + [""]), "row 9: the label is missing"),

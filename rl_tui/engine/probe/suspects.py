@@ -6,11 +6,13 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.core.linalg import row_blocks
-from rl_tui.engine.core.types import Array
+from rl_tui.engine.core.types import Array, Output
 from rl_tui.engine.evaluation.truth import Rows
+from rl_tui.engine.fits import Request, fit_requests
 from rl_tui.engine.forecast.square_path import SquarePath
 
 NEIGHBOURS, MOST_CANDIDATES, BLOCK = 30, 20_000, 500
+FOLDS, MOST_PRODUCTS = 5, 1e9  # N p K, beyond which the softmax is left out
 ROUNDS, STEPS, FIRST_NOISE = 12, 8, 0.05
 PRIOR_ROWS = 20  # of even noise, that each class's own mix-ups must outweigh
 PAIRED_SHARE = 0.1  # of the score: it also rises where two classes truly overlap
@@ -34,6 +36,8 @@ def of_classes(X: Array, codes: Rows, units: Rows) -> Suspicion:
     stop = path.best(path.N)
     votes = _votes(path.whitened(stop), Y, units)
     found = [path.left_out(stop)[0], np.log(votes + 0.1 / np.sqrt(Y.shape[1])), np.log(Y.mean(0))]
+    if X.size * Y.shape[1] <= MOST_PRODUCTS:
+        found.append(_softmax_scores(X, Y, units, path.lam(path.N, "logistic")))
     clues = np.array([_standardised(np.broadcast_to(each, Y.shape)) for each in found])
     even, paired = (_true_classes(clues, codes, by_pairs) for by_pairs in (False, True))
     fewest, most = sorted(round(np.sum(each * (1 - Y))) for each in (even, paired))
@@ -49,6 +53,17 @@ def of_targets(X: Array, y: Array, units: Rows) -> Suspicion:
     scores = sizes / (np.median(sizes) / scipy.special.ndtri(0.75) or sizes.mean() or 1.0)
     far_out = int(np.sum(scores > FAR_OUT))
     return Suspicion(scores, predicted, far_out, far_out)
+
+
+def _softmax_scores(X: Array, Y: Array, units: Rows, lam: float) -> Array:
+    """Of fits to the other folds. A class that those lack, or a failed fit, gives no clue."""
+    folds = (np.random.default_rng(0).permutation(units.max() + 1) % FOLDS)[units]
+    scores, requests = np.empty_like(Y), [Request("logistic", lam, "learned")]
+    for held in (folds == fold for fold in np.unique(folds)):
+        [fit] = fit_requests(X[~held], Y[~held], requests, output=Output.CLASSES)
+        scores[held] = fit.decision_function(X[held])
+    known = np.ma.masked_invalid(scores)
+    return np.asarray((known - known.mean(axis=1, keepdims=True)).filled(0.0))
 
 
 def _votes(points: Array, Y: Array, units: Rows) -> Array:
