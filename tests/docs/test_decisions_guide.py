@@ -14,13 +14,13 @@ def shape_of(line):
     return ".*".join(NUMBER.join(words) for words in parts)
 
 
-def test_the_guide_from_top_to_bottom(cli, tmp_path, monkeypatch, capsys):
+def test_the_guide_from_top_to_bottom(cli, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, block in re.findall(r"^```(python|console)\n(.*?)^```", GUIDE, re.S | re.M):
         if language == "python":
             exec(block, names)
-            assert capsys.readouterr().out.strip() in block
+            assert capfd.readouterr().out.strip() in block
             continue
         for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.M):
             program, *words = shlex.split(command)

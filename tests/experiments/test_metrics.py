@@ -133,7 +133,10 @@ class Taken(Miss):
         ({"metrics": [Miss]}, r"give an instance, Miss\(\)"),
         ({"metrics": "test_mse"}, "needs real targets"),
         ({"metrics": "nothing"}, "unknown metric 'nothing'"),
-        ({"metrics": [Miss()], "data": "two-clouds", "features": "none"}, "rows of a pool"),
+        (
+            {"metrics": [Miss()], "data": "two-clouds", "features": "none"},
+            "needs a pool of samples",
+        ),
     ],
 )
 def test_a_bad_one_is_refused_before_any_work(keys, message):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rl_tui import Config, InputError
-from rl_tui.engine.core.quantities import METRICS
+from rl_tui.engine.core.quantities import DECLARED, METRICS
 from rl_tui.engine.data import FEATURES, MODELS
 from rl_tui.engine.fits import SOLVERS, fit
 from rl_tui.engine.labels import LABELS
@@ -40,7 +40,7 @@ def test_each_theory_gives_a_number_near_the_simulation_or_a_reason(data, labels
         return
     config = Config(theory=list(PREDICTORS), **keys)
     summary = run_inline(config)
-    assert {row["metric"] for row in summary.rows} <= METRICS.keys()
+    assert {row["metric"] for row in summary.rows} <= (METRICS | DECLARED).keys()
     for row in rows_of(summary, "train_loss"):
         if row["theory"] is None:
             assert row["status"] == "no-theory" and row["note"]

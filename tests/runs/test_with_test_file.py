@@ -56,6 +56,7 @@ def test_frames_are_matched_by_name_and_lose_what_the_training_frame_lost(folder
     notices = []
     options = {
         "data": (training, training.sick),
+        "labels": "class",
         "groups": training.ward,
         "test": (test.iloc[:, ::-1], test.sick),
     }
@@ -94,13 +95,15 @@ def test_no_output_replaces_it(tmp_path, cli):
     table[20:].to_csv(test := tmp_path / "test.csv", index=False)
     before = test.read_bytes()
     for flag in ("--to", "--save-config"):
-        ended = cli("run", "--data", data, "--test", test, flag, test)
+        ended = cli("run", "--data", data, "--test", test, "--labels", "class", flag, test)
         assert "is the data of" in " ".join(ended.err.split()) and test.read_bytes() == before
-    assert f"--test {test}" in shell_command(Config(data=data, test=test))
+    assert f"--test {test}" in shell_command(Config(data=data, test=test, labels="class"))
 
 
 def test_its_path_in_a_config_is_relative_to_the_config(files, tmp_path):
-    save_config(Config(data=files[0], test=files[1]), path := tmp_path / "probe.toml")
+    save_config(
+        Config(data=files[0], test=files[1], labels="class"), path := tmp_path / "probe.toml"
+    )
     assert tomllib.loads(path.read_text())["test"] == "./test.npz"
     assert load_config(path).test == str(files[1])
     with pytest.raises(InputError, match="is a Gaussian model"):
