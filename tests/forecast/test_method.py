@@ -128,3 +128,13 @@ def test_other_units_change_only_the_units():
         for key in ("value", "low", "high"):
             assert other[key] == pytest.approx(1e-8 * one[key], rel=1e-3)
         assert other["lam"] == pytest.approx(1e6 * one["lam"], rel=1e-2)
+
+
+@pytest.mark.parametrize("noise", [1.0, 1e-2, 1e-4])
+def test_a_tall_pool_follows_least_squares_however_little_its_noise(noise):
+    rng, N, p = np.random.default_rng(0), 200, 20
+    X = rng.standard_normal((N, p))
+    y = X.sum(axis=1) + noise * rng.standard_normal(N)
+    path = SquarePath(X, y, None, np.arange(N))
+    sigma2 = np.linalg.lstsq(np.c_[X, np.ones(N)], y)[1][0] / (N - p - 1)
+    assert path.mse(2000) == pytest.approx(sigma2 * (1 + (p + 1) / (2000 - p - 2)), rel=0.05)

@@ -57,15 +57,14 @@ class Case(Generic[OptionsT]):
         return {"source": self.source.name, "dim": self.dim}
 
     @property
-    def shared_rows(self) -> str:
-        """For a paired source, what it shares with those of the same labels; else empty."""
-        is_paired = getattr(self.source, "paired", False) and isinstance(self.data, Pool)
-        return self.pool.labelling if is_paired else ""
+    def drawn_by(self) -> str:
+        """The data's fingerprint; for a paired source, that of its labels."""
+        is_paired = getattr(self.source, "paired", False) and self.has_rows
+        return (is_paired and self.pool.labelling) or self.data.fingerprint
 
     def rng(self, *axes: int) -> np.random.Generator:
         """Randomness fixed by the base seed, the data's content and `axes`, such as (n, rep)."""
-        key = self.shared_rows or self.data.fingerprint
-        content = int.from_bytes(hashlib.sha256(key.encode()).digest()[:16])
+        content = int.from_bytes(hashlib.sha256(self.drawn_by.encode()).digest()[:16])
         return np.random.default_rng(
             np.random.SeedSequence([content, self.source.seed], spawn_key=axes)
         )

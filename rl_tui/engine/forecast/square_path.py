@@ -14,6 +14,7 @@ from rl_tui.engine.fits.smooth.ridge_path import centred_and_weighted
 STEP = 2.0  # between penalties
 # A penalty is worth a stop if d₁ has grown by this much, and by this share.
 LEAST_GROWTH, LEAST_SHARE = 0.05, 0.02
+MOST_FURTHER_STOPS, LEAST_FALL = 12, 0.01
 # Nearer to interpolation R is too noisy, and pure noise seems learnable.
 MOST_VARIANCE = 0.5
 TIE = 1e-3  # MSEs that differ by less than this share are alike
@@ -101,14 +102,28 @@ class SquarePath:
             is_last = penalty <= self._least_penalty
             if 1 + gains.sum() < d1 * (1 + LEAST_SHARE) + LEAST_GROWTH and not is_last:
                 continue
-            if not (hat := self._hat(penalty)).is_resolved:
+            if (stop := self._stop_at(penalty)) is None:
                 return
-            misses, d1 = hat.misses(self._targets), 1 + gains.sum()
-            stop = Stop(penalty, _mean_square(misses), d1, self._variance(hat, gains, misses))
             if stop.variance > MOST_VARIANCE and least < stop.R:
                 return
-            least = min(least, stop.R)
+            d1, least = stop.d1, min(least, stop.R)
             yield stop
+        # Where there is next to no noise, even the last few percent of shrinkage count.
+        for _ in range(MOST_FURTHER_STOPS):
+            if (stop := self._stop_at(penalty := penalty / STEP**2)) is None:
+                return
+            if not stop.R < (1 - LEAST_FALL) * least:
+                return
+            least = stop.R
+            yield stop
+
+    def _stop_at(self, penalty: float) -> Stop | None:
+        if not (hat := self._hat(penalty)).is_resolved:
+            return None
+        gains, misses = self._spectrum / (self._spectrum + penalty), hat.misses(self._targets)
+        return Stop(
+            penalty, _mean_square(misses), 1 + gains.sum(), self._variance(hat, gains, misses)
+        )
 
     def _variance(self, hat: Hat, gains: Array, misses: Array) -> float:
         if self.weights is None and self.units.max() + 1 == self.N:

@@ -102,9 +102,20 @@ class Probe(RunSummary):
             evidence = Evidence.of(
                 last.row, last.error, last.scale, last.result, "tested" not in facts
             )
-            rows = facts.get("shared_rows", f"{curve['source']} {curve['dim']}")
+            own = f"{curve['source']} {curve['dim']}"
+            rows, draws = facts.get("same_rows", own), facts.get("same_draws", own)
             if answer.metric == self.answers[0].metric:
-                entries.append(Entry(curve, points, rows, evidence.sem, evidence.dependence))
+                entries.append(
+                    Entry(
+                        curve,
+                        points,
+                        rows,
+                        draws,
+                        answer.whole_pool,
+                        evidence.sem,
+                        evidence.dependence,
+                    )
+                )
         return ranked(entries)
 
     def trial_of(self, curve: Row, name: str) -> Result | None:

@@ -16,7 +16,9 @@ FINEST_SHARE = 1e-3
 class Entry:
     curve: Row
     points: list[ProbePoint]  # along n
-    rows: str  # shared by the curves that have the same rows and the same draws
+    rows: str  # equal for curves with the same rows
+    draws: str  # and for those that also draw the same ones
+    whole_pool: bool
     sem: float  # of its last point alone
     dependence: float  # the factor by which left-out rows raise a variance
 
@@ -32,12 +34,14 @@ def ranked(entries: list[Entry]) -> list[Row]:
 
 
 def _against(best: Entry, entry: Entry) -> Row:
-    paired = entry.rows == best.rows and entry.last.n == best.last.n
+    same_draws = (entry.rows, entry.draws) == (best.rows, best.draws)
+    same_tests = same_draws or (entry.rows == best.rows and entry.whole_pool)
+    paired = same_tests and entry.last.n == best.last.n
     own, other = (each.last.measured.get("replicates") for each in (entry, best))
     of_rows = (
         paired_sem(own, other) if paired and own and other else math.hypot(entry.sem, best.sem)
     )
-    sem = math.hypot(of_rows, _of_draws(entry.last, best.last, paired))
+    sem = math.hypot(of_rows, _of_draws(entry.last, best.last, same_draws))
     gap, margin = entry.last.cost - best.last.cost, CLEARLY * math.sqrt(entry.dependence)
     # Where no row tells two curves apart, their theories may still differ by a hair.
     finest = 1 / entry.last.n if entry.last.scale.is_rate else FINEST_SHARE * abs(entry.last.cost)
@@ -47,7 +51,7 @@ def _against(best: Entry, entry: Entry) -> Row:
         for point in entry.points[:-1]
         if point.n in at_n
         and at_n[point.n].cost - point.cost
-        > margin * math.hypot(max(of_rows, finest), _of_draws(point, at_n[point.n], paired))
+        > margin * math.hypot(max(of_rows, finest), _of_draws(point, at_n[point.n], same_draws))
     ]
     return {
         "source": entry.curve["source"],

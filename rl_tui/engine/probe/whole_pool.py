@@ -43,6 +43,8 @@ class WholePool:
     def suspects(self) -> Suspects:
         labels, pool = LABELS[self.case.source.labels], self._everything
         split, truth = labels.split(self.case), labels.truth(self.case, {})
+        if not np.ptp(pool.X, axis=0).any():
+            raise InputError("all these rows are the same, so none stands out", "suspects")
         # A row's copies would vouch for its label.
         units = split_of(self.case.pool.with_copies_grouped(), split.usable).units
         if isinstance(truth, ClassTruth):

@@ -80,9 +80,11 @@ def _evaluated(case: Case) -> dict[str, Any]:
             facts.setdefault("scales", {}).update({x: asdict(POOL_METRICS[x].scale) for x in own})
     if isinstance(evaluation.truth, ClassTruth):
         facts["class_shares"] = evaluation.truth.shares
-    if case.shared_rows:  # the rows that the labels use, and the seed, bear on the draws too
-        used = digest_numbers(evaluation.split.usable[None])
-        facts["shared_rows"] = digest(case.shared_rows, used, source.seed)
+    if source.probe and labels.come_with_the_data:  # by which a ranking pairs two curves
+        facts["same_rows"] = digest(
+            case.pool.labelling, digest_numbers(evaluation.split.usable[None])
+        )
+        facts["same_draws"] = digest(case.drawn_by, source.seed)
     if case.pool.test:
         facts["tested"] = evaluation.tested_on.size
     return facts

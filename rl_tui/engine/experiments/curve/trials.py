@@ -47,6 +47,8 @@ def trial(case: CurveCase, name: str) -> Outcome:
     evaluation = evaluation.for_choosing_lam()
     pool, places, units = _affordable(case, evaluation)
     scales = pool.X.std(axis=0)
+    if not scales.any():
+        return Outcome()
     if name == STANDARDIZE and scales.max() < UNEVEN_SCALES * scales[scales > 0].min():
         return Outcome()
     path = SquarePath(pool.X, pool.y, pool.weights, units)
