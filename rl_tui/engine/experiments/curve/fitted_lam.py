@@ -17,7 +17,8 @@ FIRST_REPETITION = 1_000_000
 TEST_ROWS = 4_000
 # As many draws as hold this many samples and take this many seconds a λ, within bounds.
 SAMPLES, SECONDS, FEWEST_DRAWS, MOST_DRAWS = 4_000, 0.25, 3, 200
-FIRST_PLACES = (-4, -2, 0, 2)
+# The first places, the stride from the best of them, and the finer spacings after that.
+WALK, FRUGAL_WALK = ((-4, -2, 0, 2), 2, (1, 0.5)), ((-2, -1), 1, ())
 # Iterative fits slow down as λ falls, so below this place each must gain a share of the precision.
 SMALL_PLACE, CHARGE = -2, 0.4
 NO_FIT = "no fit here could be certified and tested"
@@ -48,6 +49,7 @@ def best_fit(case: Case, at: Point, test_rows: int) -> tuple[float, float]:
         n = LABELS[case.source.labels].split(case).fewer(n, SMOOTH_SHARE)
     tester = tester_for(case, at | {"n": n, "alpha": n / case.dim}, test_rows)
     count = int(np.clip(min(SAMPLES / n, SECONDS / tester.seconds), FEWEST_DRAWS, MOST_DRAWS))
+    count = 1 if tester.is_costly else count
     paths = [tester.path(FIRST_REPETITION + k) for k in range(count)]
     anchor, [start] = lattice(case, [at])
     errors: dict[float, float] = {}
@@ -68,10 +70,11 @@ def best_fit(case: Case, at: Point, test_rows: int) -> tuple[float, float]:
         charged = {x: errors[x] + step * max(SMALL_PLACE - x, 0) for x in errors}
         return min(errors, key=lambda place: (charged[place], abs(place)))
 
-    best = best_after(*FIRST_PLACES)
-    while (further := best_after(best - 2, best + 2)) != best:
+    first, stride, finer = FRUGAL_WALK if tester.is_costly else WALK
+    best = best_after(*first)
+    while (further := best_after(best - stride, best + stride)) != best:
         best = further
-    for spacing in (1, 0.5):
+    for spacing in finer:
         best = best_after(best - spacing, best + spacing)
     return lam(best), errors[best]
 

@@ -19,6 +19,7 @@ from rl_tui.engine.fits.smooth.ridge_path import RidgePath
 from rl_tui.engine.labels import LABELS, TrainingSet, draw, judged_metric, judged_scale
 
 SECONDS_AN_ENTRY, SECONDS_A_PRODUCT = 1e-9, 1e-10  # of the test rows
+COSTLY_SECONDS = 1.5  # a fit that takes longer is large, so few of its kind are precise enough
 COSTED_CLASSES = 10  # that the cost of a softmax fit was measured with
 
 Path = Callable[[Sequence[float]], list[float]]
@@ -47,6 +48,10 @@ class Tester:
     def seconds(self) -> float:
         """The rough cost of one fit and its test. It depends on no clock, so counts repeat."""
         return cost(self.case.source, [self.at]).seconds
+
+    @property
+    def is_costly(self) -> bool:
+        return self.seconds > COSTLY_SECONDS and self._request.loss != "square"
 
     def draw(self, repetition: int, lam: float) -> Tested | None:
         """None if the fit failed, or the draw left nothing to test on."""

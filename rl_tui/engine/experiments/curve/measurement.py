@@ -19,6 +19,7 @@ from rl_tui.engine.labels import judged_metric, judged_scale
 
 # Small draws differ by rare events, such as a missing class, which a few would not show.
 LEAST_SAMPLES, FEWEST_REPETITIONS, MOST_FOR_RARE_EVENTS = 4_000, 8, 60
+FEWEST_IF_COSTLY = 3
 MOST_REPETITIONS, MOST_SECONDS = 1_000, 20.0
 NO_WAIT = 0.04  # seconds of fits that are always worth it
 CONFUSIONS, PAIRED_REPLICATES = 10, 60
@@ -141,9 +142,10 @@ def measure(case: Case, at: Point) -> Measurement:
     if isinstance(tester, PoolTester) and tester.takes_whole_pool:
         measured.add(tester.whole_pool(at["lam"]))
         return measured
-    most = int(np.clip(MOST_SECONDS / tester.seconds, FEWEST_REPETITIONS, MOST_REPETITIONS))
+    fewest = FEWEST_IF_COSTLY if tester.is_costly else FEWEST_REPETITIONS
+    most = int(np.clip(MOST_SECONDS / tester.seconds, fewest, MOST_REPETITIONS))
     wanted = max(LEAST_SAMPLES / at["n"], NO_WAIT / tester.seconds)
-    due = np.clip(wanted, FEWEST_REPETITIONS, min(MOST_FOR_RARE_EVENTS, most))
+    due = np.clip(wanted, fewest, min(MOST_FOR_RARE_EVENTS, most))
     while len(measured.repetitions) < due:
         for repetition in range(len(measured.repetitions), math.ceil(due)):
             measured.add(tester.draw(repetition, at["lam"]))

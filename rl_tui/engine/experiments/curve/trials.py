@@ -20,7 +20,7 @@ from rl_tui.engine.labels import LABELS, TrainingSet, draw, usable_count
 FOLDS, ENOUGH_TESTED, FEWEST_ROWS = 5, 2_500, 30
 MOST_PRODUCTS = 4e8  # n p K of one fit
 UNEVEN_SCALES = 4  # the factor between two columns' standard deviations
-LAM_SHARES = (1, 1 / 8)  # of the λ that the square loss suggests for the logistic
+LAM_FACTORS = (8, 1)  # on the λ that the square loss suggests for the logistic
 CLEARLY, LEAST_GAIN = 2.6, 0.05  # standard errors, and a share of the cost
 
 # From a training set and some test rows, their scores at each λ; NaN where a fit failed.
@@ -121,7 +121,7 @@ def _ridge(path: SquarePath) -> Method:
 
 def _logistic(case: CurveCase, path: SquarePath) -> Method:
     lam = path.lam(path.N, LOGISTIC)
-    requests = [Request(LOGISTIC, share * lam, "learned") for share in LAM_SHARES]
+    requests = [Request(LOGISTIC, factor * lam, "learned") for factor in LAM_FACTORS]
 
     def scores(training: TrainingSet, X: Array) -> Array:
         fits = fit_all(case, training, requests)

@@ -20,6 +20,8 @@ from rl_tui.engine.fits.sparse.fitter import SparseFitter
 REFINEMENTS = 4
 
 NO_LIMIT = "the softmax needs a λ above 0"
+# With more, quasi-Newton is no faster than Newton, and at small λ runs out of steps.
+MOST_QUICK_CLASSES = 50
 
 
 class OutputFitter:
@@ -71,7 +73,7 @@ class OutputFitter:
 
     def _quick_softmax(self, Y: Array, request: Request) -> Fit | None:
         lam, learned = self.draw.lam(request.lam), request.learns_bias
-        if lam > HUGE_LAM or Y.shape[1] < 2:
+        if lam > HUGE_LAM or not 2 <= Y.shape[1] <= MOST_QUICK_CLASSES:
             return None
         if learned not in self._plain:
             self._plain = {learned: Plain(self.draw, learned)}
