@@ -36,7 +36,7 @@ def measure() -> list[Comparison]:
     rows = [
         ("resolved-diagonal, logistic", binary | {"theory": "resolved-diagonal"}, logistic, 2),
         ("resolved, logistic", binary, logistic, 0.33),
-        ("probe of ten classes, with its fits", probe, ridge, 1),
+        ("ten classes at the best λ, with its fits", probe, ridge, 1),
     ]
     comparisons = []
     for work, keys, theirs, target in rows:

@@ -112,7 +112,7 @@ class SquarePath:
         for _ in range(MOST_FURTHER_STOPS):
             if (stop := self._stop_at(penalty := penalty / STEP**2)) is None:
                 return
-            if not stop.R < (1 - LEAST_FALL) * least:
+            if (1 - LEAST_FALL) * least <= stop.R:
                 return
             least = stop.R
             yield stop
