@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
+import scipy
+from sklearn.linear_model import LogisticRegression
 
 from rl_tui.engine.fits import Request, fit_requests
 from rl_tui.engine.fits.linalg.dense import row_products, weighted_sum
 from rl_tui.engine.fits.linalg.float32 import Float32Rows
 from rl_tui.engine.fits.outputs import signs
 from rl_tui.engine.fits.outputs.fitter import OutputFitter
+from rl_tui.engine.fits.outputs.softmax_path import SoftmaxPath
 
 
 def refuse(*_):
@@ -42,9 +45,10 @@ def test_each_reaches_the_careful_fit_by_itself(bias, alpha, decay, monkeypatch)
 
 @pytest.mark.parametrize("bias", [None, "learned"])
 @pytest.mark.parametrize("alpha", [0.5, 3])
-def test_the_softmax_too(alpha, bias, monkeypatch):
+@pytest.mark.parametrize("lam", [0.05, 0.001])  # by L-BFGS, and by Newton's method
+def test_the_softmax_too(lam, alpha, bias, monkeypatch):
     X, _ = problem(1, alpha, 1)
-    Y, requests = np.eye(4)[X[:, :4].argmax(axis=1)], [Request("logistic", 0.05, bias)]
+    Y, requests = np.eye(4)[X[:, :4].argmax(axis=1)], [Request("logistic", lam, bias)]
     with monkeypatch.context() as patch:
         patch.setattr(OutputFitter, "_solve", refuse)
         (quick,) = fit_requests(X, Y, requests, output="classes")
@@ -78,3 +82,22 @@ def test_products_taken_in_blocks_are_the_whole_products(outputs, order):
     u, a = rng.standard_normal((*outputs, 300)), rng.standard_normal((*outputs, 1003))
     assert row_products(rows, u) == pytest.approx(np.einsum("ij,...j->...i", rows, u), abs=1e-10)
     assert weighted_sum(rows, a) == pytest.approx(np.einsum("ij,...i->...j", rows, a), abs=1e-10)
+
+
+@pytest.mark.parametrize("learns_bias", [False, True])
+@pytest.mark.parametrize("alpha", [0.5, 3])
+def test_a_softmax_path_scores_as_scikit_learn_does(alpha, learns_bias):
+    X, _ = problem(1, alpha, 1)
+    y, weights = X[:, :4].argmax(axis=1), np.linspace(0.5, 4, len(X))
+    lams, fresh = [0.001, 1, 0.03], problem(2, 1, 1)[0]
+    path = SoftmaxPath(X, np.eye(4)[y], learns_bias, weights)
+    for lam, scores in zip(lams, path.scores(fresh, lams), strict=True):
+        peer = LogisticRegression(C=1 / lam / 120, fit_intercept=learns_bias, solver="newton-cg")
+        chances = peer.set_params(tol=1e-10).fit(X, y, weights).predict_proba(fresh)
+        assert scipy.special.softmax(scores, axis=1) == pytest.approx(chances, abs=0.01)
+
+
+def test_a_softmax_path_never_names_a_class_that_the_draw_lacks():
+    X, _ = problem(1, 1, 1)
+    [scores] = SoftmaxPath(X, np.eye(4)[X[:, :3].argmax(axis=1)], True).scores(X, [0.1])
+    assert np.isneginf(scores[:, 3]).all() and np.isfinite(scores[:, :3]).all()

@@ -1,7 +1,7 @@
 """The linear algebra that the fits and the theory share, in either precision."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import scipy
@@ -15,6 +15,11 @@ LinearMap = Callable[[Array], Array]
 
 def row_blocks(count: int, size: int) -> list[slice]:
     return [slice(first, first + size) for first in range(0, count, size)]
+
+
+def tall_times(rows: Matrix, columns: Matrix) -> NDArray:
+    """rows @ columns. With few columns, BLAS is faster this way round, as is a row's maximum."""
+    return np.asarray(columns.T @ rows.T).T
 
 
 def summed_gram(blocks: Iterable[Matrix], like: Matrix, *, lower: bool) -> Matrix:
@@ -49,7 +54,7 @@ def boosted_cholesky(
 class ConjugateStep(NamedTuple):
     """The solution moves by length × direction, and its scores by length × moved."""
 
-    length: float
+    length: float | np.floating
     direction: Array
     moved: Array
 
@@ -57,7 +62,7 @@ class ConjugateStep(NamedTuple):
 def conjugate_gradients(
     multiply: Callable[[Array], tuple[Array, Array]],
     precondition: LinearMap,
-    residual: Array,
+    residual: NDArray,
     *,
     share: float,
     floor: float = 0.0,
@@ -83,5 +88,6 @@ def conjugate_gradients(
         direction = solved + energy / before * direction
 
 
-def _inner(left: Array, right: Array) -> np.float64:
-    return np.float64(left @ right if left.ndim == 1 else np.sum(left * right))
+def _inner(left: Array, right: Array) -> np.floating:
+    """In their own precision, so that a step in single precision stays so."""
+    return cast(np.floating, np.vdot(left, right))

@@ -48,7 +48,7 @@ class Coordinates(ABC):
 
     def theta_and_bias(self, u: Array) -> tuple[Array, Array | float]:
         """θ and the learned bias, or 0. With K outputs, u and both of these have K columns."""
-        u = self._undo(u) if u.ndim == 1 else np.column_stack([self._undo(each) for each in u.T])
+        u = self._undo(u)
         return u[: self.draw.p], self._original.bias(u) if self.learns_bias else 0.0
 
     @abstractmethod
@@ -92,8 +92,14 @@ class Spanned(Plain):
 
     def _undo(self, u: Array) -> Array:
         n, p = self.draw.n, self.draw.p
-        theta = scipy.linalg.blas.dtrsv(self._root, u[:n], lower=True, trans=1) @ self._original
-        return np.append(theta[:p], u[n:])
+        pulls = scipy.linalg.solve_triangular(
+            self._root, u[:n], lower=True, trans=1, check_finite=False
+        )
+        return np.concatenate([(pulls.T @ self._original).T[:p], u[n:]])
+
+
+def plain_kind(draw: Draw) -> type[Plain]:
+    return Plain if draw.n >= draw.p else Spanned
 
 
 class Whitened(Coordinates):
