@@ -19,6 +19,7 @@ from rl_tui.cli.terminal import FAILED, INTERRUPTED, err, out, warn
 from rl_tui.engine.config.config import Config, session_options
 from rl_tui.engine.config.file import save_config
 from rl_tui.engine.config.session import SessionOptions, Slurm
+from rl_tui.engine.core.results import Result
 from rl_tui.engine.experiments.curve.options import CurveOptions
 from rl_tui.engine.planning.estimate import estimate
 from rl_tui.engine.probe.answers import Probe
@@ -38,6 +39,7 @@ from rl_tui.runs.probing import assemble_probe, checked_target
 from rl_tui.runs.runner import Listener
 from rl_tui.runs.storage import Places, RunFolder, RunReader, RunStore, check_replaceable
 from rl_tui.views.export import check_target, export
+from rl_tui.views.glance import glance_lines
 
 Reading = Callable[[RunSummary], RunSummary]
 
@@ -215,8 +217,14 @@ def _start(
                     print_report(read(RunReader(pending.run).summary()), display)
                     err.say(TRYING, "dim")
 
+            def print_glance(glance: Result) -> None:
+                for line in glance_lines(glance, named=len(pending.job.config.sources) > 1):
+                    err.say(line)
+
             announce = partial(err.say, f"run: {pending.run.path}", "dim")
-            summary = pending.execute(replace(listener, started=announce, answered=print_early))
+            summary = pending.execute(
+                replace(listener, started=announce, glanced=print_glance, answered=print_early)
+            )
     except (KeyboardInterrupt, RunCancelledError) as stop:
         err.say(f"{'Cancelled' if isinstance(stop, RunError) else 'Interrupted'}. {to_resume}")
         raise typer.Exit(INTERRUPTED) from None

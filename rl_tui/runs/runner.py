@@ -39,6 +39,7 @@ class Listener:
     progress: Callable[[Progress], None] = lambda progress: None
     notice: Callable[[str], None] = lambda message: None
     started: Callable[[], None] = lambda: None  # the data is sound, and results will be stored
+    glanced: Callable[[Result], None] = lambda glance: None  # a probe has a first answer
     answered: Callable[[], None] = lambda: None  # only a probe's trials are left; called often
 
     @property
@@ -170,6 +171,8 @@ class Runner:
 
     def _store(self, results: list[Result]) -> None:
         self._keeper.store(results)
+        for glance in (each for each in results if each["kind"] == "glance"):
+            self._listener.glanced(glance)
         for failure in (each for each in results if each["status"] == "failed"):
             trace = failure.get("details", {}).get("traceback", "")
             self._run.log(f"failed at {failure['at']}: {failure.get('note', '')}\n{trace}".strip())

@@ -44,6 +44,10 @@ class Job:
     simulated: bool = True
 
 
+def _is_known(result: Result, results: Results) -> bool:
+    return result["variant"] in results.at(result["kind"], result["at"])
+
+
 class Work:
     """`run` blocks. Other threads may read `progress` and call `stop`."""
 
@@ -95,11 +99,13 @@ class Work:
             store(new)
             results.extend(new)
             tally.count(task, new, seconds)
+            if within := [x for x in plan.fits_within(new) if not _is_known(x, results)]:
+                record(replace(task, kind="fit", seconds=0.0), within, 0.0)
 
         data = {content_key(case.data): case.data for case in plan.cases}
         started = False
         while tally.expect(plan.tasks(results, waiting=True)):
-            self.progress = tally.progress([])
+            self.progress = tally.progress()
             self.is_answered = plan.has_only_trials_left(results)
             for_workers = self._do_at_once(plan.tasks(results), data, record)
             if (first := next(for_workers, None)) is not None:
@@ -107,7 +113,7 @@ class Work:
                     self._start_workers(data.values())
                     started = True
                 self._dispatch(itertools.chain([first], for_workers), record, tally)
-        self.progress = tally.progress([])
+        self.progress = tally.progress()
 
     def _do_at_once(
         self,
@@ -159,7 +165,8 @@ class Work:
             if not running:
                 self._await_workers(tally)
                 continue
-            self.progress = tally.progress([task.label for task, *_ in running.values()])
+            now = time.monotonic()
+            self.progress = tally.progress([(x, now - began) for x, _, began in running.values()])
             for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                 self._check_stop()
                 task, attempt, began = running.pop(future)
@@ -190,7 +197,7 @@ class Work:
         if awaited and awaited != self._awaited:
             self._notice(f"waiting for {awaited}")
         self._awaited = awaited
-        self.progress = tally.progress([f"waiting for {awaited or 'workers to join'}"])
+        self.progress = tally.progress(awaited=f"waiting for {awaited or 'workers to join'}")
         self._stopping.wait(POLL_SECONDS)
 
     def _map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:

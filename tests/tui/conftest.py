@@ -47,3 +47,9 @@ def store(private_folders):
         for run in active:
             run.cancel_path.touch()
         time.sleep(0.1)
+
+
+@pytest.fixture(autouse=True)
+def steady_estimates(monkeypatch):
+    """The form's estimate of a run's time would otherwise depend on the machine."""
+    monkeypatch.setattr("rl_tui.engine.planning.estimate.slowness", lambda: 1.0)

@@ -1,12 +1,15 @@
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import rl_tui
+from rl_tui.engine.core.results import Results
 from rl_tui.runs.probing import assemble_probe
 from rl_tui.runs.runner import Listener
 from rl_tui.runs.storage.reading import read_runs
+from tests.support.inline import run_inline
 from tests.tui.driver import opened
 
 ENDLESS = 'title = "long"\ndim = 100\nlam = 1\nalpha = [2, 3]\nseeds = 90000\nworkers = 1\n'
@@ -146,3 +149,23 @@ async def test_a_probe_is_the_one_that_python_assembles_and_shows_its_answers(
         await app.is_told("fitted to all 60 rows")
     with np.load(table) as file:
         assert list(rl_tui.load_model(tmp_path / "model.npz").predict(file["X"])) == list(file["y"])
+
+
+async def test_a_probes_first_answer_stands_under_the_plot_until_its_point_is_known(
+    config_file, tmp_path
+):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((2000, 100))
+    np.savez(tmp_path / "pool.npz", X=X, y=X[:, 0] > 0)
+    config = assemble_probe({"data": str(tmp_path / "pool.npz"), "n": 2000}, Listener())
+    whole = run_inline(config)
+    early = replace(whole, results=Results(whole.results.of("source", "glance")))
+    async with opened(size=(80, 24)) as app:
+        await app.settled()
+        app.explore.plot.show(early)
+        await app.sees("first answer: test error", "first forecast")
+        await app.press("escape", "i")
+        await app.sees("first suspects")
+        await app.press("escape")
+        app.explore.plot.show(whole)
+        await app.sees("test error: ", without="first answer")

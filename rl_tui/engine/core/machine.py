@@ -3,11 +3,15 @@
 import math
 import os
 import resource
+import timeit
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
+# Operations a second in a product of matrices, on a core for which the estimates hold.
+REFERENCE_RATE, TRIAL_SIZE = 1.1e11, 300
 
 
 def available_cores() -> int:
@@ -50,6 +54,18 @@ def address_space() -> float:
 def process_memory() -> int:
     """The bytes that this one process can still allocate."""
     return int(min(available_memory(), address_space()))
+
+
+@cache
+def slowness() -> float:
+    """How many times as long work takes here as our estimates of it say, by a short trial."""
+    import numpy as np
+    from threadpoolctl import threadpool_limits
+
+    matrix = np.ones((TRIAL_SIZE, TRIAL_SIZE))
+    with threadpool_limits(1, "blas"):
+        seconds = min(timeit.repeat(lambda: matrix @ matrix, number=2, repeat=5)) / 2
+    return seconds * REFERENCE_RATE / (2 * TRIAL_SIZE**3)
 
 
 def format_bytes(size: float) -> str:

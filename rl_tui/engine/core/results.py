@@ -16,9 +16,9 @@ PointKey: TypeAlias = frozenset[tuple[str, Any]]
 
 # fit: one repetition of a simulated point. theory: the prediction there. line: the prediction on
 # the finer grid of the plots. map: a case's heatmaps. trial: how another option did on a case.
-# source: the facts of a case's data.
-Kind: TypeAlias = Literal["fit", "theory", "line", "map", "trial", "source"]
-KINDS: tuple[Kind, ...] = ("source", "theory", "line", "map", "fit", "trial")
+# glance: a first answer for a point, until its own is known. source: the facts of a case's data.
+Kind: TypeAlias = Literal["fit", "theory", "line", "map", "trial", "glance", "source"]
+KINDS: tuple[Kind, ...] = ("source", "theory", "line", "map", "fit", "trial", "glance")
 
 Status: TypeAlias = Literal["ok", "uncertified", "failed", "skipped", "no-theory"]
 AVERAGED = ("ok", "uncertified")

@@ -62,7 +62,8 @@ def describe(spec: DataSpec, folders: Folders) -> Shape:
         size += pool_file.size_of(test_rows, recipe.dim, has_spectrum=False)
         prepared = prepared and contents is not None and test.is_prepared(contents, folders.cache)
     rows, peak = recipe.outline.rows, 0 if prepared else peak
-    return Shape(rows, recipe.dim, prepared, stored.available, peak, size, test_rows)
+    classes = contents.classes if contents else 0
+    return Shape(rows, recipe.dim, prepared, stored.available, peak, size, test_rows, classes)
 
 
 def load_prepared(spec: DataSpec, folders: Folders) -> GaussianClusters | Pool | None:

@@ -128,7 +128,7 @@ class Pool:
     def outline(self) -> dict[str, Any]:
         """What `map_pool` needs besides the open file: small fields, and the large ones' places."""
         places = {name: pool_file.place_of(getattr(self, name)) for name in pool_file.MAPPED}
-        return self._own_fields() | places
+        return self._own_fields() | places | {"copies": vars(self).get("copies")}
 
     def _own_fields(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)} | {"opened": None}
@@ -154,7 +154,10 @@ def map_pool(descriptor: int, outline: dict[str, Any]) -> Pool:
     with pool_file.readable(outline["file"]), open(descriptor, "rb") as raw:
         for name in pool_file.MAPPED:
             found[name] = pool_file.mapped(raw, *outline[name])
-    return Pool(**found)
+    copies = found.pop("copies")
+    pool = Pool(**found)
+    vars(pool).update({"copies": copies} if copies else {})  # or each worker would search again
+    return pool
 
 
 @lru_cache(maxsize=16)  # a file's name fixes its content, and a mapping outlives the file

@@ -59,6 +59,7 @@ class Shape:
     prepare_bytes: int  # the memory that loading takes at its peak
     pool_bytes: int  # the size of the result, which workers share
     test_rows: int = 0  # of a test file, whose bytes are counted above
+    classes: int = 0  # the values that its labels take; 0 until the file has been read
 
 
 def _ignore(*_: object) -> None:

@@ -89,7 +89,8 @@ class Evaluation:
         asked = self.test or any(each is self.metrics[0] or not each.is_usual for each in metrics)
         K = law.m.shape[1]
         wanted = (SCORES if asked else UNASKED_SCORES) / len(truth) / K
-        pairs = int(np.clip(wanted, max(FEWEST_PAIRS, FEWEST_IN_ALL // K), MOST_PAIRS))
+        fewest = max(FEWEST_PAIRS if asked or K < FEWEST_IN_ALL else 1, FEWEST_IN_ALL // K)
+        pairs = int(np.clip(wanted, fewest, MOST_PAIRS))
         totals, losses = dict.fromkeys((each.name for each in metrics), 0.0), np.zeros(len(truth))
         for aligned, alike in grouped(metrics, lambda x: x.compares_rows and not self.test).items():
             for chance, scores in (law.aligned() if aligned else law).draws(pairs, test):

@@ -135,7 +135,7 @@ class SeveralClasses(ClassTruth):
         return np.bincount(self.codes, minlength=self.count) / len(self)
 
     def margins(self, scores: Array) -> Array:
-        own, others = (np.arange(len(self)), self.codes), scores.copy()
+        own, others = (np.arange(len(self)), self.codes), scores.copy(order="K")
         others[own] = -np.inf
         return _finite(scores[own] - others.max(axis=1))
 

@@ -189,6 +189,13 @@ class Experiment(Part, Generic[OptionsT]):
     def maps(self, case: Case[OptionsT]) -> list[Heatmap]:
         return []
 
+    def glance_point(self, case: Case[OptionsT], points: list[Point]) -> Point | None:
+        """The one that gets a first answer, before any other task."""
+        return None
+
+    def glance(self, case: Case[OptionsT], at: Point) -> Outcome:
+        raise NotImplementedError
+
     def trials(self, case: Case[OptionsT]) -> tuple[str, ...]:
         """What to try once all else is done, so that no other result waits for it."""
         return ()

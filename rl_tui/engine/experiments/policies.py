@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rl_tui.engine.core.options import Source
-from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.results import Outcome, Point, Result
 from rl_tui.engine.data import Case, Shape
 from rl_tui.engine.predictors.base import Finding, Row
 
@@ -35,6 +35,18 @@ class Scheduling:
     def memory(self, source: Source, shape: Shape) -> int:
         """The bytes that the largest theory task needs."""
         return 8 * 50 * shape.dim
+
+    def seconds(self, source: Source, shape: Shape, task: str, at: Point) -> float:
+        """The rough time of a slow `theory`, a `glance` or a named trial; 0 if it is not known."""
+        return 0.0
+
+    def fits_within(self, source: Source, theory: Result) -> dict[int, Outcome]:
+        """The repetitions that were made along with this theory."""
+        return {}
+
+    def made_with_theory(self, source: Source, at: Point) -> int:
+        """How many of a point's repetitions are likely to be those."""
+        return 0
 
     def needs_theory(self, at: Point) -> bool:
         """Whether this point can be simulated only once its theory is known."""

@@ -8,7 +8,8 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.core.types import Array
-from rl_tui.engine.fits.smooth.left_out import Hat, Rows, stacked, with_bias
+from rl_tui.engine.data.prepare.spectrum import eigen_decompose
+from rl_tui.engine.fits.smooth.left_out import Directions, Hat, Rows, stacked, with_bias
 from rl_tui.engine.fits.smooth.ridge_path import centred_and_weighted
 
 STEP = 2.0  # between penalties
@@ -19,6 +20,7 @@ MOST_FURTHER_STOPS, LEAST_FALL = 12, 0.01
 MOST_VARIANCE = 0.5
 TIE = 1e-3  # MSEs that differ by less than this share are alike
 SIGN_COLUMNS = 32
+TALL = 2  # rows a column, from which the Gram matrix is the quicker way
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,11 @@ class SquarePath:
     def __init__(self, X: Array, Y: Array, weights: Array | None, units: Rows) -> None:
         self.N, self._dim = X.shape
         self.Y, self.weights, self.units = Y, weights, units
-        Z = centred_and_weighted(X, True, weights)[0]
-        U, values, _ = scipy.linalg.svd(Z, full_matrices=False, overwrite_a=True)
-        rank = np.count_nonzero(values > values[0] * max(Z.shape) * np.finfo(float).eps)
-        self._U, self._spectrum, self._stacks = U[:, :rank], values[:rank] ** 2, stacked(units)
+        U, self._spectrum = _decomposed(centred_and_weighted(X, True, weights)[0])
+        self._directions = Directions(with_bias(U, weights), stacked(units))
         self._targets = centred_and_weighted(Y.reshape(self.N, -1), True, weights)[0]
-        self.constant_mse = _mean_square(self._hat(math.inf).misses(self._targets))
+        self._pulls = self._directions.W.T @ self._targets
+        self.constant_mse = _mean_square(self._hat(math.inf).misses(self._targets, self._pulls))
         self.stops = list(self._walk())
 
     @property
@@ -55,15 +56,19 @@ class SquarePath:
     def best(self, n: float) -> Stop:
         return min(self.stops, key=lambda stop: self._mse(stop, n))
 
+    def moderate(self, n: float) -> Stop:
+        """Of those that tie with the best, that of the largest penalty."""
+        return next(x for x in self.stops if self._mse(x, n) <= (1 + TIE) * self.mse(n))
+
     def mse(self, n: float) -> float:
         return self._mse(self.best(n), n)
 
     def lam(self, n: float, loss: str = "square") -> float:
-        """The best for n rows; of those that tie, the largest.
+        """The best for n rows.
 
         A penalty is a prior on θ, and other losses' scores are about the square's over its MSE.
         """
-        stop = next(x for x in self.stops if self._mse(x, n) <= (1 + TIE) * self.mse(n))
+        stop = self.moderate(n)
         lam = stop.penalty / self._dim * (n - stop.d1) / (self.N - stop.d1)
         if loss == "logistic":
             return lam * self.mse(n) * (1 / 4 if self.Y.ndim == 1 else 2 / self.Y.shape[1])
@@ -79,7 +84,7 @@ class SquarePath:
 
     def whitened(self, stop: Stop) -> Array:
         """The rows, with the directions that this penalty keeps all on one scale."""
-        return self._hat(stop.penalty).W[:, :-1]
+        return self._directions.W[:, :-1] * np.sqrt(self._gains(stop.penalty))
 
     def _mse(self, stop: Stop, n: float) -> float:
         slack = 1 - stop.variance * self.N / n
@@ -89,16 +94,18 @@ class SquarePath:
     def _least_penalty(self) -> float:
         return float(self._spectrum[-1] * LEAST_GROWTH)
 
+    def _gains(self, penalty: float) -> Array:
+        return self._spectrum / (self._spectrum + penalty)
+
     def _hat(self, penalty: float) -> Hat:
-        W = self._U * np.sqrt(self._spectrum / (self._spectrum + penalty))
-        return Hat(with_bias(W, self.weights), self._stacks)
+        return Hat(self._directions, np.append(self._gains(penalty), 1.0))
 
     def _walk(self) -> Iterator[Stop]:
         """Down from a penalty that leaves almost nothing, to the last that can be trusted."""
         penalty, d1, least = self._spectrum.sum() / LEAST_GROWTH, 0.0, math.inf
         while penalty > self._least_penalty:
             penalty /= STEP
-            gains = self._spectrum / (self._spectrum + penalty)
+            gains = self._gains(penalty)
             is_last = penalty <= self._least_penalty
             if 1 + gains.sum() < d1 * (1 + LEAST_SHARE) + LEAST_GROWTH and not is_last:
                 continue
@@ -120,7 +127,7 @@ class SquarePath:
     def _stop_at(self, penalty: float) -> Stop | None:
         if not (hat := self._hat(penalty)).is_resolved:
             return None
-        gains, misses = self._spectrum / (self._spectrum + penalty), hat.misses(self._targets)
+        gains, misses = self._gains(penalty), hat.misses(self._targets, self._pulls)
         return Stop(
             penalty, _mean_square(misses), 1 + gains.sum(), self._variance(hat, gains, misses)
         )
@@ -136,6 +143,17 @@ class SquarePath:
         noise = (signs[self.units] * misses[:, None]).reshape(self.N, -1)
         moved = _mean_square(noise - hat.misses(noise))
         return moved / (moved + _mean_square(noise)) if moved else 0.0
+
+
+def _decomposed(Z: Array) -> tuple[Array, Array]:
+    """The left singular vectors and squared singular values, from the largest to the last not 0."""
+    if len(Z) < TALL * Z.shape[1]:
+        U, values, _ = scipy.linalg.svd(Z, full_matrices=False, overwrite_a=True)
+        rank = np.count_nonzero(values > values[0] * max(Z.shape) * np.finfo(float).eps)
+        return U[:, :rank], values[:rank] ** 2
+    spectrum, basis = eigen_decompose(Z)
+    kept = np.flatnonzero(spectrum)[::-1]
+    return Z @ (basis[:, kept] / np.sqrt(len(Z) * spectrum[kept])), len(Z) * spectrum[kept]
 
 
 def _mean_square(rows: Array) -> float:

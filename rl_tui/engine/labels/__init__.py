@@ -5,7 +5,7 @@ import numpy as np
 from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.registry import Registry, by_name
 from rl_tui.engine.core.results import Point
-from rl_tui.engine.data import Case, Sample
+from rl_tui.engine.data import Case, Sample, Shape
 from rl_tui.engine.evaluation import POOL_METRICS
 from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.labels.base import Labels, TrainingSet
@@ -31,6 +31,7 @@ __all__ = [
     "draw",
     "judged_metric",
     "judged_scale",
+    "shape_of",
     "usable_count",
     "why_too_many",
 ]
@@ -65,6 +66,11 @@ def judged_metric(source: Source) -> str:
 def judged_scale(source: Source) -> Scale:
     metric = POOL_METRICS.get(judged_metric(source))
     return metric.scale if metric else Scale()
+
+
+def shape_of(case: Case) -> Shape:
+    """Of data that is loaded, as far as its labels use it."""
+    return Shape(usable_count(case), case.dim, True, True, 0, 0, classes=len(case.data.class_names))
 
 
 def usable_count(case: Case) -> int | None:

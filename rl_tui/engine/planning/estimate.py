@@ -12,9 +12,11 @@ from rl_tui.engine.core.machine import (
     available_cores,
     available_memory,
     format_bytes,
+    slowness,
 )
 from rl_tui.engine.data import Folders, Shape, describe, too_few_rows
 from rl_tui.engine.experiments.base import Cost, Experiment, grid
+from rl_tui.engine.experiments.curve.probe_cost import GLANCE
 from rl_tui.engine.experiments.options import SourceOptions
 
 MOST_POINTS = 100_000
@@ -22,6 +24,7 @@ MOST_FITS = 1_000_000
 PROCESS_BYTES = 150_000_000
 RESULT_BYTES, WEIGHT_BYTES = 1_500, 22
 USABLE_MEMORY = 0.9
+START_SECONDS, SECONDS_A_ROW = 1.0, 5e-5  # the latter, of a probe's search for copies
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class CaseEstimate:
     fits: int
     seconds: float  # on one core
     memory: int  # of its largest task
+    longest: float = 0.0  # of those seconds, the most that one worker must spend
+    first: float = 0.0  # seconds before the workers start
 
 
 @dataclass(frozen=True)
@@ -48,8 +53,10 @@ class Estimate:
 
     @property
     def seconds(self) -> float:
-        """Rough wall time of the fits; preparing features and slow theories come on top."""
-        return 1 + sum(case.seconds for case in self.cases) / self.workers
+        """Rough wall time. Preparing features comes on top, as do slow theories but a probe's."""
+        shared = sum(case.seconds for case in self.cases) / self.workers
+        tasks = max(shared, *(case.longest for case in self.cases))
+        return slowness() * (START_SECONDS + sum(case.first for case in self.cases) + tasks)
 
 
 def estimate(config: Config, folders: Folders, *, simulated: bool = True) -> Estimate:
@@ -135,14 +142,22 @@ def _case(config: Config, source: SourceOptions, shape: Shape, simulated: bool) 
     skipped = len(points) - len(possible)
     possible = [at for at in possible if not (simulated and experiment.why_impossible(at))]
     costs = [experiment.cost(source, draw) for draw in experiment.draws(possible) if simulated]
-    share = source.seeds * simulated / config.session.part[1]
-    costs.append(Cost(0.0, experiment.scheduling.memory(source, shape)))
+    share, scheduling = source.seeds * simulated / config.session.part[1], experiment.scheduling
+    tasks = [scheduling.seconds(source, shape, "theory", at) for at in possible if simulated]
+    if is_probe := any(tasks):
+        further = (GLANCE, *getattr(source, "try_instead", ()))
+        tasks += [scheduling.seconds(source, shape, name, {}) for name in further]
+    made = min((scheduling.made_with_theory(source, at) for at in possible), default=0)
+    fitting = max(share - made, 0) * sum(cost.seconds for cost in costs)
+    costs.append(Cost(0.0, scheduling.memory(source, shape)))
     return CaseEstimate(
         source,
         shape,
         points=len(points),
         skipped=skipped,
         fits=math.ceil(share * len(possible)),
-        seconds=share * sum(cost.seconds for cost in costs),
+        seconds=fitting + sum(tasks),
         memory=max(cost.memory for cost in costs),
+        longest=max(tasks, default=0.0),
+        first=SECONDS_A_ROW * (shape.rows or 0) * is_probe,
     )

@@ -12,6 +12,7 @@ from rl_tui.engine.core.results import Kind, Outcome, Point, Result, Results, pl
 from rl_tui.engine.data import FEATURES, data_facts, feature_key
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Case, Layout, content_key, group
+from rl_tui.engine.labels import shape_of
 from rl_tui.engine.losses import own as own_losses
 from rl_tui.engine.planning import own_parts
 from rl_tui.engine.planning.repetitions import due
@@ -141,6 +142,25 @@ class Plan:
     def has_only_trials_left(self, results: Results) -> bool:
         return next(self._main_tasks(results, waiting=True), None) is None
 
+    def fits_within(self, new: list[Result]) -> list[Result]:
+        """Those that came with these theories. Shards keep to their own shares of the fits."""
+        sources, experiment = {x.source.name: x.source for x in self.cases}, self.experiment
+        return [
+            fit.as_result("fit", at, repetition, experiment.revision("fit", at))
+            for theory in new
+            if theory["kind"] == "theory" and self._shards == 1
+            for at in [theory["at"]]
+            for repetition, fit in experiment.scheduling.fits_within(
+                sources[at["source"]], theory
+            ).items()
+        ]
+
+    def _glance_tasks(self, results: Results) -> Iterator[Task]:
+        for case, points in zip(self.cases, self._points, strict=True):
+            at = self.experiment.glance_point(case, points)
+            if at and not results.at("theory", at) and self._shards == 1:
+                yield self._task(case, "glance", "", [at], slow=True)
+
     def _main_tasks(self, results: Results, waiting: bool) -> Iterator[Task]:
         theory = list(self._theory_tasks())
         # Every shard needs the theory that its fits wait for.
@@ -150,11 +170,13 @@ class Plan:
             if i % self._shards == self._shard
             or any(map(self.experiment.scheduling.needs_theory, task.points))
         ]
+        slow.sort(key=lambda task: -task.seconds)  # so that the workers end together
         for draw in self._draws:
             source = draw.case.source
             draw.due = [due(source, draw.metric, results.at("fit", at)) for at in draw.points]
         rounds = max((max(draw.due) for draw in self._draws), default=1)
         ordered = itertools.chain(
+            self._glance_tasks(results),
             (task for task in theory if not task.slow),
             self._fit_tasks(0),
             slow,
@@ -210,7 +232,9 @@ class Plan:
             turn = repetition * count + (position + repetition) % count
             points = [at for at, its in zip(draw.points, draw.due, strict=True) if repetition < its]
             if points and turn % self._shards == self._shard:
-                seconds = self.experiment.cost(draw.case.source, points).seconds
+                source, scheduling = draw.case.source, self.experiment.scheduling
+                own = [at for at in points if repetition >= scheduling.made_with_theory(source, at)]
+                seconds = self.experiment.cost(source, own).seconds if own else 0.0
                 yield self._task(draw.case, "fit", repetition, points, True, seconds)
 
     def _task(
@@ -222,6 +246,9 @@ class Plan:
         slow: bool = False,
         seconds: float = 0.0,
     ) -> Task:
+        if slow and kind != "fit" and case.simulated:
+            cost, name = self.experiment.scheduling.seconds, variant if kind == "trial" else kind
+            seconds = sum(cost(case.source, shape_of(case), str(name), at) for at in points)
         about = (self.experiment.name, case.source, content_key(case.data), case.simulated)
         return Task(*about, kind, variant, points, slow, seconds, self._own_parts[case.source.name])
 

@@ -24,7 +24,7 @@ class Task:
     variant: int | str
     points: list[Point]
     slow: bool = False  # worth a worker, and a place in the progress count
-    seconds: float = 0.0  # a rough estimate, of a fit
+    seconds: float = 0.0  # a rough estimate; 0 if there is none
     own_parts: dict[str, bytes] = field(default_factory=dict)  # which a worker would lack
     settled: list[Point] | None = None  # the points, with what the theory has chosen for them
     threads: int = 1  # for BLAS, where cores would otherwise idle
@@ -34,6 +34,8 @@ class Task:
         first = self.points[0]
         if self.kind == "trial":
             return f"{first['source']}: trying {self.variant}"
+        if self.kind == "glance":
+            return f"{first['source']}: a first answer"
         if self.kind != "fit":
             return f"{first['source']}: {self.variant or 'map'} theory"
         size = f", n = {first['n']:,}" if "n" in first else ""
@@ -61,6 +63,8 @@ def perform(task: Task, data: GaussianClusters | Pool) -> list[Result]:
             return task.results(experiment.simulate(case, points, int(task.variant)))
         if task.kind == "trial":
             return task.results([experiment.trial(case, str(task.variant))])
+        if task.kind == "glance":
+            return task.results([experiment.glance(case, task.points[0])])
         if task.kind == "map":
             maps = [asdict(heatmap) for heatmap in experiment.maps(case)]
             return task.results(

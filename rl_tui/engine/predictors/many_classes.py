@@ -20,12 +20,13 @@ from rl_tui.engine.theory.classes.clusters import solve_one_hot
 from rl_tui.engine.theory.classes.softmax import MOST_CLASSES
 from rl_tui.engine.theory.classes.softmax_clusters import solve_softmax
 from rl_tui.engine.theory.pools.groups import predict_grouped_one_hot
-from rl_tui.engine.theory.pools.one_hot import FINE, ROUGH, Effort, predict_one_hot
+from rl_tui.engine.theory.pools.one_hot import FINE, LIGHT, ROUGH, SKETCHY, Effort, predict_one_hot
 from rl_tui.engine.theory.pools.softmax_rows import predict_softmax
 from rl_tui.engine.theory.pools.white_rows import WhiteRows
 
 # The softmax's G has (K − 1)p rows. The limits hold a point to minutes and to about 2 GB.
 MOST_WEIGHTS, MOST_PRODUCTS, MOST_DENSE_WEIGHTS = 5_000, 2.5e11, 2_000
+PROBE_PRODUCTS = 5e8  # beyond which a probe's fits are far quicker
 # Of N·K under the square loss, and of N·K² under the softmax.
 MOST_ENTRIES = 1e7
 
@@ -122,6 +123,9 @@ class ResolvedClasses(RowTheory):
         large = K > MOST_CLASSES or weights > MOST_WEIGHTS or N * K * K > MOST_ENTRIES
         if N and (large or N * weights**2 > MOST_PRODUCTS):
             return f"the softmax's theory is too large {sizes}; the square loss has a lighter one"
+        is_unasked = case.simulated and case.source.probe and self.name not in case.source.theory
+        if is_unasked and N * weights**2 > PROBE_PRODUCTS:
+            return f"the softmax's theory is slow {sizes}; --theory resolved adds it to the fits"
         return None
 
     def is_live(self, case: Case, at: Point) -> bool:
@@ -134,10 +138,10 @@ class ResolvedClasses(RowTheory):
         return super().memory(source, shape) + 4_000 * (shape.rows or 0) + 40 * weights**2
 
     def point(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
-        return _on_rows(case, rows, at, FINE)
+        return _on_rows(case, rows, at, LIGHT if _may_hurry(case, at) else FINE)
 
     def rough(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
-        return _on_rows(case, rows, at, ROUGH)
+        return _on_rows(case, rows, at, SKETCHY if _may_hurry(case, at) else ROUGH)
 
 
 class NoDiagonalClasses(Predictor):
@@ -149,6 +153,11 @@ class NoDiagonalClasses(Predictor):
 
     def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         raise AssertionError("it covers no point")
+
+
+def _may_hurry(case: Case, at: Point) -> bool:
+    alike = LABELS[case.source.labels].weights(case, at) is None and drawn_groups(case) is None
+    return alike and case.simulated and case.source.probe
 
 
 @np.errstate(all="ignore")  # a step that overflows is taken back

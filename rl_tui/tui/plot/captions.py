@@ -78,6 +78,9 @@ def readout(node: DOMNode, painting: Painting) -> Content:
 
 def findings(node: Widget, sheet: Sheet, roomy: bool) -> Content:
     """Each curve's verdict if there is room for them, and else how many there are of each kind."""
+    if sheet.glance:
+        lines = (say(node, line.plain) for line in sheet.glance)
+        return Content("\n").join(x.truncate(node.size.width, ellipsis=True) for x in lines)
     details = key_of(node, "details")
     more = say(node, (details, KEY), (" answers" if sheet.answers else " details", MUTED))
     if roomy and not sheet.answers and 0 < len(sheet.verdicts) <= LISTED_VERDICTS:
@@ -110,6 +113,7 @@ def report(node: DOMNode, sheet: Sheet) -> Content:
         node, ("None: they need a simulation beside a theory that it should equal.", MUTED)
     )
     sections = {
+        "So far": [say(node, line.plain) for line in sheet.glance],
         "Verdicts": _verdicts(node, sheet.verdicts) or [none_yet],
         "Notes": [say(node, for_the_form(note)) for note in sheet.notes],
         "Data": [say(node, line) for line in sheet.data],

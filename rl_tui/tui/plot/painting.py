@@ -13,6 +13,7 @@ from rl_tui.engine.probe.answers import Probe
 from rl_tui.engine.report.summary import RunSummary
 from rl_tui.views import tables
 from rl_tui.views.charts import available_metrics, chart
+from rl_tui.views.glance import glance_lines, open_glances
 from rl_tui.views.probe import lead_lines
 from rl_tui.views.scales import drawable
 from rl_tui.views.shapes import Chart, Line, Panel, Series, legend_entries
@@ -72,6 +73,10 @@ class Sheet:
         self.tally = Counter(verdict["verdict"] for verdict in summary.verdicts)
         self.notes = [*summary.notices, *tables.note_lines(summary, self.metric)]
         self.answers = lead_lines(Probe.of(summary, None)) if summary.is_probe else []
+        named = len(summary.sources) > 1
+        self.glance = [
+            x for each in open_glances(summary.results) for x in glance_lines(each, named)
+        ]
         self.data = tables.data_lines(summary)
 
     @cached_property

@@ -51,6 +51,7 @@ class Contents:
     repeating_ids: tuple[str, ...]
     names_digest: str  # of the classes' names, if `label_digest` has other ones
     group_names: tuple[str, ...]
+    classes: int = 0  # the values that its labels take
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +136,7 @@ def _decode(stored: StoredSamples, callbacks: Callbacks) -> Decoded:
         samples.repeating_ids,
         digest(class_names, aliases) if aliases else "",
         samples.group_names,
+        len(class_names),
     )
     return Decoded(
         values, labels, class_names, contents, groups, aliases, samples.ids, samples.kept

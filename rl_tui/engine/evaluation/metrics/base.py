@@ -42,6 +42,10 @@ class Metric(Part, ABC):
         except (ValueError, ZeroDivisionError):
             return math.nan
 
+    def by_row(self, scores: Array, truth: Truth) -> Array | None:
+        """Each row's own value, if it is their mean. That spares a bootstrap most of its work."""
+        return None
+
     def closed_form(self, theory: Prediction, truth: Truth) -> float | None:
         """Its theory on a pool's own rows, where that needs no draws of the scores."""
         return theory.values.get(self.name)

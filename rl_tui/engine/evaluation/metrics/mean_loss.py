@@ -13,6 +13,9 @@ class _MeanLoss(Metric):
     def expected(self, scores: Array, truth: Truth, rng: np.random.Generator) -> float:
         return float(truth.losses(scores).mean())
 
+    def by_row(self, scores: Array, truth: Truth) -> Array:
+        return truth.losses(scores)
+
 
 class TestError(_MeanLoss):
     """A tie is an error, as it is in training."""

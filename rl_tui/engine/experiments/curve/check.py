@@ -4,13 +4,13 @@ docs/probe.md has the method.
 """
 
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.results import Outcome, Point, one_note
 from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.experiments.curve import theory as curve_theory
-from rl_tui.engine.experiments.curve.fits import why_no_fit
+from rl_tui.engine.experiments.curve.fits import is_softmax, why_no_fit
 from rl_tui.engine.experiments.curve.fitted_lam import NO_FIT, fitted_lam
 from rl_tui.engine.experiments.curve.measurement import Measurement, measure
 from rl_tui.engine.experiments.curve.options import TUNED, CurveCase, case_at
@@ -20,6 +20,7 @@ from rl_tui.engine.predictors.best_lam import BEST
 from rl_tui.engine.predictors.weakness import weakness_at
 
 THEORY, FITS = "theory", "fits"
+OWN_FITS = "own_fits"  # in a point's details
 # A gap refutes the theory beyond this many standard errors, and this share of their target.
 SIGNIFICANT, NOTICEABLE = 3.0, 0.4
 # Beyond this many times that target, the theory's λ is doubted too.
@@ -43,24 +44,32 @@ def checked(predictor: Predictor, case: CurveCase, at: Point) -> Outcome:
     if why_too_many(case, at["n"]) or why_no_fit(case, at):
         return theory(at["lam"])
     weak = weakness_at(here, at)
-    if at["lam"] != BEST or not weak:
+
+    def applies(found: Outcome) -> bool:
+        return metric in found.values and Reason.SHORT_OF_N not in found.reasons and not weak
+
+    def stands(found: Outcome, measured: Measurement, least: float = NOTICEABLE) -> bool:
+        gap = found.values.get(metric, math.inf), measured.mean, measured.sem
+        return applies(found) and not refutes(scale, *gap, least)
+
+    # The softmax's theory costs more than many fits, so on a pool it does not search for λ.
+    fits_choose = weak or (case.has_rows and is_softmax(case.source, at))
+    if at["lam"] != BEST or not fits_choose:
         found = theory(at["lam"])
-        stands = metric in found.values and Reason.SHORT_OF_N not in found.reasons and not weak
-        if stands or at["lam"] != BEST:
+        if applies(found) or at["lam"] != BEST:
             measured = _measured(here, at, found)
             if not measured.found:
                 return found
-            gap = scale, found.values.get(metric, math.inf), measured.mean, measured.sem
-            if at["lam"] != BEST or not refutes(*gap, GRAVE):
-                basis = THEORY if stands and not refutes(*gap) else FITS
-                return _with(found, measured, basis, is_last)
+            if at["lam"] != BEST or stands(found, measured, GRAVE):
+                return _with(found, measured, THEORY if stands(found, measured) else FITS, is_last)
     if (lam := fitted_lam(here, at)) is None:
         return Outcome(status="failed", note=NO_FIT)
     found = theory(lam).extended(best_lam=lam)
     measured = _measured(here, at, found)
-    return (
-        _with(found, measured, FITS, is_last) if measured.found else Outcome({}, "failed", NO_FIT)
-    )
+    if not measured.found:
+        return Outcome({}, "failed", NO_FIT)
+    holds = fits_choose and stands(found, measured)
+    return _with(found, measured, THEORY if holds else FITS, is_last)
 
 
 def _is_last(case: CurveCase, at: Point) -> bool:
@@ -85,9 +94,13 @@ def _measured(case: CurveCase, at: Point, theory: Outcome) -> Measurement:
 def _with(theory: Outcome, measured: Measurement, basis: str, is_last: bool) -> Outcome:
     """A theory that failed costs the point nothing, since the fits carry it."""
     lost, count = measured.repetitions.count({}), len(measured.repetitions)
+    details = {**theory.details, "basis": basis, "measured": measured.stored(is_last)}
+    if "best_lam" in theory.values:  # so the run's fits wait for this, and need not be made twice
+        fits = measured.own_fits.items()
+        details[OWN_FITS] = {str(k): asdict(fit) for k, fit in fits if fit.status == "ok"}
     return replace(
         theory,
         status="no-theory" if theory.status == "failed" else theory.status,
         note=one_note(theory.note, f"{lost} of {count} fits failed or had no test" if lost else ""),
-        details={**theory.details, "basis": basis, "measured": measured.stored(is_last)},
+        details=details,
     )

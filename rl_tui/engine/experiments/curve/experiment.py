@@ -12,6 +12,7 @@ from rl_tui.engine.experiments.curve import theory as curve_theory
 from rl_tui.engine.experiments.curve.check import checked
 from rl_tui.engine.experiments.curve.fitted_lam import fits_choose, with_fitted_lam
 from rl_tui.engine.experiments.curve.forecasting import with_forecast, with_whole_pool
+from rl_tui.engine.experiments.curve.glance import glance, glance_point
 from rl_tui.engine.experiments.curve.judging import CurveJudging
 from rl_tui.engine.experiments.curve.options import (
     CurveCase,
@@ -89,6 +90,12 @@ class Curve(Experiment[CurveOptions]):
             has_result = outcome.values or "measured" in outcome.details
             known = {} if baseline is None or not has_result else {"baseline": baseline}
             yield outcome.extended("", **known)
+
+    def glance_point(self, case: CurveCase, points: list[Point]) -> Point | None:
+        return glance_point(case, points)
+
+    def glance(self, case: CurveCase, at: Point) -> Outcome:
+        return glance(case, at)
 
     def trials(self, case: CurveCase) -> tuple[str, ...]:
         return trials_of(case)

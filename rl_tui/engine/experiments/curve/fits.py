@@ -23,7 +23,7 @@ from rl_tui.engine.labels import LABELS, TrainingSet, draw
 FIT_SECONDS = {"square": (5e-4, 5e-9, 2e-11), "hinge": (1e-2, 1e-7, 2.5e-10)}
 SMOOTH_FIT_SECONDS = (4e-3, 4e-8, 3e-11)
 SPARSE_SLOWNESS = 3
-SOFTMAX_SECONDS = 6e-7  # more, for each n·p
+SOFTMAX_SECONDS = 1.2e-7  # more, for each n·p, with ten classes
 # These grow without bound where the logistic loss separates the data at λ = 0.
 SCALE_DEPENDENT = ("q", "Q", "M", "fitted_bias")
 NO_CHOICE = "the theory failed here, so it chose no λ or bias"
@@ -42,9 +42,12 @@ def check_fits(source: Source) -> None:
         )
 
 
+def is_softmax(source: Source, at: Point) -> bool:
+    return bool(LABELS[source.labels].output == "classes" and at["loss"] == "logistic")
+
+
 def why_no_fit(case: Case, at: Point) -> str | None:
-    softmax = LABELS[case.source.labels].output == "classes" and at["loss"] == "logistic"
-    return NO_LIMIT if softmax and at["lam"] == 0 else None
+    return NO_LIMIT if is_softmax(case.source, at) and at["lam"] == 0 else None
 
 
 def fit_metrics(case: Case) -> list[str]:
@@ -93,9 +96,20 @@ def counts(case: Case, fit: Fit) -> bool:
 
 def _outcomes(case: Case, points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
     training = draw(case, points[0]["n"], repetition, points[0])
+    fits = fit_all(case, training, [request_at(point) for point in points])
+    yield from outcomes_of(case, points, training, fits)
+
+
+def outcomes_of(
+    case: Case,
+    points: Sequence[Point],
+    training: TrainingSet,
+    fits: list[Fit],
+    tested: dict[str, Any] | None = None,
+) -> Iterator[Outcome]:
+    """`tested` holds a column for each metric of the test rows, if those are known."""
     requests, labels = [request_at(point) for point in points], LABELS[case.source.labels]
-    fits = fit_all(case, training, requests)
-    columns, wanted = _measure(case, points, training, fits), fit_metrics(case)
+    columns, wanted = _measure(case, points, training, fits, tested), fit_metrics(case)
     columns["risk"] = [_risk(*pair, len(training.X)) for pair in zip(requests, fits, strict=True)]
     for i, (request, fit) in enumerate(zip(requests, fits, strict=True)):
         left_out = set(SCALE_DEPENDENT if fit.diverges else ())
@@ -125,13 +139,17 @@ def cost(source: Source, points: Sequence[Point]) -> Cost:
         seconds += fixed + n * p * (passes + products * min(n, p))
         if point.get("l1"):
             seconds += SPARSE_SLOWNESS * (fixed + n * p * (passes + products * min(n, p)))
-        if LABELS[source.labels].output == "classes" and point["loss"] == "logistic":
+        if is_softmax(source, point):
             seconds += SOFTMAX_SECONDS * n * p
     return Cost(SOLVERS[source.solver].slowness * seconds, 8 * (4 * n * p + 2 * p * p))
 
 
 def _measure(
-    case: Case, points: Sequence[Point], training: TrainingSet, fits: list[Fit]
+    case: Case,
+    points: Sequence[Point],
+    training: TrainingSet,
+    fits: list[Fit],
+    tested: dict[str, Any] | None,
 ) -> dict[str, Any]:
     """Every metric, as a column with one entry for each fit."""
     thetas = np.stack([fit.theta for fit in fits], axis=-1) / math.sqrt(case.dim)
@@ -146,6 +164,8 @@ def _measure(
     # Not on a pool: each of its theories takes that variance about another mean.
     if not case.has_rows and thetas.ndim == 2:
         columns["q"] = case.model.weights @ case.model.score_moments(thetas)[1]
+    if tested is not None:
+        return columns | tested
     labels, losses = LABELS[case.source.labels], np.array([at["loss"] for at in points])
     if thetas.ndim == 2 or not case.has_rows:
         return columns | labels.measure(case, points[0], training, thetas, biases)

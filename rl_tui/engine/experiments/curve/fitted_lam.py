@@ -6,7 +6,7 @@ import numpy as np
 
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case
-from rl_tui.engine.experiments.curve.held_out import Path, tester_for
+from rl_tui.engine.experiments.curve.held_out import COSTLY_SECONDS, Path, tester_for
 from rl_tui.engine.labels import LABELS, judged_scale, why_too_many
 from rl_tui.engine.predictors.base import Predictor
 from rl_tui.engine.predictors.best_lam import BEST, REACH, STEP, lattice
@@ -16,11 +16,11 @@ from rl_tui.engine.predictors.resolved import SMOOTH_SHARE
 FIRST_REPETITION = 1_000_000
 TEST_ROWS = 4_000
 # As many draws as hold this many samples and take this many seconds a λ, within bounds.
-SAMPLES, SECONDS, FEWEST_DRAWS, MOST_DRAWS = 4_000, 0.25, 3, 200
+SAMPLES, SECONDS, FEWEST_DRAWS, MOST_DRAWS = 4_000, 0.1, 3, 50
 # The first places, the stride from the best of them, and the finer spacings after that.
-WALK, FRUGAL_WALK = ((-4, -2, 0, 2), 2, (1, 0.5)), ((-2, -1), 1, ())
+WALK, FRUGAL_WALK = ((-4, -2, 0, 2), 2, (1, 0.5)), ((-2, -1), 1, (0.5,))
 # Iterative fits slow down as λ falls, so below this place each must gain a share of the precision.
-SMALL_PLACE, CHARGE = -2, 0.4
+SMALL_PLACE, CHARGE, SOFTMAX_CHARGE = -2, 0.4, 0.1
 NO_FIT = "no fit here could be certified and tested"
 
 
@@ -49,11 +49,12 @@ def best_fit(case: Case, at: Point, test_rows: int) -> tuple[float, float]:
         n = LABELS[case.source.labels].split(case).fewer(n, SMOOTH_SHARE)
     tester = tester_for(case, at | {"n": n, "alpha": n / case.dim}, test_rows)
     count = int(np.clip(min(SAMPLES / n, SECONDS / tester.seconds), FEWEST_DRAWS, MOST_DRAWS))
-    count = 1 if tester.is_costly else count
+    count = 1 if tester.seconds > COSTLY_SECONDS and tester.is_costly else count
     paths = [tester.path(FIRST_REPETITION + k) for k in range(count)]
     anchor, [start] = lattice(case, [at])
     errors: dict[float, float] = {}
     scale = judged_scale(case.source)
+    charge = 0.0 if at["loss"] == "square" else SOFTMAX_CHARGE if tester.is_softmax else CHARGE
 
     def lam(place: float) -> float:
         return float(f"{anchor * STEP ** (start + place):.4g}")
@@ -62,11 +63,7 @@ def best_fit(case: Case, at: Point, test_rows: int) -> tuple[float, float]:
         """Of places that tie, the most moderate."""
         if new := [x for x in places if x not in errors and abs(x) <= REACH]:
             errors.update(zip(new, _errors(paths, [lam(x) for x in new]), strict=True))
-        step = (
-            0.0
-            if at["loss"] == "square"
-            else CHARGE * scale.precision(scale.value(min(errors.values())))
-        )
+        step = charge * scale.precision(scale.value(min(errors.values()))) if charge else 0.0
         charged = {x: errors[x] + step * max(SMALL_PLACE - x, 0) for x in errors}
         return min(errors, key=lambda place: (charged[place], abs(place)))
 

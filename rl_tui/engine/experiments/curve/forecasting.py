@@ -48,16 +48,28 @@ def pilot_of(point: Outcome, case: CurveCase, at: Point) -> Pilot | Refusal:
         return refusal
     evaluation = LABELS[case.source.labels].evaluation(case, at)
     assert evaluation is not None
-    metric, stored = evaluation.metrics[0], point.as_result("theory", at, "")
+    metric = evaluation.metrics[0]
     [by_fits] = point.details["measured"]["values"][metric.name]
     value = point.values[metric.name] if point.details["basis"] == THEORY else by_fits
-    evidence = Evidence.of({"metric": metric.name, "sem": 0.0}, value, metric.scale, stored, True)
+    evidence = evidence_of(point, at, evaluation, value)
     if refusal := _would_flatter(case, evaluation, evidence):
         return refusal
     curve = own_curve(case, at) if metric.is_rate else {}
     if not np.isfinite(list(curve.values())).all():
         return Refusal.NO_FIT
     return Pilot(evaluation, at["loss"], evidence, point.values["best_lam"], curve)
+
+
+def evidence_of(point: Outcome, at: Point, evaluation: Evaluation, value: float) -> Evidence:
+    """For that value of the judged metric, at n = N."""
+    metric, stored = evaluation.metrics[0], point.as_result("theory", at, "")
+    return Evidence.of({"metric": metric.name, "sem": 0.0}, value, metric.scale, stored, True)
+
+
+def why_no_forecast(
+    case: CurveCase, at: Point, evaluation: Evaluation, evidence: Evidence
+) -> Refusal | None:
+    return _not_back_tested(case, at) or _would_flatter(case, evaluation, evidence)
 
 
 def square_path(case: CurveCase, at: Point) -> SquarePath:

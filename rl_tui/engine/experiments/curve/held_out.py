@@ -3,24 +3,35 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.linalg import Matrix, tall_times
+from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case
 from rl_tui.engine.evaluation import Evaluation
 from rl_tui.engine.evaluation.evaluation import noise_for
 from rl_tui.engine.evaluation.truth import Rows
-from rl_tui.engine.experiments.curve.fits import cost, counts, fit_all, request_at
+from rl_tui.engine.experiments.curve.fits import (
+    cost,
+    counts,
+    fit_all,
+    is_softmax,
+    outcomes_of,
+    request_at,
+)
 from rl_tui.engine.fits import Fit
+from rl_tui.engine.fits.outputs.softmax_path import SoftmaxPath
 from rl_tui.engine.fits.smooth.left_out import leave_one_out
 from rl_tui.engine.fits.smooth.ridge_path import RidgePath
 from rl_tui.engine.labels import LABELS, TrainingSet, draw, judged_metric, judged_scale
 
 SECONDS_AN_ENTRY, SECONDS_A_PRODUCT = 1e-9, 1e-10  # of the test rows
-COSTLY_SECONDS = 1.5  # a fit that takes longer is large, so few of its kind are precise enough
-COSTED_CLASSES = 10  # that the cost of a softmax fit was measured with
+# A fit that takes longer is large, so few of its kind are precise enough.
+COSTLY_SECONDS, COSTLY_SOFTMAX_SECONDS = 1.5, 0.3
+COSTED_CLASSES, LEAST_COST = 10, 0.3  # a softmax fit's cost was measured with so many classes
 
 Path = Callable[[Sequence[float]], list[float]]
 
@@ -43,6 +54,8 @@ class Tester:
     def __init__(self, case: Case, at: Point) -> None:
         self.case, self.at, self.labels = case, at, LABELS[case.source.labels]
         self.metric, self._request = judged_metric(case.source), request_at(at)
+        self.is_softmax = is_softmax(case.source, at)
+        self.own_fits: dict[int, Outcome] = {}  # by repetition: those that the run would make too
 
     @property
     def seconds(self) -> float:
@@ -51,7 +64,8 @@ class Tester:
 
     @property
     def is_costly(self) -> bool:
-        return self.seconds > COSTLY_SECONDS and self._request.loss != "square"
+        limit = COSTLY_SOFTMAX_SECONDS if self.is_softmax else COSTLY_SECONDS
+        return self.seconds > limit and self._request.loss != "square"
 
     def draw(self, repetition: int, lam: float) -> Tested | None:
         """None if the fit failed, or the draw left nothing to test on."""
@@ -97,6 +111,7 @@ class PoolTester(Tester):
         self.takes_whole_pool = at["n"] == evaluation.split.size
         self._is_ridge = self._request.loss == "square" and not self._request.l1
         self._sampled = np.arange(size := tested_on.size)
+        most_rows /= max(1 - at["n"] / size, 1e-9)  # some of them will be drawn
         if size > most_rows:
             self._sampled = np.sort(case.rng().choice(size, int(most_rows), replace=False))
         rows = tested_on.usable[self._sampled]
@@ -106,28 +121,60 @@ class PoolTester(Tester):
     def seconds(self) -> float:
         shares = self.labels.class_shares(self.case, self.at)
         outputs = 1 if shares is None else len(shares)
-        is_softmax = self.labels.output == "classes" and self._request.loss == "logistic"
-        fit = super().seconds * (max(1, outputs / COSTED_CLASSES) if is_softmax else 1)
+        fit = super().seconds * (softmax_factor(outputs) if self.is_softmax else 1)
         return fit + self._X.size * (SECONDS_AN_ENTRY + SECONDS_A_PRODUCT * outputs)
 
+    def draw(self, repetition: int, lam: float) -> Tested | None:
+        training = self._training(repetition)
+        if (fit := next(self._fits(training, [lam]))) is None:
+            return None
+        tested, source = self._tested(training, fit), self.case.source
+        if repetition < source.seeds and not source.save_weights:
+            at, values = self.at | {"lam": lam}, tested.values if tested else {}
+            columns = {name: [value] for name, value in values.items()} if tested else None
+            [self.own_fits[repetition]] = outcomes_of(self.case, [at], training, [fit], columns)
+        return tested
+
     def path(self, repetition: int) -> Path:
-        if not self._is_ridge:
+        if not (self._is_ridge or self.is_softmax):
             return super().path(repetition)
-        training, shift = self._training(repetition), self._request.fixed_bias
-        unseen, outputs = self._unseen(training), training.y.shape[1:]
-        Y = training.y.reshape(self.at["n"], -1) - shift
-        path = RidgePath(training.X, Y, self._request.learns_bias, training.weights)
+        training = self._training(repetition)
+        unseen, scores_at = self._unseen(training), self._scores_along_lam(training)
+        places, drawn = self._sampled[unseen], replace(training, X=training.X[:0].copy())
 
         def costs(lams: Sequence[float]) -> list[float]:
-            scores = (x[unseen].reshape(-1, *outputs) + shift for x in path.scores(self._X, lams))
-            return [self._cost(self._judged(training, self._sampled[unseen], x)) for x in scores]
+            tables = (_of(each, unseen) for each in scores_at(lams))
+            return [
+                math.nan if np.isnan(each).any() else self._cost(self._judged(drawn, places, each))
+                for each in tables
+            ]
 
         return costs
 
+    def _scores_along_lam(self, training: TrainingSet) -> Callable[[Sequence[float]], Array]:
+        learns_bias, shift = self._request.learns_bias, self._request.fixed_bias
+        if self.is_softmax:
+            softmax = SoftmaxPath(training.X, training.y, learns_bias, training.weights)
+            return lambda lams: softmax.scores(self._X, lams)
+        Y, outputs = training.y.reshape(self.at["n"], -1) - shift, training.y.shape[1:]
+        ridge, (X, origin) = RidgePath(training.X, Y, learns_bias, training.weights), self._light
+        return lambda lams: ridge.scores(X, lams, origin).reshape(len(lams), -1, *outputs) + shift
+
+    @cached_property
+    def _light(self) -> tuple[Matrix, Array]:
+        """The test rows less their mean, and that. Single precision is enough to name a class."""
+        origin = np.asarray(self._X.mean(axis=0))
+        X = np.asarray(self._X - origin)
+        is_enough = self.labels.output != "number" and 1e-15 < np.abs(X).max() < 1e15
+        return X.astype(np.float32) if is_enough else X, origin
+
     def whole_pool(self, lam: float) -> Tested | None:
         """Every row, by a fit that saw neither it nor its group; or the test file's, by one fit."""
+        on_test_file = self.draw(0, lam)
+        if self.own_fits and self.labels.come_with_the_data and not self.at.get("label_noise"):
+            self.own_fits = dict.fromkeys(range(self.case.source.seeds), self.own_fits[0])
         if self.evaluation.test:
-            return self.draw(0, lam)
+            return on_test_file
         everything, split = self._training(0), self.evaluation.split
         if (found := self._left_out_singly(everything, lam)) is None:
             found, centre = np.empty((2, *everything.y.shape)), everything.X.mean(axis=0)[None]
@@ -148,7 +195,7 @@ class PoolTester(Tester):
 
     def _tested(self, training: TrainingSet, fit: Fit) -> Tested | None:
         unseen = self._unseen(training)
-        scores = np.asarray(self._X @ (fit.theta / math.sqrt(self.case.dim)))[unseen] + fit.bias
+        scores = _of(tall_times(self._X, fit.theta / math.sqrt(self.case.dim)), unseen) + fit.bias
         return self._judged(training, self._sampled[unseen], scores)
 
     def _unseen(self, training: TrainingSet) -> Rows:
@@ -166,6 +213,16 @@ class PoolTester(Tester):
             return None
         values = self.evaluation.of_scores(scores, places, noise_for(training.rows), levels)
         return None if math.isnan(values[self.metric]) else Tested(values, places, scores, levels)
+
+
+def softmax_factor(K: int) -> float:
+    """On the `cost` of a fit, which does not know the number of classes."""
+    return max(LEAST_COST, K / COSTED_CLASSES)
+
+
+def _of(scores: Array, rows: Rows) -> Array:
+    """Those rows' scores, still stored class by class."""
+    return np.take(scores.T, rows, axis=-1).T
 
 
 def tester_for(case: Case, at: Point, most_rows: float = math.inf) -> Tester:

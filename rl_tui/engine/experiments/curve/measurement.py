@@ -1,20 +1,19 @@
 """A point's test metrics by fits, with as many repetitions as make them precise."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rl_tui.engine.core.packing import pack_singles
 from rl_tui.engine.core.reasons import FEWEST_IN_A_CLASS
-from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case
 from rl_tui.engine.evaluation import Evaluation
 from rl_tui.engine.evaluation.bootstrap import replicates, spread_of
 from rl_tui.engine.evaluation.truth import ClassTruth, Rows
-from rl_tui.engine.experiments.curve.held_out import PoolTester, Tested, tester_for
+from rl_tui.engine.experiments.curve.held_out import PoolTester, Tested, Tester, tester_for
 from rl_tui.engine.labels import judged_metric, judged_scale
 
 # Small draws differ by rare events, such as a missing class, which a few would not show.
@@ -22,7 +21,7 @@ LEAST_SAMPLES, FEWEST_REPETITIONS, MOST_FOR_RARE_EVENTS = 4_000, 8, 60
 FEWEST_IF_COSTLY = 3
 MOST_REPETITIONS, MOST_SECONDS = 1_000, 20.0
 NO_WAIT = 0.04  # seconds of fits that are always worth it
-CONFUSIONS, PAIRED_REPLICATES = 10, 60
+CONFUSIONS = 10
 
 
 class Measurement:
@@ -30,6 +29,7 @@ class Measurement:
 
     def __init__(self, metric: str, evaluation: Evaluation | None = None) -> None:
         self.metric = metric
+        self.own_fits: dict[int, Outcome] = {}  # as a `Tester` has them
         self.repetitions: list[dict[str, float]] = []  # empty where a fit failed or had no test
         self._rows = _RowTally(evaluation) if evaluation else None
 
@@ -104,9 +104,7 @@ class _RowTally:
         evaluation, scaled = self._evaluation, math.sqrt(len(places) / len(self._truth))
         samples = replicates(evaluation, scores, places, levels)
         sems = {name: scaled * sem for name, each in samples.items() if (sem := spread_of(each))}
-        if len(paired := samples[evaluation.metrics[0].name]) < PAIRED_REPLICATES:
-            judged = replace(evaluation, metrics=evaluation.metrics[:1])
-            [paired] = replicates(judged, scores, places, levels, PAIRED_REPLICATES).values()
+        paired = samples[evaluation.metrics[0].name]
         return {"sems": sems, "replicates": [float(f"{scaled * x:.6g}") for x in paired]}
 
     def _by_class(self) -> dict[str, Any]:
@@ -137,11 +135,18 @@ def _spread(values: Array, units: Rows) -> float:
 
 def measure(case: Case, at: Point) -> Measurement:
     """Its repetitions are the run's own, and go on beyond `seeds`."""
-    tester, scale = tester_for(case, at), judged_scale(case.source)
+    tester = tester_for(case, at)
     measured = Measurement(judged_metric(case.source), tester.evaluation)
     if isinstance(tester, PoolTester) and tester.takes_whole_pool:
         measured.add(tester.whole_pool(at["lam"]))
-        return measured
+    else:
+        _repeat(tester, measured)
+    measured.own_fits = tester.own_fits
+    return measured
+
+
+def _repeat(tester: Tester, measured: Measurement) -> None:
+    at, scale = tester.at, judged_scale(tester.case.source)
     fewest = FEWEST_IF_COSTLY if tester.is_costly else FEWEST_REPETITIONS
     most = int(np.clip(MOST_SECONDS / tester.seconds, fewest, MOST_REPETITIONS))
     wanted = max(LEAST_SAMPLES / at["n"], NO_WAIT / tester.seconds)
@@ -152,4 +157,3 @@ def measure(case: Case, at: Point) -> Measurement:
         if measured.found and measured.sem:
             excess = measured.sem / scale.precision(measured.mean)
             due = min(most, len(measured.repetitions) * min(excess**2, 2))
-    return measured

@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from rl_tui.engine.core.options import Source, named_by
-from rl_tui.engine.core.results import Point
-from rl_tui.engine.data import Case, Shape
+from rl_tui.engine.core.results import Outcome, Point, Result
+from rl_tui.engine.data import Case, Shape, is_model
 from rl_tui.engine.evaluation import POOL_METRICS
+from rl_tui.engine.experiments.curve import probe_cost
+from rl_tui.engine.experiments.curve.check import OWN_FITS
+from rl_tui.engine.experiments.curve.measurement import FEWEST_REPETITIONS
 from rl_tui.engine.experiments.curve.options import TUNED, is_checked
 from rl_tui.engine.experiments.curve.theory import why_no_theory
 from rl_tui.engine.experiments.policies import Scheduling
@@ -42,7 +45,19 @@ class CurveScheduling(Scheduling):
 
     def memory(self, source: Source, shape: Shape) -> int:
         own = sum(each.memory(source, shape) for each in chosen_predictors(source))
-        return super().memory(source, shape) + own
+        of_probe = probe_cost.memory(source, shape) if source.probe else 0
+        return super().memory(source, shape) + own + of_probe
+
+    def seconds(self, source: Source, shape: Shape, task: str, at: Point) -> float:
+        return probe_cost.seconds(source, shape, task, at) if source.probe else 0.0
+
+    def fits_within(self, source: Source, theory: Result) -> dict[int, Outcome]:
+        stored = {} if source.save_weights else theory.get("details", {}).get(OWN_FITS, {})
+        return {int(k): Outcome(**fit) for k, fit in stored.items() if int(k) < source.seeds}
+
+    def made_with_theory(self, source: Source, at: Point) -> int:
+        is_shared = source.probe and at["lam"] == BEST and not source.save_weights
+        return FEWEST_REPETITIONS if is_shared and not is_model(source.data) else 0
 
     def needs_theory(self, at: Point) -> bool:
         return bool(at["lam"] == BEST or at.get("bias") == TUNED)

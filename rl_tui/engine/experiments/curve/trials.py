@@ -13,6 +13,7 @@ from rl_tui.engine.evaluation.truth import Rows
 from rl_tui.engine.experiments.curve.fits import counts, fit_all
 from rl_tui.engine.experiments.curve.options import LOGISTIC, STANDARDIZE, CurveCase, is_checked
 from rl_tui.engine.fits import Request
+from rl_tui.engine.fits.outputs.softmax_path import SoftmaxPath
 from rl_tui.engine.fits.smooth.ridge_path import RidgePath
 from rl_tui.engine.forecast.square_path import SquarePath
 from rl_tui.engine.labels import LABELS, TrainingSet, draw, usable_count
@@ -120,11 +121,12 @@ def _ridge(path: SquarePath) -> Method:
 
 
 def _logistic(case: CurveCase, path: SquarePath) -> Method:
-    lam = path.lam(path.N, LOGISTIC)
-    requests = [Request(LOGISTIC, factor * lam, "learned") for factor in LAM_FACTORS]
+    lams = [factor * path.lam(path.N, LOGISTIC) for factor in LAM_FACTORS]
 
     def scores(training: TrainingSet, X: Array) -> Array:
-        fits = fit_all(case, training, requests)
+        if training.y.ndim == 2:
+            return SoftmaxPath(training.X, training.y, True, training.weights).scores(X, lams)
+        fits = fit_all(case, training, [Request(LOGISTIC, lam, "learned") for lam in lams])
         return np.array([x.decision_function(X) * (1 if counts(case, x) else np.nan) for x in fits])
 
     return scores

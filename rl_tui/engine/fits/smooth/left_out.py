@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.linalg import tall_times
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.smooth.ridge_path import centred_and_weighted
 
@@ -15,22 +16,35 @@ Rows = NDArray[np.intp]
 LEAST_SLACK = 1e-7
 
 
-class Hat:
-    """H = WWᵀ, which turns targets into their fitted values. Both are scaled by √c.
-
-    `stacks` holds the rows of the groups, as `stacked` gives them.
-    """
+class Directions:
+    """The columns W of hat matrices. `stacks` holds the groups' rows, as `stacked` gives them."""
 
     def __init__(self, W: Array, stacks: list[Rows]) -> None:
-        self.W, self._stacks = W, stacks
+        self.W, self.stacks = W, stacks
+
+    @cached_property
+    def squares(self) -> Array:
+        return np.square(self.W)
+
+
+class Hat:
+    """H = W diag(gains) Wᵀ, which turns targets into their fitted values. Both are scaled by √c."""
+
+    def __init__(self, directions: Directions, gains: Array) -> None:
+        self._directions, self._gains = directions, gains
+        self._W, self._stacks = directions.W, directions.stacks
 
     @property
     def is_resolved(self) -> bool:
         return all(leverages.max() < 1 - LEAST_SLACK for _, leverages in self._own)
 
-    def misses(self, targets: Array) -> Array:
-        """n × K targets, less what the fits to the other groups predict: (I − H_gg)⁻¹ (y − Hy)."""
-        misses = targets - self.W @ (self.W.T @ targets)
+    def misses(self, targets: Array, pulls: Array | None = None) -> Array:
+        """n × K targets, less what the fits to the other groups predict: (I − H_gg)⁻¹ (y − Hy).
+
+        `pulls` is Wᵀy, if that is known.
+        """
+        pulls = self._W.T @ targets if pulls is None else pulls
+        misses = targets - tall_times(self._W, self._gains[:, None] * pulls)
         for members, (basis, leverages) in zip(self._stacks, self._own, strict=True):
             own, gains = misses[members], (leverages / (1 - leverages))[:, :, None]
             misses[members] = own + (
@@ -42,11 +56,12 @@ class Hat:
         """Each row's prediction, and the mean prediction over all rows of the fit that made it."""
         roots = np.ones((len(Y), 1)) if weights is None else np.sqrt(weights)[:, None]
         targets, mean = centred_and_weighted(Y.reshape(len(Y), -1), centred, weights)
-        misses, mean_row = self.misses(targets), (self.W / roots).mean(axis=0)
-        pulls = (self.W @ mean_row)[:, None] * misses
+        pulls, mean_row = self._W.T @ targets, self._gains * (1 / roots[:, 0] @ self._W) / len(Y)
+        misses = self.misses(targets, pulls)
+        own_part = (self._W @ mean_row)[:, None] * misses
         for members in self._stacks:
-            pulls[members] = pulls[members].sum(axis=1, keepdims=True)
-        levels = mean + mean_row @ (self.W.T @ targets) - pulls
+            own_part[members] = own_part[members].sum(axis=1, keepdims=True)
+        levels = mean + mean_row @ pulls - own_part
         return Y - (misses / roots).reshape(Y.shape), levels.reshape(Y.shape)
 
     @cached_property
@@ -55,9 +70,10 @@ class Hat:
         found: list[tuple[Array | None, Array]] = []
         for members in self._stacks:
             if members.shape[1] == 1:
-                found.append((None, np.vecdot(self.W, self.W)[members]))
+                found.append((None, (self._directions.squares @ self._gains)[members]))
             else:
-                basis, values, _ = np.linalg.svd(self.W[members], full_matrices=False)
+                scaled = self._W[members] * np.sqrt(self._gains)
+                basis, values, _ = np.linalg.svd(scaled, full_matrices=False)
                 found.append((basis, values**2))
         return found
 
@@ -82,7 +98,8 @@ def leave_one_out(
     except np.linalg.LinAlgError:
         return None
     W = scipy.linalg.solve_triangular(factor, Z.T, lower=True, overwrite_b=True).T
-    hat = Hat(with_bias(W, weights) if learns_bias else W, stacked(units))
+    W = with_bias(W, weights) if learns_bias else W
+    hat = Hat(Directions(W, stacked(units)), np.ones(W.shape[1]))
     return np.array(hat.left_out(Y, weights, learns_bias)) if lam and hat.is_resolved else None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.types import Array
 
 
@@ -20,13 +21,13 @@ class RidgePath:
         self._directions = basis if tall else Z.T @ basis
         self._pulls = basis.T @ (Z.T @ Y if tall else Y)
 
-    def scores(self, X: Array, lams: Sequence[float]) -> Array:
-        """λ × rows × K."""
+    def scores(self, X: Matrix, lams: Sequence[float], origin: Array | float = 0.0) -> Array:
+        """λ × rows × K, of the rows X + origin, in the precision of X."""
         penalties = X.shape[1] * np.array(lams)[:, None]
         weights = self._directions @ (self._pulls / (self._spectrum + penalties)[:, :, None])
-        biases = self._means[1] - self._means[0] @ weights
-        scores = X @ np.hstack(list(weights)) + biases.ravel()
-        return scores.reshape(len(X), len(lams), -1).swapaxes(0, 1)
+        biases = self._means[1] + (origin - self._means[0]) @ weights
+        scores = weights.mT.reshape(-1, X.shape[1]).astype(X.dtype) @ X.T
+        return np.asarray(scores.reshape(len(lams), -1, len(X)) + biases[:, :, None]).mT
 
 
 def centred_and_weighted(A: Array, learns_bias: bool, weights: Array | None) -> tuple[Array, Array]:

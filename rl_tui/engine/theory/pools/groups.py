@@ -14,16 +14,10 @@ import scipy
 from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.theory.pools.error_chances import chances_of_error
 from rl_tui.engine.theory.pools.group_limits import Units
 from rl_tui.engine.theory.pools.group_response import Blocks, GroupResponse, Modes
-from rl_tui.engine.theory.pools.one_hot import (
-    FEWEST_SAMPLES,
-    FINE,
-    MOST_SAMPLES,
-    PRODUCTS,
-    Effort,
-    chances_of_error,
-)
+from rl_tui.engine.theory.pools.one_hot import FINE, Effort
 from rl_tui.engine.theory.pools.outputs import SignOutput, TargetOutput
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
 from rl_tui.engine.theory.pools.scores import FitLaw, ScoreLaw, scalar_law, shared_by_ratio
@@ -285,7 +279,7 @@ def _samples(mean: _MeanFit, effort: Effort) -> tuple[Matrix, Matrix]:
     """
     response, K = mean.response, mean.miss.shape[1]
     Y, s, units = response.frame.Y, response.s, response.modes.units
-    count = int(np.clip(PRODUCTS / (Y.size * K), FEWEST_SAMPLES, MOST_SAMPLES)) // effort.thinning
+    count = effort.samples(Y, K)
     gain = response.gain * np.sqrt(s * (1 - s))
     pulls = gain.times(mean.miss).astype(Y.dtype)[:, :, None]
     rng = np.random.default_rng(0)

@@ -13,16 +13,15 @@ from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.numerics.mixing import Change, fixed_point
+from rl_tui.engine.theory.pools.error_chances import chances_of_error
 from rl_tui.engine.theory.pools.outputs import LEAST_V
 from rl_tui.engine.theory.pools.report import NOT_FOUND, at_vanishing_lam, pooled, share_drawn
 from rl_tui.engine.theory.pools.scores import FitLaw, ScoreLaw, shared_in_frame
-from rl_tui.engine.theory.pools.white_rows import Frame, Matrix, WhiteRows, times
+from rl_tui.engine.theory.pools.white_rows import DiagonalFrame, Frame, Matrix, WhiteRows, times
 from rl_tui.engine.theory.prediction import Prediction
 
 # The samples of a row are as many as this number of products allows, within these bounds.
 PRODUCTS, FEWEST_SAMPLES, MOST_SAMPLES = 1.6e9, 16, 128
-# Entries of a block of predictions.
-BLOCK_ENTRIES = 250_000
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,18 @@ class Effort:
     thinning: int  # of the samples
     steps: int  # of their equation; the last two are kept
     blends: int  # the Gaussian points that are made of them
+    near_enough: float = 0.0  # the steps end once the samples' law is off by this share
+    frame: type[Frame] = Frame
+
+    def samples(self, rows: Matrix, K: int) -> int:
+        count = np.clip(PRODUCTS / (rows.size * K), FEWEST_SAMPLES, MOST_SAMPLES)
+        return int(count) // self.thinning
 
 
+# For a result, and for comparing one λ with another.
 FINE, ROUGH = Effort(2e-3, 1, 5, 256), Effort(2e-2, 4, 3, 48)
+# The same where fits check the result, and all rows weigh alike.
+LIGHT, SKETCHY = Effort(1e-2, 3, 5, 64, 0.15), Effort(2e-2, 8, 1, 8, frame=DiagonalFrame)
 
 
 def predict_one_hot(
@@ -59,7 +67,7 @@ def _predict(
     effort: Effort,
     lam: float,
 ) -> Prediction:
-    response = _Response(rows, s, c, lam)
+    response = _Response(rows, s, c, lam, effort.frame(rows))
     residual = response.solve(effort.tolerance)
     if not residual < effort.tolerance:
         return Prediction.failed(NOT_FOUND, residual)
@@ -88,9 +96,11 @@ def _predict(
 class _Response:
     """Each row's V, and a frame aligned with the w that goes with it."""
 
-    def __init__(self, rows: WhiteRows, s: float, c: Array | float, lam: float) -> None:
+    def __init__(
+        self, rows: WhiteRows, s: float, c: Array | float, lam: float, frame: Frame
+    ) -> None:
         self.rows, self.s, self.c, self.precision = rows, s, c, lam * rows.metric
-        self.frame = Frame(rows)
+        self.frame = frame
         n = s * rows.size
         G = 1 / (self.precision + n / (1 + rows.ridge_response(lam, n)))
         self.V = self.U = self.w = times(rows.squares, G) + LEAST_V
@@ -112,8 +122,7 @@ class _Response:
     @cached_property
     def held_by_lam(self) -> Array:
         """λ z_iᵀG²z_i."""
-        prior = self.frame.to_rows * np.sqrt(self.precision)[:, None]
-        return np.minimum(self.frame.spread(prior.T @ prior), self.U * (1 - self.w * self.U))
+        return np.minimum(self.frame.held_by(self.precision), self.U * (1 - self.w * self.U))
 
     def _weights(self, x: Array) -> Array:
         return self.s / (1 / self.c + (1 - self.s) * np.exp(x))
@@ -139,7 +148,7 @@ def _samples(response: _Response, misses: Array, effort: Effort) -> tuple[Matrix
     """
     Y, U, V, w, s = response.frame.Y, response.U, response.V, response.w, response.s
     (N, K), k = misses.shape, 1 - w * U
-    count = int(np.clip(PRODUCTS / (Y.size * K), FEWEST_SAMPLES, MOST_SAMPLES)) // effort.thinning
+    count = effort.samples(Y, K)
     gain, held_by_lam = response.gain, response.held_by_lam
     source = gain * np.sum(misses**2, axis=1) @ (U * k - held_by_lam)
     sink = s * response.c / (1 + response.c * V) ** 2 + gain * held_by_lam
@@ -151,7 +160,8 @@ def _samples(response: _Response, misses: Array, effort: Effort) -> tuple[Matrix
     roots, scaled = column(np.sqrt(gain)), misses.astype(Y.dtype)[:, :, None]
     kept: list[Matrix] = []
     fits: list[Matrix] = []
-    for _ in range(effort.steps):
+    fed_back = 1.0  # the share of the variance that comes from the variance itself
+    for step in range(effort.steps):
         signs = rng.integers(0, 2, (2, N, 1, count), dtype=np.int8) * 2 - 1
         eta = scaled * (roots * signs[0])
         if kept:
@@ -163,33 +173,12 @@ def _samples(response: _Response, misses: Array, effort: Effort) -> tuple[Matrix
         scale = np.sqrt(source / (sink @ (_traces(d) / k**2) + 1e-300))
         d *= column(scale / k)
         kept, fits = [*kept[-1:], d], [*fits[-1:], scale * fit.reshape(-1, K, count)]
+        fed_back = fed_back if step else 1 - 1 / max(scale, 1.0) ** 2
+        if step and fed_back**step < effort.near_enough:
+            break
     return np.concatenate(kept, axis=2), np.concatenate(fits, axis=2)
 
 
 def _traces(d: Matrix) -> Array:
     flat = d.reshape(len(d), -1)
     return np.vecdot(flat, flat).astype(float) / d.shape[2]
-
-
-def chances_of_error(
-    m: Array, d: Matrix, labels: NDArray[np.int64], V: Array, blends: int
-) -> Array:
-    """Each row's chance of error unseen, and in training, where its own class gains V.
-
-    A blend of the samples with weights of norm 1 is another sample, and costs little.
-    """
-    N, K, count = d.shape
-    weights = np.random.default_rng(1).standard_normal((count, blends))
-    weights = (weights / np.linalg.norm(weights, axis=0)).astype(d.dtype)
-    weights = np.hstack([weights, -weights])
-    errors, step = np.empty((2, N)), max(1, BLOCK_ENTRIES // (K * 2 * blends))
-    for first in range(0, N, step):
-        rows = slice(first, first + step)
-        omega = (d[rows].reshape(-1, count) @ weights).reshape(-1, K, 2 * blends)
-        omega += m[rows, :, None].astype(d.dtype)
-        own = np.arange(len(omega)), labels[rows]
-        right = omega[own]
-        omega[own] = -np.inf
-        lead = omega.max(axis=1) - right
-        errors[:, rows] = np.mean(lead >= 0, axis=1), np.mean(lead >= V[rows, None], axis=1)
-    return errors

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from rl_tui.engine.core.linalg import Matrix, boosted_cholesky, row_blocks, summed_gram
+from rl_tui.engine.core.linalg import Matrix, boosted_cholesky, row_blocks, summed_gram, tall_times
 from rl_tui.engine.core.types import Array
 
 # Rows are copied and scaled this many at a time.
@@ -107,6 +107,33 @@ class Frame:
             W[block] = np.vecdot(turned, turned)
         return scale * W
 
+    def held_by(self, precision: Array) -> Array:
+        """Each row's z_iᵀG diag(precision) Gz_i."""
+        prior = self.to_rows * np.sqrt(precision)[:, None]
+        return self.spread(prior.T @ prior)
+
+
+class DiagonalFrame(Frame):
+    """It takes G for diagonal, as it is where all rows weigh alike, and so needs no factor."""
+
+    def __init__(self, rows: WhiteRows) -> None:
+        self._rows, self._G = rows, np.ones(len(rows.metric))
+
+    def align(self, precision: Array, w: Array) -> Array:
+        self._G = 1 / (precision + times(self._rows.squares.T, w))
+        return times(self._rows.squares, self._G)
+
+    def held_by(self, precision: Array) -> Array:
+        return times(self._rows.squares, precision * self._G**2)
+
+    @cached_property
+    def Y(self) -> Matrix:  # type: ignore[override]
+        return self._rows.Z * np.sqrt(self._G).astype(self._rows.Z.dtype)
+
+    @cached_property
+    def to_rows(self) -> Array:  # type: ignore[override]
+        return np.diag(np.sqrt(self._G))
+
 
 def gram(rows: Matrix, weights: Array) -> Array:
     """Σ_i weights_i z_i z_iᵀ, for weights of 0 or more."""
@@ -136,7 +163,7 @@ def covariance_root(covariance: Array) -> Array:
 def times(rows: Matrix, values: Array) -> Array:
     """rows @ values, in the rows' precision, for values of any size."""
     scaled, scale = shares(values, rows)
-    return (rows @ scaled).astype(float) * scale
+    return tall_times(rows, scaled).astype(float) * scale
 
 
 def each_times(rows: Matrix, *vectors: Array) -> Array:

@@ -1,0 +1,62 @@
+"""The rough time of a probe's tasks, in the seconds of `fits.cost`, and their memory."""
+
+from rl_tui.engine.core.options import Source
+from rl_tui.engine.core.results import Point
+from rl_tui.engine.data import Shape
+from rl_tui.engine.experiments.curve import fits, held_out, measurement, trials
+from rl_tui.engine.experiments.curve.options import LOGISTIC
+from rl_tui.engine.labels import LABELS
+from rl_tui.engine.predictors.best_lam import BEST
+
+GLANCE = "glance"
+USUAL_CLASSES = 10  # until the file has been read
+# A point's theory, λ and tests: an overhead, and for each of the pool's N·p, N·p² and N·p·K.
+POOL_SECONDS = (0.15, 8e-9, 2e-11, 1.3e-9)
+# Times that: for a theory that is iterated row by row, for the point at n = N, and for a glance.
+ITERATED, WHOLE_POOL, A_GLANCE = 3.0, 3.0, 2.0
+RIDGE_SHARE = 0.5  # of `fits.cost`, which counts the tests too
+# In fits: the search for λ, and at n = N the folds and the forecast.
+SEARCH, FOLDS_AND_FORECAST = 8, 14
+POOL_COPIES, TABLES = 4, 12  # of N × p and of N × K
+
+
+def seconds(source: Source, shape: Shape, task: str, at: Point) -> float:
+    N, p, K = shape.rows or 0, shape.dim, _outputs(source, shape)
+    overhead, an_entry, a_product, an_output = POOL_SECONDS
+    of_pool = overhead + N * p * (an_entry + a_product * p + an_output * K)
+    if task == GLANCE:
+        return A_GLANCE * of_pool
+    if task != "theory":
+        n = min(N, trials.MOST_PRODUCTS / p / K)
+        return of_pool + 2 * _fit(source, K, {"n": n, "dim": p, "loss": task}) * (task == LOGISTIC)
+    if at["n"] > N > 0:
+        return 0.0
+    is_whole, fit = at["n"] == N, _fit(source, K, at)
+    repetitions = measurement.LEAST_SAMPLES / at["n"]
+    repetitions = min(repetitions, measurement.MOST_FOR_RARE_EVENTS)
+    repetitions = 1 if is_whole else max(repetitions, measurement.FEWEST_REPETITIONS)
+    if at["loss"] == "square" and not at.get("l1"):
+        return of_pool * (1 + WHOLE_POOL * is_whole) + RIDGE_SHARE * repetitions * fit
+    if not fits.is_softmax(source, at):
+        of_pool *= ITERATED * (1 + (at["lam"] == BEST))
+    elif at["lam"] == BEST:
+        is_costly = fit > held_out.COSTLY_SOFTMAX_SECONDS
+        repetitions = (measurement.FEWEST_IF_COSTLY if is_costly else repetitions) + SEARCH
+    return of_pool + (repetitions + FOLDS_AND_FORECAST * is_whole) * fit
+
+
+def memory(source: Source, shape: Shape) -> int:
+    """Of the point at n = N, beyond its theory."""
+    return 8 * (shape.rows or 0) * (POOL_COPIES * shape.dim + TABLES * _outputs(source, shape))
+
+
+def _outputs(source: Source, shape: Shape) -> int:
+    if LABELS[source.labels].output != "classes":
+        return 1
+    listed = len(source.classes.split(",")) if "," in source.classes else 0
+    return listed or shape.classes or USUAL_CLASSES
+
+
+def _fit(source: Source, K: int, at: Point) -> float:
+    factor = held_out.softmax_factor(K) if fits.is_softmax(source, at) else 1.0
+    return factor * fits.cost(source, [at]).seconds
