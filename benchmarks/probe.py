@@ -24,6 +24,7 @@ SHUFFLES, LARGEST_SHARE = 20, 0.9
 # The logistic peer would take hours. It makes only so many shuffles, which stand for all, and is
 # stopped after this many times our time.
 LOGISTIC_SHUFFLES, PATIENCE = 2, 1.0
+FEWEST_A_CLASS = 10  # or the inner folds of that peer fail
 
 LOAD = """
 import sys, numpy as np
@@ -92,8 +93,8 @@ def square(name: str, file: Path, target: float) -> Iterator[Comparison]:
 
 
 def logistic(name: str, file: Path) -> Comparison:
-    ours = probed(file, "logistic")
-    sizes = peer_sizes(ours)
+    ours, classes = probed(file, "logistic"), len(set(np.load(file)["y"]))
+    sizes = [n for n in peer_sizes(ours) if n >= FEWEST_A_CLASS * classes]
     code = CURVE.format(sizes=sizes, shuffles=LOGISTIC_SHUFFLES, loss="logistic")
     seconds, errors = script(code, file, PATIENCE * ours.seconds)
     start = script(LOAD, file)[0]
@@ -111,6 +112,7 @@ def peer_sizes(ours: Probed) -> list[int]:
 
 
 def accuracy(ours: Probed, theirs: dict[int, float]) -> str:
+    """The peer's inner folds need stratified draws, which err less where a class has few rows."""
     gaps = [f"{ours.errors[n] - theirs[n]:+.3f} at {n:,}" for n in theirs if n in ours.errors]
     return f"--dry-run said {ours.estimate:.3g} s; our error less the peer's: {', '.join(gaps)}"
 

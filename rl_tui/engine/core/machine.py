@@ -64,7 +64,7 @@ def slowness() -> float:
 
     matrix = np.ones((TRIAL_SIZE, TRIAL_SIZE))
     with threadpool_limits(1, "blas"):
-        seconds = min(timeit.repeat(lambda: matrix @ matrix, number=2, repeat=5)) / 2
+        seconds = min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=40))
     return seconds * REFERENCE_RATE / (2 * TRIAL_SIZE**3)
 
 

@@ -121,7 +121,9 @@ class PoolTester(Tester):
     def seconds(self) -> float:
         shares = self.labels.class_shares(self.case, self.at)
         outputs = 1 if shares is None else len(shares)
-        fit = super().seconds * (softmax_factor(outputs) if self.is_softmax else 1)
+        fit = super().seconds * (
+            max(LEAST_COST, outputs / COSTED_CLASSES) if self.is_softmax else 1
+        )
         return fit + self._X.size * (SECONDS_AN_ENTRY + SECONDS_A_PRODUCT * outputs)
 
     def draw(self, repetition: int, lam: float) -> Tested | None:
@@ -213,11 +215,6 @@ class PoolTester(Tester):
             return None
         values = self.evaluation.of_scores(scores, places, noise_for(training.rows), levels)
         return None if math.isnan(values[self.metric]) else Tested(values, places, scores, levels)
-
-
-def softmax_factor(K: int) -> float:
-    """On the `cost` of a fit, which does not know the number of classes."""
-    return max(LEAST_COST, K / COSTED_CLASSES)
 
 
 def _of(scores: Array, rows: Rows) -> Array:

@@ -5,13 +5,14 @@ from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Shape
 from rl_tui.engine.experiments.curve import fits, held_out, measurement, trials
 from rl_tui.engine.experiments.curve.options import LOGISTIC
+from rl_tui.engine.fits.linalg.float32 import OUTPUTS_EXPONENT
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors.best_lam import BEST
 
 GLANCE = "glance"
 USUAL_CLASSES = 10  # until the file has been read
-# A point's theory, λ and tests: an overhead, and for each of the pool's N·p, N·p² and N·p·K.
-POOL_SECONDS = (0.15, 8e-9, 2e-11, 1.3e-9)
+# A point's theory, λ and tests: an overhead, and for each of the pool's N·p, N·p², N·p·K and N·K.
+POOL_SECONDS = (0.15, 1e-8, 2e-11, 1.1e-9, 4e-7)
 # Times that: for a theory that is iterated row by row, for the point at n = N, and for a glance.
 ITERATED, WHOLE_POOL, A_GLANCE = 3.0, 3.0, 2.0
 RIDGE_SHARE = 0.5  # of `fits.cost`, which counts the tests too
@@ -22,8 +23,8 @@ POOL_COPIES, TABLES = 4, 12  # of N × p and of N × K
 
 def seconds(source: Source, shape: Shape, task: str, at: Point) -> float:
     N, p, K = shape.rows or 0, shape.dim, _outputs(source, shape)
-    overhead, an_entry, a_product, an_output = POOL_SECONDS
-    of_pool = overhead + N * p * (an_entry + a_product * p + an_output * K)
+    overhead, an_entry, a_product, an_output, a_score = POOL_SECONDS
+    of_pool = overhead + N * p * (an_entry + a_product * p + an_output * K) + N * K * a_score
     if task == GLANCE:
         return A_GLANCE * of_pool
     if task != "theory":
@@ -36,7 +37,8 @@ def seconds(source: Source, shape: Shape, task: str, at: Point) -> float:
     repetitions = min(repetitions, measurement.MOST_FOR_RARE_EVENTS)
     repetitions = 1 if is_whole else max(repetitions, measurement.FEWEST_REPETITIONS)
     if at["loss"] == "square" and not at.get("l1"):
-        return of_pool * (1 + WHOLE_POOL * is_whole) + RIDGE_SHARE * repetitions * fit
+        solves = ITERATED if K == 1 else 1
+        return of_pool * (solves + WHOLE_POOL * is_whole) + RIDGE_SHARE * repetitions * fit
     if not fits.is_softmax(source, at):
         of_pool *= ITERATED * (1 + (at["lam"] == BEST))
     elif at["lam"] == BEST:
@@ -58,5 +60,7 @@ def _outputs(source: Source, shape: Shape) -> int:
 
 
 def _fit(source: Source, K: int, at: Point) -> float:
-    factor = held_out.softmax_factor(K) if fits.is_softmax(source, at) else 1.0
+    factor = (
+        (K / held_out.COSTED_CLASSES) ** OUTPUTS_EXPONENT if fits.is_softmax(source, at) else 1.0
+    )
     return factor * fits.cost(source, [at]).seconds
