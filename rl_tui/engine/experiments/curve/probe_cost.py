@@ -18,7 +18,7 @@ ITERATED, WHOLE_POOL, A_GLANCE = 3.0, 3.0, 2.0
 RIDGE_SHARE = 0.5  # of `fits.cost`, which counts the tests too
 # In fits: the search for λ, and at n = N the folds and the forecast.
 SEARCH, FOLDS_AND_FORECAST = 8, 14
-POOL_COPIES, TABLES = 4, 12  # of N × p and of N × K
+POOL_COPIES, TABLES = 2, 12  # of N × p and of N × K
 
 
 def seconds(source: Source, shape: Shape, task: str, at: Point) -> float:
