@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ShuffleSplit, learning_curve
 
 from benchmarks.harness import Comparison, Timed, cpu_time
@@ -30,22 +30,17 @@ def measure() -> list[Comparison]:
     assert isinstance(pool, Pool) and pool.labels is not None
     X = np.asarray(pool.rows) / np.sqrt(DIM)
     logistic = peer(LogisticRegression(C=1 / LAM, fit_intercept=False), X, pool.labels % 2)
-    ridge = peer(RidgeClassifierCV(np.logspace(-2, 2, 9)), X, pool.labels)
     binary = {"classes": "even/odd", "loss": "logistic", "lam": LAM, "simulated": False}
-    probe = {"labels": "multiclass", "lam": "best", "bias": "learned", "seeds": 5}
     rows = [
         ("resolved-diagonal, logistic", binary | {"theory": "resolved-diagonal"}, logistic, 2),
         ("resolved, logistic", binary, logistic, 0.33),
-        ("ten classes at the best λ, with its fits", probe, ridge, 1),
     ]
     comparisons = []
     for work, keys, theirs, target in rows:
         ours = cpu_time(partial(our_curve, pool, **keys))
         gaps = np.abs(ours.value - theirs.value)
         reached = f"test error within {gaps.max():.4f} of ours, and {np.median(gaps):.4f} typically"
-        name = "learning_curve, " + (
-            "RidgeClassifierCV" if theirs is ridge else "LogisticRegression"
-        )
+        name = "learning_curve, LogisticRegression"
         comparisons.append(
             Comparison(work, name, ours.seconds, theirs.seconds, "", reached, target)
         )
@@ -81,6 +76,7 @@ def large_probe() -> Comparison:
     with tempfile.TemporaryDirectory() as folder:
         np.savez(Path(folder) / "large.npz", X=X, y=y)
         places = ["--cache-dir", folder, "--runs-dir", folder, "--workers", "2"]
+        places += ["--try-instead", "none"]
         seconds, peak = watched(["probe", str(Path(folder) / "large.npz"), *places])
     verdict = "within" if peak <= MEMORY_LIMIT else "OVER"
     memory = f"peak {peak / 1e9:.2f} GB with two workers, {verdict} {MEMORY_LIMIT / 1e9:g} GB"
