@@ -101,3 +101,17 @@ def test_a_softmax_path_never_names_a_class_that_the_draw_lacks():
     X, _ = problem(1, 1, 1)
     [scores] = SoftmaxPath(X, np.eye(4)[X[:, :3].argmax(axis=1)], True).scores(X, [0.1])
     assert np.isneginf(scores[:, 3]).all() and np.isfinite(scores[:, :3]).all()
+
+
+@pytest.mark.parametrize("unit", [1e2, 1e4, 1e7])
+@pytest.mark.parametrize("alpha", [0.5, 3])
+def test_a_softmax_path_fits_the_other_columns_beside_one_in_other_units(alpha, unit):
+    X, fresh = problem(1, alpha, 1)[0], problem(2, 1, 1)[0]
+    X[:, -1] *= unit
+    fresh[:, -1] *= unit
+    Y, lams = np.eye(4)[X[:, :4].argmax(axis=1)], [1, 0.03]
+    requests = [Request("logistic", lam, "learned") for lam in lams]
+    fits = fit_requests(X, Y, requests, output="classes")
+    for fit, scores in zip(fits, SoftmaxPath(X, Y, True).scores(fresh, lams), strict=True):
+        chances = scipy.special.softmax(fit.decision_function(fresh), axis=1)
+        assert scipy.special.softmax(scores, axis=1) == pytest.approx(chances, abs=0.01)

@@ -41,8 +41,8 @@ def newton_softmax(
 ) -> Solution:
     """The penalty is above 0, but for a learned bias. Every class has a sample if there is one.
 
-    `steering` holds the rows in either precision. With a `slack`, it stops once the gradient is
-    that share of the forces.
+    `steering` holds the rows in either precision. With a `slack`, it stops after a step that
+    promised less than that share of the forces' sum, which no column's units affect.
     """
     problem, steps = _problem(rows, penalty, Y, weights), NewtonSteps(steering, weights)
     loss: Any = problem.loss
@@ -56,15 +56,17 @@ def newton_softmax(
             lam_factor = max(1.0, lam_factor / LAM_STRIDE)
         gradient = lam_factor * penalty * u - force
         length, goal = float(norm(gradient)), gradient_goal(A, float(penalty[0]))
-        goal = max(goal, slack * float(norm(A)))
         if not length > goal and lam_factor == 1:
             break
         size = length / float(norm(A))
         accuracy = min(max(size**0.5, FINEST, goal / length / 2), COARSEST)
         du = steps.step(loss.chances(scores), lam_factor * penalty, gradient, size, accuracy)
         moved, quadratic = problem.margins(du), lam_factor * float(np.vdot(penalty * du, du))
-        t, A = _step_length(loss, scores, moved, A, float(np.vdot(gradient, du)), quadratic)
+        slope = float(np.vdot(gradient, du))
+        t, A = _step_length(loss, scores, moved, A, slope, quadratic)
         u, scores = u + t * du, scores + t * moved
+        if slack and lam_factor == 1 and -slope <= slack * np.abs(A).sum():
+            break
     return Solution(u.T, A.T)
 
 

@@ -6,17 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from rl_tui.engine.core.types import Array, Output
+from rl_tui.engine.fits.api import fit_requests
 from rl_tui.engine.fits.draw import HUGE_LAM, SLIGHT_LAM, Draw
 from rl_tui.engine.fits.linalg.coordinates import plain_kind
 from rl_tui.engine.fits.outputs.softmax import newton_softmax
+from rl_tui.engine.fits.result import Fit, Request
 
-SLACK = 5e-3  # of the gradient. It moves a test error by about 1e-4
+SLACK = 2e-3  # it moves a test error by under 0.0005
 
 
 class SoftmaxPath:
     """Uncertified, so it serves to choose λ, and never as a result. Y is one-hot."""
 
     def __init__(self, X: Array, Y: Array, learns_bias: bool, weights: Array | None = None) -> None:
+        self._given = X, Y, weights
         self._unit = 1.0 if weights is None else float(weights.mean())
         self._draw = Draw(X, Y, Output.CLASSES, None if weights is None else weights / self._unit)
         self._coordinates = plain_kind(self._draw)(self._draw, learns_bias)
@@ -24,7 +27,7 @@ class SoftmaxPath:
         self._known: dict[float, Array] = {}
 
     def scores(self, X: Array, lams: Sequence[float]) -> Array:
-        """λ × rows × K. NaN at a λ that single precision cannot steer."""
+        """λ × rows × K. NaN at a λ where no fit is found."""
         found = {lam: self._scores(X, lam) for lam in sorted(lams, reverse=True)}
         return np.array([found[lam] for lam in lams])
 
@@ -32,12 +35,19 @@ class SoftmaxPath:
     def _scores(self, X: Array, lam: float) -> Array:
         draw, scores = self._draw, np.full((len(X), len(self._fitted)), -np.inf)
         if (u := self._solved(draw.lam(lam / self._unit))) is None:
-            return scores * np.nan
+            fit = self._certified(lam)
+            return fit.decision_function(X) if fit.converged else scores * np.nan
         theta, bias = self._coordinates.theta_and_bias(u)
         scores[:, self._fitted] = X @ (theta / draw.scale / math.sqrt(draw.p)) + bias
         return scores
 
+    def _certified(self, lam: float) -> Fit:
+        X, Y, weights = self._given
+        request = Request("logistic", lam, "learned" if self._coordinates.learns_bias else None)
+        return fit_requests(X, Y, [request], output=Output.CLASSES, weights=weights)[0]
+
     def _solved(self, lam: float) -> Array | None:
+        """None where single precision cannot steer."""
         draw, plain = self._draw, self._coordinates
         if not SLIGHT_LAM * draw.n <= lam <= HUGE_LAM:
             return None
