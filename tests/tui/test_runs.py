@@ -163,7 +163,7 @@ async def test_a_probes_first_answer_stands_under_the_plot_until_its_point_is_kn
     async with opened(size=(80, 24)) as app:
         await app.settled()
         app.explore.plot.show(early)
-        await app.sees("first answer: test error", "first forecast")
+        await app.sees(r"first answer: test error.*\n.*first forecast")
         await app.press("escape", "i")
         await app.sees("first suspects")
         await app.press("escape")

@@ -80,7 +80,8 @@ def findings(node: Widget, sheet: Sheet, roomy: bool) -> Content:
     """Each curve's verdict if there is room for them, and else how many there are of each kind."""
     if sheet.glance:
         lines = (say(node, line.plain) for line in sheet.glance)
-        return Content("\n").join(x.truncate(node.size.width, ellipsis=True) for x in lines)
+        width = node.size.width - 1  # a scrollbar may take a column
+        return Content("\n").join(x.truncate(width, ellipsis=True) for x in lines)
     details = key_of(node, "details")
     more = say(node, (details, KEY), (" answers" if sheet.answers else " details", MUTED))
     if roomy and not sheet.answers and 0 < len(sheet.verdicts) <= LISTED_VERDICTS:
