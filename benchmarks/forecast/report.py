@@ -15,6 +15,7 @@ def report(records: pd.DataFrame) -> str:
     said = records[records["forecast"].notna()].astype({"factor": int})
     said["held"] = said["truth"].between(said["best"], said["worst"])
     usual, at_ten = said[said["kind"] == DEFAULT], said[said["factor"] == 10]
+    pilots = pilots.reindex(columns=["N", "refusal"])  # a few trials may have had none
     refusals = pilots.groupby("N")["refusal"].value_counts().unstack(fill_value=0)
     refusals.insert(0, "pilots", pilots.groupby("N").size())
     tables = {
