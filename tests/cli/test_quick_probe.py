@@ -77,14 +77,15 @@ def test_a_small_pool_gets_no_first_answer():
     assert glance.glance_point(plan.cases[0], plan.experiment.points(plan.cases[0])) is None
 
 
-def test_a_probes_lighter_theory_and_its_lambda_lose_under_a_thousandth():
-    keys = {"data": "digits", "labels": "multiclass", "bias": "learned", "n": "400,1000"}
+@pytest.mark.parametrize("labels", ["multiclass", "class"])
+def test_a_probes_lighter_theory_and_its_lambda_lose_under_a_thousandth(labels):
+    keys = {"data": "digits", "labels": labels, "bias": "learned", "n": "400,1000"}
 
     def in_full(lam, **more):
         summary = run_inline(rl_tui.Config(**keys | more, loss="square", lam=lam), simulated=False)
         return [row["theory"] for row in rows_of(summary, "test_error")]
 
-    probe = probe_inline("digits", n=keys["n"], seeds=1, try_instead="none")
+    probe = probe_inline("digits", labels=labels, n=keys["n"], seeds=1, try_instead="none")
     light = rows_of(probe, "test_error")
     for row, chosen, best in zip(light, rows_of(probe, "best_lam"), in_full("best"), strict=True):
         [there] = in_full(chosen["theory"], n=row["n"])

@@ -13,7 +13,13 @@ from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
 from rl_tui.engine.labels import LABELS, usable_count
 from rl_tui.engine.predictors.base import Predictor, Row, predicted, sample_count
 from rl_tui.engine.predictors.exact import ExactTheory
-from rl_tui.engine.predictors.resolved import FEW_SAMPLES, LIVE_PRODUCTS, RowTheory, drawn_groups
+from rl_tui.engine.predictors.resolved import (
+    FEW_SAMPLES,
+    LIVE_PRODUCTS,
+    RowTheory,
+    drawn_groups,
+    may_hurry,
+)
 from rl_tui.engine.predictors.stand_in import BIAS_NOISE_COST, DROWNED_SCORES
 from rl_tui.engine.theory import Mixture, Prediction
 from rl_tui.engine.theory.classes.clusters import solve_one_hot
@@ -138,10 +144,10 @@ class ResolvedClasses(RowTheory):
         return super().memory(source, shape) + 4_000 * (shape.rows or 0) + 40 * weights**2
 
     def point(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
-        return _on_rows(case, rows, at, LIGHT if _may_hurry(case, at) else FINE)
+        return _on_rows(case, rows, at, LIGHT if may_hurry(case, at) else FINE)
 
     def rough(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
-        return _on_rows(case, rows, at, SKETCHY if _may_hurry(case, at) else ROUGH)
+        return _on_rows(case, rows, at, SKETCHY if may_hurry(case, at) else ROUGH)
 
 
 class NoDiagonalClasses(Predictor):
@@ -153,11 +159,6 @@ class NoDiagonalClasses(Predictor):
 
     def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         raise AssertionError("it covers no point")
-
-
-def _may_hurry(case: Case, at: Point) -> bool:
-    alike = LABELS[case.source.labels].weights(case, at) is None and drawn_groups(case) is None
-    return alike and case.simulated and case.source.probe
 
 
 @np.errstate(all="ignore")  # a step that overflows is taken back

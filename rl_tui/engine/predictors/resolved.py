@@ -130,6 +130,9 @@ class Resolved(RowTheory):
             found = predict_grouped_signs(rows, units, signs, lam, n)
         return found.only(*found.values.keys() - {"test_error"}, labels.metric)
 
+    def rough(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
+        return (ResolvedDiagonal() if may_hurry(case, at) else self).point(case, rows, at)
+
     def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         if not LABELS[case.source.labels].are_coin_flips({}):
             yield from super().predict(case, curves)
@@ -162,6 +165,9 @@ class ResolvedNumbers(RowTheory):
             return predict_grouped_numbers(rows, units, numbers, lam, n, shift)
         return predict_numbers(rows, numbers, lam, n, self.full, at.get("l1", 0.0), shift)
 
+    def rough(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:
+        return (DiagonalNumbers() if may_hurry(case, at) else self).point(case, rows, at)
+
 
 class DiagonalNumbers(ResolvedNumbers):
     name = "resolved-diagonal"
@@ -175,6 +181,13 @@ def _with_every_metric(found: Prediction, case: Case, at: Point) -> Prediction:
         return evaluation.of_theory(found)
     file = evaluation.test[0]
     return evaluation.of_theory(found, WhiteRows.of(file.X[file.usable], *_whitened(case, at)[1]).Z)
+
+
+def may_hurry(case: Case, at: Point) -> bool:
+    """Whether fits will check the result, and G is nearly diagonal in the pool's own basis."""
+    alike = LABELS[case.source.labels].weights(case, at) is None and drawn_groups(case) is None
+    is_ridge = at["loss"] == "square" and not at.get("l1")
+    return alike and is_ridge and case.simulated and case.source.probe
 
 
 def drawn_groups(case: Case) -> NDArray[np.intp] | None:
