@@ -24,7 +24,7 @@ from rl_tui.engine.predictors.best_lam import BEST
 FEWEST_ENTRIES = 200_000  # a smaller pool's whole probe is over before this is read
 # From the stop of least MSE. The error's lies below it with many classes, and above for round ones.
 OFFSETS = np.array([-7, -5, -3, -1, 0, 2, 4])
-ALIKE = 5e-4  # of two λ whose errors differ by less, the larger is taken
+ALIKE = 1e-3  # of two λ whose errors differ by less, the larger is taken
 SUSPECTS = 5
 
 
