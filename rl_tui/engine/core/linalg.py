@@ -1,7 +1,7 @@
 """The linear algebra that the fits and the theory share, in either precision."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -90,4 +90,4 @@ def conjugate_gradients(
 
 def _inner(left: Array, right: Array) -> np.floating:
     """In their own precision, so that a step in single precision stays so."""
-    return cast(np.floating, np.vdot(left, right))
+    return np.vdot(left, right)
