@@ -25,7 +25,7 @@ TOLERANCES = (1e-6, 1e-7, 1e-8, 1e-9, 1e-10)
 def measure() -> list[Comparison]:
     warnings.simplefilter("ignore")
     cells = [cell(*kind, alpha, lam) for kind, alpha, lam in itertools.product(KINDS, ALPHAS, LAMS)]
-    return [*cells, *overall("softmax", cells, 1.5, 0.9)]
+    return [*cells, *overall("softmax", cells, 3, 0.9)]
 
 
 def labelled(source: str, labels: str, alpha: float) -> tuple[Array, Array]:
