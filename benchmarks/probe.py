@@ -70,8 +70,9 @@ def pools() -> dict[str, Rows]:
 
 def measure() -> list[Comparison]:
     with tempfile.TemporaryDirectory() as folder:
-        files = {name: Path(folder, f"{k}.npz") for k, name in enumerate(pools())}
-        for name, rows in pools().items():
+        files = {}
+        for k, (name, rows) in enumerate(pools().items()):
+            files[name] = Path(folder, f"{k}.npz")
             np.savez(files[name], X=rows.X.astype(np.float32), y=rows.y)
         found = []
         for name, target in (("ten classes", 6), ("banking77", 6), ("300 rows", 1)):

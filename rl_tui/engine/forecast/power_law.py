@@ -18,7 +18,10 @@ class PowerLaw:
 
     @classmethod
     def through(cls, curve: Mapping[int, float]) -> "PowerLaw":
-        """By least squares, weighted by n. With two unknowns, the best has both, or one is 0."""
+        """By least squares, weighted by n. With two unknowns, the best has both, or one is 0.
+
+        Not by scipy's `nnls`, whose import would hold up a probe's first answer.
+        """
         n, costs = np.array(list(curve), float), np.array(list(curve.values()))
 
         def fitted(c: float, used: list[int]) -> tuple[float, PowerLaw]:

@@ -142,18 +142,13 @@ class Plan:
     def has_only_trials_left(self, results: Results) -> bool:
         return next(self._main_tasks(results, waiting=True), None) is None
 
-    def fits_within(self, new: list[Result]) -> list[Result]:
+    def fits_within(self, new: list[Result]) -> Iterator[Result]:
         """Those that came with these theories. Shards keep to their own shares of the fits."""
-        sources, experiment = {x.source.name: x.source for x in self.cases}, self.experiment
-        return [
-            fit.as_result("fit", at, repetition, experiment.revision("fit", at))
-            for theory in new
-            if theory["kind"] == "theory" and self._shards == 1
-            for at in [theory["at"]]
-            for repetition, fit in experiment.scheduling.fits_within(
-                sources[at["source"]], theory
-            ).items()
-        ]
+        for theory in (each for each in new if each["kind"] == "theory" and self._shards == 1):
+            at, experiment = theory["at"], self.experiment
+            source = next(case.source for case in self.cases if case.source.name == at["source"])
+            for repetition, fit in experiment.scheduling.fits_within(source, theory).items():
+                yield fit.as_result("fit", at, repetition, experiment.revision("fit", at))
 
     def _glance_tasks(self, results: Results) -> Iterator[Task]:
         for case, points in zip(self.cases, self._points, strict=True):

@@ -44,7 +44,7 @@ def with_forecast(point: Outcome, case: CurveCase, at: Point) -> Outcome:
 
 
 def pilot_of(point: Outcome, case: CurveCase, at: Point) -> Pilot | Refusal:
-    if refusal := _not_back_tested(case, at):
+    if refusal := not_back_tested(case, at):
         return refusal
     evaluation = LABELS[case.source.labels].evaluation(case, at)
     assert evaluation is not None
@@ -69,7 +69,7 @@ def evidence_of(point: Outcome, at: Point, evaluation: Evaluation, value: float)
 def why_no_forecast(
     case: CurveCase, at: Point, evaluation: Evaluation, evidence: Evidence
 ) -> Refusal | None:
-    return _not_back_tested(case, at) or _would_flatter(case, evaluation, evidence)
+    return not_back_tested(case, at) or _would_flatter(case, evaluation, evidence)
 
 
 def square_path(case: CurveCase, at: Point) -> SquarePath:
@@ -83,7 +83,7 @@ def own_curve(case: CurveCase, at: Point) -> dict[int, float]:
     return {n: best_fit(case, at | {"n": n}, TEST_ROWS)[1] for n in sizes}
 
 
-def _not_back_tested(case: CurveCase, at: Point) -> Refusal | None:
+def not_back_tested(case: CurveCase, at: Point) -> Refusal | None:
     source = case.source
     if case.pool.test:
         return Refusal.TEST_FILE

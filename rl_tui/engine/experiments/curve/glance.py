@@ -9,17 +9,21 @@ from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.evaluation import Evaluation
 from rl_tui.engine.evaluation.truth import ClassTruth
-from rl_tui.engine.experiments.curve.forecasting import evidence_of, square_path, why_no_forecast
+from rl_tui.engine.experiments.curve.forecasting import (
+    evidence_of,
+    not_back_tested,
+    square_path,
+    why_no_forecast,
+)
 from rl_tui.engine.experiments.curve.held_out import Tested
 from rl_tui.engine.experiments.curve.measurement import Measurement
 from rl_tui.engine.experiments.curve.options import CurveCase, is_checked
 from rl_tui.engine.experiments.curve.repeats import repeat_facts
 from rl_tui.engine.forecast.blend import Pilot, forecast
-from rl_tui.engine.forecast.result import FORECAST, REFUSAL
+from rl_tui.engine.forecast.result import FORECAST, REFUSAL, Refusal
 from rl_tui.engine.forecast.shrinking import left_out_cost
 from rl_tui.engine.forecast.square_path import SquarePath, Stop
 from rl_tui.engine.labels import LABELS, usable_count
-from rl_tui.engine.predictors.best_lam import BEST
 
 FEWEST_ENTRIES = 200_000  # a smaller pool's whole probe is over before this is read
 # From the stop of least MSE. The error's lies below it with many classes, and above for round ones.
@@ -33,11 +37,9 @@ def glance_point(case: CurveCase, points: list[Point]) -> Point | None:
     if not (is_checked(case) and case.has_rows) or case.pool.rows.size < FEWEST_ENTRIES:
         return None
     whole = [at for at in points if at["n"] == usable_count(case)]
-    usual = {"loss": "square", "lam": BEST, "bias": "learned"}
-    if len(whole) != 1 or case.pool.test or not usual.items() <= whole[0].items():
+    if len(whole) != 1 or whole[0]["loss"] != "square":
         return None
-    own_labels = LABELS[case.source.labels].come_with_the_data and not whole[0].get("label_noise")
-    return whole[0] if own_labels and not whole[0].get("l1") else None
+    return whole[0] if not_back_tested(case, whole[0]) in (None, Refusal.OWN_PART) else None
 
 
 def glance(case: CurveCase, at: Point) -> Outcome:

@@ -27,6 +27,7 @@ from rl_tui.engine.fits.outputs.softmax_path import SoftmaxPath
 from rl_tui.engine.fits.smooth.left_out import leave_one_out
 from rl_tui.engine.fits.smooth.ridge_path import RidgePath
 from rl_tui.engine.labels import LABELS, TrainingSet, draw, judged_metric, judged_scale
+from rl_tui.engine.predictors.best_lam import BEST
 
 SECONDS_AN_ENTRY, SECONDS_A_PRODUCT = 1e-9, 1e-10  # of the test rows
 # A fit that takes longer is large, so few of its kind are precise enough.
@@ -110,6 +111,8 @@ class PoolTester(Tester):
         self.evaluation, tested_on = evaluation, evaluation.tested_on
         self.takes_whole_pool = at["n"] == evaluation.split.size
         self._is_ridge = self._request.loss == "square" and not self._request.l1
+        # Only at the best λ do a run's own fits wait for these.
+        self._keeps_fits = BEST in case.source.lam and not case.source.save_weights
         self._sampled = np.arange(size := tested_on.size)
         most_rows /= max(1 - at["n"] / size, 1e-9)  # some of them will be drawn
         if size > most_rows:
@@ -130,10 +133,10 @@ class PoolTester(Tester):
         training = self._training(repetition)
         if (fit := next(self._fits(training, [lam]))) is None:
             return None
-        tested, source = self._tested(training, fit), self.case.source
-        if repetition < source.seeds and not source.save_weights:
-            at, values = self.at | {"lam": lam}, tested.values if tested else {}
-            columns = {name: [value] for name, value in values.items()} if tested else None
+        tested = self._tested(training, fit)
+        if self._keeps_fits and repetition < self.case.source.seeds:
+            at = self.at | {"lam": lam}
+            columns = {name: [x] for name, x in tested.values.items()} if tested else None
             [self.own_fits[repetition]] = outcomes_of(self.case, [at], training, [fit], columns)
         return tested
 
@@ -172,7 +175,7 @@ class PoolTester(Tester):
 
     def whole_pool(self, lam: float) -> Tested | None:
         """Every row, by a fit that saw neither it nor its group; or the test file's, by one fit."""
-        on_test_file = self.draw(0, lam)
+        on_test_file = self.draw(0, lam) if self.evaluation.test or self._keeps_fits else None
         if self.own_fits and self.labels.come_with_the_data and not self.at.get("label_noise"):
             self.own_fits = dict.fromkeys(range(self.case.source.seeds), self.own_fits[0])
         if self.evaluation.test:

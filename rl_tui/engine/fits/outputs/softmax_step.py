@@ -9,9 +9,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.fits.linalg.dense import Cholesky, gram, row_products, weighted_sum
 
 MOST_PASSES, STUCK_PASSES = 250, 60
-# A class's own matrix takes the rows whose curvature is above this many times the mean.
-COUNTED_SHARE = 1.0
-MOST_ENTRIES = 1e8  # of all those matrices
+MOST_ENTRIES = 1e8  # of all the classes' own matrices
 # Until the gradient is this small beside the forces, the curvature is far from its last value.
 ROUGHLY_SETTLED, SETTLED = 0.5, 1e-2
 PASSES_A_FACTOR, LEAST_PASSES = 0.02, 6  # for each column of the rows
@@ -35,7 +33,7 @@ class NewtonSteps:
     ) -> Array:
         """`size` is the gradient's norm over that of the forces."""
         precision = self._rows.dtype
-        P = np.where(chances > np.finfo(precision).eps ** 2, chances, 0).astype(precision)
+        P = _visible(chances, self._rows).astype(precision)
         cP = P if self._weights is None else P * self._weights.astype(precision)
         top, own_penalty = chances.argmax(axis=0)[None], penalty.astype(precision)
 
@@ -80,10 +78,10 @@ def _shared(rows: Matrix, bends: Array, penalty: Array) -> LinearMap:
 
 
 def _by_class(rows: Matrix, bends: Array, penalty: Array) -> LinearMap:
-    """The Hessian's diagonal blocks. Rows of little curvature add only to their diagonals."""
+    """The Hessian's diagonal blocks. Rows below the mean curvature add only to diagonals."""
     unit = float(bends.mean()) + 1e-300
     bends = _visible(bends / unit, rows)
-    counted = np.where(bends > COUNTED_SHARE * bends.mean(axis=1, keepdims=True), bends, 0.0)
+    counted = np.where(bends > bends.mean(axis=1, keepdims=True), bends, 0.0)
     rests = weighted_sum(np.square(rows), (bends - counted).astype(rows.dtype))
     factors = [
         Cholesky(gram(rows, weights), penalty / unit + rest)
@@ -98,7 +96,7 @@ def _by_class(rows: Matrix, bends: Array, penalty: Array) -> LinearMap:
 
 
 def _visible(weights: Array, rows: Matrix) -> Array:
-    """Of mean 1. Negligible ones are 0, since subnormal numbers are slow."""
+    """Those that are negligible beside 1 become 0, since subnormal numbers are slow."""
     return np.where(weights > np.finfo(rows.dtype).eps ** 2, weights, 0.0)
 
 
