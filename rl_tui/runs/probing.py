@@ -9,7 +9,7 @@ import numpy as np
 from rl_tui.engine.config.config import Config, normalise
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError
-from rl_tui.engine.data import Case, Pool, is_model, is_path, locate
+from rl_tui.engine.data import Case, Pool, describe, is_model, is_path, locate
 from rl_tui.engine.data.features import feature_map
 from rl_tui.engine.data.readers.contents import decode
 from rl_tui.engine.experiments.curve.options import LOGISTIC, STANDARDIZE
@@ -56,6 +56,8 @@ def _chosen(keys: Mapping[str, Any], listener: Listener) -> dict[str, Any]:
         field = "alpha" if "alpha" in keys else "experiment"
         raise InputError("a probe is a learning curve along n; `run` does the rest", field)
     data, labels = _Data(keys, listener), labels_by_options(keys)
+    if labels != "random":
+        data.refuse_if_too_large()
     if labels is None and (labels := labels_by_data(keys, *data.classes())) == "target":
         listener.notice(REGRESSION)
     chosen: dict[str, Any] = DEFAULTS | {"labels": labels}
@@ -86,7 +88,14 @@ class _Data:
         of_data = {key: value for key, value in keys.items() if key not in EVALUATION}
         self._config = Config(**of_data | plain)
         self._listener = Listener(progress=listener.progress)
-        self._cases: list[Case] = []
+        self._keys, self._cases = of_data, list[Case]()
+
+    def refuse_if_too_large(self) -> None:
+        """Before the file is read, and so as if it had only two classes."""
+        source, places = self._config.sources[0], Places.of(self._config.session)
+        if rows := describe(source.data_spec(source.dim[0]), places.folders).rows:
+            two_classes = {"labels": "class", "classes": None, "probe": True}
+            make_job(Config(**DEFAULTS | {"n": rows} | self._keys | two_classes), places)
 
     def cases(self) -> list[Case]:
         if not self._cases:

@@ -12,6 +12,10 @@ from rl_tui.engine.core.types import Array
 Matrix = NDArray[np.floating]
 LinearMap = Callable[[Array], Array]
 
+# Multiplications in a product that BLAS does in place. It repacks larger ones, and with only a
+# few vectors that takes longer than the arithmetic.
+SMALL_PRODUCT, LEAST_ROWS = 400_000, 20
+
 
 def row_blocks(count: int, size: int) -> list[slice]:
     return [slice(first, first + size) for first in range(0, count, size)]

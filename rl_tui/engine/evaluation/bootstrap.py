@@ -21,12 +21,15 @@ def replicates(
     units = np.unique(evaluation.tested_on.units[places], return_inverse=True)[1]
     count, rng, noise = int(units.max()) + 1, np.random.default_rng(0), np.random.default_rng(1)
     truth, others = evaluation.tested_truth[places], max(OTHER_SCORES / scores.size, OTHER_FEWEST)
-    by_row = {each.name: each.by_row(scores, truth) for each in evaluation.metrics}
+    metrics = evaluation.metrics
+    if scores.size >= SCORES:  # a rate has the binomial's standard error, which will do for these
+        metrics = (metrics[0], *(each for each in metrics[1:] if not each.is_rate))
+    by_row = {each.name: each.by_row(scores, truth) for each in metrics}
     samples: dict[str, list[float]] = {name: [] for name in by_row}
     for k in range(int(np.clip(SCORES / scores.size, FEWEST, MOST))):
         times = np.bincount(rng.integers(0, count, count), minlength=count)
         chosen = np.repeat(np.arange(len(places)), times[units])
-        due = evaluation.metrics if k < others else evaluation.metrics[:1]
+        due = metrics if k < others else metrics[:1]
         found = {
             x.name: float(own[chosen].mean()) for x in due if (own := by_row[x.name]) is not None
         }

@@ -1,10 +1,12 @@
 """A pool's split, weights and metrics, at one point."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rl_tui.engine.core.block_rows import BlockRows, is_large
 from rl_tui.engine.core.linalg import Matrix
 from rl_tui.engine.core.results import grouped
 from rl_tui.engine.core.types import Array
@@ -47,7 +49,9 @@ class Evaluation:
         Where rows were scored by different fits, `levels` holds each one's fit's mean score.
         """
         truth = self.tested_truth[places]
-        aligned = scores if levels is None else levelled(scores, levels)
+        aligned = scores
+        if levels is not None and any(metric.compares_rows for metric in self.metrics):
+            aligned = levelled(scores, levels)
         return {
             metric.name: metric.expected(aligned if metric.compares_rows else scores, truth, rng)
             for metric in self.metrics
@@ -57,12 +61,17 @@ class Evaluation:
         """A column for each metric, with an entry for each x·θ + b along the arrays' last axis."""
         if not len(places := self.tested_on.tested(drawn)):
             return {}
-        # One pass over the shared rows, rather than a private copy of those that are held out.
-        scores = np.asarray(self.tested_on.X @ thetas.reshape(len(thetas), -1))
-        scores = scores[self.tested_on.usable[places]].reshape(-1, *biases.shape) + biases
-        fits = np.moveaxis(scores, -1, 0)
+        fits = self._scores_of(places, thetas, biases)
         found = [self.of_scores(each, places, noise_for(drawn)) for each in fits]
         return {name: np.array([each[name] for each in found]) for name in found[0]}
+
+    def _scores_of(self, places: Rows, thetas: Array, biases: Array) -> Iterable[Array]:
+        X, rows = self.tested_on.X, self.tested_on.usable[places]
+        if biases.ndim == 2 and is_large(len(X), len(thetas), len(biases)):
+            return map(BlockRows(X, rows).times, np.moveaxis(thetas, -1, 0), biases.T)
+        # One pass over the shared rows, rather than a private copy of those that are held out.
+        scores = np.asarray(X @ thetas.reshape(len(thetas), -1))
+        return np.moveaxis(scores[rows].reshape(-1, *biases.shape) + biases, -1, 0)
 
     def of_theory(self, theory: Prediction, test: Matrix | None = None) -> Prediction:
         """With every metric. `test` holds the test file's rows, in the theory's coordinates."""
@@ -121,8 +130,10 @@ class Evaluation:
 
 def levelled(scores: Array, levels: Array) -> Array:
     """As if all their fits had one mean score. A class that a fit never saw stays at −∞."""
-    known = np.ma.masked_invalid(levels)
-    return np.asarray(scores - (known - known.mean(axis=0)).filled(0.0))
+    known = np.isfinite(levels)
+    means = levels.sum(axis=0, dtype=float, where=known) / np.maximum(known.sum(axis=0), 1)
+    shifts = np.subtract(levels, means, out=np.zeros_like(scores), where=known)
+    return np.subtract(scores, shifts, out=shifts)
 
 
 def rate_sem(rate: float, count: float) -> float:

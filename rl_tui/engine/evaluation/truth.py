@@ -7,6 +7,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.block_rows import LARGE_TABLE, block_size, table_type
+from rl_tui.engine.core.linalg import row_blocks
 from rl_tui.engine.core.types import Array
 
 Rows = NDArray[np.intp]
@@ -116,7 +118,8 @@ class SeveralClasses(ClassTruth):
     def constant_scores(self) -> Array:
         """They rank the classes by size, and equal ones by position, so that none ties."""
         ranks = np.argsort(np.argsort(-self.shares, kind="stable"))
-        return np.broadcast_to(1.0 - ranks / self.count, (len(self), self.count))
+        shape = len(self), self.count
+        return np.broadcast_to((1.0 - ranks / self.count).astype(table_type(*shape)), shape)
 
     def for_a_metric(self, scores: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         scores = _finite(scores)
@@ -135,9 +138,14 @@ class SeveralClasses(ClassTruth):
         return np.bincount(self.codes, minlength=self.count) / len(self)
 
     def margins(self, scores: Array) -> Array:
-        own, others = (np.arange(len(self)), self.codes), scores.copy(order="K")
-        others[own] = -np.inf
-        return _finite(scores[own] - others.max(axis=1))
+        margins = np.empty(len(self))
+        for block in row_blocks(len(self), block_size(self.count)):
+            others = scores[block].copy(order="K")
+            own = np.arange(len(others)), self.codes[block]
+            margins[block] = others[own]
+            others[own] = -np.inf
+            margins[block] -= others.max(axis=1)
+        return _finite(margins)
 
     def named(self, scores: Array) -> Rows:
         return scores.argmax(axis=1)
@@ -166,4 +174,6 @@ class RealTargets(Truth):
 
 
 def _finite(scores: Array) -> Array:
+    if scores.size >= LARGE_TABLE and -LARGEST_SCORE < scores.min() <= scores.max() < LARGEST_SCORE:
+        return np.broadcast_to(scores, scores.shape)  # no copy, and no metric can write to it
     return np.clip(scores, -LARGEST_SCORE, LARGEST_SCORE)

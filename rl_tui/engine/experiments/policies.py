@@ -36,6 +36,10 @@ class Scheduling:
         """The bytes that the largest theory task needs."""
         return 8 * 50 * shape.dim
 
+    def draw_memory(self, source: Source, shape: Shape, points: Sequence[Point]) -> int | None:
+        """The bytes that one draw needs, where the data's shape lowers the experiment's own."""
+        return None
+
     def seconds(self, source: Source, shape: Shape, task: str, at: Point) -> float:
         """The rough time of a slow `theory`, a `glance` or a named trial; 0 if it is not known."""
         return 0.0

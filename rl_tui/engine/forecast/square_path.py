@@ -7,9 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from rl_tui.engine.core.block_rows import BlockRows
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.prepare.spectrum import eigen_decompose
-from rl_tui.engine.fits.smooth.left_out import Directions, Hat, Rows, stacked, with_bias
+from rl_tui.engine.fits.smooth.directions import (
+    BlockDirections,
+    Directions,
+    HeldDirections,
+    Rows,
+    bias_column,
+)
+from rl_tui.engine.fits.smooth.left_out import Hat, Targets
 from rl_tui.engine.fits.smooth.ridge_path import centred_and_weighted
 
 STEP = 2.0  # between penalties
@@ -36,15 +44,16 @@ class Stop:
 class SquarePath:
     """With a learned bias. `units` holds each row's group."""
 
-    def __init__(self, X: Array, Y: Array, weights: Array | None, units: Rows) -> None:
+    def __init__(self, X: Array | BlockRows, Y: Array, weights: Array | None, units: Rows) -> None:
         self.N, self._dim = X.shape
         self.Y, self.weights, self.units = Y, weights, units
-        U, self._spectrum = _decomposed(centred_and_weighted(X, True, weights)[0])
-        self._directions = Directions(with_bias(U, weights), stacked(units))
-        self._targets = centred_and_weighted(Y.reshape(self.N, -1), True, weights)[0]
-        self._pulls = self._directions.W.T @ self._targets
-        self.constant_mse = _mean_square(self._hat(math.inf).misses(self._targets, self._pulls))
-        self.stops = list(self._walk())
+        self._W, self._spectrum = _decomposed(X, weights, units)
+        self._targets = Targets(Y, weights, True, self._W)
+        usual = list(self._usual_penalties())
+        further = [usual[-1] / STEP ** (2 * k + 2) for k in range(MOST_FURTHER_STOPS)]
+        self._W.expect([self._hat_gains(penalty) for penalty in (math.inf, *usual, *further)])
+        self.constant_mse = _mean_square(self._misses(self._hat(math.inf)))
+        self.stops = list(self._walk(usual, further))
 
     @property
     def is_complete(self) -> bool:
@@ -78,13 +87,17 @@ class SquarePath:
         """The variance that a fit to n rows explains, over that which it leaves."""
         return max(self.constant_mse / max(self.mse(n), 1e-300) - 1, 1e-4)
 
+    def scores(self, stop: Stop) -> Array:
+        """As `Hat.scores`."""
+        return self._hat(stop.penalty).scores(self._targets)
+
     def left_out(self, stop: Stop) -> tuple[Array, Array]:
         """As `Hat.left_out`."""
-        return self._hat(stop.penalty).left_out(self.Y, self.weights, True)
+        return self._hat(stop.penalty).left_out(self._targets)
 
     def whitened(self, stop: Stop) -> Array:
         """The rows, with the directions that this penalty keeps all on one scale."""
-        return self._directions.W[:, :-1] * np.sqrt(self._gains(stop.penalty))
+        return self._W[np.arange(self.N)][:, :-1] * np.sqrt(self._gains(stop.penalty))
 
     def _mse(self, stop: Stop, n: float) -> float:
         slack = 1 - stop.variance * self.N / n
@@ -97,29 +110,36 @@ class SquarePath:
     def _gains(self, penalty: float) -> Array:
         return self._spectrum / (self._spectrum + penalty)
 
-    def _hat(self, penalty: float) -> Hat:
-        return Hat(self._directions, np.append(self._gains(penalty), 1.0))
+    def _hat_gains(self, penalty: float) -> Array:
+        return np.append(self._gains(penalty), 1.0)
 
-    def _walk(self) -> Iterator[Stop]:
-        """Down from a penalty that leaves almost nothing, to the last that can be trusted."""
-        penalty, d1, least = self._spectrum.sum() / LEAST_GROWTH, 0.0, math.inf
+    def _hat(self, penalty: float) -> Hat:
+        return Hat(self._W, self._hat_gains(penalty))
+
+    def _misses(self, hat: Hat) -> Array:
+        return hat.misses(self._targets.table, self._targets.pulls)
+
+    def _usual_penalties(self) -> Iterator[float]:
+        """Down from one that leaves almost nothing, to one that takes almost nothing."""
+        penalty, before = self._spectrum.sum() / LEAST_GROWTH, 0.0
         while penalty > self._least_penalty:
             penalty /= STEP
-            gains = self._gains(penalty)
-            is_last = penalty <= self._least_penalty
-            if 1 + gains.sum() < d1 * (1 + LEAST_SHARE) + LEAST_GROWTH and not is_last:
-                continue
-            if (stop := self._stop_at(penalty)) is None:
+            d1 = 1 + self._gains(penalty).sum()
+            if d1 >= before * (1 + LEAST_SHARE) + LEAST_GROWTH or penalty <= self._least_penalty:
+                before = d1
+                yield penalty
+
+    def _walk(self, usual: list[float], further: list[float]) -> Iterator[Stop]:
+        """To the last penalty that can be trusted."""
+        least = math.inf
+        for stop in map(self._stop_at, usual):
+            if stop is None or (stop.variance > MOST_VARIANCE and least < stop.R):
                 return
-            if stop.variance > MOST_VARIANCE and least < stop.R:
-                return
-            d1, least = stop.d1, min(least, stop.R)
+            least = min(least, stop.R)
             yield stop
         # Where there is next to no noise, even the last few percent of shrinkage count.
-        for _ in range(MOST_FURTHER_STOPS):
-            if (stop := self._stop_at(penalty := penalty / STEP**2)) is None:
-                return
-            if (1 - LEAST_FALL) * least <= stop.R:
+        for stop in map(self._stop_at, further):
+            if stop is None or (1 - LEAST_FALL) * least <= stop.R:
                 return
             least = stop.R
             yield stop
@@ -127,7 +147,7 @@ class SquarePath:
     def _stop_at(self, penalty: float) -> Stop | None:
         if not (hat := self._hat(penalty)).is_resolved:
             return None
-        gains, misses = self._gains(penalty), hat.misses(self._targets, self._pulls)
+        gains, misses = self._gains(penalty), self._misses(hat)
         return Stop(
             penalty, _mean_square(misses), 1 + gains.sum(), self._variance(hat, gains, misses)
         )
@@ -140,21 +160,35 @@ class SquarePath:
         # each group's a random sign shows by how much.
         draws = max(1, SIGN_COLUMNS // misses.shape[1])
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (self.units.max() + 1, draws, 1))
-        noise = (signs[self.units] * misses[:, None]).reshape(self.N, -1)
-        moved = _mean_square(noise - hat.misses(noise))
+        noise = (signs.astype(misses.dtype)[self.units] * misses[:, None]).reshape(self.N, -1)
+        moves = hat.misses(noise)
+        moved = _mean_square(np.subtract(noise, moves, out=moves))
         return moved / (moved + _mean_square(noise)) if moved else 0.0
 
 
-def _decomposed(Z: Array) -> tuple[Array, Array]:
+def _decomposed(
+    X: Array | BlockRows, weights: Array | None, units: Rows
+) -> tuple[Directions, Array]:
     """The left singular vectors and squared singular values, from the largest to the last not 0."""
-    if len(Z) < TALL * Z.shape[1]:
-        U, values, _ = scipy.linalg.svd(Z, full_matrices=False, overwrite_a=True)
-        rank = np.count_nonzero(values > values[0] * max(Z.shape) * np.finfo(float).eps)
-        return U[:, :rank], values[:rank] ** 2
+    bias = bias_column(len(X), weights)
+    if isinstance(X, BlockRows):
+        blocks = centred_and_weighted(X, True, weights)[0]
+        T, spectrum = _whitening(blocks)
+        return BlockDirections(blocks, T, bias, units), spectrum
+    Z = centred_and_weighted(X, True, weights)[0]
+    if len(Z) >= TALL * Z.shape[1]:
+        T, spectrum = _whitening(Z)
+        return HeldDirections(Z @ T, bias, units), spectrum
+    U, values, _ = scipy.linalg.svd(Z, full_matrices=False, overwrite_a=True)
+    rank = np.count_nonzero(values > values[0] * max(Z.shape) * np.finfo(float).eps)
+    return HeldDirections(U[:, :rank], bias, units), values[:rank] ** 2
+
+
+def _whitening(Z: Array | BlockRows) -> tuple[Array, Array]:
     spectrum, basis = eigen_decompose(Z)
     kept = np.flatnonzero(spectrum)[::-1]
-    return Z @ (basis[:, kept] / np.sqrt(len(Z) * spectrum[kept])), len(Z) * spectrum[kept]
+    return basis[:, kept] / np.sqrt(len(Z) * spectrum[kept]), len(Z) * spectrum[kept]
 
 
 def _mean_square(rows: Array) -> float:
-    return float(np.vdot(rows, rows)) / len(rows)
+    return float(np.einsum("ij,ij->i", rows, rows).sum(dtype=float)) / len(rows)

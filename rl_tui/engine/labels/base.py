@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.block_rows import BlockRows
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.core.options import Part, Source
 from rl_tui.engine.core.packing import pack_integers
 from rl_tui.engine.core.results import Point
@@ -29,6 +31,8 @@ from rl_tui.engine.evaluation.splits import Shots
 from rl_tui.engine.evaluation.truth import ClassTruth, RealTargets, SeveralClasses, TwoClasses
 from rl_tui.engine.labels.test_file import are_logits, tested_file
 
+HELD_COPIES = 4  # of a draw's rows, by whatever needs them all at once
+
 
 @dataclass(frozen=True)
 class TrainingSet:
@@ -37,10 +41,34 @@ class TrainingSet:
     rows: NDArray[np.intp] | None  # the rows of the pool that were drawn
     weights: Array | None = None  # None if all count alike
 
+    @property
+    def samples(self) -> Array | BlockRows:
+        """X, for code that can also read it in blocks."""
+        return self.X
+
     def without(self, held: NDArray[np.bool_]) -> "TrainingSet":
         rows = None if self.rows is None else self.rows[~held]
         weights = None if self.weights is None else self.weights[~held]
-        return TrainingSet(self.X[~held], self.y[~held], rows, weights)
+        if isinstance(samples := self.samples, BlockRows):
+            return LargeTrainingSet(samples.only(~held), self.y[~held], weights)
+        return TrainingSet(samples[~held], self.y[~held], rows, weights)
+
+
+class LargeTrainingSet(TrainingSet):
+    """Its rows stay in the pool, unless some code asks for `X`."""
+
+    def __init__(self, samples: BlockRows, y: Array, weights: Array | None) -> None:
+        vars(self).update(_samples=samples, y=y, rows=samples.chosen, weights=weights)
+
+    @property
+    def samples(self) -> BlockRows:
+        return cast(BlockRows, vars(self)["_samples"])
+
+    @cached_property
+    def X(self) -> Array:  # type: ignore[override]
+        n, p = self.samples.shape
+        require_memory(HELD_COPIES * 8 * n * p, f"holding {n:,} rows of {p:,} features at once")
+        return self.samples[:]
 
 
 class Labels(Part, ABC):

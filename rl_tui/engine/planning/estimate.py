@@ -14,6 +14,7 @@ from rl_tui.engine.core.machine import (
     format_bytes,
     slowness,
 )
+from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Folders, Shape, describe, too_few_rows
 from rl_tui.engine.experiments.base import Cost, Experiment, grid
 from rl_tui.engine.experiments.curve.probe_cost import GLANCE
@@ -93,7 +94,7 @@ def estimate(config: Config, folders: Folders, *, simulated: bool = True) -> Est
             raise InputError(
                 f"{largest.source.name} at p = {largest.shape.dim:,} needs about"
                 f" {format_bytes(least)} of memory, and the limit {which} is"
-                f" {format_bytes(limit)}; lower dim or alpha",
+                f" {format_bytes(limit)}; {_remedy(largest)}",
                 "dim",
             )
     asked = config.session.workers or available_cores()
@@ -104,6 +105,14 @@ def estimate(config: Config, folders: Folders, *, simulated: bool = True) -> Est
             f" at {format_bytes(each)} each"
         )
     return Estimate(cases, workers, max(shared + workers * each, preparing), notices)
+
+
+def _remedy(case: CaseEstimate) -> str:
+    if not (getattr(case.source, "probe", False) and case.shape.rows):
+        return "lower dim or alpha"
+    if set(case.source.loss) == {"square"}:
+        return "probe fewer rows, columns or classes"
+    return "probe fewer rows or columns, or try --loss square, which reads a large pool in blocks"
 
 
 def _result_bytes(case: CaseEstimate) -> int:
@@ -135,13 +144,23 @@ def _check_counts(config: Config, simulated: bool) -> None:
         raise InputError(f"this makes {fits:,} fits; the limit is {MOST_FITS:,} a run", "seeds")
 
 
+def _draw_cost(
+    experiment: Experiment, source: SourceOptions, shape: Shape, draw: list[Point]
+) -> Cost:
+    usual = experiment.cost(source, draw)
+    return Cost(
+        usual.seconds, experiment.scheduling.draw_memory(source, shape, draw) or usual.memory
+    )
+
+
 def _case(config: Config, source: SourceOptions, shape: Shape, simulated: bool) -> CaseEstimate:
     experiment: Experiment = config.experiment
     points = grid({"dim": shape.dim}, experiment.axes(source), realise=simulated)
     possible = [at for at in points if shape.rows is None or at.get("n", 0) <= shape.rows]
     skipped = len(points) - len(possible)
     possible = [at for at in possible if not (simulated and experiment.why_impossible(at))]
-    costs = [experiment.cost(source, draw) for draw in experiment.draws(possible) if simulated]
+    draws = experiment.draws(possible) if simulated else []
+    costs = [_draw_cost(experiment, source, shape, draw) for draw in draws]
     share, scheduling = source.seeds * simulated / config.session.part[1], experiment.scheduling
     tasks = [scheduling.seconds(source, shape, "theory", at) for at in possible if simulated]
     if is_probe := any(tasks):

@@ -124,7 +124,8 @@ class ResolvedClasses(RowTheory):
         N, K = usable_count(case) or 0, _class_count(case)
         sizes = f"at N = {N:,}, p = {case.dim:,} and K = {K:,}"
         if not _is_softmax(at):
-            return f"the theory is too large {sizes}" if N * K > MOST_ENTRIES else None
+            large = N * K > MOST_ENTRIES
+            return f"the theory is too large {sizes}" if large else super().why_too_large(case, at)
         weights = (K - 1) * case.dim
         large = K > MOST_CLASSES or weights > MOST_WEIGHTS or N * K * K > MOST_ENTRIES
         if N and (large or N * weights**2 > MOST_PRODUCTS):
@@ -141,6 +142,8 @@ class ResolvedClasses(RowTheory):
     def memory(self, source: Source, shape: Shape) -> int:
         """For ten classes, since their number is not known before the data is read."""
         weights = min(9 * shape.dim, MOST_WEIGHTS) if "logistic" in source.loss else 0
+        if all(self.is_left_to_fits(source, shape, loss) for loss in source.loss):
+            return 0
         return super().memory(source, shape) + 4_000 * (shape.rows or 0) + 40 * weights**2
 
     def point(self, case: Case, rows: WhiteRows, at: Point) -> Prediction:

@@ -13,7 +13,14 @@ from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Pool, Shape
 from rl_tui.engine.data.prepare.spectrum import centred_spectrum, eigen_decompose
-from rl_tui.engine.labels import LABELS, judged_metric, judged_scale, usable_count
+from rl_tui.engine.labels import (
+    LABELS,
+    judged_metric,
+    judged_scale,
+    reads_in_blocks,
+    shape_of,
+    usable_count,
+)
 from rl_tui.engine.losses import LOSSES
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Predictor, Row, predicted, sample_count
@@ -59,6 +66,16 @@ class RowTheory(Predictor):
         is_ridge = at["loss"] == "square" and not at.get("l1")
         return None if split.draws_groups and is_ridge and self.full else split.why_no_theory
 
+    def why_too_large(self, case: Case, at: Point) -> str | None:
+        if case.simulated and self.is_left_to_fits(case.source, shape_of(case), at["loss"]):
+            return "the theory is slow for so large a pool; --theory resolved adds it to the fits"
+        return None
+
+    def is_left_to_fits(self, source: Source, shape: Shape, loss: str) -> bool:
+        """Unless it was asked for. A few fits that are tested on so many rows are as precise."""
+        is_quick = loss == "square" and not any(source.l1) and reads_in_blocks(source, shape)
+        return is_quick and source.probe and self.name not in source.theory
+
     def weakness(self, case: Case, at: Point) -> Reason | None:
         return weakness_at(case, at)
 
@@ -66,6 +83,8 @@ class RowTheory(Predictor):
         return case.has_rows
 
     def memory(self, source: Source, shape: Shape) -> int:
+        if all(self.is_left_to_fits(source, shape, loss) for loss in source.loss):
+            return 0
         return 8 * 2 * (shape.rows or 0) * shape.dim
 
     @abstractmethod

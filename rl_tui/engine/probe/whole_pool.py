@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rl_tui.engine.core.errors import InputError
+from rl_tui.engine.core.limits import require_memory
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Case
 from rl_tui.engine.data.prepare.recipe import Recipe
@@ -22,6 +23,7 @@ from rl_tui.engine.probe.model import FittedModel, are_alike
 
 Row = dict[str, Any]
 CHECKED_ROWS = 8
+POOL_COPIES, TABLES = 5, 20  # of N × p and of N × K, that the search for suspects holds
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,9 @@ class WholePool:
     def suspects(self) -> Suspects:
         labels, pool = LABELS[self.case.source.labels], self._everything
         split, truth = labels.split(self.case), labels.truth(self.case, {})
+        K = pool.y.size // split.size
+        held = 8 * split.size * (POOL_COPIES * self.case.dim + TABLES * K)
+        require_memory(held, f"finding the suspects among {split.size:,} rows", "suspects")
         if not np.ptp(pool.X, axis=0).any():
             raise InputError("all these rows are the same, so none stands out", "suspects")
         # A row's copies would vouch for its label.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from rl_tui.engine.core.block_rows import BlockRows
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.rank import RESOLVED, rounding
 from rl_tui.engine.core.types import Array
@@ -17,7 +18,9 @@ def _unwatched(done: int, total: int) -> None:
 
 
 def eigen_decompose(
-    rows: Array, progress: Callable[[int, int], None] = _unwatched, recast: Recast = np.asarray
+    rows: Array | BlockRows,
+    progress: Callable[[int, int], None] = _unwatched,
+    recast: Recast = np.asarray,
 ) -> tuple[Array, Array]:
     """The ascending spectrum of the recast rows, and its basis. Null directions get exactly 0.
 
@@ -25,7 +28,7 @@ def eigen_decompose(
     rows are projected on the small directions and measured again, away from the large ones.
     """
     moment = _second_moment(rows, recast, None, progress)
-    if not np.isfinite(moment).all() or (moment.max() < 1e-200 and rows.any()):
+    if not np.isfinite(moment).all() or (moment.max() < 1e-200 and rows[:].any()):
         raise InputError("the values are too large or too small to square. Rescale them.", "data")
     spectrum, basis = np.linalg.eigh(moment)
     del moment
@@ -62,7 +65,10 @@ def centred_spectrum(rows: Array) -> tuple[Array, Array, Array]:
 
 
 def _second_moment(
-    rows: Array, recast: Recast, onto: Array | None, progress: Callable[[int, int], None]
+    rows: Array | BlockRows,
+    recast: Recast,
+    onto: Array | None,
+    progress: Callable[[int, int], None],
 ) -> Array:
     width = rows.shape[1] if onto is None else onto.shape[1]
     total = np.zeros((width, width))

@@ -1,14 +1,18 @@
 """The area under the ROC curve."""
 
 import math
+from itertools import chain
 
 import numpy as np
 
+from rl_tui.engine.core.linalg import row_blocks
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.evaluation.metrics.balanced_error import balanced_count
 from rl_tui.engine.evaluation.metrics.base import Metric
 from rl_tui.engine.evaluation.metrics.mean_loss import needs_classes
 from rl_tui.engine.evaluation.truth import Mask, Truth
+
+AT_A_TIME = 16  # classes whose scores are copied
 
 
 class Auc(Metric):
@@ -20,9 +24,10 @@ class Auc(Metric):
     def value(self, scores: Array, labels: Array) -> float:
         if scores.ndim == 1:
             return _area(scores, labels > 0)
-        present = np.flatnonzero(np.bincount(labels))
-        by_class = np.ascontiguousarray(scores.T)
-        return float(np.mean([_area(by_class[k], labels == k) for k in present]))
+        present, K = np.bincount(labels, minlength=scores.shape[1]), scores.shape[1]
+        blocks = (np.ascontiguousarray(scores[:, some].T) for some in row_blocks(K, AT_A_TIME))
+        by_class = enumerate(chain.from_iterable(blocks))
+        return float(np.mean([_area(own, labels == k) for k, own in by_class if present[k]]))
 
     def why_not_for(self, truth: Truth) -> str | None:
         return needs_classes(truth)

@@ -3,19 +3,23 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import takewhile
+from typing import Any, cast
 
 import numpy as np
 
+from rl_tui.engine.core.block_rows import BlockRows
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.packing import pack_array
 from rl_tui.engine.core.results import Outcome, Point
+from rl_tui.engine.core.types import Output
 from rl_tui.engine.data import Case
 from rl_tui.engine.evaluation import Weights
 from rl_tui.engine.experiments.base import Cost
 from rl_tui.engine.experiments.flat_minima.clouds import INFINITE_BIAS
 from rl_tui.engine.fits import SOLVERS, Fit, Request, check_solver, fit_requests
+from rl_tui.engine.fits.outputs.block_ridge import BlockRidge, suits_blocks
 from rl_tui.engine.fits.outputs.fitter import NO_LIMIT
 from rl_tui.engine.labels import LABELS, TrainingSet, draw
 
@@ -83,9 +87,12 @@ def request_at(at: Point) -> Request:
 
 def fit_all(case: Case, training: TrainingSet, requests: Sequence[Request]) -> list[Fit]:
     output, solver = LABELS[case.source.labels].output, case.source.solver
-    return fit_requests(
-        training.X, training.y, requests, output=output, solver=solver, weights=training.weights
-    )
+    X, y, weights = training.samples, training.y, training.weights
+    if isinstance(X, BlockRows) and solver == "auto" and all(map(suits_blocks, requests)):
+        ridge = BlockRidge(X, y, Output(output), weights)
+        if len(fits := list(takewhile(bool, map(ridge.fit, requests)))) == len(requests):
+            return cast(list[Fit], fits)
+    return fit_requests(training.X, y, requests, output=output, solver=solver, weights=weights)
 
 
 def counts(case: Case, fit: Fit) -> bool:
@@ -110,7 +117,7 @@ def outcomes_of(
     """`tested` holds a column for each metric of the test rows, if those are known."""
     requests, labels = [request_at(point) for point in points], LABELS[case.source.labels]
     columns, wanted = _measure(case, points, training, fits, tested), fit_metrics(case)
-    columns["risk"] = [_risk(*pair, len(training.X)) for pair in zip(requests, fits, strict=True)]
+    columns["risk"] = [_risk(*pair, len(training.y)) for pair in zip(requests, fits, strict=True)]
     for i, (request, fit) in enumerate(zip(requests, fits, strict=True)):
         left_out = set(SCALE_DEPENDENT if fit.diverges else ())
         if not (request.learns_bias or "tuned" in points[i]):

@@ -6,15 +6,16 @@ import numpy as np
 
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case
-from rl_tui.engine.experiments.curve.held_out import COSTLY_SECONDS, Path, tester_for
-from rl_tui.engine.labels import LABELS, judged_scale, why_too_many
+from rl_tui.engine.experiments.curve.held_out import Path, tester_for
+from rl_tui.engine.experiments.curve.held_out.tester import COSTLY_SECONDS
+from rl_tui.engine.labels import LABELS, judged_scale, reads_in_blocks, shape_of, why_too_many
 from rl_tui.engine.predictors.base import Predictor
 from rl_tui.engine.predictors.best_lam import BEST, REACH, STEP, lattice
 from rl_tui.engine.predictors.resolved import SMOOTH_SHARE
 
 # Its draws are not those that measure the error, which the choice would otherwise flatter.
 FIRST_REPETITION = 1_000_000
-TEST_ROWS = 4_000
+TEST_ROWS, LARGE_TEST_ROWS = 4_000, 10_000  # a large pool has a narrower interval
 # As many draws as hold this many samples and take this many seconds a λ, within bounds.
 SAMPLES, SECONDS, FEWEST_DRAWS, MOST_DRAWS = 4_000, 0.1, 3, 50
 # The first places, the stride from the best of them, and the finer spacings after that.
@@ -38,7 +39,8 @@ def with_fitted_lam(theory: Outcome, predictor: Predictor, case: Case, at: Point
 
 def fitted_lam(case: Case, at: Point) -> float | None:
     """None if no λ could be fitted and tested."""
-    lam, cost = best_fit(case, at, TEST_ROWS)
+    is_large = reads_in_blocks(case.source, shape_of(case))
+    lam, cost = best_fit(case, at, LARGE_TEST_ROWS if is_large else TEST_ROWS)
     return lam if cost < math.inf else None
 
 
@@ -49,7 +51,8 @@ def best_fit(case: Case, at: Point, test_rows: int) -> tuple[float, float]:
         n = LABELS[case.source.labels].split(case).fewer(n, SMOOTH_SHARE)
     tester = tester_for(case, at | {"n": n, "alpha": n / case.dim}, test_rows)
     count = int(np.clip(min(SAMPLES / n, SECONDS / tester.seconds), FEWEST_DRAWS, MOST_DRAWS))
-    count = 1 if tester.seconds > COSTLY_SECONDS and tester.is_costly else count
+    if (tester.seconds > COSTLY_SECONDS and tester.is_costly) or (tester.is_large and n >= SAMPLES):
+        count = 1
     paths = [tester.path(FIRST_REPETITION + k) for k in range(count)]
     anchor, [start] = lattice(case, [at])
     errors: dict[float, float] = {}

@@ -74,7 +74,7 @@ def why_no_forecast(
 
 def square_path(case: CurveCase, at: Point) -> SquarePath:
     pool, split = draw(case, at["n"], 0, at), LABELS[case.source.labels].split(case)
-    return SquarePath(pool.X, pool.y, pool.weights, split.units)
+    return SquarePath(pool.samples, pool.y, pool.weights, split.units)
 
 
 def own_curve(case: CurveCase, at: Point) -> dict[int, float]:

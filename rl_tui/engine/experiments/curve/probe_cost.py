@@ -1,12 +1,17 @@
 """The rough time of a probe's tasks, in the seconds of `fits.cost`, and their memory."""
 
+import numpy as np
+
+from rl_tui.engine.core.block_rows import table_type
 from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Shape
-from rl_tui.engine.experiments.curve import fits, held_out, measurement, trials
+from rl_tui.engine.experiments.curve import fits, measurement, trials
+from rl_tui.engine.experiments.curve.held_out.pool import COSTED_CLASSES
+from rl_tui.engine.experiments.curve.held_out.tester import COSTLY_SOFTMAX_SECONDS
 from rl_tui.engine.experiments.curve.options import LOGISTIC
 from rl_tui.engine.fits.linalg.float32 import OUTPUTS_EXPONENT
-from rl_tui.engine.labels import LABELS
+from rl_tui.engine.labels import LABELS, reads_in_blocks
 from rl_tui.engine.predictors.best_lam import BEST
 
 GLANCE = "glance"
@@ -19,6 +24,7 @@ RIDGE_SHARE = 0.5  # of `fits.cost`, which counts the tests too
 # In fits: the search for λ, and at n = N the folds and the forecast.
 SEARCH, FOLDS_AND_FORECAST = 8, 14
 POOL_COPIES, TABLES = 2, 12  # of N × p and of N × K
+BLOCK_TABLES, BYTES_A_ROW, GRAMS = 8, 500, 16
 
 
 def seconds(source: Source, shape: Shape, task: str, at: Point) -> float:
@@ -42,14 +48,29 @@ def seconds(source: Source, shape: Shape, task: str, at: Point) -> float:
     if not fits.is_softmax(source, at):
         of_pool *= ITERATED * (1 + (at["lam"] == BEST))
     elif at["lam"] == BEST:
-        is_costly = fit > held_out.COSTLY_SOFTMAX_SECONDS
+        is_costly = fit > COSTLY_SOFTMAX_SECONDS
         repetitions = (measurement.FEWEST_IF_COSTLY if is_costly else repetitions) + SEARCH
     return of_pool + (repetitions + FOLDS_AND_FORECAST * is_whole) * fit
 
 
 def memory(source: Source, shape: Shape) -> int:
     """Of the point at n = N, beyond its theory."""
-    return 8 * (shape.rows or 0) * (POOL_COPIES * shape.dim + TABLES * _outputs(source, shape))
+    held = 8 * (shape.rows or 0) * (POOL_COPIES * shape.dim + TABLES * _outputs(source, shape))
+    return block_memory(source, shape) or held
+
+
+def block_memory(source: Source, shape: Shape) -> int | None:
+    """Of any task, if all its fits read the pool in blocks."""
+    if not _all_in_blocks(source, shape):
+        return None
+    N, p, K = shape.rows or 0, shape.dim, _outputs(source, shape)
+    table = N * K * np.dtype(table_type(N, K)).itemsize
+    return BLOCK_TABLES * table + BYTES_A_ROW * N + 8 * GRAMS * p * p
+
+
+def _all_in_blocks(source: Source, shape: Shape) -> bool:
+    is_ridge = set(source.loss) == {"square"} and not any(source.l1) and 0 not in source.lam
+    return is_ridge and source.solver == "auto" and reads_in_blocks(source, shape)
 
 
 def _outputs(source: Source, shape: Shape) -> int:
@@ -60,7 +81,5 @@ def _outputs(source: Source, shape: Shape) -> int:
 
 
 def _fit(source: Source, K: int, at: Point) -> float:
-    factor = (
-        (K / held_out.COSTED_CLASSES) ** OUTPUTS_EXPONENT if fits.is_softmax(source, at) else 1.0
-    )
+    factor = (K / COSTED_CLASSES) ** OUTPUTS_EXPONENT if fits.is_softmax(source, at) else 1.0
     return factor * fits.cost(source, [at]).seconds

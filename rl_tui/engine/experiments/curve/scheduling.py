@@ -1,7 +1,7 @@
 """Which theories of a learning curve are slow, and which fits wait for them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rl_tui.engine.core.options import Source, named_by
@@ -47,6 +47,9 @@ class CurveScheduling(Scheduling):
         own = sum(each.memory(source, shape) for each in chosen_predictors(source))
         of_probe = probe_cost.memory(source, shape) if source.probe else 0
         return super().memory(source, shape) + own + of_probe
+
+    def draw_memory(self, source: Source, shape: Shape, points: Sequence[Point]) -> int | None:
+        return probe_cost.block_memory(source, shape)
 
     def seconds(self, source: Source, shape: Shape, task: str, at: Point) -> float:
         return probe_cost.seconds(source, shape, task, at) if source.probe else 0.0

@@ -16,10 +16,11 @@ from rl_tui.engine.fits import Request
 from rl_tui.engine.fits.outputs.softmax_path import SoftmaxPath
 from rl_tui.engine.fits.smooth.ridge_path import RidgePath
 from rl_tui.engine.forecast.square_path import SquarePath
-from rl_tui.engine.labels import LABELS, TrainingSet, draw, usable_count
+from rl_tui.engine.labels import LABELS, TrainingSet, draw, reads_in_blocks, shape_of, usable_count
 
 FOLDS, ENOUGH_TESTED, FEWEST_ROWS = 5, 2_500, 30
 MOST_PRODUCTS = 4e8  # n p K of one fit
+MOST_OF_A_LARGE_POOL = 4e6  # entries, since a trial holds several copies
 UNEVEN_SCALES = 4  # the factor between two columns' standard deviations
 LAM_FACTORS = (8, 1)  # on the λ that the square loss suggests for the logistic
 CLEARLY, LEAST_GAIN = 2.6, 0.05  # standard errors, and a share of the cost
@@ -76,7 +77,11 @@ def _affordable(case: CurveCase, evaluation: Evaluation) -> tuple[TrainingSet, R
     """As much of the pool as can be afforded, with its places and its groups."""
     split, at = evaluation.split, Point()
     outputs = evaluation.truth.constant_scores()[0].size
-    pool = draw(case, min(split.size, max(int(MOST_PRODUCTS / case.dim / outputs), 1_000)), 0, at)
+    rows = MOST_PRODUCTS / case.dim / outputs
+    if reads_in_blocks(case.source, shape_of(case)):
+        rows = min(rows, MOST_OF_A_LARGE_POOL / case.dim)
+    drawn = draw(case, min(split.size, max(int(rows), 1_000)), 0, at)
+    pool = TrainingSet(drawn.X, drawn.y.astype(float), drawn.rows, drawn.weights)
     assert pool.rows is not None
     places = split.places(pool.rows)
     return pool, places, np.unique(split.units[places], return_inverse=True)[1]

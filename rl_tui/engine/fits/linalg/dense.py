@@ -6,14 +6,18 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from rl_tui.engine.core.linalg import Matrix, boosted_cholesky, row_blocks, summed_gram
+from rl_tui.engine.core.linalg import (
+    LEAST_ROWS,
+    SMALL_PRODUCT,
+    Matrix,
+    boosted_cholesky,
+    row_blocks,
+    summed_gram,
+)
 from rl_tui.engine.core.types import Array
 
 # Rows scaled at a time: enough for BLAS to reach full speed, with no second copy of the matrix.
 _BLOCK = 256
-# Multiplications in a product that BLAS does in place. It repacks larger ones, and with only a
-# few vectors that takes longer than the arithmetic.
-_SMALL_PRODUCT, _LEAST_ROWS = 400_000, 20
 # The shares, in units of the precision, by which a diagonal is raised until it can be factored.
 _BOOSTS = np.array([0, 1e1, 1e2, 1e3, 1e5])
 
@@ -36,8 +40,8 @@ def weighted_sum(rows: Matrix, weights: Matrix) -> NDArray:
 
 
 def _blocks(rows: Matrix, vectors: Matrix) -> list[slice]:
-    size = _SMALL_PRODUCT // max(len(vectors) * rows.shape[1], 1)
-    if vectors.ndim == 1 or len(vectors) == 1 or size < _LEAST_ROWS:
+    size = SMALL_PRODUCT // max(len(vectors) * rows.shape[1], 1)
+    if vectors.ndim == 1 or len(vectors) == 1 or size < LEAST_ROWS:
         return [slice(None)]
     return row_blocks(len(rows), size)
 
