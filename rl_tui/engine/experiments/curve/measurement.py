@@ -145,11 +145,16 @@ def measure(case: Case, at: Point) -> Measurement:
     return measured
 
 
+def fewest_on_a_large_pool(seeds: int) -> int:
+    """Each repetition is tested on so many rows that the run's own will do."""
+    return int(np.clip(seeds, FEWEST_IF_COSTLY, FEWEST_REPETITIONS))
+
+
 def _repeat(tester: Tester, measured: Measurement) -> None:
     at, scale = tester.at, judged_scale(tester.case.source)
     fewest = FEWEST_IF_COSTLY if tester.is_costly else FEWEST_REPETITIONS
-    if tester.is_large:  # each is tested on so many rows that those of the run will do
-        fewest = int(np.clip(tester.case.source.seeds, FEWEST_IF_COSTLY, fewest))
+    if tester.is_large:
+        fewest = min(fewest, fewest_on_a_large_pool(tester.case.source.seeds))
     most = int(np.clip(MOST_SECONDS / tester.seconds, fewest, MOST_REPETITIONS))
     wanted = max(LEAST_SAMPLES / at["n"], NO_WAIT / tester.seconds)
     due = np.clip(wanted, fewest, min(MOST_FOR_RARE_EVENTS, most))

@@ -1,12 +1,14 @@
 """The rough time of a probe's tasks, in the seconds of `fits.cost`, and their memory."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from rl_tui.engine.core.block_rows import table_type
 from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Shape
-from rl_tui.engine.experiments.curve import fits, measurement, trials
+from rl_tui.engine.experiments.curve import fits, fitted_lam, forecasting, measurement, trials
 from rl_tui.engine.experiments.curve.held_out.pool import COSTED_CLASSES
 from rl_tui.engine.experiments.curve.held_out.tester import COSTLY_SOFTMAX_SECONDS
 from rl_tui.engine.experiments.curve.options import LOGISTIC
@@ -23,6 +25,10 @@ ITERATED, WHOLE_POOL, A_GLANCE = 3.0, 3.0, 2.0
 RIDGE_SHARE = 0.5  # of `fits.cost`, which counts the tests too
 # In fits: the search for λ, and at n = N the folds and the forecast.
 SEARCH, FOLDS_AND_FORECAST = 8, 14
+# In blocks: a pass, for each of N·p, N·p·K and N·K; then for each of N·p², of p³ and of N·K.
+PASS_SECONDS = (3e-10, 2.2e-11, 3e-9)
+GRAM_SECONDS, EIGH_SECONDS, METRIC_SECONDS = 1.3e-11, 1.3e-10, 1.5e-8
+PATH_PASSES, PATH_GRAMS, FIT_PASSES = 55, 5, 4
 POOL_COPIES, TABLES = 2, 12  # of N × p and of N × K
 BLOCK_TABLES, BYTES_A_ROW, GRAMS = 8, 500, 16
 
@@ -31,13 +37,17 @@ def seconds(source: Source, shape: Shape, task: str, at: Point) -> float:
     N, p, K = shape.rows or 0, shape.dim, _outputs(source, shape)
     overhead, an_entry, a_product, an_output, a_score = POOL_SECONDS
     of_pool = overhead + N * p * (an_entry + a_product * p + an_output * K) + N * K * a_score
+    in_blocks = _all_in_blocks(source, shape)
     if task == GLANCE:
-        return A_GLANCE * of_pool
+        return _Blocks(N, p, K).path if in_blocks else A_GLANCE * of_pool
     if task != "theory":
-        n = min(N, trials.MOST_PRODUCTS / p / K)
-        return of_pool + 2 * _fit(source, K, {"n": n, "dim": p, "loss": task}) * (task == LOGISTIC)
+        n = trials.affordable_rows(source, shape, K)
+        fits_too = 2 * _fit(source, K, {"n": n, "dim": p, "loss": task}) * (task == LOGISTIC)
+        return fits_too + (overhead + of_pool * n / N if in_blocks else of_pool)
     if at["n"] > N > 0:
         return 0.0
+    if in_blocks:
+        return _Blocks(N, p, K).point(at, source.seeds) + of_pool * ("resolved" in source.theory)
     is_whole, fit = at["n"] == N, _fit(source, K, at)
     repetitions = measurement.LEAST_SAMPLES / at["n"]
     repetitions = min(repetitions, measurement.MOST_FOR_RARE_EVENTS)
@@ -51,6 +61,44 @@ def seconds(source: Source, shape: Shape, task: str, at: Point) -> float:
         is_costly = fit > COSTLY_SOFTMAX_SECONDS
         repetitions = (measurement.FEWEST_IF_COSTLY if is_costly else repetitions) + SEARCH
     return of_pool + (repetitions + FOLDS_AND_FORECAST * is_whole) * fit
+
+
+@dataclass(frozen=True)
+class _Blocks:
+    """The seconds of each kind of work on a pool that is read in blocks."""
+
+    N: int
+    p: int
+    K: int
+
+    @property
+    def one_pass(self) -> float:
+        an_entry, a_product, a_score = PASS_SECONDS
+        return self.N * (self.p * (an_entry + a_product * self.K) + a_score * self.K)
+
+    @property
+    def gram(self) -> float:
+        return GRAM_SECONDS * self.N * self.p**2
+
+    @property
+    def path(self) -> float:
+        """Its penalties, and the forecast from them."""
+        return PATH_PASSES * self.one_pass + PATH_GRAMS * self.gram
+
+    def search(self, n: float) -> float:
+        tests = SEARCH * min(1, fitted_lam.LARGE_TEST_ROWS / self.N) * self.one_pass
+        draws = 1 if n >= fitted_lam.SAMPLES else fitted_lam.FEWEST_DRAWS
+        return draws * (n / self.N * self.gram + EIGH_SECONDS * self.p**3 + tests)
+
+    def point(self, at: Point, seeds: int) -> float:
+        share, metrics = at["n"] / self.N, METRIC_SECONDS * self.N * self.K
+        fit = share * (self.gram + FIT_PASSES * self.one_pass)
+        search = self.search(at["n"]) if at["lam"] == BEST else 0.0
+        if share < 1:
+            fewest = measurement.fewest_on_a_large_pool(seeds)
+            return search + metrics + fewest * (fit + (1 - share) * (self.one_pass + metrics))
+        curve = sum(self.search(each * self.N) for each in forecasting.SHARES)
+        return search + 2 * (fit + metrics + self.gram) + (self.path + curve if search else 0.0)
 
 
 def memory(source: Source, shape: Shape) -> int:

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.data import Shape
 from rl_tui.engine.evaluation import Evaluation
 from rl_tui.engine.evaluation.bootstrap import paired_sem, replicates
 from rl_tui.engine.evaluation.truth import Rows
@@ -73,14 +75,18 @@ def trial(case: CurveCase, name: str) -> Outcome:
     return Outcome(values, details={"is_better": is_better})
 
 
+def affordable_rows(source: Source, shape: Shape, outputs: int) -> int:
+    rows = MOST_PRODUCTS / shape.dim / outputs
+    if reads_in_blocks(source, shape):
+        rows = min(rows, MOST_OF_A_LARGE_POOL / shape.dim)
+    return min(shape.rows or 0, max(int(rows), 1_000))
+
+
 def _affordable(case: CurveCase, evaluation: Evaluation) -> tuple[TrainingSet, Rows, Rows]:
     """As much of the pool as can be afforded, with its places and its groups."""
     split, at = evaluation.split, Point()
     outputs = evaluation.truth.constant_scores()[0].size
-    rows = MOST_PRODUCTS / case.dim / outputs
-    if reads_in_blocks(case.source, shape_of(case)):
-        rows = min(rows, MOST_OF_A_LARGE_POOL / case.dim)
-    drawn = draw(case, min(split.size, max(int(rows), 1_000)), 0, at)
+    drawn = draw(case, affordable_rows(case.source, shape_of(case), outputs), 0, at)
     pool = TrainingSet(drawn.X, drawn.y.astype(float), drawn.rows, drawn.weights)
     assert pool.rows is not None
     places = split.places(pool.rows)
