@@ -1,7 +1,7 @@
 """A pool that is read in blocks, against scikit-learn and against the same pool held whole."""
 
 import tracemalloc
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -16,6 +16,7 @@ from rl_tui.engine.fits import Request
 from rl_tui.engine.fits.outputs.block_ridge import BlockRidge
 from rl_tui.engine.fits.smooth.left_out import leave_one_out
 from rl_tui.engine.forecast.square_path import SquarePath
+from rl_tui.engine.labels import draw
 from rl_tui.engine.planning import estimate
 from rl_tui.engine.planning.tasks import perform
 from rl_tui.runs.probing import assemble_probe
@@ -140,6 +141,16 @@ def test_a_large_pool_gets_the_same_answer_and_forecast(single_precision, monkey
     assert [x["value"] for x in large.forecast] == pytest.approx(
         [x["value"] for x in whole.forecast], abs=0.005
     )
+
+
+def test_a_plug_in_can_treat_a_large_draw_as_any_other(monkeypatch):
+    [case] = make_plan(assemble_probe({"data": pool()}, Listener())).cases
+    whole = draw(case, N, 0)
+    as_if_large(monkeypatch)
+    large = draw(case, N, 0)
+    assert isinstance(large.samples, BlockRows) and large.X.flags.writeable
+    for found, expected in zip(astuple(replace(large, y=-large.y)), astuple(whole), strict=True):
+        assert found is expected is None or np.array_equal(abs(found), abs(expected))
 
 
 def test_noise_in_a_large_pool_gets_no_forecast_and_an_auc_of_a_half(monkeypatch):

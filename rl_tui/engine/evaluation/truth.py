@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from rl_tui.engine.core.block_rows import LARGE_TABLE, block_size, table_type
+from rl_tui.engine.core.block_rows import block_size, table_type
 from rl_tui.engine.core.linalg import row_blocks
 from rl_tui.engine.core.types import Array
 
@@ -174,6 +174,4 @@ class RealTargets(Truth):
 
 
 def _finite(scores: Array) -> Array:
-    if scores.size >= LARGE_TABLE and -LARGEST_SCORE < scores.min() <= scores.max() < LARGEST_SCORE:
-        return np.broadcast_to(scores, scores.shape)  # no copy, and no metric can write to it
     return np.clip(scores, -LARGEST_SCORE, LARGEST_SCORE)

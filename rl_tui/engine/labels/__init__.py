@@ -53,7 +53,7 @@ def draw(case: Case, n: int, repetition: int, at: Point | None = None) -> Traini
             unread = Sample(np.broadcast_to(np.nan, (n, case.dim)), classes)
             y = labels.label(case, unread, at or {}, labelling)
             y = y.astype(table_type(n, y.size // n), copy=False)
-            return LargeTrainingSet(BlockRows(pool.rows, rows), y, weights)
+            return LargeTrainingSet(BlockRows(pool.rows, rows), y, rows, weights)
         sample = Sample(np.asarray(pool.rows[rows]), classes)
     else:
         sample, rows, weights = case.model.draw(sampling, n), None, None

@@ -50,25 +50,27 @@ class TrainingSet:
         rows = None if self.rows is None else self.rows[~held]
         weights = None if self.weights is None else self.weights[~held]
         if isinstance(samples := self.samples, BlockRows):
-            return LargeTrainingSet(samples.only(~held), self.y[~held], weights)
+            return LargeTrainingSet(samples.only(~held), self.y[~held], rows, weights)
         return TrainingSet(samples[~held], self.y[~held], rows, weights)
 
 
 class LargeTrainingSet(TrainingSet):
     """Its rows stay in the pool, unless some code asks for `X`."""
 
-    def __init__(self, samples: BlockRows, y: Array, weights: Array | None) -> None:
-        vars(self).update(_samples=samples, y=y, rows=samples.chosen, weights=weights)
+    def __init__(
+        self, X: Array | BlockRows, y: Array, rows: NDArray[np.intp] | None, weights: Array | None
+    ) -> None:
+        vars(self).update(_samples=X, y=y, rows=rows, weights=weights)
 
     @property
-    def samples(self) -> BlockRows:
-        return cast(BlockRows, vars(self)["_samples"])
+    def samples(self) -> Array | BlockRows:
+        return cast(Array | BlockRows, vars(self)["_samples"])
 
     @cached_property
     def X(self) -> Array:  # type: ignore[override]
         n, p = self.samples.shape
         require_memory(HELD_COPIES * 8 * n * p, f"holding {n:,} rows of {p:,} features at once")
-        return self.samples[:]
+        return self.samples[np.arange(n)]
 
 
 class Labels(Part, ABC):
