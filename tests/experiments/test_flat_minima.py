@@ -13,6 +13,7 @@ from rl_tui.engine.experiments.base import Case
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.planning.tasks import perform
 from rl_tui.engine.report.summary import RunSummary
+from tests.support.inline import run_inline
 
 
 def run(experiment, simulated=True, **options):
@@ -91,6 +92,29 @@ def test_metropolis_lands_on_the_local_entropy():
     assert rows(summary, "local_entropy", distance=0.15)[0]["mean"] < -0.005
 
 
+def test_metropolis_lands_on_the_local_entropy_of_any_loss():
+    """Without training errors the cutoff is the same on every sample, which keeps the noise low."""
+    summary = run("entropy", loss="logistic,hinge", lam=0.001, distance=0.1, dim=150, seeds=10)
+    assert_agrees(rows(summary, "local_entropy"), 0.5 / 150)
+    assert_agrees(rows(summary, "shell_error"), 0.002)
+    [square] = rows(run("entropy", False, lam=0.001, distance=0.1), "local_entropy")
+    for row in rows(summary, "local_entropy"):
+        assert row["mean"] - 3 * row["sem"] > square["theory"]
+
+
+def test_the_references_that_the_preset_compares_share_their_cutoff():
+    summary = run_inline(load_config("flat-losses", distance=0), simulated=False)
+    cutoffs = [row["theory"] for row in rows(summary, "cutoff_error")]
+    assert cutoffs == pytest.approx([0] * 3 + [0.03] * 3, abs=5e-5)
+
+
+def test_a_bias_is_tuned_for_the_loss_of_the_reference():
+    keys = {"loss": "squared-hinge", "rho": 0.2, "lam": 3, "bias": "tuned", "alpha": 0.7}
+    [ours] = rows(run("entropy", False, distance=0, **keys), "fitted_bias")
+    [of_a_curve] = rows(run("curve", False, data="two-clouds", **keys), "fitted_bias")
+    assert ours["theory"] == pytest.approx(of_a_curve["theory"], rel=1e-4)
+
+
 def test_named_and_numeric_cutoffs():
     summary = run(
         "entropy", lam=1, distance=0.05, cutoff="own,oracle,0.3", delta=4, dim=100, seeds=1
@@ -105,7 +129,12 @@ def test_named_and_numeric_cutoffs():
 
 @pytest.mark.parametrize(
     ("options", "why"),
-    [({"alpha": 8, "cutoff": 0.01}, "no solution"), ({"alpha": 1, "lam": 0}, "diverges")],
+    [
+        ({"alpha": 8, "cutoff": 0.01}, "no solution"),
+        ({"alpha": 1, "lam": 0}, "diverges"),
+        ({"loss": "logistic", "lam": 0}, "along the hinge's direction"),
+        ({"loss": "hinge", "alpha": 12, "delta": 16, "rho": 0.1, "bias": "learned"}, "θ = 0"),
+    ],
 )
 def test_an_entropy_that_does_not_exist_says_so(options, why):
     summary = run("entropy", **{"lam": 1, "distance": 0.1, **options})
@@ -172,7 +201,7 @@ def test_bad_options_name_their_field(experiment, field, value):
     assert caught.value.field == field
 
 
-@pytest.mark.parametrize("preset", ["flat1", "flat2", "flat3", "flat4"])
+@pytest.mark.parametrize("preset", ["flat1", "flat2", "flat3", "flat4", "flat-losses"])
 def test_presets_say_whose_parameters_they_are(preset):
     assert "our own" in load_config(preset).session.description
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, special
 
+from rl_tui.engine.theory.flat_minima.any_loss import minimiser_of
 from rl_tui.engine.theory.flat_minima.fixed_norm import Clouds, minimiser_at_lam
 from rl_tui.engine.theory.flat_minima.local_entropy import TOLERANCE, Shell, local_entropy
 
@@ -59,6 +60,55 @@ def test_the_saddle_is_that_of_the_plain_formula(beta):
     assert psi(point) == pytest.approx(saddle.psi, abs=1e-9)
     for step in np.diag(1e-5 * point):
         assert (psi(point + step) - psi(point - step)) / 2e-5 == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("clouds", "lam", "bias"),
+    [(BALANCED, 0, None), (BALANCED, 100, None), (Clouds(1.5, 0.6, 0.3), 0.5, "learned")],
+)
+def test_the_equations_of_any_loss_reduce_to_the_square_ones(clouds, lam, bias):
+    closed, general = minimiser_at_lam(clouds, lam, bias), minimiser_of("square", clouds, lam, bias)
+    curves = (local_entropy(clouds, x, [1e-4, 0.1, 0.6], x.train_error) for x in (closed, general))
+    for one, other in zip(*curves, strict=True):
+        assert other.value == pytest.approx(one.value, abs=1e-9)
+        assert other.shell_error == pytest.approx(one.shell_error, abs=1e-9)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+def test_the_saddle_of_any_loss_is_that_of_the_plain_formula(loss):
+    """Ψ(O, k, g) as the manual writes it, on an even grid in ξ."""
+    clouds, d, beta = Clouds(1.5, 0.6, 0.3), 0.15, 2.5
+    ref = minimiser_of(loss, clouds, 0.5, "learned")
+    M, Q, b, delta = ref.M, ref.Q, ref.b, clouds.delta
+    S, R = Q * (1 - d), Q * d * (2 - d)
+    xi, y = np.linspace(-8, 8, 4001), np.array([[1], [-1]])
+    weights = np.array([[0.3], [0.7]]) * np.exp(-xi * xi / 2) * 0.004 / math.sqrt(2 * math.pi)
+    other, its_weights = special.roots_hermitenorm(24)
+    omega = y * b + M + math.sqrt(delta * Q) * xi
+    pull = ref.loss.prox(omega, ref.V) - omega
+
+    def psi(overlap, k, g):
+        C = overlap**2 + 2 * k * (S - M * overlap) - k**2 * (Q - M**2)
+        h = y * b + overlap + S * math.sqrt(delta / Q) * xi + k * pull
+        P = special.ndtr((h[..., None] + math.sqrt(delta * (R - g)) * other) / math.sqrt(delta * g))
+        log_z = np.log(P + math.exp(-beta) * (1 - P)) @ its_weights / its_weights.sum()
+        return (math.log(g / R) + (Q - g - C) / g) / 2 + clouds.alpha * np.sum(weights * log_z)
+
+    saddle = Shell(clouds, ref, d).at_beta(beta)
+    (x, y_, s), m = saddle.point, M / math.sqrt(Q)
+    a = math.sqrt(1 - m * m)
+    k = 1 - d + math.sqrt(R / Q) * (y_ - m * x) / a
+    point = np.array([M * (1 - d) + math.sqrt(R) * a * x, k, R * math.exp(s)])
+    assert psi(*point) == pytest.approx(saddle.psi, abs=1e-6)
+    for step in np.diag(1e-5 * point):
+        assert (psi(*point + step) - psi(*point - step)) / 2e-5 == pytest.approx(0, abs=1e-5)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+def test_at_a_large_lam_every_loss_has_the_same_minimiser(loss):
+    reference = minimiser_of(loss, BALANCED, 1e7, None)
+    [found] = local_entropy(BALANCED, reference, [0.2], reference.train_error)
+    assert found.value == pytest.approx(entropy(BALANCED, 1e7, 0.2).value, rel=1e-5)
 
 
 def test_the_entropy_is_the_legendre_transform_of_psi():

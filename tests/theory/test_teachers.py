@@ -79,7 +79,7 @@ def test_the_lasso_recovers_exactly_beyond_the_donoho_tanner_line():
 def test_the_error_from_the_overlaps_is_that_of_fresh_samples():
     nu, noise = np.random.default_rng(0).normal(size=(2, 400_000))
     counted = np.mean(np.sign(nu) != np.sign(0.8 * nu + 0.5 * noise + 0.6))
-    found = sign_error(np.array(0.8), np.array(0.25), 0.1, 0.6)
+    found = sign_error(Teacher(np.ones(1), np.ones(1), 0, 0.1), np.array(0.8), np.array(0.25), 0.6)
     assert found == pytest.approx(0.1 + 0.8 * counted, abs=2e-3)
 
 
@@ -88,6 +88,7 @@ def test_the_error_from_the_overlaps_is_that_of_fresh_samples():
     [
         {"teacher_noise": 0.3, "label_noise": 0.05, "loss": "squared-hinge", "bias": "learned"},
         {"data": "power-law", "teacher_decay": 1, "labels": "teacher-linear", "bias": 0.5},
+        {"labels": "teacher", "loss": "hinge", "lam": 0, "bias": -0.6},
         {"teacher_density": 0.2, "loss": "hinge", "lam": 0, "l1": 0.5},
         {"data": "two-clouds", "rho": 0.3, "loss": "logistic", "bias": "learned", "l1": 0.3},
         {"data": "blocks", "lam": 0, "l1": 0.2},

@@ -92,6 +92,9 @@ AXES = {
     "delta": Quantity("Δ", "The variance within each cloud or cluster.", on_axis="variance Δ"),
     "rho": Quantity("ρ", "The share of +1 labels.", on_axis="share of +1 labels ρ"),
     "decay": Quantity("decay", "The eigenvalues fall as j^(−decay)."),
+    "tail": Quantity(
+        "ν", "The degrees of freedom of Student rows.", on_axis="degrees of freedom ν"
+    ),
     "teacher_noise": Quantity("teacher noise", "The variance Δ on the teacher's output.", usual=0),
     "teacher_decay": Quantity("teacher decay", "θ*_j² falls as j^(−this).", usual=0),
     "teacher_density": Quantity("teacher density", "The share of θ* that is not 0.", usual=1),

@@ -14,7 +14,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import MODELS, Case, Pool, Sample
 from rl_tui.engine.labels.base import Labels, TrainingSet, describe_rows
 from rl_tui.engine.labels.classes import FlipOptions, flipped
-from rl_tui.engine.theory.teachers.model import sign_error
+from rl_tui.engine.theory.teachers.model import Teacher, sign_error
 
 # Keeps a pool's teacher apart from the random features of the same base seed.
 TEACHER_STREAM = 0x7EAC
@@ -129,12 +129,10 @@ class SignTeacher(_Teacher):
         self, case: Case, at: Point, training: TrainingSet, thetas: Array, biases: Array
     ) -> dict[str, Array]:
         signal, m, rest = self._overlaps(case, at, thetas)
-        rho = signal + at.get("teacher_noise", 0.0)
-        rest = rest + m**2 * (1 / signal - 1 / rho)
-        return {
-            "test_error": sign_error(m / np.sqrt(rho), rest, at.get("label_noise", 0.0), biases),
-            "m": m,
-        }
+        noise, flips = at.get("teacher_noise", 0.0), at.get("label_noise", 0.0)
+        # Only the teacher's own direction matters here.
+        teacher = Teacher(np.full(1, signal), np.ones(1), noise, flips, case.model.scales)
+        return {"test_error": sign_error(teacher, m, rest, biases), "m": m}
 
     def row_chances(self, case: Case, at: Point) -> Array:
         clean, noise, flips = (

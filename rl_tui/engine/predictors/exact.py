@@ -1,4 +1,4 @@
-"""A Gaussian model's own theory."""
+"""A model's own theory."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ SLOW_ENTRIES = 50_000
 
 class ExactTheory(StandIn):
     name = "exact"
-    summary = "a Gaussian model's own theory"
+    summary = "a model's own theory"
 
     def is_default(self, source: Source) -> bool:
         return is_model(source.data)
@@ -42,7 +42,9 @@ class ExactTheory(StandIn):
     def mixture(self, case: Case, at: Point) -> Mixture:
         model = case.model
         covariances = model.covariances if model.diagonals is None else model.diagonals
-        return Mixture(model.weights, covariances, model.means, self.chances(case, at))
+        return Mixture(
+            model.weights, covariances, model.means, self.chances(case, at), model.scales
+        )
 
     def chances(self, case: Case, at: Point) -> Array:
         plus = LABELS[case.source.labels].class_chances(case, at)

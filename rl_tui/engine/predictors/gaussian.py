@@ -9,6 +9,7 @@ from rl_tui.engine.core.options import Source
 from rl_tui.engine.core.rank import covariance_root, root_spectrum, without_nulls
 from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Case, GaussianClusters, Pool
+from rl_tui.engine.data.models.student import NO_TAILS, Student
 from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Row
@@ -35,9 +36,17 @@ class MatchingGaussian(StandIn):
         return _matching_gaussian(case.data, biased=bool(at.get("bias")))
 
     def findings(self, source: Source, row: Row, facts: Row) -> Iterator[Finding]:
+        yield from heavy_tails(source, row)
         yield from evidence.unequal_covariances(facts)
         yield from evidence.unequal_leverage(facts)
         yield from evidence.small_pool(row, facts)
+
+
+def heavy_tails(source: Source, row: Row) -> Iterator[Finding]:
+    if source.data == Student.name and (row.get("tail") or source.tail) != NO_TAILS:
+        is_on = {"auto", "exact"} & set(source.theory)
+        advice = "go by the exact theory" if is_on else evidence.USE_AUTO
+        yield Finding("heavy tails make the rows differ in norm, unlike a Gaussian's", advice)
 
 
 def _matching_gaussian(data: GaussianClusters | Pool, biased: bool) -> Mixture:

@@ -10,7 +10,7 @@ from rl_tui.engine.core.results import Point
 from rl_tui.engine.data import Case
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Row
-from rl_tui.engine.predictors.gaussian import MatchingGaussian
+from rl_tui.engine.predictors.gaussian import MatchingGaussian, heavy_tails
 from rl_tui.engine.theory import Mixture
 
 
@@ -37,5 +37,6 @@ class Iid(MatchingGaussian):
         if facts.get("rank", dim) < (1 - evidence.NOTABLE_SHARE) * dim:
             cause = f"the rank is {facts['rank']:,}, and iid takes it to be p"
             yield Finding(cause, evidence.USE_AUTO)
+        yield from heavy_tails(source, row)
         yield from evidence.unequal_covariances(facts)
         yield from evidence.unequal_leverage(facts)

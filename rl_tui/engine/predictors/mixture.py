@@ -1,6 +1,7 @@
 """One Gaussian for each class of a pool. For a Gaussian model it is the exact theory."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from rl_tui.engine.labels import LABELS
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Row
 from rl_tui.engine.predictors.exact import ExactTheory
+from rl_tui.engine.predictors.gaussian import heavy_tails
 from rl_tui.engine.theory import Mixture
+from rl_tui.engine.theory.numerics.scales import GAUSSIAN
 
 USUAL_CLASSES = 10
 IN_SAMPLE = (
@@ -49,7 +52,7 @@ class ClassMixture(ExactTheory):
     def mixture(self, case: Case, at: Point) -> Mixture:
         if case.has_rows:
             return _class_mixture(case.pool, self.chances(case, at))
-        return super().mixture(case, at)
+        return replace(super().mixture(case, at), scales=GAUSSIAN)
 
     def caveat(self, case: Case) -> str:
         informative = not LABELS[case.source.labels].are_coin_flips({})
@@ -62,6 +65,7 @@ class ClassMixture(ExactTheory):
             yield Finding(
                 f"the theory is in-sample, and so optimistic ({shares})", theory="resolved"
             )
+        yield from heavy_tails(source, row)
         yield from evidence.unequal_leverage(facts)
         if coin_flips:
             yield from evidence.small_pool(row, facts)

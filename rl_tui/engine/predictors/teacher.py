@@ -16,7 +16,9 @@ from rl_tui.engine.labels import LABELS, Labels
 from rl_tui.engine.labels.teacher import has_bayes_optimum
 from rl_tui.engine.predictors import evidence
 from rl_tui.engine.predictors.base import Finding, Predictor, Row, predicted
+from rl_tui.engine.predictors.gaussian import heavy_tails
 from rl_tui.engine.predictors.stand_in import NOT_DIAGONAL, with_blur
+from rl_tui.engine.theory.numerics.scales import GAUSSIAN, Scales
 from rl_tui.engine.theory.teachers.bayes import bayes_mse, bayes_sign_error
 from rl_tui.engine.theory.teachers.curve import solve_teacher
 from rl_tui.engine.theory.teachers.model import Teacher
@@ -29,8 +31,6 @@ class ExactTeacher(Predictor):
         return labels.has_teacher
 
     def why_not_for(self, source: Source, at: Point) -> str | None:
-        if at.get("bias") not in (None, 0, "learned") and LABELS[source.labels].output == "sign":
-            return "the theory of a teacher's signs takes no fixed bias"
         return None
 
     def why_not_on(self, case: Case, at: Point) -> str | None:
@@ -41,13 +41,21 @@ class ExactTeacher(Predictor):
             return "the exact theory needs a Gaussian model"
         return NOT_DIAGONAL if at.get("l1") and case.data.diagonals is None else None
 
+    def scales(self, case: Case) -> Scales:
+        return GAUSSIAN if case.has_rows else case.model.scales
+
+    def is_slow(self, case: Case) -> bool:
+        """Signs on rows of many scales take a double integral."""
+        return self.scales(case) != GAUSSIAN and LABELS[case.source.labels].output == "sign"
+
     def predict(self, case: Case, curves: list[list[Point]]) -> Iterator[Outcome]:
         for curve in curves:
-            first, teacher = curve[0], _teacher(case, curve[0])
+            first, teacher = curve[0], _teacher(case, curve[0], self.scales(case))
             known = _bayes(case, curve, teacher)
 
             def solve(alphas: list[float], at: Point = first, of: Teacher = teacher) -> Any:
-                return solve_teacher(of, at["loss"], at["lam"], alphas, at.get("l1", 0.0))
+                bias = at["bias"] if isinstance(at.get("bias"), float) else 0.0
+                return solve_teacher(of, at["loss"], at["lam"], alphas, at.get("l1", 0.0), bias)
 
             for (point, details), its in zip(with_blur(solve, curve), known, strict=True):
                 if first.get("bias") == "learned" and point.converged:
@@ -68,12 +76,16 @@ class GaussianTeacher(ExactTeacher):
             return "with a bias, the gaussian theory of a teacher needs a centred pool"
         return None
 
+    def scales(self, case: Case) -> Scales:
+        return GAUSSIAN
+
     def findings(self, source: Source, row: Row, facts: Row) -> Iterator[Finding]:
+        yield from heavy_tails(source, row)
         yield from evidence.unequal_leverage(facts)
         yield from evidence.small_pool(row, facts)
 
 
-def _teacher(case: Case, at: Point) -> Teacher:
+def _teacher(case: Case, at: Point, scales: Scales) -> Teacher:
     labels, data = LABELS[case.source.labels], case.data
     weights, noise = labels.teacher(case, at), at.get("teacher_noise", 0.0)
     assert weights is not None
@@ -84,11 +96,8 @@ def _teacher(case: Case, at: Point) -> Teacher:
             (case.pool.spectrum, case.pool.basis) if case.has_rows else _axes(case.model)
         )
         weights = weights @ basis
-    if labels.output == "sign":
-        return Teacher(spectrum, weights, noise, at.get("label_noise", 0.0))
-    # A fixed bias is a miss that no θ can mend, as the noise is.
-    shift = at["bias"] if isinstance(at.get("bias"), float) else 0.0
-    return Teacher(spectrum, weights, noise + shift**2, None)
+    flips = at.get("label_noise", 0.0) if labels.output == "sign" else None
+    return Teacher(spectrum, weights, noise, flips, scales)
 
 
 @lru_cache(maxsize=2)
@@ -105,7 +114,9 @@ def _with_learned_bias(values: dict[str, float]) -> dict[str, float]:
 def _bayes(case: Case, curve: list[Point], teacher: Teacher) -> list[dict[str, float]]:
     if not has_bayes_optimum(case, curve[0]):
         return [{}] * len(curve)
-    alpha, noise = np.array([at["alpha"] for at in curve]), curve[0].get("teacher_noise", 0.0)
+    alpha, noise = np.array([at["alpha"] for at in curve]), teacher.noise
+    scales = case.model.scales  # the data's own, whatever the theory puts in their place
     if teacher.flips is None:
-        return [{"bayes_mse": least} for least in bayes_mse(alpha, noise)]
-    return [{"bayes_error": least} for least in bayes_sign_error(alpha, noise, teacher.flips)]
+        return [{"bayes_mse": least} for least in bayes_mse(alpha, noise, scales)]
+    errors = bayes_sign_error(alpha, noise, teacher.flips, scales)
+    return [{"bayes_error": least} for least in errors]

@@ -11,11 +11,19 @@ from rl_tui.engine.data.models.clusters import Clusters
 from rl_tui.engine.data.models.gaussian_clusters import GaussianClusters, Sample
 from rl_tui.engine.data.models.power_law import PowerLaw
 from rl_tui.engine.data.models.random_labels_paper import Blocks, Isotropic, MatchedBlocks, TwoMeans
+from rl_tui.engine.data.models.student import Student
 from rl_tui.engine.data.models.two_clouds import TwoClouds
 from rl_tui.engine.data.spec import DataSpec
 
 _ALL = by_name(
-    Isotropic(), TwoMeans(), Blocks(), MatchedBlocks(), TwoClouds(), Clusters(), PowerLaw()
+    Isotropic(),
+    TwoMeans(),
+    Blocks(),
+    MatchedBlocks(),
+    TwoClouds(),
+    Clusters(),
+    PowerLaw(),
+    Student(),
 )
 MODELS = Registry[SyntheticModel]("model", "data", SyntheticModel, _ALL)
 

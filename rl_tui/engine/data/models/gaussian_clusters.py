@@ -18,6 +18,7 @@ from rl_tui.engine.core.rank import (
 )
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data.cache.digests import digest, digest_numbers
+from rl_tui.engine.theory.numerics.scales import GAUSSIAN, Scales
 
 MAX_CLUSTERS = 50
 
@@ -51,6 +52,11 @@ class GaussianClusters:
     @property
     def dim(self) -> int:
         return int(self.means.shape[1])
+
+    @property
+    def scales(self) -> Scales:
+        """The law of a row's own scale. The other attributes tell only of its second moments."""
+        return GAUSSIAN
 
     @property
     def class_names(self) -> tuple[str, ...]:

@@ -23,10 +23,10 @@ from rl_tui.engine.predictors.best_lam import BEST
 TUNED = "tuned"
 LOGISTIC, STANDARDIZE = "logistic", "standardize"
 TRIALS = (LOGISTIC, STANDARDIZE, "none")
-AXES = (*SHARED_AXES, "n", "shots", "dim", "l1", "delta", "rho", "decay")
+AXES = (*SHARED_AXES, "n", "shots", "dim", "l1", "delta", "rho", "decay", "tail")
 # An axis is logarithmic if its values span more than this factor.
 LOG_SPANS = dict.fromkeys(("alpha", "lam", "l1", "delta", "teacher_noise"), 50)
-LOG_SPANS |= {"n": 20, "dim": 20, "shots": 7}
+LOG_SPANS |= {"tail": 10, "n": 20, "dim": 20, "shots": 7}
 
 
 def _metrics(given: Any, info: ValidationInfo) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""What the flat-minima experiments share: two clouds, the square loss, and a tuned bias."""
+"""What the flat-minima experiments share: two clouds, and a tuned bias."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,6 +20,7 @@ from rl_tui.engine.fits.samplers.posterior_mean import posterior_mean
 from rl_tui.engine.labels import TrainingSet
 from rl_tui.engine.theory import bayes_error
 from rl_tui.engine.theory.flat_minima.fixed_norm import Clouds, Minimiser, tuned_bias
+from rl_tui.engine.theory.flat_minima.local_entropy import Reference
 
 BIAS_WORDS = ("none", "learned", "tuned")
 BIAS_HELP = "none, learned, tuned (the fixed bias of least test error), or a LIST of fixed values."
@@ -34,11 +35,14 @@ Norms = Annotated[NumberList, listed(1e-12, 1e6)]
 
 class CloudsOptions(SourceOptions):
     data: Annotated[Text, Choices(("two-clouds",))] = option("two-clouds", "Only two-clouds.")
+    alpha: Alphas = option(0.7, "LIST of α = n/p, the samples for each dimension.", "α")
+    bias: TunableBiases = option("none", BIAS_HELP)
+
+
+class SquareLossOptions(CloudsOptions):
     loss: Annotated[
         tuple[str, ...], BeforeValidator(values.names("loss", ("square",))), Choices(("square",))
     ] = option("square", "Only the square loss.")
-    alpha: Alphas = option(0.7, "LIST of α = n/p, the samples for each dimension.", "α")
-    bias: TunableBiases = option("none", BIAS_HELP)
 
 
 CloudsT = TypeVar("CloudsT", bound=CloudsOptions)
@@ -129,12 +133,14 @@ def uniqueness_note(point: Point, minimiser: Minimiser) -> str:
     return f"{note}, and the learned bias is not unique" if point.get("bias") == "learned" else note
 
 
-def imbalance_note(point: Point, clouds: Clouds, found: Minimiser, scale: float = 1.0) -> Note:
+def imbalance_note(point: Point, clouds: Clouds, found: Reference, scale: float = 1.0) -> Note:
     """Warn where a learned bias (times `scale`) varies enough between samples to move the error."""
     if point.get("bias") != "learned":
         return ""
-    # It follows the mean label, whose variance adds to that of the scores.
-    sway = scale**2 * 4 * clouds.rho * (1 - clouds.rho) / point["n"] / clouds.delta
+    # Under the square loss it follows the mean label. Its variance adds to that of the scores.
+    of_labels = 4 * clouds.rho * (1 - clouds.rho)
+    variance = of_labels if isinstance(found, Minimiser) else found.bias_variance
+    sway = scale**2 * variance / point["n"] / clouds.delta
     steady, swaying = (clouds.test_error(found.M, found.Q + x, scale * found.b) for x in (0, sway))
     if abs(swaying - steady) < NOTABLE_SHIFT:
         return ""

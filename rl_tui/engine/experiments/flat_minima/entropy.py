@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
 
 from rl_tui.engine.core.options import NumberList, choice_of, listed, option
 from rl_tui.engine.core.results import Outcome, Point
+from rl_tui.engine.core.types import Bias
 from rl_tui.engine.experiments.base import Case, Cost, Layout, group
 from rl_tui.engine.experiments.flat_minima.clouds import (
     BiasedClouds,
@@ -19,12 +21,15 @@ from rl_tui.engine.experiments.flat_minima.clouds import (
     imbalance_note,
 )
 from rl_tui.engine.experiments.options import Swept, axis_option
+from rl_tui.engine.experiments.policies import Scheduling
 from rl_tui.engine.fits import fit
 from rl_tui.engine.fits.samplers.annealing import sample_local_entropy
 from rl_tui.engine.fits.samplers.metropolis import ShellSampler
 from rl_tui.engine.labels import draw
-from rl_tui.engine.theory.flat_minima.fixed_norm import Minimiser, minimiser_at_lam, tuned_bias
-from rl_tui.engine.theory.flat_minima.local_entropy import local_entropy
+from rl_tui.engine.losses import LOSSES
+from rl_tui.engine.theory.flat_minima.any_loss import minimiser_of
+from rl_tui.engine.theory.flat_minima.fixed_norm import minimiser_at_lam, tuned_bias
+from rl_tui.engine.theory.flat_minima.local_entropy import Reference, local_entropy
 
 SWEEPS = ("alpha", "lam", "bias", "cutoff", "distance")
 FARTHEST = 1.99
@@ -50,12 +55,23 @@ class EntropyOptions(CloudsOptions):
 EntropyCase = Case[EntropyOptions]
 
 
+class EntropyScheduling(Scheduling):
+    """Only the square loss has closed forms for the reference's margins."""
+
+    def is_slow(self, case: Case, theory: str) -> bool:
+        return bool(case.source.loss != ("square",))
+
+    def live_forms(self, case: Case, theory: str, at: Point) -> tuple[str, ...]:
+        return (theory,)
+
+
 class Entropy(CloudsExperiment[EntropyOptions]):
     name = "entropy"
     about = "Two clouds: the local entropy around a minimiser, against Metropolis sampling."
     Options = EntropyOptions
     columns = ("bias", "cutoff", "distance")
     sweeps = SWEEPS
+    scheduling = EntropyScheduling()
     # Chains fail on the samples of lowest entropy, so a mean of the others would be too high.
     needs_every_repetition = True
 
@@ -74,7 +90,7 @@ class Entropy(CloudsExperiment[EntropyOptions]):
 
     def predict(self, case: EntropyCase, theory: str, points: Sequence[Point]) -> Iterable[Outcome]:
         found: dict[int, Outcome] = {}
-        for curve in group(points, SWEEPS[:-1]):
+        for curve in group(points, ("loss", *SWEEPS[:-1])):
             found.update(zip(map(id, curve), _along_distance(case, curve), strict=True))
         return [found[id(point)] for point in points]
 
@@ -99,19 +115,32 @@ class Entropy(CloudsExperiment[EntropyOptions]):
         return Cost(0.05 + work * (0.5 + n / 400), 8 * (8 * n * p + 2 * p * p))
 
 
-def _reference(clouds: BiasedClouds, point: Point) -> Minimiser | str:
+def _reference(clouds: BiasedClouds, point: Point) -> Reference | str:
     """The reference in theory, or why there is none."""
-    lam, bias = point["lam"], clouds.bias
-    if bias == "tuned" and (unbiased := minimiser_at_lam(clouds, lam, None)):
+    # Tuning a bias takes many solves, but a user's own loss may change under its name.
+    solve = _known_minimiser if point["loss"] in LOSSES.built_in else _minimiser
+    found = solve(clouds, point["loss"], point["lam"])
+    return f"no reference: {found}" if isinstance(found, str) else found
 
-        def test_error(b: float) -> float:
-            return (minimiser_at_lam(clouds, lam, b) or unbiased).test_error
 
-        bias = tuned_bias(clouds, test_error, unbiased.Q)
-        if math.isinf(bias):
-            return "no reference: its test error falls for as long as the bias grows"
-    diverges = "no reference: its norm diverges at α = 1 and λ = 0"
-    return minimiser_at_lam(clouds, lam, bias) or diverges
+def _minimiser(clouds: BiasedClouds, loss: str, lam: float) -> Reference | str:
+    def at(bias: Bias) -> Reference | str:
+        if loss != "square":
+            return minimiser_of(loss, clouds, lam, bias)
+        return minimiser_at_lam(clouds, lam, bias) or "its norm diverges at α = 1 and λ = 0"
+
+    def test_error(b: float) -> float:
+        return clouds.blind_error if isinstance(found := at(b), str) else found.test_error
+
+    if clouds.bias != "tuned":
+        return at(clouds.bias)
+    if isinstance(unbiased := at(None), str):
+        return unbiased
+    bias = tuned_bias(clouds, test_error, unbiased.Q)
+    return "its test error falls for as long as the bias grows" if math.isinf(bias) else at(bias)
+
+
+_known_minimiser = lru_cache(maxsize=256)(_minimiser)
 
 
 def _along_distance(case: EntropyCase, curve: list[Point]) -> Iterator[Outcome]:
@@ -134,19 +163,22 @@ def _along_distance(case: EntropyCase, curve: list[Point]) -> Iterator[Outcome]:
                 "shell_error": found.shell_error,
                 "beta": found.beta,
             }
-            yield Outcome(known | own, "ok", found.note, {"residual": found.residual})
+            outcome = Outcome(known | own, "ok", found.note, {"residual": found.residual})
+            yield outcome.noted(*reference.notes)
 
 
 def _sample(case: EntropyCase, point: Point, repetition: int) -> Outcome:
     n, clouds = point["n"], clouds_at(case, point)
     training = draw(case, n, repetition)
     expected = _reference(clouds, point)
-    assert isinstance(expected, Minimiser)  # else the point is skipped
-    bias = clouds.bias_to_fit(expected)
-    reference = fit(training.X, training.y, loss="square", lam=point["lam"], bias=bias)
+    assert not isinstance(expected, str)  # else the point is skipped
+    bias = expected.b if clouds.bias == "tuned" else clouds.bias
+    reference = fit(training.X, training.y, loss=point["loss"], lam=point["lam"], bias=bias)
     certificate: dict[str, Any] = {"gap": reference.gap, "residual": reference.residual}
     if not reference.converged:
         return Outcome({}, "failed", f"the reference is {reference.note}", certificate)
+    if reference.diverges:
+        return Outcome({}, "failed", "the reference diverges on this sample", certificate)
     if not reference.theta.any():
         return Outcome({}, "failed", "the reference is θ = 0, which has no shell", certificate)
 

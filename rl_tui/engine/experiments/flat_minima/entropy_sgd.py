@@ -12,8 +12,8 @@ from rl_tui.engine.experiments.flat_minima.clouds import (
     INFINITE_BIAS,
     BiasedClouds,
     CloudsExperiment,
-    CloudsOptions,
     Norms,
+    SquareLossOptions,
     bias_metrics,
     chosen_bias,
     clouds_at,
@@ -31,7 +31,7 @@ from rl_tui.engine.theory.flat_minima.replicated import Replicas
 SWEEPS = ("alpha", "bias", "scope", "norm")
 
 
-class EntropySgdOptions(CloudsOptions):
+class EntropySgdOptions(SquareLossOptions):
     norm: Norms = option("0.01:3:6:log", "LIST of squared norms ‖θ‖²/p.", "norm Q")
     scope: Annotated[NumberList, listed(1e-6, 1e6)] = option(
         "1,5", "LIST of Entropy-SGD's γ, which ties its inner loop to θ.", "scope γ"

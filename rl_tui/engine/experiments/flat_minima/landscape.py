@@ -15,8 +15,8 @@ from rl_tui.engine.experiments.flat_minima.clouds import (
     INFINITE_BIAS,
     BiasedClouds,
     CloudsExperiment,
-    CloudsOptions,
     Norms,
+    SquareLossOptions,
     TunableBiases,
     bias_metrics,
     chosen_bias,
@@ -35,7 +35,7 @@ MAP_BIASES, MAP_NORMS = 61, 41
 MOST_MAPS = 12
 
 
-class LandscapeOptions(CloudsOptions):
+class LandscapeOptions(SquareLossOptions):
     bias: TunableBiases = option("learned,tuned", BIAS_HELP)
     norm: Norms = option("0.001:10:13:log", "LIST of squared norms ‖θ‖²/p.", "squared norm Q")
     against: Annotated[str, *choice_of("axis", ("auto", *SWEEPS))] = axis_option()

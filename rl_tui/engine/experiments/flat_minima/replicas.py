@@ -12,8 +12,8 @@ from rl_tui.engine.experiments.flat_minima.clouds import (
     INFINITE_BIAS,
     BiasedClouds,
     CloudsExperiment,
-    CloudsOptions,
     Norms,
+    SquareLossOptions,
     bias_metrics,
     chosen_bias,
     clouds_at,
@@ -28,7 +28,7 @@ from rl_tui.engine.theory.flat_minima.replicated import Barycentre, Replicas, ba
 SWEEPS = ("alpha", "bias", "replicas", "angle", "norm")
 
 
-class ReplicasOptions(CloudsOptions):
+class ReplicasOptions(SquareLossOptions):
     norm: Norms = option("0.01:10:7:log", "LIST of each replica's squared norm ‖θ‖²/p.", "norm Q₀")
     angle: Annotated[NumberList, listed(0, 180)] = option(
         "45,80", "LIST of angles between any two replicas, in degrees.", "angle (degrees)"

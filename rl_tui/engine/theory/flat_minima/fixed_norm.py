@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import scipy
 
+from rl_tui.engine.core.reasons import Note
 from rl_tui.engine.core.types import Bias
 from rl_tui.engine.theory.flat_minima.two_clouds import two_clouds_test_error
 
@@ -53,6 +54,7 @@ class Minimiser:
     residual: float
     # False beyond the interpolator's norm, where the rest lies in a random null direction.
     unique: bool = True
+    notes: tuple[Note, ...] = ()
 
 
 def minimiser_at_norm(clouds: Clouds, Q: float, bias: Bias) -> Minimiser:

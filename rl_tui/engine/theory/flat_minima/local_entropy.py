@@ -1,4 +1,4 @@
-"""The Franz-Parisi local entropy of the training error around a square-loss minimiser.
+"""The Franz-Parisi local entropy of the training error around the minimiser of a loss.
 
 The saddle point of Ψ(O, k, g) is sought in coordinates that are of order 1 at every norm and
 distance, and in which the entropic term is diagonal. With c = 1 − d, r = 1 − c², m = M/√Q and
@@ -7,7 +7,8 @@ a = √(1 − m²):
     O = √Q (c m + √r a x)        k = c + √r (y − m x)/a        g = Q r e^s
     Ψ = ½ [s − 1 + (1 + y² − x²) e^(−s)] + α E F(u)        F(u) = log(Φ(u) + e^(−β) Φ(−u))
 
-where u = h/√(Δg) is normal given the class. At β = 0 the solution is x = y = s = 0.
+where u = h/√(Δg) is normal given a sample's class and its margin under the reference.
+At β = 0 the solution is x = y = s = 0.
 
 See docs/theory.md: Flat minima.
 """
@@ -17,10 +18,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.losses.averages import with_edges
+from rl_tui.engine.theory.flat_minima.any_loss import CLASSES, LossMinimiser, Samples
+from rl_tui.engine.theory.flat_minima.error_averages import (
+    NORMAL_EDGES,
+    averages,
+    features,
+    panel_rule,
+    shortest_rule,
+)
 from rl_tui.engine.theory.flat_minima.fixed_norm import Clouds, Minimiser
+
+Reference = Minimiser | LossMinimiser
 
 TOLERANCE = 1e-7  # of the equations; the entropy is stationary, so its own error is far smaller
 # An error rate this small stands for β → ∞: what is left of Ψ(β) − Ψ(∞) is of the same size.
@@ -28,11 +39,8 @@ NO_ERRORS = 1e-13
 # The error nears its least value as 1/β, and by here has about 1e-4 left to fall.
 COLDEST = 3000.0
 
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
-_NORMAL_EDGES = np.array([-10, -8, -6, -4, -2, 0, 2, 4, 6, 8, 10.0])
-_STEP_EDGES = np.array([-45, -15, -8, -4, -2, 0, 2, 4, 6, 9.0])
-_KINK_EDGES = np.array([-30, -14, -6, -2, 2, 6, 14, 30.0])
-_CLASSES = np.array([1.0, -1.0])
+# Where a reference's margins are looked up, to place the panels of its rule.
+_SURVEYED = np.linspace(-10, 10, 2001)
 
 
 @dataclass(frozen=True)
@@ -67,22 +75,28 @@ class Saddle:
 
 
 class Shell:
-    """The classifiers of the reference's norm and bias at a distance 0 < d < 2 from it."""
+    """The classifiers of the reference's norm and bias at a distance 0 < d < 2 from it.
 
-    def __init__(self, clouds: Clouds, reference: Minimiser, distance: float) -> None:
-        self.alpha = clouds.alpha
-        self.shares = np.array([clouds.rho, 1 - clouds.rho])
-        c, t, norm = 1 - distance, reference.t, math.sqrt(reference.Q)
-        radius, width = math.sqrt(distance * (2 - distance)), math.sqrt(clouds.delta)
-        m, b = reference.M / norm, _CLASSES * reference.b / norm
-        pull = t * (1 / norm - b - m)
-        a = math.sqrt(1 - m * m)
-        # u has mean e^(−s/2) centre and variance e^(−s) (1 + free²) − 1. Both centre (one for
-        # each class) and free are affine in (x, y): these are their values at 0 and slopes.
-        self.centre = (b + c * (m + pull)) / (width * radius)
-        self.centre_slopes = np.array([a - m * pull / a, pull / a]) / width
-        self.free = c * (1 - t) / radius
-        self.free_slopes = np.array([m, -1]) * t / a
+    For each kind of sample, u has the mean e^(−s/2) centre and the variance e^(−s) (1 + free²) − 1.
+    Both centre and free are affine in (x, y).
+    """
+
+    def __init__(self, clouds: Clouds, reference: Reference, distance: float) -> None:
+        self.clouds, self.alpha, self.reference = clouds, clouds.alpha, reference
+        self.c, self.radius = 1 - distance, math.sqrt(distance * (2 - distance))
+        self.m = reference.M / math.sqrt(reference.Q)
+        self.a = math.sqrt(1 - self.m * self.m)
+        if isinstance(reference, Minimiser):
+            # The square loss pulls in proportion to ξ, which so joins u's own normal variable.
+            # One kind of sample for each class is then enough.
+            t, shares = reference.t, np.array([clouds.rho, 1 - clouds.rho])
+            pull = t * (1 - CLASSES * reference.b - reference.M)
+            self.samples = Samples(shares, CLASSES, np.zeros(2), pull)
+            self.free = self.c * (1 - t) / self.radius
+            self.free_slopes = np.array([self.m, -1]) * t / self.a
+        else:
+            self.samples = reference.samples_at(_SURVEYED)
+            self.free, self.free_slopes = 0.0, np.zeros(2)
         self.hot = self._evaluate(np.zeros(3), 0.0)
 
     def at_beta(self, beta: float, start: Saddle | None = None) -> Saddle:
@@ -144,19 +158,38 @@ class Shell:
             point, last = point - step, size
         return None
 
+    def _mean(self, samples: Samples, point: Array) -> tuple[Array, Array]:
+        """That of u for each kind of sample, and its slopes in x and y."""
+        norm, width = math.sqrt(self.reference.Q), math.sqrt(self.clouds.delta)
+        b, pull, m, a = samples.y * self.reference.b / norm, samples.pull / norm, self.m, self.a
+        centre = (b + self.c * (m + pull + width * samples.xi)) / (width * self.radius)
+        slopes, root = np.array([a - m * pull / a, pull / a]) / width, math.exp(-point[2] / 2)
+        return root * (centre + np.tensordot(point[:2], slopes, 1)), root * slopes
+
+    def _samples(self, point: Array, sigma: float, beta: float) -> Samples:
+        """Near the reference u is steep in ξ, so panels end where u passes the features of F."""
+        if isinstance(self.reference, Minimiser):
+            return self.samples
+        rising = np.maximum.accumulate(self._mean(self.samples, point)[0], axis=1)
+        passed = [np.interp(features(beta, sigma), each, _SURVEYED) for each in rising]
+        marks = with_edges(np.tile(NORMAL_EDGES, (2, 1)), np.array(passed))
+        return self.reference.samples_between(marks)
+
     def _evaluate(self, point: Array, beta: float) -> Saddle:
         x, y, s = point.tolist()
-        cold, root = math.exp(-s), math.exp(-s / 2)
-        free = self.free + float(point[:2] @ self.free_slopes)
-        mean = root * (self.centre + point[:2] @ self.centre_slopes)
+        cold, free = math.exp(-s), self.free + float(point[:2] @ self.free_slopes)
         second = cold * (1 + free * free)  # 1 + the variance of u
-        F, error, spread, replicon = _averages(mean, math.sqrt(max(second - 1, 1e-14)), beta)
+        sigma = math.sqrt(max(second - 1, 1e-14))
+        samples = self._samples(point, sigma, beta)
+        shares, (mean, slopes) = samples.shares, self._mean(samples, point)
+        rule = panel_rule if isinstance(self.reference, Minimiser) else shortest_rule
+        F, error, spread, replicon = averages(mean, sigma, beta, rule(mean, sigma, beta))
 
         # The chain rule through u's mean and half its variance, for which ∂ = E ∂²/∂u².
-        unweighted = np.array([*(root * self.centre_slopes), -mean / 2])
-        by_mean = unweighted * self.shares
+        unweighted = np.array([*slopes, -mean / 2])
+        by_mean = unweighted * shares
         by_half = np.array([*(cold * free * self.free_slopes), -second / 2])
-        first, F2, F4 = by_mean @ F[1], self.shares @ F[2], self.shares @ F[4]
+        first, F2, F4 = by_mean @ F[1], shares @ F[2], shares @ F[4]
         mixed = np.outer(by_mean @ F[3], by_half)
         energetic = (by_mean * F[2]) @ unweighted.T + mixed + mixed.T
         energetic += F4 * np.outer(by_half, by_half)
@@ -170,19 +203,19 @@ class Shell:
         return Saddle(
             point=point,
             beta=beta,
-            psi=(s - 1 + room * cold) / 2 + self.alpha * float(self.shares @ F[0]),
-            error=float(self.shares @ error[0]),
+            psi=(s - 1 + room * cold) / 2 + self.alpha * float(shares @ F[0]),
+            error=float(shares @ error[0]),
             gradient=np.array([-x * cold, y * cold, (1 - room * cold) / 2])
             + self.alpha * (first + F2 * by_half),
             hessian=entropic + self.alpha * energetic,
-            error_gradient=by_mean @ error[1] + by_half * (self.shares @ error[2]),
-            error_by_beta=-float(self.shares @ spread),
-            replicon=self.alpha * float(self.shares @ replicon),
+            error_gradient=by_mean @ error[1] + by_half * (shares @ error[2]),
+            error_by_beta=-float(shares @ spread),
+            replicon=self.alpha * float(shares @ replicon),
         )
 
 
 def local_entropy(
-    clouds: Clouds, reference: Minimiser, distances: Iterable[float], cutoff: float
+    clouds: Clouds, reference: Reference, distances: Iterable[float], cutoff: float
 ) -> list[LocalEntropy]:
     """The normalised local entropy at each distance d = 1 − cos(θ, θ̃), for 0 ≤ d < 2."""
     results, near = [], None
@@ -238,47 +271,3 @@ def _miss(saddle: Saddle, cutoff: float) -> float:
     if cutoff < NO_ERRORS:
         return 0.0 if saddle.error <= NO_ERRORS else math.inf
     return abs(saddle.error - cutoff) / (cutoff + 1e-9)
-
-
-def _averages(mean: Array, sigma: float, beta: float) -> tuple[Array, Array, Array, Array]:
-    """For each class: E F to E F⁗; E w to E w″ for w = −∂F/∂β; E w(1 − w); and E F″².
-
-    σ runs from 0 to thousands while F has a step of width 1 and, at Φ(u) = e^(−β), a kink
-    of width 1/|u|. So Gauss-Legendre panels follow all three scales.
-    """
-    kink = float(scipy.special.ndtri_exp(-np.logaddexp(0, beta)))
-    features = np.concatenate([_STEP_EDGES, kink + _KINK_EDGES / max(1, -kink)])
-    edges = np.empty((2, _NORMAL_EDGES.size + features.size))
-    edges[:, : features.size] = (features - mean[:, None]) / sigma
-    edges[:, features.size :] = _NORMAL_EDGES
-    edges = np.sort(edges.clip(-10, 10))
-    widths = edges[:, 1:] - edges[:, :-1]
-    used = widths.any(axis=0)
-    half = widths[:, used, None] / 2
-    xi = (edges[:, :-1][:, used, None] + half * (1 + _NODES)).reshape(2, -1)
-    weights = (half * _WEIGHTS).reshape(2, -1) * np.exp(-xi * xi / 2) / math.sqrt(2 * math.pi)
-    u = mean[:, None] + sigma * xi
-
-    small = scipy.special.log_ndtr(-np.abs(u))
-    large = np.log1p(-np.exp(small))
-    right, wrong = np.where(u < 0, small, large), np.where(u < 0, large, small) - beta
-    F = np.logaddexp(right, wrong)
-    w = np.exp(wrong - F)
-    log_ratio = -u * u / 2 - math.log(2 * math.pi) / 2 - F  # log(φ/Z)
-    F1 = -math.expm1(-beta) * np.exp(log_ratio)
-    F2 = -F1 * (u + F1)
-    w1 = -np.exp(log_ratio - F - beta)
-
-    def average(values: Array) -> Array:
-        return np.vecdot(values, weights)
-
-    # Higher derivatives by Stein's lemma, which keeps the integrands as smooth as F″.
-    mean_F2 = average(F2)
-    centred = F2 - mean_F2[:, None]
-    F3, F4 = average(centred * xi) / sigma, average(centred * (xi * xi - 1)) / sigma**2
-    return (
-        np.array([average(F), average(F1), mean_F2, F3, F4]),
-        np.array([average(w), average(w1), average(-w1 * (u + 2 * F1))]),
-        average(w * (1 - w)),
-        average(F2 * F2),
-    )

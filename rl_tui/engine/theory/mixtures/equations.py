@@ -16,8 +16,10 @@ import scipy
 from rl_tui.engine.core.types import Array, Bias
 from rl_tui.engine.losses import Loss
 from rl_tui.engine.theory.mixtures.geometry import span_means
+from rl_tui.engine.theory.mixtures.heavy_tails import OverScales
 from rl_tui.engine.theory.mixtures.mixture import Mixture
 from rl_tui.engine.theory.mixtures.resolvent import Resolvent, Traces
+from rl_tui.engine.theory.numerics.scales import GAUSSIAN
 
 # Keeps log V finite for a cluster with no variance.
 LEAST_V = 1e-100
@@ -57,6 +59,7 @@ class Equations:
 
     def __init__(self, model: Mixture, loss: Loss, bias: Bias) -> None:
         self.loss, self.geometry = loss, model.geometry
+        self.over_rows = loss if model.scales == GAUSSIAN else OverScales(loss, model.scales)
         self.rho, plus = model.weights[model.weights > 0], model.plus[model.weights > 0]
         self.K = len(self.rho)
         self.label_means = 2 * plus - 1
@@ -217,7 +220,7 @@ class Equations:
     def _channel(self, V: Array, sigma: Array, centre: Array) -> Array:
         """V̂, q̂ and m̂ over α, each followed by its derivatives in log V, log σ and m + b."""
         y, V, sigma = self.y, V[:, self.cluster], sigma[:, self.cluster]
-        mean = self.loss.averages(y * centre[:, self.cluster], V, sigma, y * self.shift)
+        mean = self.over_rows.averages(y * centre[:, self.cluster], V, sigma, y * self.shift)
         table = [
             [mean.g, V * mean.gf_xi / sigma, mean.g_xi2, y * mean.g_xi / sigma],
             [mean.f2, -2 * V * mean.gf2, -2 * sigma * mean.gf_xi, -2 * y * mean.gf],

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.theory.mixtures.geometry import Geometry, find_geometry
+from rl_tui.engine.theory.numerics.scales import GAUSSIAN, Scales
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class Mixture:
     covariances: Array
     means: Array | None
     plus: Array
+    scales: Scales = GAUSSIAN  # each row is multiplied by its own √τ
 
     def __post_init__(self) -> None:
         for name in ("weights", "covariances", "means", "plus"):
@@ -48,6 +50,11 @@ class Mixture:
         )
         _require(self.plus.min() >= 0 and self.plus.max() <= 1, "plus must lie between 0 and 1")
         object.__setattr__(self, "weights", self.weights / self.weights.sum())
+        centred = self.means is None or not self.means.any()
+        _require(
+            self.scales == GAUSSIAN or (centred and self.random_labels),
+            "rows can have heavy tails only with means of 0 and random labels",
+        )
 
     @classmethod
     def gaussian(cls, spectrum: ArrayLike) -> "Mixture":

@@ -67,8 +67,8 @@ def metrics(equations: Equations, solutions: Solutions, limit: bool) -> dict[str
         score[(sigma_rate[:, cluster] > DIVERGING) & (rate < -DIVERGING)] = 0
     b = solutions.x[:, -1] if equations.learned else 0.0
     table = {
-        "train_loss": equations.loss.mean_loss(*branches) @ equations.weight,
-        "train_error": equations.loss.mean_error(*branches) @ equations.weight,
+        "train_loss": equations.over_rows.mean_loss(*branches) @ equations.weight,
+        "train_error": equations.over_rows.mean_error(*branches) @ equations.weight,
         "test_error": scipy.special.ndtr(-score) @ equations.weight,
         "V": V @ rho,
         "q": sigma**2 @ rho,

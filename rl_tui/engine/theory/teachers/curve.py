@@ -4,6 +4,7 @@ See docs/theory.md: Teachers.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import LOSSES, Loss
 from rl_tui.engine.theory.mixtures.continuation import solve_system
-from rl_tui.engine.theory.mixtures.observables import ALL_ZERO, DIVERGING
+from rl_tui.engine.theory.mixtures.observables import ALL_ZERO, COLLAPSED, DIVERGING
 from rl_tui.engine.theory.prediction import Prediction
 from rl_tui.engine.theory.separable import separable_limit
 from rl_tui.engine.theory.teachers.equations import TeacherEquations
@@ -23,28 +24,41 @@ NO_WEIGHTS = 1e-6
 
 
 def solve_teacher(
-    teacher: Teacher, loss: str, lam: float, alphas: Sequence[float], l1: float = 0.0
+    teacher: Teacher,
+    loss: str,
+    lam: float,
+    alphas: Sequence[float],
+    l1: float = 0.0,
+    bias: float = 0.0,
 ) -> list[Prediction]:
-    """There is no bias: the labels are symmetric, so a learned one is 0."""
+    """The bias is fixed. The labels are symmetric, so a learned one is 0."""
+    if teacher.flips is None:  # a bias is a miss that no θ can mend, as the noise is
+        teacher = replace(teacher, noise=teacher.noise + bias**2)
     chosen, alpha = LOSSES[loss], np.asarray(alphas, dtype=float)
     with np.errstate(all="ignore"):
         if lam or l1 or not chosen.anatomy.keeps_falling:
-            return _solve(teacher, chosen, lam, alpha, l1)
-        hinge = _solve(teacher, LOSSES["hinge"], 0.0, alpha, 0.0)
+            return _solve(teacher, chosen, lam, alpha, l1, bias)
+        # A fixed bias is negligible beside a θ that diverges.
+        hinge = _solve(teacher, LOSSES["hinge"], 0.0, alpha, 0.0, 0.0)
         limits = [separable_limit(chosen, point) for point in hinge]
         rest = [i for i, limit in enumerate(limits) if limit is None]
-        own = iter(_solve(teacher, chosen, 0.0, alpha[rest], 0.0))
+        own = iter(_solve(teacher, chosen, 0.0, alpha[rest], 0.0, bias))
     return [limit or next(own) for limit in limits]
 
 
-def _solve(teacher: Teacher, loss: Loss, lam: float, alpha: Array, l1: float) -> list[Prediction]:
+def _solve(
+    teacher: Teacher, loss: Loss, lam: float, alpha: Array, l1: float, bias: float
+) -> list[Prediction]:
     """In units in which the spectrum has mean 1, and the teacher's ν variance 1."""
     scale, rho = float(teacher.spectrum.mean()), teacher.signal + teacher.noise
     spectrum, unit = teacher.spectrum / scale, np.sqrt(rho) if teacher.flips is None else 1.0
-    standard = Teacher(
-        spectrum, teacher.weights * np.sqrt(scale / rho), teacher.noise / rho, teacher.flips
+    standard = replace(
+        teacher,
+        spectrum=spectrum,
+        weights=teacher.weights * np.sqrt(scale / rho),
+        noise=teacher.noise / rho,
     )
-    equations = TeacherEquations(standard, loss, l1 / np.sqrt(scale) / unit)
+    equations = TeacherEquations(standard, loss, l1 / np.sqrt(scale) / unit, bias)
     least = VANISHING_LAM / np.mean(1 / spectrum[spectrum > 0])
     if not len(alpha):
         return []
@@ -63,7 +77,7 @@ def _solve(teacher: Teacher, loss: Loss, lam: float, alpha: Array, l1: float) ->
     for i, rates in enumerate(-found.by_lam):
         values, note = {name: float(column[i]) for name, column in table.items()}, ""
         if values["nonzero"] < NO_WEIGHTS:
-            values, note = _without_weights(values), ALL_ZERO
+            values, note = _without_weights(values, bias), COLLAPSED if bias else ALL_ZERO
         elif lam / scale < least and rates[0] > DIVERGING:
             values, note = _fitted_exactly(values, rates, loss), Reason.EXACT_FIT
         failed = Prediction.failed("the fixed point was not found")
@@ -75,9 +89,9 @@ def _solve(teacher: Teacher, loss: Loss, lam: float, alpha: Array, l1: float) ->
     return curve
 
 
-def _without_weights(values: dict[str, float]) -> dict[str, float]:
-    """Every score is 0, which counts as an error."""
-    errors = dict.fromkeys(values.keys() & {"train_error", "test_error"}, 1.0)
+def _without_weights(values: dict[str, float], bias: float) -> dict[str, float]:
+    """A bias alone is right half of the time, and a score of 0 counts as an error."""
+    errors = dict.fromkeys(values.keys() & {"train_error", "test_error"}, 0.5 if bias else 1.0)
     return values | errors | dict.fromkeys(("V", "q", "m", "Q", "L1", "nonzero"), 0.0)
 
 

@@ -29,10 +29,10 @@ class TeacherEquations:
 
     size, of_V = 3, slice(1)
 
-    def __init__(self, teacher: Teacher, loss: Loss, l1: float) -> None:
+    def __init__(self, teacher: Teacher, loss: Loss, l1: float, bias: float = 0.0) -> None:
         self.teacher, self.l1 = teacher, l1
         linear = teacher.flips is None
-        self.channel = LinearChannel(teacher) if linear else SignChannel(teacher, loss)
+        self.channel = LinearChannel(teacher) if linear else SignChannel(teacher, loss, bias)
         kept = teacher.spectrum > 0
         (self.sigma, self.star), counts = distinct(
             teacher.spectrum[kept], np.abs(teacher.weights[kept])

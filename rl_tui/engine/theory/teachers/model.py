@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.theory.numerics.scales import GAUSSIAN, Scales
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Teacher:
     weights: Array  # θ*
     noise: float = 0.0  # Δ
     flips: float | None = 0.0  # ε for the labels sign ν; None if the labels are ν itself
+    scales: Scales = GAUSSIAN  # each row is multiplied by its own √τ
 
     @cached_property
     def signal(self) -> float:
@@ -27,11 +29,18 @@ class Teacher:
         return float(np.mean(self.spectrum * self.weights**2))
 
 
-def sign_error(m: Array, rest: Array, flips: float, bias: Array | float = 0.0) -> Array:
-    """For a student whose score is m·ν/√ρ + bias, and a noise of variance `rest` beside that."""
-    spread = np.sqrt(m**2 + rest)
+def sign_error(teacher: Teacher, m: Array, q_perp: Array, bias: Array | float = 0.0) -> Array:
+    """The test error of fits with the overlap m, and the variance q⊥ = q − m²/⟨σθ*²⟩ beside it.
+
+    On a row of scale τ, the teacher's noise counts as Δ/τ and the bias as b/√τ.
+    """
+    tau, weights = teacher.scales.nodes
+    signal, noise, flips = teacher.signal, teacher.noise / tau[:, None], teacher.flips or 0.0
+    rho, bias = signal + noise, bias / np.sqrt(tau[:, None])
+    rest = q_perp + m**2 * noise / (signal * rho)
+    spread = np.sqrt(q_perp + m**2 / signal)
     with np.errstate(divide="ignore", invalid="ignore"):
-        wrong = 0.5 - 2 * scipy.special.owens_t(bias / spread, m / np.sqrt(rest))
+        wrong = 0.5 - 2 * scipy.special.owens_t(bias / spread, m / np.sqrt(rho * rest))
     # With θ = 0 a bias alone is right half of the time, and no bias is a tie.
     wrong = np.where(spread > 0, wrong, 0.5)
-    return np.where((spread == 0) & (bias == 0), 1.0, flips + (1 - 2 * flips) * wrong)
+    return weights @ np.where((spread == 0) & (bias == 0), 1.0, flips + (1 - 2 * flips) * wrong)
