@@ -43,7 +43,8 @@ from rl_tui.views.glance import glance_lines
 
 Reading = Callable[[RunSummary], RunSummary]
 
-PROBE_OPTIONS = {*CurveOptions.model_fields, *SESSION} - {"data", "alpha", "experiment", "probe"}
+NOT_OF_A_PROBE = {"data", "alpha", "experiment", "probe", "control"}
+PROBE_OPTIONS = {*CurveOptions.model_fields, *SESSION} - NOT_OF_A_PROBE
 TRYING = "Trying whether another loss or preparation does clearly better…"
 
 Quick = Annotated[bool, typer.Option("--quick", help="A small version: lower p, fewer points.")]

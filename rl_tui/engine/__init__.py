@@ -21,7 +21,7 @@ MOVED = {
     "tasks": ["planning.tasks"],
     "types": ["core.types"],
     "values": ["core.values"],
-    "verdict": ["report.verdict"],
+    "verdict": ["report.diagnosis", "report.verdict"],
 }
 # Names in those modules that have changed since.
 _RENAMED = {"options": {"Numbers": "NumberList"}, "summary": {"Summary": "RunSummary"}}

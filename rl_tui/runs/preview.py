@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rl_tui.engine.config.config import Config
-from rl_tui.engine.core.results import Results
+from rl_tui.engine.core.results import Results, case_of
 from rl_tui.engine.data import DataSpec, GaussianClusters, Pool, is_path, load_prepared
+from rl_tui.engine.data.controls.twins import Twin
 from rl_tui.engine.experiments.base import Case
+from rl_tui.engine.experiments.controls import controlled_cases
 from rl_tui.engine.planning.estimate import estimate
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.planning.tasks import Task, perform
@@ -40,6 +42,7 @@ class Previewer:
     def __init__(self, places: Places) -> None:
         self._places = places
         self._data: OrderedDict[tuple[DataSpec, int], GaussianClusters | Pool] = OrderedDict()
+        self._twins: dict[str, Pool] = {}
 
     def preview(
         self, config: Config, is_stale: Callable[[], bool] = lambda: False
@@ -48,19 +51,21 @@ class Previewer:
         estimate(config, self._places.folders, simulated=False)
         cases, unprepared = [], []
         for source in config.sources:
+            controls = config.experiment.controls(source)
             for dim in source.dim:
                 with config.naming(source):
                     data = self._load(source.data_spec(dim))
-                if data is None:
+                    case = data and Case(source, data, simulated=False)
+                    found = controlled_cases(case, controls, self._load_twin) if case else []
+                cases += found
+                if len(found) < len(controls):
                     unprepared.append(source.name)
-                else:
-                    cases.append(Case(source, data, simulated=False))
         plan, cache = Plan(config, cases), TheoryCache(self._places.cache)
         results, postponed, pending = Results(plan.opening_results()), [], []
         for task in plan.tasks(results):
             if is_stale():
                 return None
-            case = next(each for each in cases if each.at.items() <= task.points[0].items())
+            case = next(each for each in cases if each.at == case_of(task.points[0]))
             if not task.slow:
                 results.extend(perform(task, case.data))
                 continue
@@ -79,6 +84,11 @@ class Previewer:
         summary = RunSummary(config, results, notices=plan.notices())
         unprepared, postponed = (list(dict.fromkeys(each)) for each in (unprepared, postponed))
         return Preview(summary, unprepared, postponed, sorted(pending, key=lambda x: not x.quick))
+
+    def _load_twin(self, twin: Twin) -> Pool | None:
+        if found := self._twins.get(twin.key) or twin.load_prepared(self._places.cache):
+            self._twins = dict([*self._twins.items(), (twin.key, found)][-KEPT_DATA:])
+        return found
 
     def _load(self, spec: DataSpec) -> GaussianClusters | Pool | None:
         key = (spec, Path(spec.data).stat().st_mtime_ns if is_path(spec.data) else 0)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from dataclasses import replace
 
-from rl_tui.engine.core.results import Result, Results
+from rl_tui.engine.core.results import Result, Results, case_of
 from rl_tui.engine.data import content_key
 from rl_tui.runs.executors.base import WorkerLostError
 from rl_tui.runs.executors.local import LocalWorkers
@@ -73,7 +73,7 @@ def _with_quick_forms(final: Results, quick: list[Result]) -> Results:
     """A copy in which the quick results stand under their own theory's name."""
     shown = Results([*final, *quick])
     for facts in final.of("source"):
-        forms = (each["variant"] for each in quick if facts["at"].items() <= each["at"].items())
+        forms = (each["variant"] for each in quick if facts["at"] == case_of(each["at"]))
         theories = list(dict.fromkeys([*facts["details"]["theories"], *forms]))
         shown.extend([{**facts, "details": facts["details"] | {"theories": theories}}])
     return shown

@@ -151,7 +151,7 @@ class Runner:
     def _fingerprints(self, plan: Plan, opening: list[Result]) -> dict[str, str]:
         """Of the run's data and own parts. Refuses to go on with any that has changed."""
         known = self._run.manifest().get("fingerprints", {})
-        for case in plan.cases:
+        for case in (each.original or each for each in plan.cases):
             name, found = f"{case.source.name}, p = {case.dim}", content_key(case.data)
             # A pool of its own width has one case, whatever that width has become.
             widths = [key for key in known if key.startswith(f"{case.source.name}, p = ")]

@@ -16,6 +16,7 @@ from rl_tui.engine.core.machine import available_cores
 from rl_tui.engine.core.results import Result, Results
 from rl_tui.engine.data import Callbacks, load
 from rl_tui.engine.experiments.base import Case, content_key
+from rl_tui.engine.experiments.controls import controlled_cases
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.planning.tasks import Task, perform
 from rl_tui.runs.executors.base import WorkerLostError, Workers, warm_up
@@ -80,14 +81,18 @@ class Work:
     def load(self) -> list[Case]:
         job, loaded, cases = self._job, {}, []
         notice = cache(self._notice)  # sources may share a file of labels
+        callbacks = Callbacks(self._map, self._report, notice)
         for source in job.config.sources:
             for spec in map(source.data_spec, source.dim):
-                if spec not in loaded:
-                    self._report(f"loading {source.name}", 0, 0)
-                    callbacks = Callbacks(self._map, self._report, notice)
-                    with job.config.naming(source):
+                with job.config.naming(source):
+                    if spec not in loaded:
+                        self._report(f"loading {source.name}", 0, 0)
                         loaded[spec] = load(spec, job.places.folders, callbacks)
-                cases.append(Case(source, loaded[spec], job.simulated))
+                    cases += controlled_cases(
+                        Case(source, loaded[spec], job.simulated),
+                        job.config.experiment.controls(source),
+                        lambda twin: twin.load(job.places.cache, callbacks),
+                    )
         return cases
 
     def run(self, plan: Plan, results: Results, store: Callable[[list[Result]], None]) -> None:

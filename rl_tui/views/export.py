@@ -89,8 +89,8 @@ def as_json(summary: RunSummary, *, raw: bool = False) -> str:
         "rows": list(summary.raw_rows()) if raw else summary.rows,
         "verdicts": summary.verdicts,
         "data": [
-            {"source": name, "dim": dim, **{key: facts[key] for key in facts if key != "rows"}}
-            for (name, dim), facts in summary.facts.items()
+            each["at"] | {key: fact for key, fact in each["details"].items() if key != "rows"}
+            for each in summary.results.of("source")
         ],
     }
     if summary.is_probe:

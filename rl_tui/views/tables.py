@@ -9,6 +9,7 @@ from typing import Any
 from rich.text import Text
 
 from rl_tui.engine.core import quantities
+from rl_tui.engine.core.results import NO_CONTROL
 from rl_tui.engine.forecast.result import FORECAST
 from rl_tui.engine.report.summary import (
     BASIS,
@@ -146,7 +147,18 @@ def data_lines(summary: RunSummary) -> list[str]:
             parts.append(f"tested on {some}{facts['test_origin']}")
         said = ", ".join(parts)
         lines.append(said if said.startswith(f"{name}, ") else f"{name}: {said}")
+    for (name, dim, control), facts in summary.case_facts.items():
+        if control != NO_CONTROL and dim == max(p for its, p in summary.facts if its == name):
+            spreads = (_spread(of, control, facts) for of in ("norm", "leverage"))
+            lines.append(f"{name}, {control} twin: {', and '.join(spreads)}")
     return lines
+
+
+def _spread(of: str, control: str, facts: Row) -> str:
+    if control != f"equal-{of}":
+        return f"{of}s differ by {facts[f'{of}_spread']:.0%}"
+    left = facts["unequalised"]
+    return f"all {of}s{f' but {left:,}' if left else ''} are equal"
 
 
 def verdict_lines(summary: RunSummary) -> list[Text]:

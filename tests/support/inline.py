@@ -3,6 +3,7 @@
 from rl_tui.engine.core.results import Results
 from rl_tui.engine.data import load
 from rl_tui.engine.experiments.base import Case, content_key
+from rl_tui.engine.experiments.controls import controlled_cases
 from rl_tui.engine.planning.plan import Plan
 from rl_tui.engine.planning.tasks import perform
 from rl_tui.engine.probe.answers import Probe
@@ -15,9 +16,14 @@ from rl_tui.runs.storage.places import Places
 def make_plan(config, folders=None, simulated=True):
     folders = folders or Places.find().folders
     cases = [
-        Case(source, load(source.data_spec(dim), folders), simulated)
+        case
         for source in config.sources
         for dim in source.dim
+        for case in controlled_cases(
+            Case(source, load(source.data_spec(dim), folders), simulated),
+            config.experiment.controls(source),
+            lambda twin: twin.load(folders.cache),
+        )
     ]
     return Plan(config, cases)
 

@@ -102,6 +102,7 @@ AXES = {
     "bias": Quantity(
         "b", "The bias, which is never penalised.", "{} bias", absent="no", on_axis="bias b"
     ),
+    "control": Quantity("control", "The twin of a pool that is fitted, or none for the pool."),
     "norm": Quantity("squared norm", "‖θ‖²/p, held fixed."),
     "distance": Quantity("distance d", "1 − cos of the angle to the reference."),
     "angle": Quantity("angle (°)", "The angle between any two replicas."),

@@ -13,6 +13,8 @@ T = TypeVar("T")
 # An axis that does not apply is left out.
 Point: TypeAlias = dict[str, Any]
 PointKey: TypeAlias = frozenset[tuple[str, Any]]
+# The axis that names a pool's twin. The pool's own points lack it, and its rows say "none".
+CONTROL, NO_CONTROL = "control", "none"
 
 # fit: one repetition of a simulated point. theory: the prediction there. line: the prediction on
 # the finer grid of the plots. map: a case's heatmaps. trial: how another option did on a case.
@@ -125,6 +127,17 @@ def reasons_of(result: Result) -> set[str]:
 
 def revision_of(result: Result) -> int:
     return result.get("revision", 1)
+
+
+def case_of(at: Point) -> Point:
+    """The part of a point that says which data it is for."""
+    return {axis: at[axis] for axis in ("source", "dim", CONTROL) if axis in at}
+
+
+def point_of(row: Mapping[str, Any], axes: Iterable[str]) -> Point:
+    """Where the results behind a summary's row stand."""
+    absent = {CONTROL: NO_CONTROL}
+    return {axis: row[axis] for axis in axes if row[axis] not in (None, absent.get(axis))}
 
 
 def point_key(at: Point) -> PointKey:

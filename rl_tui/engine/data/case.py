@@ -1,4 +1,4 @@
-"""One source at one dimension, with its data loaded."""
+"""One source at one dimension and under one control, with its data loaded."""
 
 import hashlib
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.results import CONTROL, NO_CONTROL, Point
 from rl_tui.engine.data.models import GaussianClusters
 from rl_tui.engine.data.pool import Pool
 from rl_tui.engine.data.prepare.recipe import TEST_MARK
@@ -31,6 +31,8 @@ class Case(Generic[OptionsT]):
     source: OptionsT
     data: GaussianClusters | Pool
     simulated: bool = True  # False when only the theory is asked for
+    control: str = NO_CONTROL  # with any other, `data` is a twin of the source's pool
+    original: "Case[OptionsT] | None" = None  # the pool's own case, which workers are not sent
 
     @property
     def dim(self) -> int:
@@ -54,7 +56,8 @@ class Case(Generic[OptionsT]):
 
     @property
     def at(self) -> Point:
-        return {"source": self.source.name, "dim": self.dim}
+        twin = {} if self.control == NO_CONTROL else {CONTROL: self.control}
+        return {"source": self.source.name, "dim": self.dim, **twin}
 
     @property
     def drawn_by(self) -> str:

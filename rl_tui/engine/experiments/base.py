@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from rl_tui.engine.core import values
 from rl_tui.engine.core.options import Effect, Part, traits_of
-from rl_tui.engine.core.results import Heatmap, Kind, Outcome, Point, Result, group
+from rl_tui.engine.core.results import NO_CONTROL, Heatmap, Kind, Outcome, Point, Result, group
 from rl_tui.engine.data import Case, content_key, is_path
 from rl_tui.engine.experiments.options import TEST_FILES, SourceOptions
 from rl_tui.engine.experiments.policies import Judging, Reporting, Scheduling
@@ -128,6 +128,10 @@ class Experiment(Part, Generic[OptionsT]):
     def axes(self, source: OptionsT) -> dict[str, Sequence[Any]]:
         """The values of each axis. The points are their product; "none" leaves an axis out."""
         raise NotImplementedError
+
+    def controls(self, source: OptionsT) -> Sequence[str]:
+        """Each is a case of its own, as each p is: the pool, or one of its twins."""
+        return (NO_CONTROL,)
 
     def layout(self, source: OptionsT) -> Layout:
         raise NotImplementedError

@@ -74,7 +74,11 @@ def estimate(config: Config, folders: Folders, *, simulated: bool = True) -> Est
         for case in cases
         if case.skipped and not (simulated and getattr(case.source, "probe", False))
     ]
-    pools = {case.source.data_spec(case.shape.dim): case.shape.pool_bytes for case in cases}
+    pools = {
+        (case.source.data_spec(case.shape.dim), control): case.shape.pool_bytes
+        for case in cases
+        for control in config.experiment.controls(case.source)
+    }
     held, task = sum(pools.values()), max(case.memory for case in cases)
     if isinstance(config.session.cluster, Slurm):
         _check_job_memory(config.session.cluster, held, task)
@@ -137,6 +141,7 @@ def _check_counts(config: Config, simulated: bool) -> None:
     points = fits = 0
     for source in config.sources:
         count = len(source.dim) * math.prod(map(len, config.experiment.axes(source).values()))
+        count *= len(config.experiment.controls(source))
         points, fits = points + count, fits + count * source.seeds * simulated
     if points > MOST_POINTS:
         raise InputError(f"the lists make {points:,} points; the limit is {MOST_POINTS:,}", "alpha")
@@ -156,6 +161,7 @@ def _draw_cost(
 def _case(config: Config, source: SourceOptions, shape: Shape, simulated: bool) -> CaseEstimate:
     experiment: Experiment = config.experiment
     points = grid({"dim": shape.dim}, experiment.axes(source), realise=simulated)
+    points = [at | {"control": each} for each in experiment.controls(source) for at in points]
     possible = [at for at in points if shape.rows is None or at.get("n", 0) <= shape.rows]
     skipped = len(points) - len(possible)
     possible = [at for at in possible if not (simulated and experiment.why_impossible(at))]

@@ -12,6 +12,7 @@ from rl_tui.engine.core.results import Kind, Outcome, Point, Result, Results, pl
 from rl_tui.engine.data import FEATURES, data_facts, feature_key
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Case, Layout, content_key, group
+from rl_tui.engine.experiments.controls import twin_facts, twin_notices
 from rl_tui.engine.labels import shape_of
 from rl_tui.engine.losses import own as own_losses
 from rl_tui.engine.planning import own_parts
@@ -80,7 +81,8 @@ class Plan:
             for case, points in zip(self.cases, self._points, strict=True)
             for x in self.experiment.reporting.notices(case, points)
         )
-        return list(dict.fromkeys([*filter(None, self._name_clashes()), *of_cases]))
+        of_twins = (f"{case.source.name}: {x}." for case in self.cases for x in twin_notices(case))
+        return list(dict.fromkeys([*filter(None, self._name_clashes()), *of_cases, *of_twins]))
 
     def _name_clashes(self) -> Iterator[str]:
         yield EXPERIMENTS.clash(self.experiment.name)
@@ -95,6 +97,7 @@ class Plan:
         for case in self.cases:
             with self._naming(case.source):
                 facts = data_facts(case.data) | self.experiment.reporting.facts(case)
+                facts |= twin_facts(case)
                 if losses := own_losses.digests(case.source.loss):
                     facts["losses"] = losses
                 facts["simulated"] = case.simulated

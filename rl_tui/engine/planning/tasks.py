@@ -4,7 +4,7 @@ import traceback
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 
-from rl_tui.engine.core.results import Kind, Outcome, Point, Result
+from rl_tui.engine.core.results import CONTROL, NO_CONTROL, Kind, Outcome, Point, Result
 from rl_tui.engine.data import GaussianClusters, Pool
 from rl_tui.engine.experiments import EXPERIMENTS
 from rl_tui.engine.experiments.base import Case
@@ -55,7 +55,8 @@ class Task:
 
 def perform(task: Task, data: GaussianClusters | Pool) -> list[Result]:
     """One result for each of the task's points. An error fails them, not the run."""
-    experiment, case = EXPERIMENTS[task.experiment], Case(task.source, data, task.simulated)
+    experiment, control = EXPERIMENTS[task.experiment], task.points[0].get(CONTROL, NO_CONTROL)
+    case = Case(task.source, data, task.simulated, control)
     try:
         unpack(task.own_parts)
         if task.kind == "fit":

@@ -27,6 +27,7 @@ class Finding:
     cause: str
     advice: str = ""
     theory: str = ""  # one that allows for the cause; advised only where it applies
+    control: str = ""  # the twin of a pool that tests the cause
 
 
 class Predictor(Part, ABC):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from rl_tui.engine.data.controls.twins import EQUAL_LEVERAGE, GAUSSIAN
 from rl_tui.engine.predictors.base import Finding, Row
 
 # Gaussian rows spread their leverage by √(2/rank); this many times that is far from Gaussian.
@@ -22,11 +23,12 @@ def unequal_leverage(facts: Row) -> Iterator[Finding]:
     spread, usual = facts.get("leverage_spread", 0), math.sqrt(2 / max(facts.get("rank", 1), 1))
     if spread > SPREAD_FACTOR * usual:
         cause = f"rows differ in leverage by {spread:.0%} (Gaussian rows: {usual:.0%})"
-        yield Finding(cause, theory="resolved")
+        yield Finding(cause, theory="resolved", control=EQUAL_LEVERAGE)
 
 
 def small_pool(row: Row, facts: Row) -> Iterator[Finding]:
     """Its spectrum holds its own sampling noise, which matters only under a penalty."""
     share = row["n"] / facts.get("size", math.inf)
     if share > SMALL_POOL_SHARE and row["lam"] > VANISHING_LAM:
-        yield Finding(f"a small pool (a draw takes {share:.0%} of it)", theory="resolved")
+        cause = f"a small pool (a draw takes {share:.0%} of it)"
+        yield Finding(cause, theory="resolved", control=GAUSSIAN)

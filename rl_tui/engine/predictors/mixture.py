@@ -62,9 +62,8 @@ class ClassMixture(ExactTheory):
         coin_flips = LABELS[source.labels].are_coin_flips({})
         if "size" in facts and not coin_flips and row["mean"] > row["theory"]:
             shares = f"n/N = {row['n'] / facts['size']:.2g}, p/N = {row['dim'] / facts['size']:.2g}"
-            yield Finding(
-                f"the theory is in-sample, and so optimistic ({shares})", theory="resolved"
-            )
+            cause = f"the theory is in-sample, and so optimistic ({shares})"
+            yield Finding(cause, theory="resolved", control=evidence.GAUSSIAN)
         yield from heavy_tails(source, row)
         yield from evidence.unequal_leverage(facts)
         if coin_flips:

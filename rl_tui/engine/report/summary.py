@@ -14,6 +14,8 @@ from rl_tui.engine.core.packing import unpack_array
 from rl_tui.engine.core.quantities import unit_of
 from rl_tui.engine.core.results import (
     AVERAGED,
+    CONTROL,
+    NO_CONTROL,
     Heatmap,
     Outcome,
     Point,
@@ -21,6 +23,7 @@ from rl_tui.engine.core.results import (
     Results,
     grouped,
     one_note,
+    point_of,
     revision_of,
 )
 from rl_tui.engine.evaluation import scale_of
@@ -70,9 +73,24 @@ class RunSummary:
 
     @cached_property
     def facts(self) -> dict[tuple[str, int], dict[str, Any]]:
-        """For each (source, dim): tr Σ/p, rank, preprocessing, its metrics and its theories."""
-        cases = self.results.of("source")
-        return {(each["at"]["source"], each["at"]["dim"]): each["details"] for each in cases}
+        """For each (source, dim): tr Σ/p, rank, preprocessing, its metrics and its theories.
+
+        They are those of a twin only where the run lacks the pool itself.
+        """
+        found: dict[tuple[str, int], dict[str, Any]] = {}
+        for (name, dim, control), facts in self.case_facts.items():
+            if control == NO_CONTROL or (name, dim) not in found:
+                found[name, dim] = facts
+        return found
+
+    @cached_property
+    def case_facts(self) -> dict[tuple[str, int, str], dict[str, Any]]:
+        """The same, for each (source, dim, control)."""
+        return {_case_key(each["at"]): each["details"] for each in self.results.of("source")}
+
+    @cached_property
+    def _has_twins(self) -> bool:
+        return any(control != NO_CONTROL for _, _, control in self.case_facts)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -81,7 +99,8 @@ class RunSummary:
         pooled = any("pool_sem" in each.get("details", ()) for each in self.results.of("theory"))
         if self.is_probe:
             return (*columns, *(each for each in LAST_COLUMNS if pooled or each != POOL_SEM))
-        return (*columns, POOL_SEM) if pooled else tuple(columns)
+        last = [POOL_SEM] * pooled + [CONTROL] * self._has_twins
+        return (*(each for each in columns if each not in last), *last)
 
     @cached_property
     def is_probe(self) -> bool:
@@ -90,10 +109,7 @@ class RunSummary:
 
     def prediction_of(self, row: Row) -> Result:
         """The stored theory behind a row that has one."""
-        return self.results.at("theory", self._place_of(row))[row["theory_kind"]]
-
-    def _place_of(self, row: Row) -> Point:
-        return {axis: row[axis] for axis in self._axes if row[axis] is not None}
+        return self.results.at("theory", point_of(row, self._axes))[row["theory_kind"]]
 
     @cached_property
     def _axes(self) -> tuple[str, ...]:
@@ -183,6 +199,7 @@ class RunSummary:
         findings = {*FINDINGS, "note", *LAST_COLUMNS}
         for at in self._points:
             place = {key: value for key, value in self._blank(at).items() if key not in findings}
+            last = {CONTROL: place.pop(CONTROL)} if self._has_twins else {}
             for repetition, fit in sorted(self._repetitions(at).items()):
                 if fit["status"] == "skipped":
                     continue
@@ -195,6 +212,7 @@ class RunSummary:
                         "status": fit["status"],
                         **{key: certificate.get(key) for key in ("gap", "residual", "seconds")},
                         "note": fit.get("note"),
+                        **last,
                     }
 
     def weights(self) -> Iterator[Row]:
@@ -232,19 +250,22 @@ class RunSummary:
             name = at["source"]
             losses = self.sources[name].loss
             loss = losses.index(at["loss"]) if at.get("loss") in losses else len(losses)
+            controls = [*self.config.experiment.controls(self.sources[name]), _case_key(at)[2]]
             x, curve = self.layouts[name].x, self.layouts[name].curve_of(at)
             others = [_sortable(curve.get(axis)) for axis in axes]
-            return position[name], curve.get("dim", 0), loss, others, _sortable(at.get(x or ""))
+            case = position[name], curve.get("dim", 0), controls.index(controls[-1])
+            return case, loss, others, _sortable(at.get(x or ""))
 
         return sorted(points, key=order)
 
     def _facts_at(self, at: Point) -> dict[str, Any]:
-        return self.facts[at["source"], at["dim"]]
+        return self.case_facts.get(_case_key(at)) or self.facts[at["source"], at["dim"]]
 
     def _blank(self, at: Point) -> Row:
         source = self.sources[at["source"]]
         labels = None if "labels" in self.config.experiment.ignores else source.labels
         about = {"data": source.data, "features": source.features, "labels": labels}
+        about |= {CONTROL: NO_CONTROL} if self._has_twins else {}
         return dict.fromkeys(self.columns) | about | at
 
     def _repetitions(self, at: Point) -> Variants:
@@ -312,6 +333,10 @@ class RunSummary:
             return "uncertified", f"{count} of {counted} uncertified: {notes['uncertified']}"
         capped = source.target_sem and counted >= source.max_seeds
         return "ok", one_note(notes["ok"], "max_seeds reached" if capped else None)
+
+
+def _case_key(at: Point) -> tuple[str, int, str]:
+    return at["source"], at["dim"], at.get(CONTROL, NO_CONTROL)
 
 
 def _statistics(samples: list[float]) -> Row:

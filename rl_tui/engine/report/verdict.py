@@ -5,20 +5,19 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_UP, Context
+from functools import partial
 from typing import Any
 
 import scipy
 
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core import quantities
-from rl_tui.engine.core.reasons import IMBALANCES, WEAKNESSES
-from rl_tui.engine.core.results import Results, reasons_of
+from rl_tui.engine.core.results import CONTROL, Results, point_of, reasons_of
 from rl_tui.engine.evaluation import scale_of
 from rl_tui.engine.evaluation.scale import Scale
-from rl_tui.engine.experiments.base import SIZES, Experiment
-from rl_tui.engine.experiments.options import SourceOptions
+from rl_tui.engine.experiments.base import SIZES
 from rl_tui.engine.fits.certificate import GAP
-from rl_tui.engine.predictors import Finding
+from rl_tui.engine.report.diagnosis import Deviation, Neighbour
 
 AGREES, DEVIATES, TOO_FEW = "agrees", "deviates", "too few repetitions"
 
@@ -33,10 +32,9 @@ LOWEST_HEIGHT = 0.05
 SPAN_SHARE, HEIGHT_SHARE, FINE_ENOUGH = 0.5, 0.1, 0.025
 # A gap under this share of the bound is not worth a word.
 LEAST_SAID = 0.1
-# A gap of up to this many times |theory|/min(n, p) may be finite size.
-FINITE_SIZE_REACH = 2.0
 
 Row = dict[str, Any]
+Identity = tuple[tuple[str, Any], ...]  # the values that a curve's rows share
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,14 @@ def judge(
         return []
     layouts = {source.name: experiment.layout(source) for source in config.sources}
     axes = dict.fromkeys(axis for each in results.of("theory") for axis in each["at"])
-    curves: dict[tuple[Any, ...], list[Row]] = {}
+
+    def facts_at(row: Row) -> Row:
+        """A twin has its own."""
+        case = point_of(row, row.keys() & {"source", "dim", CONTROL})
+        twin = results.at("source", case).get("") if CONTROL in case else None
+        return twin["details"] if twin else facts[row["source"], row["dim"]]
+
+    curves: dict[Identity, list[Row]] = {}
     for row in rows:
         layout = layouts[row["source"]]
         compared = row["theory"] is not None and row["mean"] is not None
@@ -82,9 +87,10 @@ def judge(
             place = row | layout.rounded(row)
             curves.setdefault(tuple((axis, place[axis]) for axis in fixed), []).append(row)
 
-    verdicts = []
+    judged: dict[Identity, tuple[Row, list[Row]]] = {}
+    deviations = []
     for identity, curve in curves.items():
-        whole = facts[curve[0]["source"], curve[0]["dim"]]
+        whole = facts_at(curve[0])
         pool = whole.get("usable", whole.get("size"))
         # One pass over the whole pool is all that there is to do there.
         if not (drawn := [row for row in curve if not (row.get("basis") and row["n"] == pool)]):
@@ -94,13 +100,11 @@ def judge(
         source = next(each for each in config.sources if each.name == first["source"])
         unit, scale = quantities.unit_of(first["metric"], whole), scale_of(first["metric"], whole)
         for row in curve:
-            at = {axis: row[axis] for axis in axes if row[axis] is not None}
+            at = point_of(row, axes)
             prediction = results.at("theory", at)[row["theory_kind"]]
             details = prediction.get("details", {})
             rounding = details.get("rounding", {}).get(row["metric"]) or 0.0
-            finite_size = experiment.judging.allowance(
-                source, row, facts[row["source"], row["dim"]]
-            )
+            finite_size = experiment.judging.allowance(source, row, facts_at(row))
             allowances.append(rounding + finite_size)
             behind = (prediction, *results.at("fit", at).values())
             reasons[row[x]] = set().union(*map(reasons_of, behind))
@@ -108,31 +112,23 @@ def judge(
         verdict |= _compare(curve, allowances, x, unit, scale, min(row["seeds"] for row in drawn))
         if verdict["verdict"] == DEVIATES:
             worst = next(row for row in curve if row[x] == verdict["at"])
-            its = facts[worst["source"], worst["dim"]]
-            verdict |= _explain(experiment, source, worst, its, reasons[worst[x]])
-        verdicts.append(verdict)
-    return verdicts
+            about = facts_at(worst), reasons[worst[x]], partial(_neighbour, judged, identity)
+            deviations.append((verdict, Deviation(experiment, source, worst, *about)))
+        judged[identity] = verdict, curve
+    for verdict, deviation in deviations:  # once the verdicts of its neighbours are known
+        verdict |= deviation.explained()
+    return [verdict for verdict, _ in judged.values()]
 
 
-def _explain(
-    experiment: Experiment, source: SourceOptions, row: Row, facts: Row, reasons: set[str]
-) -> dict[str, str | None]:
-    """A deviating row's causes, each only with its evidence, and advice that suits its source."""
-    findings = list(experiment.judging.findings(source, row, facts))
-    if row["status"] != "uncertified" and not reasons.isdisjoint(IMBALANCES):
-        cause = "a learned bias follows each sample's own class imbalance"
-        findings.insert(0, Finding(cause, "fix the bias"))
-    size = min(row["n"] or row["dim"], row["dim"])
-    if weaknesses := [cause for reason, cause in WEAKNESSES.items() if reason in reasons]:
-        advice_for_it = "the estimate follows the fits" if row.get("basis") else "go by the fits"
-        findings.append(Finding(weaknesses[0], advice_for_it))
-    elif abs(row["mean"] - row["theory"]) < FINITE_SIZE_REACH / size * abs(row["theory"]):
-        findings.append(Finding(f"finite size (the gap is of order 1/{size})"))
-    advice = [each.advice for each in findings if each.advice]
-    if not advice and "dim" in source.model_fields_set and len(source.dim) == 1:
-        advice = ["give --dim a list, and see whether the gap falls as 1/p"]
-    causes = "; ".join(each.cause for each in findings)
-    return {"cause": causes or None, "advice": "; ".join(dict.fromkeys(advice)) or None}
+def _neighbour(
+    judged: Mapping[Identity, tuple[Row, list[Row]]], identity: Identity, axis: str, value: str
+) -> Neighbour | None:
+    """The worst point of a curve, on the curve that differs from it only in this value."""
+    own = judged[identity][0]
+    other = tuple((name, value if name == axis else its) for name, its in identity)
+    verdict, curve = judged[other] if other in judged and other != identity else ({}, [])
+    rows = (row for row in curve if row[own["axis"]] == own["at"])
+    return next((Neighbour(row, verdict["verdict"] == AGREES) for row in rows), None)
 
 
 def _outside(compared: list[_Comparison], points: int, independent: bool) -> list[_Comparison]:
@@ -172,7 +168,7 @@ def _compare(
             gap, noise = row["mean"] - row["theory"], t * row["sem"]
             compared.append(_Comparison(row, gap, noise, min(allowance, widest), GAP * unit))
     found: Row = {"verdict": TOO_FEW, "points": len(curve), "resolution": None, "where": []}
-    found |= dict.fromkeys(("at", "gap", "z", "cause", "advice"))
+    found |= dict.fromkeys(("at", "gap", "z", "cause", "advice", "explained_by"))
     if compared:
         usual = statistics.median(each.noise + each.floor for each in compared)
         found["resolution"] = max(usual, *(abs(row["mean"] - row["theory"]) for row in curve))

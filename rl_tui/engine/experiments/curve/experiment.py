@@ -51,6 +51,9 @@ class Curve(Experiment[CurveOptions]):
     def axes(self, source: CurveOptions) -> dict[str, Sequence[Any]]:
         return axes_of(source)
 
+    def controls(self, source: CurveOptions) -> Sequence[str]:
+        return source.control
+
     def layout(self, source: CurveOptions) -> Layout:
         return layout_of(source)
 

@@ -9,11 +9,13 @@ from pydantic import BeforeValidator, ValidationInfo
 from rl_tui.engine.core import values
 from rl_tui.engine.core.errors import InputError, unknown
 from rl_tui.engine.core.options import Choices, Effect, NumberList, choice_of, listed, option
-from rl_tui.engine.core.results import Point
+from rl_tui.engine.core.results import NO_CONTROL, Point
 from rl_tui.engine.data import MODELS, Case, is_model
+from rl_tui.engine.data.controls.twins import CONTROLS
 from rl_tui.engine.evaluation import POOL_METRICS, WEIGHTS, Weights
 from rl_tui.engine.evaluation.metrics.own import admit
 from rl_tui.engine.experiments.base import Layout, numbers
+from rl_tui.engine.experiments.controls import why_no_twin
 from rl_tui.engine.experiments.options import SHARED_AXES, STORED, SourceOptions, Swept, axis_option
 from rl_tui.engine.forecast.result import FACTORS
 from rl_tui.engine.labels import LABELS, judged_metric
@@ -76,6 +78,13 @@ class CurveOptions(SourceOptions):
     )
     l1: Annotated[NumberList, listed(0)] = option(
         0, "LIST of penalties λ₁‖θ‖₁: the lasso, or with λ the elastic net.", "λ₁"
+    )
+    control: Annotated[tuple[str, ...], *choice_of("control", CONTROLS, many=True)] = option(
+        NO_CONTROL,
+        "A comma list of twins of a pool, made after the feature map; none is the pool itself.",
+        effect=Effect.POINTS,
+        section="More",
+        applies=lambda source: not is_model(source.data),
     )
     class_weight: Annotated[str, *choice_of("class weight", WEIGHTS)] = option(
         Weights.name, "balanced makes each class count alike in a fit.", section="More"
@@ -149,6 +158,8 @@ def check_options(source: CurveOptions) -> None:
         raise InputError("the theory chooses λ or the bias, not both", "bias")
     if (BEST in source.lam or TUNED in source.bias) and len(chosen_predictors(source)) > 1:
         raise InputError("only one theory can choose λ or the bias, so give only one", "theory")
+    for reason in filter(None, (why_no_twin(source, each) for each in source.control)):
+        raise InputError(reason, "control")
     _check_evaluation(source)
 
 

@@ -25,6 +25,8 @@ from rl_tui.engine.predictors.best_lam import BEST
 class CurveReporting(Reporting):
     def facts(self, case: Case) -> dict[str, Any]:
         facts = LABELS[case.source.labels].facts(case) | repeat_facts(case) | _evaluated(case)
+        if case.has_rows and case.pool.groups is not None:
+            facts["grouped"] = True
         # A swept model has no one scale.
         return facts | {"trace": None} if "delta" in case.source.model_axes() else facts
 
