@@ -27,7 +27,8 @@ def _lines(account: Account) -> list[tuple[str, str]]:
     lines = [
         ("source", account.source),
         ("rows", f"{account.rows:,}"),
-        ("features", f"{account.dim:,}{images}{rank}; their sum is {account.sum:.10g}"),
+        ("features", f"{account.dim:,}{images}{rank}"),
+        ("checksum", f"{account.sum:.10g}, to compare with your own X.sum()"),
         ("label", account.label or _no_label(account)),
     ]
     if account.classes > max(MOST_LISTED, account.rows / 2):

@@ -7,11 +7,16 @@ from typing import Any
 
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import Heatmap, grouped
+from rl_tui.engine.experiments.base import SIZES
+from rl_tui.engine.experiments.margins.experiment import DENSITY, POOLED
+from rl_tui.engine.experiments.margins.fits import SIDES
 from rl_tui.engine.forecast.result import FORECAST
 from rl_tui.engine.report.forecasts import HIGH, LOW
+from rl_tui.engine.report.margins import PooledMargins
 from rl_tui.engine.report.summary import ESTIMATE, FINDINGS, LAST_COLUMNS, Row, RunSummary
 from rl_tui.views.captions import Captions, captions_of
 from rl_tui.views.gathering import Curve, gather_curves, has_theory
+from rl_tui.views.histograms import histogram_panel, residual_panel
 from rl_tui.views.maps import heatmaps, on_shared_scales
 from rl_tui.views.naming import differing, name_of
 from rl_tui.views.shades import shades_of
@@ -43,9 +48,11 @@ def chart(summary: RunSummary, metric: str | None = None, view: str | None = Non
     metric = metric or summary.config.session.metric
     axes = [column for column in summary.columns if column not in NOT_AXES]
     captions = captions_of(summary)
+    if summary.margins and metric in ("", DENSITY):
+        return _margins_chart(summary, view, axes, captions)
     if view == "map":
         return _map_chart(summary, metric, axes, captions)
-    if view != "curves":
+    if view != "curves" or metric in POOLED:  # a distance is one theory's own
         axes.append("theory_kind")
     curves, references = gather_curves(summary, metric, view, axes, captions)
     panels: list[Panel | Heatmap] = []
@@ -58,7 +65,8 @@ def chart(summary: RunSummary, metric: str | None = None, view: str | None = Non
     panels += [panel for row in rows for panel in row]
     columns = 0 if summary.maps else _columns(rows)
     mark_label = curves[0].layout.simulation_label
-    return Chart(title, panels, columns, mark_label, repetitions=_repetitions(curves))
+    counts = {row["seeds"] for curve in curves for row in curve.rows if row["mean"] is not None}
+    return Chart(title, panels, columns, mark_label, repetitions=_repetitions(counts))
 
 
 def _named_theories(summary: RunSummary, curves: list[Curve]) -> list[str]:
@@ -84,7 +92,9 @@ def _rows_of_panels(
         styles, shades = {label: k for k, label in enumerate(listed)}, shades_of(listed)
         drawn = {
             id(curve): replace(
-                _series(curve, label, styles[label], view, kinds), shade=shades.get(label)
+                _series(curve, label, styles[label], view, kinds),
+                shade=shades.get(label),
+                thresholds=curve.thresholds,
             )
             for curve, (label, _) in zip(group, legend, strict=True)
         }
@@ -115,8 +125,7 @@ def _title(summary: RunSummary, captions: Captions, points: Sequence[Row], axes:
     return " · ".join(filter(None, (summary.config.session.title, captions.shared, settings)))
 
 
-def _repetitions(curves: list[Curve]) -> str:
-    counts = {row["seeds"] for curve in curves for row in curve.rows if row["mean"] is not None}
+def _repetitions(counts: set[int]) -> str:
     if max(counts, default=0) < 2:
         return "one repetition" if counts else ""
     return f"{' to '.join(map(str, sorted({min(counts), max(counts)})))} repetitions"
@@ -126,6 +135,35 @@ def _map_chart(summary: RunSummary, metric: str, axes: list[str], captions: Capt
     points = [row | {"source": captions.own[row["source"]]} for row in summary.rows]
     panels: list[Panel | Heatmap] = [*heatmaps(summary, metric, axes, captions.own)]
     return Chart(_title(summary, captions, points, axes), panels, note=NOTHING_TO_DRAW["map"])
+
+
+def _margins_chart(summary: RunSummary, view: str, axes: list[str], captions: Captions) -> Chart:
+    """Two panels for each point: its training margins, and its test margins."""
+    shown = [each for each in summary.margins if each.fits or each.theories]
+    draw = {"curves": histogram_panel, "residuals": residual_panel}.get(view)
+    if view == "residuals":
+        shown = [each for each in shown if len(each.fits) > 1 and each.theories]
+    points = [_margins_point(summary, each, captions) for each in shown]
+    title = _title(summary, captions, points, axes)
+    if not (draw and shown):
+        reasons = (row["note"] for row in summary.rows if row["note"] and view == "curves")
+        note = "This view needs another metric than the density."
+        return Chart(title, [], note=next(reasons, NOTHING_TO_DRAW[view]) if draw else note)
+    varying = [axis for axis in differing(points, axes) if axis != "side"]
+    kinds = list(dict.fromkeys(name for each in shown for name in each.theories))
+    panels: list[Panel | Heatmap] = [
+        draw(each, name_of(point, ["side", *varying], " · "), kinds)
+        for each, point in zip(shown, points, strict=True)
+    ]
+    counts = {len(each.fits) for each in shown if each.fits}
+    return Chart(title, panels, len(SIDES), repetitions=_repetitions(counts))
+
+
+def _margins_point(summary: RunSummary, margins: PooledMargins, captions: Captions) -> Row:
+    """Of α and n, only the one that was asked for."""
+    row, name = margins.scalars[0], margins.at["source"]
+    following = dict.fromkeys({*SIZES} - {summary.layouts[name].size})
+    return row | following | {"source": captions.own[name], "side": margins.side}
 
 
 def _legend(curves: list[Curve], axes: list[str]) -> list[tuple[str, Row]]:

@@ -16,7 +16,7 @@ from rl_tui.views.naming import is_number
 class Curve:
     point: Row  # the values that stay fixed along it
     layout: Layout
-    thresholds: Iterable[float]
+    thresholds: tuple[float, ...]
     for_all_data: Callable[[str], bool]  # of a theory
     rows: list[Row] = field(default_factory=list)
     remark: str = ""  # for its legend
@@ -83,9 +83,11 @@ def _add(curves: dict[Any, Curve], summary: RunSummary, point: Row, row: Row) ->
         source, layout = summary.sources[row["source"]], summary.layouts[row["source"]]
         experiment = summary.config.experiment
         for_all_data = partial(experiment.reporting.holds_for_all_data, source)
-        curves[key] = Curve(
-            point, layout, experiment.reporting.thresholds(source, point), for_all_data
-        )
+        # Rows that span only r of the p dimensions behave as if α were n/r.
+        rank = summary.facts[row["source"], row["dim"]].get("rank", row["dim"])
+        share = rank / row["dim"] if layout.x == "alpha" else 1.0
+        thresholds = tuple(share * x for x in experiment.reporting.thresholds(source, point))
+        curves[key] = Curve(point, layout, thresholds, for_all_data)
     curves[key].rows.append(row)
 
 

@@ -33,6 +33,15 @@ def local_time(iso: str) -> str:
         return ""
 
 
+def short_time(iso: str) -> str:
+    """As `ls` has it: this year's with the hour, and another's with the year."""
+    try:
+        then = datetime.fromisoformat(iso).astimezone()
+    except ValueError:
+        return ""
+    return f"{then:%b %d %H:%M}" if then.year == datetime.now().year else f"{then:%Y-%m-%d}"
+
+
 def copies_in_words(exact: int, near: int) -> str:
     """Empty if there are none."""
     kinds = (

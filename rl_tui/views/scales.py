@@ -81,6 +81,12 @@ def panel_scales(panel: Panel) -> tuple[Scale, Scale]:
     ys = list(panel.levels)
     for series in panel.series:
         points = [(mark.x, mark.y, mark.error) for mark in series.marks]
+        points += [
+            (m.x + side * m.width / 2, m.y, None)
+            for m in series.marks
+            for side in (-1, 1)
+            if m.width
+        ]
         for line in series.lines:
             if line.is_level:
                 ys.append(line.y[0])

@@ -22,6 +22,7 @@ class Mark:
     x: float
     y: float
     error: float | None = None
+    width: float = 0.0  # of its bar, in a histogram
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Series:
     lines: list[Line] = field(default_factory=list)
     variant: int = 0  # tells the markers of references apart
     shade: Shade | None = None
+    thresholds: tuple[float, ...] = ()  # those of its panel that hold for its data
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,12 @@ class Panel:
     levels: tuple[float, ...] = ()  # horizontal rules, always in view
     from_zero: bool = False  # x = 0 is in view
     never_negative: bool = False  # so y ends at 0, whatever the error bars reach
+
+    def owner_of(self, threshold: float) -> Series | None:
+        """Where data of several ranks have several thresholds, the first series of this one."""
+        if len(self.thresholds) < 2:
+            return None
+        return next((each for each in self.series if threshold in each.thresholds), None)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,9 @@ from rich.text import Text
 
 from rl_tui.engine.core import quantities
 from rl_tui.engine.core.results import NO_CONTROL
+from rl_tui.engine.experiments.base import SIZES
+from rl_tui.engine.experiments.margins.experiment import DISTANCE, LIMIT
+from rl_tui.engine.experiments.margins.fits import ATOM, TRAINING
 from rl_tui.engine.forecast.result import FORECAST
 from rl_tui.engine.report.summary import (
     BASIS,
@@ -24,6 +27,14 @@ from rl_tui.engine.report.verdict import AGREES, DEVIATES
 
 VERDICT_STYLES = {AGREES: "green", DEVIATES: "bold red"}
 MOST_DATA_LINES = 4  # of one source
+MARGIN_HEADINGS = {
+    "error": "h ≤ 0",
+    "error_theory": "h ≤ 0",
+    ATOM: "atom",
+    "atom_theory": "atom",
+    DISTANCE: "distance",
+    LIMIT: "limit",
+}
 NEVER_SHOWN = ("data", "features", "labels", "note", *LAST_COLUMNS, *FINDINGS)
 
 
@@ -57,6 +68,8 @@ def summary_table(
     summary: RunSummary, metric: str | None = None, most: int | None = None
 ) -> TextTable:
     """One line for each point and theory. Columns that never change are left to `table_title`."""
+    if _is_overview(summary, metric):
+        return _margins_table(summary, most)
     rows = with_best_lam(summary, shown_rows(summary, metric))
     rows = [row | {"theory": None} if row.get(BASIS) == FORECAST else row for row in rows]
     varying = _varying(summary, rows)
@@ -84,6 +97,29 @@ def summary_table(
     return TextTable(headers, lines, len(words), len(rows) - len(lines))
 
 
+def _is_overview(summary: RunSummary, metric: str | None) -> bool:
+    """Whether the table is that of whole histograms. Their bins are listed only on request."""
+    return bool(summary.margins) and not (metric or summary.config.session.metric)
+
+
+def _margins_table(summary: RunSummary, most: int | None) -> TextTable:
+    rows = [row for each in summary.margins for row in each.overview()]
+    varying = _varying(summary, rows)
+    words = [column for column in varying if all(isinstance(row[column], str) for row in rows)]
+    held = [key for key in MARGIN_HEADINGS if any(row[key] is not None for row in rows)]
+    places = list(dict.fromkeys([*words, *varying]))
+    headers = [heading(key) for key in places]
+    for key in held:  # a theory's column follows that of the fits, if there is one
+        fitted = key.removesuffix("_theory")
+        headers.append("theory" if fitted != key and fitted in held else MARGIN_HEADINGS[key])
+    lines = [
+        [cell(key, row[key]) for key in places]
+        + ["" if row[key] is None else f"{row[key]:.4f}" for key in held]
+        for row in rows[:most]
+    ]
+    return TextTable(headers, lines, len(words), len(rows) - len(lines))
+
+
 def _findings(summary: RunSummary, rows: list[Row]) -> list[str]:
     """The columns of results that hold anything. A probe's answer gives the pool's own error."""
     theory = [ESTIMATE, BASIS, "theory"] if summary.is_probe else ["theory", POOL_SEM]
@@ -95,6 +131,8 @@ def _findings(summary: RunSummary, rows: list[Row]) -> list[str]:
 def table_title(summary: RunSummary, metric: str | None = None) -> str:
     """The metric, and what all lines of the table share."""
     rows = shown_rows(summary, metric)
+    if is_overview := _is_overview(summary, metric):
+        rows = [row for each in summary.margins for row in each.overview()]
     if not rows:
         if summary.maps and not summary.rows:
             return "the table comes from the simulation, which has no results here"
@@ -107,14 +145,16 @@ def table_title(summary: RunSummary, metric: str | None = None) -> str:
     if summary.is_probe:  # whose data has a line of its own
         shared = {key: its for key, its in shared.items() if key not in ("source", "dim")}
     names = dict.fromkeys(quantities.label(row["metric"]) for row in rows)
-    return f"{' and '.join(names)}: {_in_words(shared)}".removesuffix(": ")
+    subject = "margins" if is_overview else " and ".join(names)
+    return f"{subject}: {_in_words(shared)}".removesuffix(": ")
 
 
 def note_lines(summary: RunSummary, metric: str | None = None, most: int = 8) -> list[str]:
     """Each distinct note once, with the number of points that carry it."""
+    of_margins = [row for x in summary.margins if x.side == TRAINING for row in x.overview()]
     counts = Counter(
         row["note"] if row["status"] == "ok" else f"{row['status']}: {row['note']}"
-        for row in shown_rows(summary, metric)
+        for row in of_margins or shown_rows(summary, metric)
         if row["note"]
     )
     lines = [f"{note} ({n} {'point' if n == 1 else 'points'})" for note, n in counts.items()]
@@ -166,9 +206,14 @@ def verdict_lines(summary: RunSummary) -> list[Text]:
     axes = [axis for axis in _axes(summary) if axis != "metric"]
     if summary.is_probe and all(len(source.dim) == 1 for source in summary.sources.values()):
         axes.remove("dim")  # which the data's own line has given
-    varying = [axis for axis in axes if len({each.get(axis) for each in verdicts}) > 1]
+    if summary.margins:  # whose verdicts are for points, where n only follows α, or α follows n
+        asked = {layout.size for layout in summary.layouts.values()}
+        axes = [axis for axis in axes if axis in asked or axis not in SIZES]
+    among = [row for each in summary.margins for row in each.overview()] or verdicts
+    varying = [axis for axis in axes if len({each.get(axis) for each in among}) > 1]
     if len(verdicts) > 1 and len({(each["verdict"], each["message"]) for each in verdicts}) == 1:
-        verdicts, varying = [verdicts[0] | {"source": "every curve"}], ["source"]
+        every = "every histogram" if summary.margins else "every curve"
+        verdicts, varying = [verdicts[0] | {"source": every}], ["source"]
     lines = []
     explained = None
     for each in verdicts:
@@ -194,6 +239,8 @@ def _in_words(point: dict[str, Any]) -> str:
             words.append(str(value))
         elif column == "theory_kind":
             words.append(f"{value} theory")
+        elif column == "side":
+            words.append(f"{value} margins")
         else:
             words.append(f"{heading(column)} = {cell(column, value)}")
     return ", ".join(words)

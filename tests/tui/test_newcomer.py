@@ -45,6 +45,7 @@ async def test_a_file_of_ones_own_is_shown_as_read_and_described_as_run(tmp_path
         await app.sees("─ Data ─")
         await app.press(*"r_row", "tab")
         await app.sees("r_rownames.csv", "rows +60", r"north \(30\), south \(30\)")
+        assert "sum" not in app.text
         await app.press("enter")
         await app.sees("features +▾ none", "r_rownames.csv, random labels", without="Quickstart")
         await app.fill("labels", "class")

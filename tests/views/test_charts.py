@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
 import pytest
 
+import rl_tui
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Outcome, Results
@@ -91,3 +93,20 @@ def test_escape_codes_in_names_and_titles_are_inert_in_a_terminal_plot(ascii):
     text = render(chart(summary), 100, 24, ascii=ascii).plain
     assert all(word in text for word in ("TITLE", "PANEL", "NAME"))
     assert all(line.isprintable() for line in text.split("\n"))
+
+
+def test_exact_fits_end_at_the_rank_of_the_data(tmp_path):
+    """There the theory's own loss sets in. Each rank's line takes its source's colour."""
+    rng = np.random.default_rng(0)
+    np.save(tmp_path / "pool.npy", rng.standard_normal((200, 6)) @ rng.standard_normal((6, 10)))
+    np.savez(tmp_path / "model.npz", covariances=np.array([[1.0] * 8 + [0] * 2]))
+    data = [str(tmp_path / "pool.npy"), str(tmp_path / "model.npz")]
+    summary = rl_tui.predict(data=data, loss="square,hinge", lam=0, alpha="0.25,3")
+    square, hinge = chart(summary).curves
+    assert (square.thresholds, hinge.thresholds) == ((0.6, 0.8), (1.2, 1.6))
+    for panel in (square, hinge):
+        for threshold, series in zip(panel.thresholds, panel.series, strict=True):
+            [line] = series.lines
+            onset = min(x for x, y in zip(line.x, line.y, strict=True) if y > 1e-9)
+            assert threshold < onset < 1.01 * threshold
+            assert panel.owner_of(threshold) is series

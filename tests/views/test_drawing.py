@@ -2,6 +2,8 @@
 
 import math
 import random
+import re
+from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
@@ -9,7 +11,10 @@ from rich.cells import cell_len
 
 from rl_tui.engine.core.errors import InputError
 from rl_tui.engine.core.results import Heatmap, Trace
-from rl_tui.views.figure.page import save_figure
+from rl_tui.views.colours import nth_colour, oklab
+from rl_tui.views.figure.options import FigureOptions
+from rl_tui.views.figure.page import draw_figure, save_figure
+from rl_tui.views.figure.style import COLOURS as FIGURE_COLOURS
 from rl_tui.views.scales import Scale
 from rl_tui.views.shapes import Chart, Line, Mark, Panel, Series
 from rl_tui.views.spelling import to_ascii
@@ -148,3 +153,30 @@ def test_each_line_keeps_the_colour_of_its_series():
     text = render(Chart("", [Panel("", "", "", series)]), 30, 12)
     lines = [span for span in text.spans if "⠁" <= text.plain[span.start] <= "⣿"]
     assert [span.style for span in lines] == list(COLOURS[:3])
+
+
+@pytest.mark.parametrize("palette", [COLOURS, FIGURE_COLOURS])
+def test_sixteen_colours_are_as_far_apart_as_the_first_eight(palette):
+    def closest(count):
+        places = [oklab(nth_colour(palette, k)) for k in range(count)]
+        return min(math.dist(*pair) for pair in combinations(places, 2))
+
+    assert oklab("#ff0000") == pytest.approx((0.628, 0.225, 0.126), abs=1e-3)  # as published
+    assert closest(16) == closest(8) > 0.08 and closest(100) > 0
+
+
+@pytest.mark.parametrize("marked", [False, True])
+def test_no_two_of_twenty_series_look_alike(marked):
+    series = [
+        Series(f"s{k}", k, [Mark(0.5, k)] * marked, [Line([0.0, 1.0], [k, k])]) for k in range(20)
+    ]
+    chart = Chart("", [Panel("", "", "", series)])
+    text = render(chart, 120, 50)
+    assert (
+        len({x.style for x in text.spans if re.search("[⠁-⣿]", text.plain[x.start : x.end])}) == 20
+    )
+    plain = render(chart, 120, 50, ascii=True, color=False).plain
+    assert len(set(re.findall(r"(\S+) s\d+", plain))) == 20
+    for style in ("", "bmh"):
+        [legend] = draw_figure(chart, FigureOptions(style=style)).legends
+        assert len({line.get_color() for line in legend.get_lines()}) == 20

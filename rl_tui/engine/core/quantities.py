@@ -37,6 +37,12 @@ METRICS = {
     "Q": Quantity("squared norm Q", "‖θ‖²/p."),
     "q": Quantity("variance q", "The variance of a fresh sample's score, θᵀΣθ/p."),
     "V": Quantity("response V", "How far a sample pulls its own margin; theory only."),
+    "density": Quantity("density", "The share of the margins in a bin, over the bin's width."),
+    "atom": Quantity("atom", "The share of the training margins that are exactly 1, or on a kink."),
+    "ks_distance": Quantity(
+        "distance", "The largest gap between the fits' and a theory's share of margins up to h."
+    ),
+    "ks_limit": Quantity("limit", "The distance that noise and finite size can explain."),
     "local_entropy": Quantity(
         "local entropy",
         "(1/p) log of the share of a shell around θ that errs no more than a cutoff. At finite"
@@ -103,6 +109,7 @@ AXES = {
         "b", "The bias, which is never penalised.", "{} bias", absent="no", on_axis="bias b"
     ),
     "control": Quantity("control", "The twin of a pool that is fitted, or none for the pool."),
+    "margin": Quantity("margin h", "The label times the score."),
     "norm": Quantity("squared norm", "‖θ‖²/p, held fixed."),
     "distance": Quantity("distance d", "1 − cos of the angle to the reference."),
     "angle": Quantity("angle (°)", "The angle between any two replicas."),
@@ -117,6 +124,7 @@ AXES = {
 _NAMES = {
     "source": Quantity("source", "", "{}"),
     "panel": Quantity("panel", "", "{}"),
+    "side": Quantity("margins", "", "{} margins"),
     "1rsb": Quantity("1RSB", ""),
     "loss": Quantity("loss", "", "{} loss"),
     "theory_kind": Quantity("theory kind", "", "{} theory"),

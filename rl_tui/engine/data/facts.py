@@ -22,7 +22,7 @@ def data_facts(data: GaussianClusters | Pool) -> dict[str, Any]:
             "trace": float(data.weights @ traces / data.dim),
             "off_identity": _off_identity(data.mean_covariance),
             "cluster_spread": _cluster_spread(data),
-        }
+        } | ({"rank": data.rank} if data.rank < data.dim else {})
     facts = {
         "fingerprint": content_key(data),
         "origin": data.origin,

@@ -8,10 +8,12 @@ from rl_tui.engine.experiments.flat_minima.entropy_sgd import EntropySgd
 from rl_tui.engine.experiments.flat_minima.landscape import Landscape
 from rl_tui.engine.experiments.flat_minima.replicas import Replicated
 from rl_tui.engine.experiments.homogeneity import Homogeneity
+from rl_tui.engine.experiments.margins.experiment import Margins
 from rl_tui.engine.experiments.rademacher import Rademacher
 
 _ALL: list[Experiment] = [
     Curve(),
+    Margins(),
     Homogeneity(),
     Rademacher(),
     Landscape(),

@@ -166,7 +166,8 @@ class Experiment(Part, Generic[OptionsT]):
             finer = sorted({round(n) for n in finer})
         if swept == "alpha":
             # An onset is so steep that an even grid would draw it in the wrong place.
-            near = {kink * step for kink in self.kinks(case.source) for step in BESIDE_A_KINK}
+            kinks = [x * (case.data.rank / case.dim) for x in self.kinks(case.source)]
+            near = {kink * step for kink in kinks for step in BESIDE_A_KINK}
             finer = sorted({*finer, *(x for x in near if min(span) < x < max(span))})
         points = grid(case.at, {**axes, swept: finer}, realise=case.simulated and swept != "alpha")
         return [{axis: x for axis, x in at.items() if axis != "n" or "n" in axes} for at in points]

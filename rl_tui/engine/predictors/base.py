@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rl_tui.engine.core.options import Part, Source
@@ -14,6 +14,7 @@ from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import Case, Shape
 from rl_tui.engine.labels import LABELS, Labels
 from rl_tui.engine.theory import Prediction
+from rl_tui.engine.theory.margins import MarginLaw
 
 Row = Mapping[str, Any]
 
@@ -28,6 +29,13 @@ class Finding:
     advice: str = ""
     theory: str = ""  # one that allows for the cause; advised only where it applies
     control: str = ""  # the twin of a pool that tests the cause
+
+
+@dataclass(frozen=True)
+class Predicted(Outcome):
+    """With what a result does not store."""
+
+    margins: MarginLaw | None = field(default=None, repr=False)
 
 
 class Predictor(Part, ABC):
@@ -113,8 +121,9 @@ def predicted(
         details["row_errors"] = pack_chances(prediction.row_errors)
     if prediction.pool_sem:
         details["pool_sem"] = prediction.pool_sem
-    return Outcome(
+    return Predicted(
         {**prediction.values, **(known or {})},
         "ok" if prediction.converged else "failed",
         details={"residual": prediction.residual, **details},
+        margins=prediction.margins,
     ).noted(*prediction.notes)

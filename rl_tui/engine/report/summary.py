@@ -30,9 +30,12 @@ from rl_tui.engine.evaluation import scale_of
 from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.experiments.base import SIZES, Layout
 from rl_tui.engine.experiments.curve.check import FITS, THEORY, refutes
+from rl_tui.engine.experiments.margins.experiment import Margins
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.planning.repetitions import due, mean_and_std
 from rl_tui.engine.report.forecasts import HIGH, LOW, Forecasts, forecast_rows
+from rl_tui.engine.report.margin_verdict import judge_margins
+from rl_tui.engine.report.margins import PooledMargins, margins_at
 from rl_tui.engine.report.per_row import rows_with_chances, stored_chances
 from rl_tui.engine.report.verdict import judge
 
@@ -121,12 +124,17 @@ class RunSummary:
 
     @cached_property
     def rows(self) -> list[Row]:
-        rows: list[Row] = []
+        rows = [row for each in self.margins for row in each.rows()]
         for at in (at for at in self._points if not self.forecasts.covers(at)):
             rows += self._rows_at(at)
             for said in self._forecast_after(at):
                 rows += self._forecast_rows(at, said)
         return rows
+
+    @cached_property
+    def margins(self) -> list[PooledMargins]:
+        points = self._points if isinstance(self.config.experiment, Margins) else ()
+        return [x for at in points for x in margins_at(self.results, at, list(self._rows_at(at)))]
 
     @cached_property
     def forecasts(self) -> Forecasts:
@@ -172,6 +180,8 @@ class RunSummary:
     @cached_property
     def verdicts(self) -> list[Row]:
         """For each simulated curve and theory: agrees, deviates, or too few repetitions."""
+        if self.margins:
+            return judge_margins(self.config, self.margins, self._facts_at)
         return judge(self.config, self.rows, self.results, self.facts)
 
     @cached_property

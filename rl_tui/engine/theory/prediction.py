@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from rl_tui.engine.core.reasons import Note, worded
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.theory.margins import MarginLaw
 
 if TYPE_CHECKING:
     from rl_tui.engine.theory.pools.scores import ScoreLaw
@@ -30,6 +31,7 @@ class Prediction:
     row_errors: Array | None = field(default=None, compare=False, repr=False)
     pool_sem: dict[str, float] = field(default_factory=dict)
     scores: "ScoreLaw | None" = field(default=None, compare=False, repr=False)
+    margins: MarginLaw | None = field(default=None, compare=False, repr=False)
 
     @property
     def note(self) -> str:

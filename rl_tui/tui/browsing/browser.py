@@ -14,6 +14,7 @@ from rl_tui.runs.storage import RunFolder, RunStatus
 from rl_tui.tui.browsing.run_table import RunTable
 from rl_tui.tui.plot.captions import run_state
 from rl_tui.tui.plot.pane import PlotPane
+from rl_tui.tui.plot.standing import Standing
 from rl_tui.tui.state.app_state import Origin, editable
 from rl_tui.tui.state.monitor import Follower, Monitor
 from rl_tui.tui.toolkit.background import Lane, errand, explain, flow
@@ -45,10 +46,11 @@ class RunBrowser(Container):
         super().__init__()
         self.monitor = monitor
         self.table = RunTable(self.COLUMNS)
-        self.plot = PlotPane()
+        self.plot = PlotPane(self._standing)
         self.runs: list[RunStatus] = []
         self._rows: list[tuple[RunStatus, list[Content]]] = []
         self._plotted: list[RunStatus] | None = None
+        self._drawn: list[RunStatus] = []  # as they were when the plot was read
         self._follower, self._reads = Follower(), Lane(self, self._unreadable)
 
     def cells(self, run: RunStatus) -> list[Content]:
@@ -103,12 +105,19 @@ class RunBrowser(Container):
     def _show(self, runs: list[RunStatus], summary: RunSummary) -> None:
         if [run.path for run in runs] != [run.path for run in self._plotted or ()]:
             return
+        self._drawn = runs
         self.plot.show(summary)
         self.plot.announce(say(self, (runs[0].error, "$error")) if len(runs) == 1 else None)
         if len(runs) == 1:
             self.plot.caption(self.name_of(runs[0]), run_state(self, runs[0]))
         else:
             self.plot.caption(say(self, f"{len(runs)} runs together"))
+
+    def _standing(self) -> Standing:
+        if [run.path for run in self._drawn] != [run.path for run in self.chosen()]:
+            return Standing.BEHIND
+        done = all(run.state == "done" for run in self._drawn)
+        return Standing.CURRENT if done else Standing.PARTIAL
 
     def _unreadable(self, error: Exception) -> None:
         self._blank(say(self, (explain(error), "$error")))

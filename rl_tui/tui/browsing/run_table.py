@@ -11,9 +11,11 @@ from textual.message import Message
 from textual.widgets import Static
 
 from rl_tui.tui.toolkit.dialogs import Options
+from rl_tui.tui.toolkit.text import shortened
 
-GAP, MARGIN, NARROWEST = 2, 6, 36  # the margin holds the border, padding and scroll bar
+GAP, MARGIN = 2, 6  # the margin holds the border, padding and scroll bar
 NAME_SHARE = 0.4  # of the width, at most
+ROOMY, SHORT_NAME, NARROWEST = 36, 20, 8
 
 
 class RunList(Options):
@@ -64,13 +66,14 @@ class RunTable(Vertical):
             max(cell.cell_length for cell in column) for column in zip(*self._rows, strict=True)
         ]
         widths[0] = min(widths[0], int(NAME_SHARE * self.app.size.width))
-        # The widest of the others gives way, so that the last column stays in view.
+        # The name and the widest of the others give way in turn, so that the rest stay whole.
         widest = max(range(1, len(widths)), key=widths.__getitem__)
-        room = self.app.size.width - MARGIN - sum(widths) - GAP * (len(widths) - 1)
-        widths[widest] = max(widths[widest] + min(room, 0), min(widths[widest], NARROWEST))
+        room = self.app.size.width - MARGIN - GAP * (len(widths) - 1)
+        for column, least in ((widest, ROOMY), (0, SHORT_NAME), (widest, NARROWEST)):
+            widths[column] -= max(0, min(sum(widths) - room, widths[column] - least))
         header, *lines = (
             Content(" " * GAP)
-            .join(map(_fitted, (_shortened(row[0], widths[0]), *row[1:]), widths))
+            .join(map(_fitted, (shortened(row[0], widths[0]), *row[1:]), widths))
             .rstrip()
             for row in self._rows
         )
@@ -86,10 +89,3 @@ class RunTable(Vertical):
 
 def _fitted(cell: Content, width: int) -> Content:
     return cell.truncate(width, ellipsis=True, pad=True)
-
-
-def _shortened(cell: Content, width: int) -> Content:
-    """In the middle, since a run's name ends in its time."""
-    if cell.cell_length > width:
-        cell = Content.assemble(cell[: width // 2 - 1], "…", cell[len(cell) - width // 2 :])
-    return cell

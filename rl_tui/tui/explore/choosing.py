@@ -27,7 +27,7 @@ from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.form_options import A_FILE, choices_of
 from rl_tui.tui.toolkit.advice import for_the_form
 from rl_tui.tui.toolkit.background import Lane, errand, explain
-from rl_tui.tui.toolkit.dialogs import Choose
+from rl_tui.tui.toolkit.choose import Choose
 from rl_tui.tui.toolkit.paths import AskPath
 from rl_tui.tui.toolkit.text import MUTED, say
 from rl_tui.views.account import account_lines
@@ -39,7 +39,7 @@ TYPING_PAUSE = 0.2
 class AskData(AskPath):
     """It shows what would be read, as soon as the path is a file's."""
 
-    DEFAULT_CSS = "AskData #account { height: 9; }"
+    DEFAULT_CSS = "AskData #account { height: auto; min-height: 9; }"
 
     def __init__(self, folders: Folders, current: str) -> None:
         super().__init__("Data", FORMS, current)
@@ -59,7 +59,8 @@ class AskData(AskPath):
             return [("model", "a mixture of Gaussians")]
         if not is_quick_to_read(locate(DataSpec(spec), self._folders)):
             return [("large", "so it is read only when it is prepared")]
-        return account_lines(account_of(DataSpec(spec), self._folders, Callbacks()))[1:]
+        lines = account_lines(account_of(DataSpec(spec), self._folders, Callbacks()))
+        return [line for line in lines if line[0] not in ("source", "checksum")]
 
     def _show(self, lines: list[tuple[str, str]]) -> None:
         named = f"{as_path(self.path.value.strip())}: "
@@ -100,7 +101,7 @@ def _classes_in_scope(app_state: AppState) -> tuple[Sequence[str], bool]:
     config = Config(**{key: keys[key] for key in kept if key in keys})
     spec, folders = config.sources[0].data_spec(2), app_state.places_for(config).folders
     require_classes(names := classes_of(spec, folders))
-    return names, draft.experiment == "curve" and keys.get("labels") != "multiclass"
+    return names, draft.experiment in ("curve", "margins") and keys.get("labels") != "multiclass"
 
 
 async def _choose_classes(widget: Widget, names: Sequence[str], split: bool) -> str | None:

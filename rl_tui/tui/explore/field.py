@@ -6,6 +6,7 @@ from typing import ClassVar
 from rich.cells import cell_len
 from rich.segment import Segment
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.events import Click
 from textual.message import Message
 from textual.strip import Strip
@@ -43,6 +44,21 @@ class ValueInput(Input):
         return Strip.join([more, line.crop(1)]) if y == 0 and start and cursor else line
 
 
+class Label(Widget):
+    """It fits itself as it is drawn, since it may get its width after its field does."""
+
+    def __init__(self, field: "Field") -> None:
+        super().__init__(classes="label")
+        self._field = field
+
+    def render(self) -> Content:
+        field = self._field
+        arrow = " ▾ " if field.offers_choices else " "
+        name = say(self, (field.option.label, "$error" if field.problem else ""))
+        room = max(self.size.width - len(arrow), 2)
+        return name.truncate(room, ellipsis=True, pad=True) + arrow
+
+
 class Field(Widget):
     DEFAULT_CSS = """
     Field {
@@ -71,7 +87,7 @@ class Field(Widget):
         self.option = option
         self.display = False
         self.problem = ""
-        self._label = Static(classes="label")
+        self._label = Label(self)
         self._error: Static | None = None
         self.input = ValueInput(name=option.name, compact=True)
         self.input.cursor_blink = False  # a blink is a redraw, even when nobody is there
@@ -87,23 +103,12 @@ class Field(Widget):
             self.declare(self.option)
         self.display = shown
 
-    def on_resize(self) -> None:
-        self._draw_label()
-
     def declare(self, option: Option) -> None:
         self.option = option
         names = tuple(name for name in choices_of(option) if name != A_FILE)
         takes_path = option.is_path or option.name in ("data", *FURTHER_FILES)
         self.input.suggester = PathSuggester(names) if takes_path else SuggestFromList(names)
-        self._draw_label()
-
-    def _draw_label(self) -> None:
-        if not self._label.size.width:
-            return
-        arrow = " ▾ " if self.offers_choices else " "
-        room = max(self._label.size.width - len(arrow), 2)
-        label = say(self, (self.option.label, "$error" if self.problem else ""))
-        self._label.update(label.truncate(room, ellipsis=True, pad=True) + arrow, layout=False)
+        self._label.refresh()
 
     def show(self, text: str | None, placeholder: str) -> None:
         """Set the value without counting it as an edit. None leaves it as it is typed."""
@@ -122,7 +127,7 @@ class Field(Widget):
             self.mount(self._error)
         self._error.update(say(self, "✗ ", for_the_form(problem)))
         self._error.display = bool(problem)
-        self._draw_label()
+        self._label.refresh()
         if problem and self.input.has_focus:
             self.call_after_refresh(self.scroll_visible, animate=False)
 

@@ -14,7 +14,8 @@ from rl_tui.tui.state.draft import OF_THE_DATA, Draft
 from rl_tui.tui.state.form_options import A_FILE
 from rl_tui.tui.toolkit.advice import for_the_form
 from rl_tui.tui.toolkit.background import errand, flow
-from rl_tui.tui.toolkit.dialogs import Choose, TextPage
+from rl_tui.tui.toolkit.choose import Choose
+from rl_tui.tui.toolkit.dialogs import TextPage
 from rl_tui.tui.toolkit.keys import key_of
 from rl_tui.tui.toolkit.paths import AskPath, ask_where_to_write
 from rl_tui.tui.toolkit.text import MUTED, say, tell
@@ -48,6 +49,11 @@ class SessionFiles(Widget):
         app_state.origin, app_state.draft = origin, Draft(origin.table if table is None else table)
         self.post_message(self.Replaced())
 
+    def take(self, origin: Origin) -> None:
+        """Another session, in place of this one."""
+        self.replace(origin)
+        tell(self, f"Opened {origin.name}. {key_of(self, 'undo')} brings back what you had.")
+
     def undo(self) -> None:
         if self._earlier:
             self.app_state.origin, self.app_state.draft = self._earlier.pop()
@@ -67,12 +73,7 @@ class SessionFiles(Widget):
         if name == A_FILE:
             name = await self.app.push_screen_wait(AskPath("Open", "The path of a TOML config."))
         if name:
-            origin, edited = await errand(read_origin, name), self.app_state.edited
-            self.replace(origin)
-            if edited:
-                tell(
-                    self, f"Opened {origin.name}. {key_of(self, 'undo')} brings back what you had."
-                )
+            self.take(await errand(read_origin, name))
 
     @flow
     async def save(self) -> None:

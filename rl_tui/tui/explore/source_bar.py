@@ -14,6 +14,7 @@ from rl_tui.tui.toolkit.keys import key_of
 from rl_tui.tui.toolkit.text import KEY, MUTED, clickable, rewrite, say
 
 MOST_LISTED = 8
+NARROW, WIDE = (13, 28), (17, 40)  # where the form's values start, and its width
 
 
 class SourceBar(Static, can_focus=True):
@@ -44,25 +45,27 @@ class SourceBar(Static, can_focus=True):
         self._scopes = [None, *range(len(names))] if several else [None]
         self._scope = draft.scope
         listed = several and self.screen.has_class("-tall") and len(names) <= MOST_LISTED
-        wide = self.screen.has_class("-wide")
-        bar = say(self, ("sources".ljust(17 if wide else 13), MUTED))
-        lines = []
+        indent, width = WIDE if self.screen.has_class("-wide") else NARROW
+        words, lines = [], []
         for scope in self._scopes if several else ():
             style = "$error" if scope is not None and scope in wrong else "$foreground"
             style = "reverse bold $primary" if scope == draft.scope else style
             if listed and scope is not None:
                 line = say(self, (f"{scope + 1} {names[scope]}", style))
-                line = line.truncate(38 if wide else 26, ellipsis=True)
+                line = line.truncate(width - 2, ellipsis=True)
                 lines.append("  " + clickable(line, f"choose({scope})"))
             else:
                 name = "all" if scope is None else str(scope + 1)
-                bar += clickable(say(self, (name, style)), f"choose({scope})") + " "
-        words = " add" if several else " add another"
-        bar += clickable(
-            say(self, (key_of(self, "add_source"), KEY), (words, MUTED)),
-            "screen.explore('add_source')",
-        )
-        rewrite(self, Content("\n").join([bar, *lines]))
+                words.append(clickable(say(self, (name, style)), f"choose({scope})"))
+        verb = " add" if several else " add another"
+        add = say(self, (key_of(self, "add_source"), KEY), (verb, MUTED))
+        words.append(clickable(add, "screen.explore('add_source')"))
+        rows = [say(self, ("sources".ljust(indent - 1), MUTED))]
+        for word in words:  # a row that is full goes on under the values, and splits no word
+            if rows[-1].cell_length + 1 + word.cell_length > width:
+                rows.append(Content(" " * (indent - 1)))
+            rows[-1] += " " + word
+        rewrite(self, Content("\n").join([*rows, *lines]))
 
     def action_step(self, step: int) -> None:
         position = self._scopes.index(self._scope) + step

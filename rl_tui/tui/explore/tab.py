@@ -24,12 +24,13 @@ from rl_tui.tui.explore.guide import guide
 from rl_tui.tui.explore.session_files import SessionFiles
 from rl_tui.tui.plot.captions import run_state
 from rl_tui.tui.plot.pane import PlotPane
+from rl_tui.tui.plot.standing import Standing
 from rl_tui.tui.state.app_state import AppState
 from rl_tui.tui.state.monitor import Follower, Monitor
 from rl_tui.tui.toolkit.advice import for_the_form
 from rl_tui.tui.toolkit.background import Lane, deliver, errand, explain, flow
 from rl_tui.tui.toolkit.keys import key, key_of
-from rl_tui.tui.toolkit.text import KEY, MUTED, clickable, count, say, tell
+from rl_tui.tui.toolkit.text import KEY, MUTED, clickable, count, rewrite, say, tell
 
 TYPING_PAUSE = 0.06
 
@@ -46,7 +47,7 @@ class Shown:
 
 class Explore(Vertical):
     DEFAULT_CSS = """
-    Explore > #guide { height: 2; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
+    Explore > #guide { height: auto; min-height: 2; padding: 0 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         key("edit", "e", "edit", "Edit the form", "edit"),
@@ -73,7 +74,7 @@ class Explore(Vertical):
     def __init__(self, app_state: AppState, monitor: Monitor) -> None:
         super().__init__()
         self.app_state, self._monitor = app_state, monitor
-        self.form, self.plot = ConfigurePane(app_state), PlotPane()
+        self.form, self.plot = ConfigurePane(app_state), PlotPane(self._standing)
         self._guide = Static(id="guide")
         self.files = SessionFiles(app_state)
         self.shown: Shown | None = None
@@ -94,7 +95,8 @@ class Explore(Vertical):
 
     def on_plot_pane_painted(self) -> None:
         if self.plot.painting:
-            self._guide.update(guide(self, self.plot.painting.sheet.chart), layout=False)
+            chart = self.plot.painting.sheet.chart
+            rewrite(self._guide, guide(self, chart, self._guide.size.width))
 
     def on_mount(self) -> None:
         self._caption()
@@ -109,6 +111,7 @@ class Explore(Vertical):
     def on_session_files_replaced(self) -> None:
         self.shown = self._previewed = self._checked = self._last_whole = None
         self.plot.reset()
+        self._guide.update()
         self._caption()
         self.form.refill()
 
@@ -224,11 +227,24 @@ class Explore(Vertical):
         if self.display:
             self._follow(self._previewed)
 
-    def _caption(self) -> None:
+    def _standing(self) -> Standing:
+        """How the plot stands to the form as it is now."""
         shown, checked = self.shown, self._checked
-        if checked and checked.config is None:
+        if checked is None or checked.table != self.app_state.draft.table:
+            return Standing.BEHIND
+        if checked.config is None:
+            return Standing.OUT_OF_DATE
+        if shown is None or shown.checked is not checked:
+            return Standing.BEHIND
+        preview = shown.preview
+        lacking = not shown.summary and (preview.pending or preview.unprepared or preview.postponed)
+        return Standing.PARTIAL if lacking or _is_active(shown) else Standing.CURRENT
+
+    def _caption(self) -> None:
+        shown, standing = self.shown, self._standing()
+        if standing is Standing.OUT_OF_DATE:
             state = say(self, ("out of date: the form has an error", "$error"))
-        elif shown is None or shown.checked is not checked:
+        elif shown is None or standing is Standing.BEHIND:
             state = say(self, "computing the theory…")
         elif shown.run:
             state = run_state(self, shown.run)
@@ -330,8 +346,11 @@ class Explore(Vertical):
 
     @flow
     async def action_prepare(self) -> None:
+        await self.plot.caught_up()
         shown = self.shown
-        if not (shown and (shown.preview.unprepared or shown.preview.postponed)):
+        if self._standing() is Standing.OUT_OF_DATE:
+            tell(self, "The form has an error. Mend it first.", "warning")
+        elif not (shown and (shown.preview.unprepared or shown.preview.postponed)):
             tell(self, "There is nothing to prepare.")
         elif not self._preparing and shown.checked.config and shown.checked.places:
             run = await errand(start_preparing, shown.checked.config, shown.checked.places)

@@ -12,7 +12,7 @@ from rl_tui.tui.state.monitor import Monitor
 from rl_tui.tui.state.run_settings import what_differs
 from rl_tui.tui.toolkit.keys import key
 from rl_tui.tui.toolkit.text import KEY, MUTED, STATE_STYLES, say
-from rl_tui.views.phrases import local_time
+from rl_tui.views.phrases import short_time
 from rl_tui.views.spelling import printable
 
 
@@ -43,7 +43,7 @@ class History(RunBrowser):
             say(self, ("✓" if run.name in self._marked else " ", KEY), " ") + self.name_of(run),
             say(self, (run.state, STATE_STYLES.get(run.state, "$error"))),
             about,
-            say(self, (local_time(run.created), MUTED)),
+            say(self, (short_time(run.created), MUTED)),
         ]
 
     def runs_changed(self, runs: list[RunStatus], redraw: RunStatus | None = None) -> None:

@@ -109,14 +109,16 @@ def findings(node: Widget, sheet: Sheet, roomy: bool) -> Content:
     return Content("\n").join([tally, *_verdicts(node, deviant[:LISTED_VERDICTS])])
 
 
-def report(node: DOMNode, sheet: Sheet) -> Content:
+def report(node: DOMNode, sheet: Sheet, banner: Content) -> Content:
     none_yet = say(
         node, ("None: they need a simulation beside a theory that it should equal.", MUTED)
     )
+    notes = [say(node, for_the_form(note)) for note in sheet.notes]
     sections = {
+        "Notices": [line for line in banner.split() if line and line not in notes],
         "So far": [say(node, line.plain) for line in sheet.glance],
         "Verdicts": _verdicts(node, sheet.verdicts) or [none_yet],
-        "Notes": [say(node, for_the_form(note)) for note in sheet.notes],
+        "Notes": notes,
         "Data": [say(node, line) for line in sheet.data],
     }
     return Content("\n\n").join(

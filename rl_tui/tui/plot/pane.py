@@ -1,5 +1,7 @@
 """The Plot pane: a summary as curves or a table, with its verdicts and a cursor."""
 
+import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,9 +26,11 @@ from rl_tui.tui.plot import captions
 from rl_tui.tui.plot.answers import AnswersPage
 from rl_tui.tui.plot.exporting import AskExport
 from rl_tui.tui.plot.painting import Painter, Painting, Sheet, Viewing, nearest
-from rl_tui.tui.plot.widgets import ChartView, TableView
+from rl_tui.tui.plot.standing import Standing
+from rl_tui.tui.plot.widgets import Banner, ChartView, TableView
 from rl_tui.tui.toolkit.background import Lane, errand, explain, flow
-from rl_tui.tui.toolkit.dialogs import Choose, TextPage
+from rl_tui.tui.toolkit.choose import Choose
+from rl_tui.tui.toolkit.dialogs import TextPage
 from rl_tui.tui.toolkit.keys import key
 from rl_tui.tui.toolkit.paths import ask_where_to_write
 from rl_tui.tui.toolkit.text import clickable_text, pen_of, rewrite, say, tell
@@ -35,13 +39,16 @@ from rl_tui.views.export import FIGURES, TABLES, export
 from rl_tui.views.figure.options import FigureOptions
 from rl_tui.views.figure.page import save_figure
 
+OUT_OF_DATE = "The form has an error, so this is the plot of an earlier session."
+BANNER_ROWS = 4  # above a chart
+GLANCE_SECONDS = 0.05
+
 
 class PlotPane(Vertical, can_focus=True):
     DEFAULT_CSS = """
     PlotPane {
         width: 1fr;
         #toolbar { height: 1; text-wrap: nowrap; text-overflow: clip; background: $surface; }
-        #banner { display: none; height: auto; max-height: 4; color: $warning; }
         #findings { height: auto; max-height: 2; scrollbar-size-vertical: 0; }
         &.-reading #findings { height: 4; max-height: 4; scrollbar-size-vertical: 1; }
         &.-table ChartView { display: none; }
@@ -72,8 +79,9 @@ class PlotPane(Vertical, can_focus=True):
     class Painted(Message):
         pass
 
-    def __init__(self) -> None:
+    def __init__(self, standing: Callable[[], Standing]) -> None:
         super().__init__(classes="pane")
+        self._standing = standing
         self.summary: RunSummary | None = None
         self._behind: RunSummary | None = None
         self.viewing = Viewing()
@@ -82,7 +90,7 @@ class PlotPane(Vertical, can_focus=True):
         self._lane = Lane(self, self._failed)
         self._painter = Painter(pen_of(self))
         self._chart, self._table = ChartView(), TableView()
-        self._toolbar, self._banner = clickable_text("toolbar"), clickable_text("banner")
+        self._toolbar, self._banner = clickable_text("toolbar"), Banner()
         self._notes = clickable_text()
         self._findings = VerticalScroll(self._notes, id="findings", can_focus=False)
 
@@ -98,9 +106,18 @@ class PlotPane(Vertical, can_focus=True):
         self.border_title, self.border_subtitle = title, subtitle
 
     def announce(self, banner: Content | None) -> None:
-        """A line above the plot, about what it lacks."""
-        self._banner.display = bool(banner)
-        rewrite(self._banner, banner or Content())
+        """Lines above the plot, about what it lacks."""
+        self._banner.whole = banner or Content()
+        self._fit_banner()
+
+    def _fit_banner(self) -> None:
+        width, height = self.size
+        self._banner.fit(width, BANNER_ROWS if self.summary else height - 1)
+
+    async def caught_up(self) -> None:
+        """Wait until the plot has followed the last key, or has failed to."""
+        while self.summary is not None and self._standing() is Standing.BEHIND:
+            await asyncio.sleep(GLANCE_SECONDS)
 
     def reset(self) -> None:
         self.viewing = Viewing()
@@ -111,6 +128,7 @@ class PlotPane(Vertical, can_focus=True):
         self._repaint()
 
     def _repaint(self) -> None:
+        self._fit_banner()
         if self.summary is None:
             self.painting = None
             self._chart.show(None)
@@ -205,11 +223,13 @@ class PlotPane(Vertical, can_focus=True):
         getattr(scrolled, f"scroll_{amount}")(animate=False)
 
     def action_report(self) -> None:
-        if not self.painting:
+        sheet, said = self.painting.sheet if self.painting else None, self._banner.whole
+        if self._standing() is Standing.OUT_OF_DATE:
+            tell(self, OUT_OF_DATE, "warning")
+        if not (sheet or said):
             return
-        sheet = self.painting.sheet
-        report = captions.report(self, sheet)
-        if sheet.answers:
+        report = captions.report(self, sheet, said) if sheet else said
+        if sheet and sheet.answers:
             self.app.push_screen(
                 AnswersPage(self, sheet.summary, self._places(sheet.summary), report)
             )
@@ -232,16 +252,27 @@ class PlotPane(Vertical, can_focus=True):
         if (chosen := await self.app.push_screen_wait(question)) is not None:
             self._change(hidden=frozenset(names) - set(chosen))
 
+    def _exportable(self) -> RunSummary | None:
+        """Where there is none, the user is told why."""
+        if self.summary is None:
+            tell(self, "There is nothing to export yet.", "warning")
+        elif self._standing() is Standing.OUT_OF_DATE:
+            tell(self, f"{OUT_OF_DATE} Mend the form to export.", "warning")
+            return None
+        return self.summary
+
     @flow
     async def action_export(self) -> None:
-        if (summary := self.summary) is None:
-            tell(self, "There is nothing to export yet.", "warning")
+        if (summary := self._exportable()) is None:
             return
         stem = summary.folder.name if len(summary.folders) == 1 and summary.folder else "figure"
         question = AskExport(f"{stem}.png", self._look, summary.is_probe)
         if (path := await ask_where_to_write(self, question)) is None:
             return
-        raw, chosen = False, None
+        await self.caught_up()
+        if (summary := self._exportable()) is None:
+            return
+        raw, chosen, is_partial = False, None, self._standing() is Standing.PARTIAL
         if path.suffix.lower() in TABLES and summary.folders:
             kinds = {"summary": "One row for each point.", "raw": "One for each repetition."}
             if summary.is_probe:
@@ -257,7 +288,14 @@ class PlotPane(Vertical, can_focus=True):
             tell(self, f"Wrote {path}. {said}")
             return
         await errand(_write, summary, self.viewing, path, raw, dict(self._look))
-        tell(self, f"Wrote {path}")
+        if is_partial:
+            tell(
+                self,
+                f"Wrote {path}. It is partial: some results are missing so far.",
+                "warning",
+            )
+        else:
+            tell(self, f"Wrote {path}")
 
 
 def _sweeps(config: Config, source: SourceOptions) -> int:

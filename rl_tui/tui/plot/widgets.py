@@ -1,20 +1,43 @@
-"""The widgets inside the Plot pane: the chart, and the table of the same numbers."""
+"""The widgets inside the Plot pane: its banner, the chart, and the table of the same numbers."""
 
 from dataclasses import dataclass
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
+from textual.content import Content
 from textual.events import Click
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
+from textual.widgets import Static
 
+from rl_tui.tui.toolkit.keys import key_of
+from rl_tui.tui.toolkit.text import KEY, MUTED, clickable, rewrite, say
 from rl_tui.views.terminal.page import Drawing
 
 PINNED_LINES = 2  # the table's title and header
+
+
+class Banner(Static):
+    """Notices. Where they do not all fit, its last line names the key that shows them."""
+
+    DEFAULT_CSS = "Banner { display: none; height: auto; color: $warning; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.auto_links = False
+        self.whole = Content()
+
+    def fit(self, width: int, rows: int) -> None:
+        lines = [part for line in self.whole.split() for part in line.wrap(max(width, 1))]
+        if len(lines) > (rows := max(rows, 1)):
+            more = say(self, ("… ", MUTED), (key_of(self, "details"), KEY), (" shows all", MUTED))
+            lines[rows - 1 :] = [clickable(more, "screen.plot('report')")]
+        self.display = bool(self.whole)
+        rewrite(self, Content("\n").join(lines))
 
 
 class ChartView(Widget):

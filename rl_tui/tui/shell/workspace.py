@@ -33,13 +33,16 @@ from rl_tui.tui.toolkit.text import (
     clickable,
     clickable_text,
     pen_of,
+    rewrite,
     say,
+    shortened,
     tell,
 )
 
 __all__ = ["Workspace", "open_state"]
 
 Tab = Explore | Jobs | History
+PADDING = 2  # of the status
 
 
 class Workspace(Screen[None]):
@@ -47,7 +50,7 @@ class Workspace(Screen[None]):
     SCOPED_CSS = False
     DEFAULT_CSS = """
     #top { height: 1; background: $surface; }
-    #tabs { width: 44; }
+    #tabs { width: auto; }
     #status { width: 1fr; padding: 0 1; text-align: right; text-wrap: nowrap; }
     #body { height: 1fr; }
     """
@@ -124,19 +127,23 @@ class Workspace(Screen[None]):
             style = "bold reverse $primary" if tab is self.tab else MUTED
             name = say(self, (f" {key_of(self, title.lower())} {title} ", style))
             parts.append(clickable(name, f"screen.tab({number})"))
-        self.query_one("#tabs", Static).update(Content("").join(parts), layout=False)
+        rewrite(self.query_one("#tabs", Static), tabs := Content("").join(parts))
         active = Counter(run.state for run in self.runs if run.active)
         states = [(f"{active[s]} {s}  ", STATE_STYLES[s]) for s in sorted(active, reverse=True)]
-        edited = (" (edited)" if self.app_state.edited else "", MUTED)
-        self.query_one("#status", Static).update(
-            say(self, *states, self.app_state.origin.name, edited), layout=False
-        )
+        jobs = say(self, *states)
+        edited = say(self, (" (edited)" if self.app_state.edited else "", MUTED))
+        room = self.app.size.width - PADDING - sum(x.cell_length for x in (tabs, jobs, edited))
+        name = shortened(say(self, self.app_state.origin.name), room)
+        self.query_one("#status", Static).update(jobs + name + edited, layout=False)
+
+    def on_resize(self) -> None:
+        self._draw_top()
 
     def on_explore_edited(self) -> None:
         self._draw_top()
 
     async def on_run_browser_loaded(self, event: RunBrowser.Loaded) -> None:
-        self.explore.files.replace(event.origin)
+        self.explore.files.take(event.origin)
         await self.action_tab(0)
 
     async def action_tab(self, number: int) -> None:

@@ -1,17 +1,15 @@
 """Questions over the workspace. Escape closes each with None."""
 
-from collections.abc import Collection, Mapping
 from typing import Any, ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
-from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Button, OptionList, Static
 
-from rl_tui.tui.toolkit.text import MUTED, say
+from rl_tui.tui.toolkit.text import say
 
 T = TypeVar("T")
 
@@ -86,59 +84,6 @@ class Confirm(Dialog[bool]):
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.dismiss(event.button.id == "yes")
-
-
-class Choose(Dialog[list[str]]):
-    """One of `choices`, which map names to what they mean; with `many`, any number of them."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "tick", "tick"),
-        Binding("enter", "accept", "accept", priority=True),
-    ]
-
-    def __init__(
-        self,
-        heading: str,
-        choices: Mapping[str, str],
-        chosen: Collection[str] = (),
-        many: bool = False,
-    ) -> None:
-        super().__init__(heading)
-        self._choices, self._names, self._many = choices, list(choices), many
-        self._chosen = {name for name in choices if name in chosen}
-        self.keys = (
-            "space tick · enter accept · esc cancel" if many else "enter choose · esc cancel"
-        )
-
-    def body(self) -> ComposeResult:
-        options = Options(*map(self._prompt, self._names), markup=False)
-        options.highlighted = min(map(self._names.index, self._chosen), default=0)
-        yield options
-
-    def _prompt(self, name: str) -> Content:
-        box = ""
-        if self._many:
-            box = "[x] " if name in self._chosen else "[ ] "
-        width = max(map(len, self._names)) + 2
-        return say(self, box + name.ljust(width), (self._choices[name], MUTED))
-
-    def action_tick(self) -> None:
-        options = self.query_one(OptionList)
-        if self._many and (index := options.highlighted) is not None:
-            self._chosen ^= {self._names[index]}
-            options.replace_option_prompt_at_index(index, self._prompt(self._names[index]))
-
-    def action_accept(self) -> None:
-        if self._many:
-            self.dismiss([name for name in self._names if name in self._chosen])
-        elif (index := self.query_one(OptionList).highlighted) is not None:
-            self.dismiss([self._names[index]])
-
-    def on_option_list_option_selected(self) -> None:
-        if self._many:
-            self.action_tick()
-        else:
-            self.action_accept()
 
 
 class TextPage(Dialog[None]):

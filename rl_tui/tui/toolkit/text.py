@@ -52,6 +52,16 @@ def rewrite(widget: Static, content: Content) -> None:
         widget.update(content)
 
 
+def shortened(name: Content, width: int) -> Content:
+    """In the middle, since a run's name ends in its time, and a file's in its kind."""
+    if name.cell_length <= width:
+        return name
+    end = name[len(name) - max(width, 0) // 2 :]
+    while end.cell_length > max(width, 0) // 2:  # a wide character takes two cells
+        end = end[1:]
+    return name.truncate(max(width - end.cell_length, 1), ellipsis=True) + end
+
+
 def tell(node: DOMNode, message: str, severity: SeverityLevel = "information") -> None:
     seconds = 10 if severity == "error" else 4
     node.app.notify(say(node, message).plain, severity=severity, timeout=seconds, markup=False)

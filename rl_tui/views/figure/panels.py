@@ -26,7 +26,8 @@ def draw_curves(axes: Any, panel: Panel, palette: Palette) -> None:
     for level in panel.levels:
         axes.axhline(level, color="0.7", linewidth=0.7, linestyle=":" if level else "-")
     for x in thresholds_in_view(panel):
-        axes.axvline(x, **THRESHOLD)
+        owner = panel.owner_of(x)
+        axes.axvline(x, **THRESHOLD | ({"color": palette.colour(owner)} if owner else {}))
     for series in panel.series:
         for line in series.lines:
             look = palette.line(series, line) | ({} if line.label else {"linewidth": 0.6})
@@ -35,6 +36,10 @@ def draw_curves(axes: Any, panel: Panel, palette: Palette) -> None:
                 axes.fill_between(line.x, *line.band, color=look["color"], alpha=0.2, linewidth=0)
         if marks := [mark for mark in series.marks if _is_shown(mark.x, mark.y, panel)]:
             _draw_marks(axes, marks, palette.marker(series))
+        if bars := [(mark.x, mark.y, mark.width) for mark in marks if mark.width]:
+            axes.bar(
+                *zip(*bars, strict=True), color=palette.colour(series), alpha=0.18, linewidth=0
+            )
     axes.autoscale_view()
     if panel.from_zero and not panel.log_x:
         axes.set_xlim(left=0)

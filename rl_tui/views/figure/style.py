@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from rl_tui.engine.core.errors import InputError, unknown
+from rl_tui.views.colours import nth_colour
 from rl_tui.views.figure.options import FigureOptions
 from rl_tui.views.shapes import Line, Series, Shade
 
 # Okabe and Ito's palette, which stays distinct with colour blindness; markers differ too.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999933")
-MARKERS = "os^Dv<>PX"
+MARKERS = "os^Dv<>PXp*hd"
 DASHES = ("-", "--", ":", "-.")
 GREY = "0.45"
 THRESHOLD = {"color": "0.6", "linewidth": 0.7, "linestyle": ":"}
@@ -78,9 +79,12 @@ class Palette:
 
     def __init__(self, several_theories: bool) -> None:
         import matplotlib
+        from matplotlib.colors import to_hex
 
         self._several_theories = several_theories
-        self._colours = matplotlib.rcParams["axes.prop_cycle"].by_key().get("color", COLOURS)
+        cycle = matplotlib.rcParams["axes.prop_cycle"].by_key().get("color", COLOURS)
+        self._colours = tuple(map(to_hex, cycle))
+        self._is_grey = all(each[1:3] == each[3:5] == each[5:] for each in self._colours)
         self._ramp = matplotlib.colormaps["viridis"]
         self.neutral = matplotlib.rcParams["text.color"]
 
@@ -90,7 +94,9 @@ class Palette:
         if series.style is None:
             return GREY
         shade = series.shade or Shade(series.style)
-        colour = self._colours[shade.position % len(self._colours)]
+        # A style of greys gains no colours; its markers still differ.
+        position = shade.position % len(self._colours) if self._is_grey else shade.position
+        colour: Any = nth_colour(self._colours, position)
         if shade.ramp:  # its yellow end is too pale for a thin line
             colour = self._ramp(0.88 * shade.position / (shade.ramp - 1))
         if shade.partner and self._several_theories:

@@ -1,11 +1,13 @@
 """A grid of terminal cells, and the colours and characters that plots put in it."""
 
 import itertools
+import string
 from dataclasses import dataclass
 
 from rich.cells import cell_len
 from rich.text import Text
 
+from rl_tui.views.colours import nth_colour
 from rl_tui.views.spelling import printable, to_ascii
 
 # Of middle lightness, so that each reads on a dark and on a light background.
@@ -27,18 +29,24 @@ class Pen:
         return to_ascii(printable(text)) if self.ascii else printable(text)
 
     def colour(self, style: int | None) -> str:
-        return GREY if style is None else COLOURS[style % len(COLOURS)]
+        return GREY if style is None else nth_colour(COLOURS, style)
 
     def marker(self, style: int | None, variant: int = 0) -> str:
         if style is None:
             return self.pick("+×*", "+XO")[variant % 3]
         markers = self.pick("●■▲◆▼○□△◇", "ox*#@%&sv")
-        return markers[style % len(markers)]
+        return markers[style] if style < len(markers) else letter(style)
 
     def stroke(self, dash: int) -> str:
         """The sample of a kind of line in a legend."""
         samples = ("...", "---", ":::") if self.ascii else ("───", "─ ─", "· ·")
         return samples[terminal_dash(dash)]
+
+
+def letter(style: int) -> str:
+    """None of them is also a marker in ASCII."""
+    letters = string.ascii_uppercase + "abcdefghijkmnpqrtuwyz"
+    return letters[style % len(letters)]
 
 
 def terminal_dash(dash: int) -> int:

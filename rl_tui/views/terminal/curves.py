@@ -9,7 +9,7 @@ import numpy as np
 from rl_tui.views.scales import drawable, off_scale, panel_scales
 from rl_tui.views.shapes import Line, Panel, Series
 from rl_tui.views.terminal.axes import Area, draw_frame, fit_area
-from rl_tui.views.terminal.canvas import FAINT, GREY, Canvas, terminal_dash
+from rl_tui.views.terminal.canvas import COLOURS, FAINT, GREY, Canvas, Pen, letter, terminal_dash
 
 # plotext has one figure for the whole process.
 _PLOTEXT = threading.Lock()
@@ -32,7 +32,10 @@ def draw_curves(canvas: Canvas, panel: Panel, cursor: float | None = None) -> Ar
         if drawable(level, area.y.log):
             for column in area.columns[::2] if level else area.columns:
                 canvas.put(column, area.row(level), pen.pick("┄", "-"), FAINT)
-    rules = [(x, pen.pick("┊", ":"), FAINT) for x in panel.thresholds]
+    rules = [
+        (x, pen.pick("┊", ":"), pen.colour(owner.style) if (owner := panel.owner_of(x)) else FAINT)
+        for x in panel.thresholds
+    ]
     if cursor is not None:
         rules.append((cursor, pen.pick("│", "|"), "bold"))
     for x, char, colour in rules:
@@ -42,15 +45,17 @@ def draw_curves(canvas: Canvas, panel: Panel, cursor: float | None = None) -> Ar
     for series in panel.series:
         for line in series.lines:
             _draw_band(canvas, area, line)
+        _draw_bars(canvas, area, series)
     _draw_lines(canvas, area, panel.series)
     _draw_marks(canvas, area, panel.series)
     return area
 
 
-def line_tag(series: Series) -> str:
-    """Without colour or marks, a letter on it tells a line from the others."""
-    plain = series.style is None or series.marks or not series.label
-    return "" if plain else chr(ord("A") + (series.style or 0) % 26)
+def line_tag(series: Series, pen: Pen) -> str:
+    """Without marks, a letter on it tells a line from the others, where colour alone cannot."""
+    if series.style is None or series.marks or not series.label:
+        return ""
+    return "" if pen.color and series.style < len(COLOURS) else letter(series.style)
 
 
 def _draw_band(canvas: Canvas, area: Area, line: Line) -> None:
@@ -64,6 +69,16 @@ def _draw_band(canvas: Canvas, area: Area, line: Line) -> None:
             canvas.put(column, row, canvas.pen.pick("░", "~"), FAINT)
 
 
+def _draw_bars(canvas: Canvas, area: Area, series: Series) -> None:
+    bars = [mark for mark in series.marks if mark.width and drawable(mark.y, area.y.log)]
+    for column in area.columns if bars else ():
+        x = area.x.value((column - area.left) / (area.width - 1))
+        bar = min(bars, key=lambda mark: abs(mark.x - x))
+        if abs(bar.x - x) <= bar.width / 2 and bar.y > 0:
+            for row in range(area.row(bar.y), area.rows.stop):
+                canvas.put(column, row, canvas.pen.pick("░", "~"), FAINT)
+
+
 def _draw_lines(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
     pen = canvas.pen
     by_dash: dict[int, list[tuple[str, Polyline]]] = {}
@@ -75,11 +90,11 @@ def _draw_lines(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
             paths = list(_paths(line, area))
             by_dash.setdefault(dash, []).extend((colour, path) for path in paths if len(path) > 1)
             ends += [(path[0], pen.pick("─", "-"), colour) for path in paths if len(path) == 1]
-            if paths and not pen.color and line_tag(series):
+            if paths and (tag := line_tag(series, pen)):
                 # Each at its own place, since lines often meet at their ends.
                 longest = max(paths, key=len)
                 place = longest[len(longest) * (1 + (series.style or 0) % 9) // 10]
-                ends.append((place, line_tag(series), colour))
+                ends.append((place, tag, colour))
     for dash, paths_of_dash in sorted(by_dash.items(), reverse=True):
         pattern = _DASHES[dash]
         for column, row, char, colour in _braille_cells(paths_of_dash, area):
@@ -147,7 +162,8 @@ def _draw_marks(canvas: Canvas, area: Area, all_series: list[Series]) -> None:
         (mark, series)
         for series in all_series
         for mark in series.marks
-        if drawable(mark.x, area.x.log) and drawable(mark.y, area.y.log)
+        # Markers on every bar would hide the theory's line.
+        if drawable(mark.x, area.x.log) and drawable(mark.y, area.y.log) and not mark.width
     ]
     for mark, series in shown:
         if mark.error and drawable(mark.error):

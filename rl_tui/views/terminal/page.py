@@ -130,8 +130,8 @@ def _series_entries(panels: list[Panel], pen: Pen) -> list[_Entry]:
     for series in legend_entries(panels):
         stroke = pen.stroke(series.lines[0].dash if series.lines and series.style is None else 0)
         sample = pen.marker(series.style, series.variant) if series.marks else stroke
-        if not pen.color and line_tag(series):
-            sample = stroke[:2] + line_tag(series)
+        if tag := line_tag(series, pen):
+            sample = stroke[:2] + tag
         entries.append(_Entry(sample, pen.colour(series.style), series.label))
     return entries
 
@@ -141,7 +141,9 @@ def _chart_entries(chart: Chart, pen: Pen) -> list[_Entry]:
     colour = pen.colour(chart.only_style)
     for label, dash in chart.dashes.items():
         entries.append(_Entry(pen.stroke(dash), colour, label, optional=label == "theory"))
-    if chart.marks_key:
+    if any(mark.width for panel in chart.curves for each in panel.series for mark in each.marks):
+        entries.append(_Entry(pen.pick("░", "~"), FAINT, chart.mark_label))
+    elif chart.marks_key:
         usual = chart.mark_label == "simulation"
         entries.append(_Entry(pen.marker(chart.only_style or 0), colour, chart.marks_key, usual))
     if any(thresholds_in_view(panel) for panel in chart.curves):

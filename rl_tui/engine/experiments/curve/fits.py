@@ -68,13 +68,13 @@ def fit_metrics(case: Case) -> list[str]:
 
 
 def simulate(case: Case, points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
-    unfit = [_without_a_fit(point) for point in points]
+    unfit = [without_a_fit(point) for point in points]
     rest = [point for point, its in zip(points, unfit, strict=True) if its is None]
     outcomes = _outcomes(case, rest, repetition)
     return (its or next(outcomes) for its in unfit)
 
 
-def _without_a_fit(point: Point) -> Outcome | None:
+def without_a_fit(point: Point) -> Outcome | None:
     """Where the theory was to choose λ or the bias, and failed, or chose infinity."""
     if point["lam"] is None:
         return Outcome({}, "failed", NO_CHOICE)

@@ -59,6 +59,7 @@ class Equations:
 
     def __init__(self, model: Mixture, loss: Loss, bias: Bias) -> None:
         self.loss, self.geometry = loss, model.geometry
+        self.scales = model.scales
         self.over_rows = loss if model.scales == GAUSSIAN else OverScales(loss, model.scales)
         self.rho, plus = model.weights[model.weights > 0], model.plus[model.weights > 0]
         self.K = len(self.rho)

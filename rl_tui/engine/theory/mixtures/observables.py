@@ -8,6 +8,7 @@ import scipy
 
 from rl_tui.engine.core.reasons import Note, Reason
 from rl_tui.engine.core.types import Array
+from rl_tui.engine.theory.margins import MarginLaw
 from rl_tui.engine.theory.mixtures.continuation import Solutions
 from rl_tui.engine.theory.mixtures.equations import Equations
 from rl_tui.engine.theory.prediction import Prediction
@@ -47,7 +48,9 @@ def predictions(
             notes.append(Reason.FREE_BIAS)
         if error > 1e-6 and not notes:
             notes.append(f"rounding limits V and q to a relative accuracy of {error:.0e}")
-        curve.append(Prediction(values, float(solutions.residual[i]), True, tuple(notes)))
+        law = MarginLaw.of_mixture(equations, solutions.x[i], equations.scales.nodes)
+        residual = float(solutions.residual[i])
+        curve.append(Prediction(values, residual, True, tuple(notes), margins=law))
     return curve
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from rl_tui.engine.core.types import Array, Bias
 from rl_tui.engine.losses import Loss
+from rl_tui.engine.theory.margins import MarginLaw
 from rl_tui.engine.theory.mixtures.continuation import solve_system
 from rl_tui.engine.theory.mixtures.curve import COARSE_JITTER, checked_request
 from rl_tui.engine.theory.mixtures.equations import BALANCE, Equations, Linearisation
@@ -50,9 +51,10 @@ def solve_sparse(
             if bias in (None, 0):
                 values, note = values | {"train_error": 1.0, "test_error": 1.0}, ALL_ZERO
         failed = Prediction.failed("the fixed point was not found")
-        curve.append(
-            Prediction(values, float(residual), True).noted(note) if found.converged[i] else failed
-        )
+        with np.errstate(all="ignore"):
+            law = MarginLaw.of_mixture(equations, found.x[i], equations.scales.nodes)
+        solved = Prediction(values, float(residual), True, margins=law)
+        curve.append(solved.noted(note) if found.converged[i] else failed)
     return curve
 
 

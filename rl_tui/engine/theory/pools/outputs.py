@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import Loss
+from rl_tui.engine.theory.margins import MarginLaw
 
 # Quadratures take this many rows at a time, to stay in the cache.
 CHUNK = 2048
@@ -34,6 +35,8 @@ class RowOutput(Protocol):
 
     def metrics(self, m: Array, V: Array, sigma: Array) -> dict[str, Array]:
         """Each row's share in each metric."""
+
+    def margins(self, m: Array, V: Array, sigma: Array) -> MarginLaw | None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,10 @@ class SignOutput:
             error[blank] = test[blank] = 1.0
         return {"train_loss": c * loss, "train_error": error, "test_error": test}
 
+    def margins(self, m: Array, V: Array, sigma: Array) -> MarginLaw:
+        V = V if self.weights is None else self.weights * V
+        return MarginLaw.of_rows(self.plus, m + self.shift, sigma, V)
+
     def _branches(self) -> Iterator[tuple[NDArray[np.intp], float, Array]]:
         for y, chances in ((1.0, self.plus), (-1.0, 1 - self.plus)):
             possible = np.flatnonzero(chances)
@@ -96,6 +103,9 @@ class TargetOutput:
     def metrics(self, m: Array, V: Array, sigma: Array) -> dict[str, Array]:
         mse = self._mse(m, sigma)
         return {"train_loss": mse / (1 + V) ** 2 / 2, "test_mse": mse}
+
+    def margins(self, m: Array, V: Array, sigma: Array) -> None:
+        return None
 
     def _mse(self, m: Array, sigma: Array) -> Array:
         return (self.targets - m) ** 2 + sigma**2 + self.noise

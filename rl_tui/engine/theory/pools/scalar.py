@@ -100,6 +100,7 @@ class _Point:
         fit, W = solved.fit()
         law = scalar_law(self.rows, fit, solved.x[2], np.exp(solved.x[1]) / np.sqrt(W + 1e-300))
         self._last, found = solved, pooled(self.row_metrics(solved.x), solved.residual, means, law)
+        found = replace(found, margins=self.output.margins(solved.x[2], *np.exp(solved.x[:2])))
         if solved.reach < 0.995:
             found = found.noted(f"this is for {solved.reach:.0%} of n", Reason.SHORT_OF_N)
         return found.noted(NO_DIAGONAL) if solved.full and not self.full else found
@@ -136,4 +137,6 @@ def _with_a_rare_class(
     }
     law = found.scores and replace(found.scores, constant=(alone, -1.0))
     sign = 1.0 if plus is signs.plus else -1.0
-    return replace(found, values=found.values | of_weights, scores=law and law.scaled(sign))
+    return replace(
+        found, values=found.values | of_weights, scores=law and law.scaled(sign), margins=None
+    )

@@ -11,6 +11,7 @@ import numpy as np
 from rl_tui.engine.core.reasons import Reason
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import LOSSES, Loss
+from rl_tui.engine.theory.margins import MarginLaw
 from rl_tui.engine.theory.mixtures.continuation import solve_system
 from rl_tui.engine.theory.mixtures.observables import ALL_ZERO, COLLAPSED, DIVERGING
 from rl_tui.engine.theory.prediction import Prediction
@@ -81,8 +82,9 @@ def _solve(
         elif lam / scale < least and rates[0] > DIVERGING:
             values, note = _fitted_exactly(values, rates, loss), Reason.EXACT_FIT
         failed = Prediction.failed("the fixed point was not found")
+        law = MarginLaw.of_teacher(standard, found.x[i], teacher.scales.nodes, bias)
         curve.append(
-            Prediction(values, float(found.residual[i]), True).noted(note)
+            Prediction(values, float(found.residual[i]), True, margins=law).noted(note)
             if found.converged[i]
             else failed
         )

@@ -1,0 +1,1 @@
+"""The distribution of margins, on the training samples and on fresh ones."""
