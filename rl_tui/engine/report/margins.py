@@ -43,7 +43,8 @@ class PooledMargins:
             return np.empty(0)
         finest = max(each.width for group in groups for each in group)
         width = max(finest, 2.0 ** math.ceil(math.log2((max(ends) - min(ends)) / MOST_BINS)))
-        return np.arange(math.floor(min(ends) / width), math.ceil(max(ends) / width) + 1) * width
+        first, last = math.floor(min(ends) / width), math.ceil(max(ends) / width)
+        return np.arange(first, last + 1, dtype=float) * width
 
     @cached_property
     def distances(self) -> dict[str, Distance]:
@@ -114,7 +115,7 @@ class PooledMargins:
         blank, theory = self._blank(name, DENSITY), self.theories.get(name)
         predicted = self.densities(theory).tolist() if theory else [None] * len(self.bins)
         for measured, density in zip(self.bins, predicted, strict=True):
-            row = blank | measured | {"theory": density}
+            row: Row = blank | measured | {"theory": density}
             if theory and (row["sem"] or 0) * row["width"] > ROUNDING:
                 row["z"] = (row["mean"] - density) / row["sem"]
             yield row

@@ -37,7 +37,7 @@ class Curve(Experiment[CurveOptions]):
     name = "curve"
     about = "Learning curves: ERM fits against the replica theory."
     Options = CurveOptions
-    columns = ("bias", "label_noise")
+    columns: tuple[str, ...] = ("bias", "label_noise")
     takes_threads = takes_test_file = True
     scheduling, reporting, judging = CurveScheduling(), CurveReporting(), CurveJudging()
 

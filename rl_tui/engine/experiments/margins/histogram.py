@@ -87,7 +87,7 @@ class Histogram:
 
     @property
     def edges(self) -> Array:
-        return (self.first + np.arange(len(self.shares) + 1)) * self.width
+        return (self.first + np.arange(len(self.shares) + 1, dtype=float)) * self.width
 
     @property
     def errors(self) -> float:
