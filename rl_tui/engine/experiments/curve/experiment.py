@@ -1,7 +1,7 @@
 """Learning curves: ERM fits against the replica theory, along any swept option."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from rl_tui.engine.core.rank import FAR_SCALES
 from rl_tui.engine.core.results import Kind, Outcome, Point, Result, group
@@ -37,7 +37,7 @@ class Curve(Experiment[CurveOptions]):
     name = "curve"
     about = "Learning curves: ERM fits against the replica theory."
     Options = CurveOptions
-    columns: tuple[str, ...] = ("bias", "label_noise")
+    columns: ClassVar[tuple[str, ...]] = ("bias", "label_noise")
     takes_threads = takes_test_file = True
     scheduling, reporting, judging = CurveScheduling(), CurveReporting(), CurveJudging()
 
