@@ -72,8 +72,7 @@ def probed(size: Size, tree: Path | None = None) -> Probed:
         with (report := Path(folder, "report.json")).open("w") as output:
             seconds, peak = watched(command, tree, output)
         rows = json.loads(report.read_text())["rows"]  # the peer's report has no answers
-    [error] = [
-        row["theory"] for row in rows if (row["metric"], row["n"]) == ("test_error", size[0])
-    ]
+    [whole] = (row for row in rows if (row["metric"], row["n"]) == ("test_error", size[0]))
+    error = whole["theory"] or whole["mean"]  # a large pool has only fits
     share = peak / (4 * size[0] * size[1])
     return Probed(seconds, f"error {error:.4f}; peak {peak / 1e9:.2f} GB, {share:.1f} × float32")
