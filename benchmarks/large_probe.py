@@ -1,7 +1,7 @@
 """Whole probes of large pools on two cores: their time, their memory, and how they grow.
 
 The peer of the first is the commit before pools were read in blocks, so this needs a git clone.
-It takes about half an hour, and 7 GB of disk.
+It takes about 20 minutes, and 5 GB of disk.
 """
 
 import json
