@@ -1,6 +1,6 @@
 """The law of a margin: ω on a test sample, and prox(ω) on a training sample.
 
-See docs/margins.md.
+See docs/theory.md: Gaussian mixtures.
 """
 
 from dataclasses import dataclass
