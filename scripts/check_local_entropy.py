@@ -28,15 +28,16 @@ SETTINGS: tuple[tuple[str, Clouds, float, Bias], ...] = (
 
 
 def sampled(loss: str, clouds: Clouds, lam: float, bias: Bias, p: int, seed: int) -> Array:
+    """NaN where the chains do not mix."""
     rng, n = np.random.default_rng(seed), round(clouds.alpha * p)
     y = np.where(rng.random(n) < clouds.rho, 1.0, -1.0)
     X = y[:, None] / np.sqrt(p) + np.sqrt(clouds.delta) * rng.standard_normal((n, p))
     reference = fit(X, y, loss=loss, lam=lam, bias=bias)
     sampler = ShellSampler(X, y, reference.theta, reference.bias, DISTANCE, rng)
     rungs = [sampler.rung(beta) for beta in BETAS]
-    if not (reference.converged and all(rung.mixed for rung in rungs)):
-        raise SystemExit(f"sample {seed} of the {loss} loss has no fit, or its chains do not mix")
-    return np.array([rung.error for rung in rungs])
+    if not reference.converged:
+        raise SystemExit(f"sample {seed} of the {loss} loss has no certified fit")
+    return np.array([rung.error if rung.mixed else np.nan for rung in rungs])
 
 
 def main() -> None:
@@ -51,10 +52,11 @@ def main() -> None:
         theory = np.array([shell.at_beta(beta).error for beta in BETAS])
         seeds = range(arguments.samples)
         found = np.array([sampled(loss, clouds, lam, bias, arguments.dim, x) for x in seeds])
+        found = found[np.isfinite(found).all(axis=1)]
         found[:, 1:] /= found[:, :1]
         theory[1:] /= theory[0]
         sems = found.std(axis=0, ddof=1) / np.sqrt(len(found))
-        print(f"{loss}, {clouds}, λ = {lam}, b = {bias}")
+        print(f"{loss}, {clouds}, λ = {lam}, b = {bias}: {len(found)} samples mixed")
         for beta, expected, mean, sem in zip(BETAS, theory, found.mean(axis=0), sems, strict=True):
             name = f"e({beta:g})/e(0)" if beta else "e(0)"
             print(f"  {name:12} {expected:.4f} against {mean:.4f} ± {sem:.4f}", flush=True)

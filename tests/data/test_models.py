@@ -26,7 +26,9 @@ def assert_draws_follow(model, n=20_000):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_draws_follow_the_model(name, pool_of):
-    assert_draws_follow(pool_of(name, dim=7, rho=0.2, delta=3))
+    # Up to ν = 4, a sample's covariance has no variance to judge it by.
+    declared = (("tail", 20),) if name == "student" else ()
+    assert_draws_follow(pool_of(name, dim=7, rho=0.2, delta=3, declared=declared))
     assert is_model(name) and takes_dim(name, "none") and not is_path(name)
 
 

@@ -52,7 +52,20 @@ def test_unequal_leverage_refutes_the_matching_gaussian_and_not_the_resolved_the
             assert found["verdict"] == "agrees"
         else:
             assert found["verdict"] == "deviates" and "leverage" in found["cause"]
-            assert found["advice"] == "the resolved theory explains the gap"
+            assert found["advice"] == (
+                "the resolved theory explains the gap; "
+                "try --control none,equal-leverage to test that"
+            )
+
+
+def test_an_equal_leverage_twin_has_the_margins_of_its_gaussian():
+    keys = {"data": "digits", "preprocess": "standardize", "alpha": 1.5, "theory": "gaussian"}
+    verdicts = margins(control="none,equal-leverage", seeds=200, **keys).verdicts
+    assert {(x["control"], x["verdict"]) for x in verdicts} == {
+        ("none", "deviates"),
+        ("equal-leverage", "agrees"),
+    }
+    assert not any("--control" in (x["advice"] or "") for x in verdicts)
 
 
 def test_a_bias_that_sways_more_than_the_scores_spread_is_named_as_the_cause():

@@ -80,6 +80,7 @@ async def test_an_export_is_of_the_form_as_it_stands(config_file, tmp_path, monk
         await app.settled()
         await app.fill("loss", "0.5")
         await app.press("escape", "+")
+        await app.explore.plot.caught_up()
         await app.sees("out of date")
         await app.press("w")
         await app.is_told("Mend the form to export")

@@ -3,7 +3,8 @@
 The unknowns are x = (log V, log √q⊥, log m), where q⊥ = q − m²/⟨σθ*²⟩ is the part of q that is
 not along the teacher. Unlike q, it keeps its digits when the student is nearly right.
 
-See docs/theory.md: Teachers, and Heavy tails.
+See docs/theory.md: Teachers.
+See docs/theory.md: Heavy tails.
 """
 
 from collections.abc import Callable
