@@ -39,7 +39,7 @@ def nearest(points: Points, count: int, most_trees: int = 16) -> tuple[Indices, 
             known = np.where(in_leaf[found[leaf]], np.inf, squares[leaf])
             in_leaf[leaf] = False
             offered = np.hstack([known, among])
-            best = np.argpartition(offered, count - 1)[:, :count]
+            best = _places_of_least(offered, count)
             squares[leaf] = np.take_along_axis(offered, best, 1)
             kept = np.take_along_axis(found[leaf], np.minimum(best, count - 1), 1)
             found[leaf] = np.where(best < count, kept, leaf[np.maximum(best - count, 0)])
@@ -47,6 +47,17 @@ def nearest(points: Points, count: int, most_trees: int = 16) -> tuple[Indices, 
     floor = _ROUNDING * np.maximum(norms, norms.mean())[:, None]
     distances = np.sqrt(np.maximum(np.take_along_axis(squares, order, 1), floor))
     return np.take_along_axis(found, order, 1), distances
+
+
+def _places_of_least(squares: Points, count: int) -> Indices:
+    """In each row, to four digits. A place rides in the last bits of its value, because
+    partitioning values is several times as fast as `argpartition`."""
+    width = squares.shape[1]
+    mask = (1 << width.bit_length()) - 1
+    keys = squares.view(np.int32) & ~mask
+    keys |= np.arange(width, dtype=np.int32)
+    keys.partition(count - 1)
+    return (keys[:, :count] & mask).astype(np.int64)
 
 
 def _leaves(points: Points, members: Indices, rng: np.random.Generator) -> Iterator[Indices]:
