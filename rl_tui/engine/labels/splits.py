@@ -48,7 +48,10 @@ def listed_classes(listed: str, names: Sequence[str], aliases: Sequence[str] = (
     words = filter(None, (word.strip() for word in listed.split(",")))
     chosen = sorted({c for word in words for c in find_classes(word, names, aliases)})
     if len(chosen or names) < 2:
-        raise InputError("there must be two classes or more", "classes" if listed else "labels")
+        hint = "" if listed else ". For data with none, give --labels teacher"
+        raise InputError(
+            f"there must be two classes or more{hint}", "classes" if listed else "labels"
+        )
     return chosen or list(range(len(names)))
 
 
