@@ -31,11 +31,11 @@ CHANGES: dict[str, dict[str, Any]] = {
     "phase-diagram": {"dim": 1000},
 }
 # What differs for one source, to save time.
-DIAGONAL = {"theory": ["gaussian", "resolved-diagonal"]}
 SOURCE_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
-    ("fig2", "mnist"): DIAGONAL,
-    ("fig2", "fashion-mnist"): DIAGONAL | {"seeds": 5},
-    ("fig5", "tiny-imagenet"): DIAGONAL | {"alpha": "0.1:0.6:6"},
+    ("fig5", "tiny-imagenet"): {
+        "theory": ["gaussian", "resolved-diagonal"],
+        "alpha": "0.1:0.6:6",
+    },
 }
 WITHOUT_A_PICTURE = ("quickstart", "probe")
 
