@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rl_tui.engine.core.results import AVERAGED, Result
 from rl_tui.engine.experiments.options import SourceOptions
@@ -15,6 +16,15 @@ def mean_and_std(samples: Sequence[float]) -> tuple[float, float | None]:
     return mean, math.sqrt(
         math.fsum([(x - mean) * (x - mean) for x in samples]) / (len(samples) - 1)
     )
+
+
+def statistics_of(samples: Sequence[float]) -> dict[str, Any]:
+    """As the columns of a summary's row. Empty if there are no samples."""
+    if not samples:
+        return {}
+    mean, std = mean_and_std(samples)
+    sem = None if std is None else std / math.sqrt(len(samples))
+    return {"mean": mean, "std": std, "sem": sem, "seeds": len(samples)}
 
 
 def due(source: SourceOptions, metric: str, fits: Mapping[int | str, Result]) -> int:

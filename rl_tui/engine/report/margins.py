@@ -13,6 +13,7 @@ from rl_tui.engine.core.types import Array
 from rl_tui.engine.experiments.margins.experiment import DENSITY, DISTANCE, LIMIT
 from rl_tui.engine.experiments.margins.fits import ATOM, SIDES, TRAINING, UNBOUNDED
 from rl_tui.engine.experiments.margins.histogram import BULK, Histogram
+from rl_tui.engine.planning.repetitions import statistics_of
 from rl_tui.engine.report.margin_distance import Distance, distance_between
 
 Row = dict[str, Any]
@@ -159,11 +160,4 @@ def _bulk(histograms: list[Histogram]) -> list[float]:
 
 
 def _statistics(samples: Array) -> Row:
-    count = len(samples)
-    std = float(samples.std(ddof=1)) if count > 1 else None
-    return {
-        "mean": float(samples.mean()) if count else None,
-        "std": std,
-        "sem": None if std is None else std / math.sqrt(count),
-        "seeds": count or None,
-    }
+    return dict.fromkeys(("mean", "std", "sem", "seeds")) | statistics_of(samples.tolist())

@@ -1,6 +1,5 @@
 """Results as tidy rows: one for each point, metric and theory."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -32,7 +31,7 @@ from rl_tui.engine.experiments.base import SIZES, Layout
 from rl_tui.engine.experiments.curve.check import FITS, THEORY, refutes
 from rl_tui.engine.experiments.margins.experiment import Margins
 from rl_tui.engine.experiments.options import SourceOptions
-from rl_tui.engine.planning.repetitions import due, mean_and_std
+from rl_tui.engine.planning.repetitions import due, statistics_of
 from rl_tui.engine.report.forecasts import HIGH, LOW, Forecasts, forecast_rows
 from rl_tui.engine.report.margin_verdict import judge_margins
 from rl_tui.engine.report.margins import PooledMargins, margins_at
@@ -303,7 +302,7 @@ class RunSummary:
         for metric in facts["metrics"]:
             if not self.config.experiment.reporting.has_row(metric, at):
                 continue
-            measured = _statistics([values[metric] for values in averaged if metric in values])
+            measured = statistics_of([values[metric] for values in averaged if metric in values])
             if fits and not averaged:
                 measured["seeds"] = 0
             for theory in facts["theories"] or [None]:
@@ -347,14 +346,6 @@ class RunSummary:
 
 def _case_key(at: Point) -> tuple[str, int, str]:
     return at["source"], at["dim"], at.get(CONTROL, NO_CONTROL)
-
-
-def _statistics(samples: list[float]) -> Row:
-    if not samples:
-        return {}
-    mean, std = mean_and_std(samples)
-    sem = None if std is None else std / math.sqrt(len(samples))
-    return {"mean": mean, "std": std, "sem": sem, "seeds": len(samples)}
 
 
 def _add_theory(row: Row, prediction: Result | None, unit: float) -> None:

@@ -12,7 +12,7 @@ import scipy
 
 from rl_tui.engine.config.config import Config
 from rl_tui.engine.core import quantities
-from rl_tui.engine.core.results import CONTROL, Results, point_of, reasons_of
+from rl_tui.engine.core.results import CONTROL, Results, case_of, point_of, reasons_of
 from rl_tui.engine.evaluation import scale_of
 from rl_tui.engine.evaluation.scale import Scale
 from rl_tui.engine.experiments.base import SIZES
@@ -74,7 +74,7 @@ def judge(
 
     def facts_at(row: Row) -> Row:
         """A twin has its own."""
-        case = point_of(row, row.keys() & {"source", "dim", CONTROL})
+        case = point_of(row, case_of(row))
         twin = results.at("source", case).get("") if CONTROL in case else None
         return twin["details"] if twin else facts[row["source"], row["dim"]]
 

@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 
 BLOCK = 500_000  # the most terms that are held at once
 # For rows √τ z, the values of τ and their weights.
-Scales = tuple[Array, Array]
-ALIKE: Scales = (np.ones(1), np.ones(1))
+Nodes = tuple[Array, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +37,18 @@ class MarginLaw:
     flips: float = 0.0
 
     @classmethod
-    def of_mixture(cls, equations: "Equations", x: Array, scales: Scales = ALIKE) -> "MarginLaw":
+    def of_mixture(cls, equations: "Equations", x: Array) -> "MarginLaw":
         """At the fixed point x."""
         log_V, log_sigma, centre = (each[equations.cluster] for each in equations.split(x))
-        margin, (tau, weight) = equations.y * (centre + equations.shift), _as_columns(scales)
+        margin = equations.y * (centre + equations.shift)
+        tau, weight = _as_columns(equations.scales.nodes)
         V, sigma = tau * np.exp(log_V), np.sqrt(tau) * np.exp(log_sigma)
         weight, margin, sigma, V = _flat(weight * equations.weight, margin, sigma, V)
         return cls(weight, margin, sigma, V)
 
     @classmethod
     def of_teacher(
-        cls, teacher: "Teacher", x: Array, scales: Scales = ALIKE, bias: float = 0.0
+        cls, teacher: "Teacher", x: Array, scales: Nodes, bias: float
     ) -> "MarginLaw | None":
         """At the fixed point x = (log V, log √q⊥, log m). Real labels have no margins."""
         if teacher.flips is None:
@@ -89,7 +89,7 @@ class MarginLaw:
         return found
 
 
-def _as_columns(scales: Scales) -> list[Array]:
+def _as_columns(scales: Nodes) -> list[Array]:
     return [each[:, None] for each in scales]
 
 

@@ -1,7 +1,7 @@
 """The simulation of a learning curve: one draw, fitted and measured at each of its points."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any, cast
@@ -68,13 +68,19 @@ def fit_metrics(case: Case) -> list[str]:
 
 
 def simulate(case: Case, points: Sequence[Point], repetition: int) -> Iterator[Outcome]:
-    unfit = [without_a_fit(point) for point in points]
-    rest = [point for point, its in zip(points, unfit, strict=True) if its is None]
-    outcomes = _outcomes(case, rest, repetition)
+    return where_fitted(points, lambda rest: _outcomes(case, rest, repetition))
+
+
+def where_fitted(
+    points: Sequence[Point], outcomes_at: Callable[[list[Point]], Iterator[Outcome]]
+) -> Iterator[Outcome]:
+    """An outcome for each point. `outcomes_at` is given only those that have a fit."""
+    unfit = [_without_a_fit(point) for point in points]
+    outcomes = outcomes_at([point for point, its in zip(points, unfit, strict=True) if its is None])
     return (its or next(outcomes) for its in unfit)
 
 
-def without_a_fit(point: Point) -> Outcome | None:
+def _without_a_fit(point: Point) -> Outcome | None:
     """Where the theory was to choose λ or the bias, and failed, or chose infinity."""
     if point["lam"] is None:
         return Outcome({}, "failed", NO_CHOICE)

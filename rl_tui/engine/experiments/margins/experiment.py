@@ -9,7 +9,7 @@ from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.data import is_model
 from rl_tui.engine.experiments.base import Cost, Layout
 from rl_tui.engine.experiments.curve.experiment import Curve
-from rl_tui.engine.experiments.curve.fits import without_a_fit
+from rl_tui.engine.experiments.curve.fits import where_fitted
 from rl_tui.engine.experiments.curve.options import CurveCase, CurveOptions, case_at
 from rl_tui.engine.experiments.curve.reporting import CurveReporting
 from rl_tui.engine.experiments.margins import fits
@@ -67,9 +67,8 @@ class Margins(Curve):
     def simulate(
         self, case: CurveCase, points: Sequence[Point], repetition: int
     ) -> Iterable[Outcome]:
-        fitted = [at for at in points if not without_a_fit(at)]
-        outcomes = fits.simulate(case_at(case, points[0]), fitted, repetition)
-        return (without_a_fit(at) or next(outcomes) for at in points)
+        case = case_at(case, points[0])
+        return where_fitted(points, lambda rest: fits.simulate(case, rest, repetition))
 
     def cost(self, source: CurveOptions, points: Sequence[Point]) -> Cost:
         usual, p = super().cost(source, points), points[0]["dim"]

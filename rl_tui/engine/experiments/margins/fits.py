@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rl_tui.engine.core.linalg import row_blocks
 from rl_tui.engine.core.results import Outcome, Point
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.data import Case, Sample
@@ -51,7 +52,7 @@ def with_histograms(outcome: Outcome, found: dict[str, Histogram]) -> Outcome:
 
 def _margins(X: Array, y: Array, fits: list[Fit]) -> list[Array]:
     """Fit by fit, so that no fit's rounding depends on which others share its draw."""
-    return [y * (X @ fit.theta / np.sqrt(X.shape[1]) + fit.bias) for fit in fits]
+    return [y * fit.decision_function(X) for fit in fits]
 
 
 def _unseen(
@@ -62,7 +63,7 @@ def _unseen(
     if case.has_rows:
         pool, rows = case.pool, rng.permutation(labels.unseen_rows(case, training))[:TEST_ROWS]
         classes = np.zeros(pool.size, int) if pool.labels is None else pool.labels
-        parts = (np.sort(rows[k : k + AT_ONCE]) for k in range(0, len(rows), AT_ONCE))
+        parts = (np.sort(rows[block]) for block in row_blocks(len(rows), AT_ONCE))
         samples = (Sample(np.asarray(pool.rows[part]), classes[part]) for part in parts)
     else:
         samples = (case.model.draw(rng, AT_ONCE) for _ in range(TEST_ROWS // AT_ONCE))

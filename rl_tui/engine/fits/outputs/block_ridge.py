@@ -11,6 +11,7 @@ from numpy.linalg import norm
 from rl_tui.engine.core.block_rows import BlockRows
 from rl_tui.engine.core.types import Array, Output
 from rl_tui.engine.fits.certificate import TINY, class_errors, why_uncertified
+from rl_tui.engine.fits.outputs.fitter import centre_and_unit
 from rl_tui.engine.fits.result import Fit, Request
 from rl_tui.engine.fits.smooth.ridge_path import centred_and_weighted
 
@@ -98,9 +99,7 @@ class BlockRidge:
         """Real targets are judged in units of their own spread."""
         if self._output != Output.NUMBER:
             return 1.0
-        y, c = self._y, self._weights
-        centre = np.average(y, weights=c) if request.learns_bias else request.fixed_bias
-        return float(np.sqrt(np.average((y - centre) ** 2, weights=c))) or 1.0
+        return centre_and_unit(self._y, self._weights, request)[1]
 
 
 def _factor(matrix: Array) -> Array | None:

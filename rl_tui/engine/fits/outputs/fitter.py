@@ -48,9 +48,8 @@ class OutputFitter:
 
     def numbers(self, request: Request) -> Fit:
         """The certificate is for the targets in units of their own spread."""
-        y, c = self.draw.targets, self.draw.weights
-        centre = float(np.average(y, weights=c)) if request.learns_bias else request.fixed_bias
-        unit = float(np.sqrt(np.average((y - centre) ** 2, weights=c))) or 1.0
+        y = self.draw.targets
+        centre, unit = centre_and_unit(y, self.draw.weights, request)
         if request.l1:  # (y − ŷ)²/2 is the square loss of the margin ŷ + 1 − y
             scaled = Request(
                 "square", request.lam, "learned" if request.learns_bias else None, request.l1 / unit
@@ -143,3 +142,9 @@ def _ridge(loss: OutputLoss, rows: Array, rows_gram: Matrix, penalty: Array, Y: 
         u += du
         A -= loss.c * tall_times(rows, du)
     return Solution(u, A)
+
+
+def centre_and_unit(y: Array, weights: Array | None, request: Request) -> tuple[float, float]:
+    """Of real targets: where the bias puts them, and their spread about that."""
+    centre = float(np.average(y, weights=weights)) if request.learns_bias else request.fixed_bias
+    return centre, float(np.sqrt(np.average((y - centre) ** 2, weights=weights))) or 1.0

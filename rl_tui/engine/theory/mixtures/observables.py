@@ -48,7 +48,7 @@ def predictions(
             notes.append(Reason.FREE_BIAS)
         if error > 1e-6 and not notes:
             notes.append(f"rounding limits V and q to a relative accuracy of {error:.0e}")
-        law = MarginLaw.of_mixture(equations, solutions.x[i], equations.scales.nodes)
+        law = MarginLaw.of_mixture(equations, solutions.x[i])
         residual = float(solutions.residual[i])
         curve.append(Prediction(values, residual, True, tuple(notes), margins=law))
     return curve

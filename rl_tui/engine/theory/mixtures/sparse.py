@@ -52,7 +52,7 @@ def solve_sparse(
                 values, note = values | {"train_error": 1.0, "test_error": 1.0}, ALL_ZERO
         failed = Prediction.failed("the fixed point was not found")
         with np.errstate(all="ignore"):
-            law = MarginLaw.of_mixture(equations, found.x[i], equations.scales.nodes)
+            law = MarginLaw.of_mixture(equations, found.x[i])
         solved = Prediction(values, float(residual), True, margins=law)
         curve.append(solved.noted(note) if found.converged[i] else failed)
     return curve

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_tui.engine.core.linalg import row_blocks
 from rl_tui.engine.core.types import Array
 from rl_tui.engine.losses import Loss
 from rl_tui.engine.losses.averages import nodes_between, with_edges
@@ -36,7 +37,7 @@ class ScaleRule:
 
     def mean(self, values: Callable[[NDArray[np.intp], Array], Array]) -> Array:
         """`values` takes some nodes' owners and τ. Its last axis is the nodes'."""
-        batches = (slice(first, first + BATCH) for first in range(0, len(self.tau), BATCH))
+        batches = row_blocks(len(self.tau), BATCH)
         found = np.concatenate([values(self.owner[at], self.tau[at]) for at in batches], axis=-1)
         firsts = np.flatnonzero(np.diff(self.owner, prepend=-1))
         return np.add.reduceat(found * self.weight, firsts, axis=-1)
