@@ -75,6 +75,13 @@ def test_a_bias_that_sways_more_than_the_scores_spread_is_named_as_the_cause():
     ] * 2
 
 
+def test_a_bias_that_is_fixed_already_is_not_advised():
+    summary = margins(data="two-clouds", rho=0.7, bias="learned,0", lam=300, dim=40, seeds=60)
+    swayed = [x for x in summary.verdicts if x["bias"] == "learned"]
+    assert [(x["verdict"], x["advice"]) for x in swayed] == [("deviates", None)] * 2
+    assert all("class imbalance" in x["cause"] for x in swayed)
+
+
 def test_noise_seldom_deviates_even_where_a_fits_margins_move_together():
     """Each repetition has a shift of its own, which Kolmogorov's tables would not allow for."""
     rng, at = np.random.default_rng(0), {"n": 10**6, "dim": 10**6}

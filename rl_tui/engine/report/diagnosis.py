@@ -61,9 +61,7 @@ class Deviation:
     def _findings(self) -> Iterator[Finding]:
         row, source = self.row, self.source
         if row["status"] != "uncertified" and not self.reasons.isdisjoint(IMBALANCES):
-            cause = "a learned bias follows each sample's own class imbalance"
-            is_fixed_too = any(each != "learned" for each in source.bias)
-            yield Finding(cause, "" if is_fixed_too else "fix the bias")
+            yield imbalance(source)
         yield from self.experiment.judging.findings(source, row, self.facts)
         size = min(row["n"] or row["dim"], row["dim"])
         if weaknesses := [cause for reason, cause in WEAKNESSES.items() if reason in self.reasons]:
@@ -90,19 +88,31 @@ class Deviation:
 
     def _controls(self, findings: list[Finding]) -> Iterator[str]:
         """What the twins that test these causes show, or else how to add them."""
-        source, lacking = self.source, []
-        if not self.experiment.applies(CONTROL, source):
-            return
-        chosen = self.experiment.controls(source)
-        for control in dict.fromkeys(each.control for each in findings if each.control):
-            if control not in chosen:
-                if not why_no_twin(source, control, self.facts.get("grouped", False)):
-                    lacking.append(control)
-            elif twin := self.neighbour(CONTROL, control):
+        chosen = self.experiment.controls(self.source)
+        for control in dict.fromkeys(each.control for each in findings if each.control in chosen):
+            if twin := self.neighbour(CONTROL, control):
                 noise = f" ± {twin.row['sem']:.1g}" if twin.row["sem"] else ""
                 yield f"on the {control} twin the gap there is {_gap(twin.row):+.2g}{noise}"
-        if lacking:
-            yield f"try --control {','.join((*chosen, *lacking))} to test that"
+        if advice := controls_to_try(self.experiment, self.source, findings, self.facts):
+            yield advice
+
+
+def imbalance(source: SourceOptions) -> Finding:
+    cause = "a learned bias follows each sample's own class imbalance"
+    is_fixed_too = any(each != "learned" for each in source.bias)
+    return Finding(cause, "" if is_fixed_too else "fix the bias")
+
+
+def controls_to_try(
+    experiment: Experiment, source: SourceOptions, findings: list[Finding], facts: Row
+) -> str:
+    """Advice to add those that would test these causes, are not on, and would not be refused."""
+    if not experiment.applies(CONTROL, source):
+        return ""
+    chosen, grouped = experiment.controls(source), facts.get("grouped", False)
+    wanted = dict.fromkeys(each.control for each in findings if each.control)
+    lacking = [x for x in wanted if x not in chosen and not why_no_twin(source, x, grouped)]
+    return f"try --control {','.join((*chosen, *lacking))} to test that" if lacking else ""
 
 
 def _gap(row: Row) -> float:

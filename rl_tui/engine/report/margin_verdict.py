@@ -9,12 +9,11 @@ from rl_tui.engine.experiments.margins.experiment import DISTANCE
 from rl_tui.engine.experiments.margins.fits import TEST
 from rl_tui.engine.experiments.options import SourceOptions
 from rl_tui.engine.predictors import Finding
+from rl_tui.engine.report.diagnosis import MOST_LEFT, controls_to_try, imbalance
 from rl_tui.engine.report.margins import PooledMargins, Row
 from rl_tui.engine.report.verdict import AGREES, DEVIATES
 
 NOTABLE_SHARE = 0.25  # of a distance
-# Another theory explains a gap if it agrees, and leaves no more than this share of it.
-MOST_LEFT = 0.5
 
 
 def judge_margins(
@@ -25,8 +24,10 @@ def judge_margins(
         found = {name: distance.verdict() for name, distance in each.distances.items()}
         for name, verdict in found.items():
             if verdict["verdict"] == DEVIATES:
-                findings = list(_findings(config, each, name, facts_at(each.at)))
-                verdict |= _explained(findings, verdict, found, _untried(config, each, findings))
+                facts, source = facts_at(each.at), _source_of(config, each)
+                findings = list(_findings(config, each, name, facts))
+                untried = controls_to_try(config.experiment, source, findings, facts)
+                verdict |= _explained(findings, verdict, found, untried)
             twin = {key: x for key, x in each.scalars[0].items() if key == CONTROL}  # or the pool
             place = each.at | twin | {"side": each.side, "theory_kind": name}
             verdicts.append(place | {"metric": DISTANCE, "axis": "margin"} | verdict)
@@ -40,7 +41,7 @@ def _findings(config: Config, margins: PooledMargins, theory: str, facts: Row) -
     row = on_test or margins.scalar("train_error", theory)
     reasons = margins.reasons[theory]
     if not reasons.isdisjoint(IMBALANCES) or _bias_sways(margins, theory):
-        yield Finding("a learned bias follows each sample's own class imbalance", "fix the bias")
+        yield imbalance(source)
     yield from config.experiment.judging.findings(source, row, facts)
     yield from (Finding(cause) for reason, cause in WEAKNESSES.items() if reason in reasons)
 
@@ -52,16 +53,6 @@ def _bias_sways(margins: PooledMargins, theory: str) -> bool:
         return False
     moved = (sway * float(law.shares.max()) / law.width) ** 2
     return bool(moved > NOTABLE_SHARE * margins.distances[theory].value)
-
-
-def _untried(config: Config, margins: PooledMargins, findings: list[Finding]) -> str:
-    """The controls that would test these causes, and are not on."""
-    source = _source_of(config, margins)
-    chosen = config.experiment.controls(source)
-    lacking = dict.fromkeys(x.control for x in findings if x.control and x.control not in chosen)
-    if not (lacking and config.experiment.applies(CONTROL, source)):
-        return ""
-    return f"try --control {','.join((*chosen, *lacking))} to test that"
 
 
 def _source_of(config: Config, margins: PooledMargins) -> SourceOptions:
