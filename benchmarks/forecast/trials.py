@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from benchmarks.forecast.pools import TUNING, UNTOUCHED, Source
+from benchmarks.forecast.sources import TUNING, UNTOUCHED, Source
 
 BALANCED = {"class_weight": "balanced", "judged_by": "balanced_error"}
 LOGISTIC = {"loss": "logistic", "labels": "class"}
@@ -48,13 +48,17 @@ def _with_options(pools_by_kind: dict[str, tuple[str, ...]]) -> list[Trial]:
 
 _DIGITS, _TURNED = "MNIST + erf, ten classes", "turned digits, 40 classes"
 _PARITY, _EIGHTS = "MNIST + erf, even/odd", "MNIST + erf, 8/rest"
+_CLOTHES, _SHIRTS = "Fashion-MNIST by ResNet-18", "Fashion-MNIST by ResNet-18, shirts"
+_THIRDS, _TOPICS, _HALVES = f"{_CLOTHES}, thirds", "nouns, 75 topics", "nouns, even/odd"
 TUNING_TRIALS = [Trial(each.name) for each in TUNING] + _with_options(
     {
-        "logistic": (_PARITY, "a teacher with no noise, p = 30"),
-        "softmax": (_DIGITS,),
-        "balanced weights": (_EIGHTS, "diamonds, cut"),
-        "AUC": (_EIGHTS,),
-        "top-5 error": (_TURNED,),
+        "logistic": (_PARITY, "a teacher with no noise, p = 30", _THIRDS, _HALVES, _SHIRTS),
+        "hinge": (_HALVES, "deliveries, slow ones"),
+        "softmax": (_DIGITS, _CLOTHES, "nouns, by field"),
+        "balanced error": (_TOPICS, _SHIRTS, "nouns, by field", _THIRDS),
+        "balanced weights": (_EIGHTS, "diamonds, cut", _SHIRTS, _TOPICS, _THIRDS),
+        "AUC": (_EIGHTS, _CLOTHES, _SHIRTS, _HALVES),
+        "top-5 error": (_TURNED, _TOPICS, "Tiny ImageNet by MobileNet, ten blocks"),
     }
 )
 
