@@ -88,6 +88,18 @@ def test_left_out_scores_in_blocks_are_those_of_refits(grouped, weighted):
     np.testing.assert_allclose([*map(astuple, in_blocks.stops)], [*map(astuple, whole.stops)])
 
 
+@pytest.mark.parametrize("group_size", [1, 2])
+def test_a_steadied_path_and_its_exposures_are_the_same_in_blocks(group_size):
+    X, y = pool()
+    rows, Y = (X, BlockRows(X, np.arange(N))), np.where(y < 3, 1.0, -1.0)
+    whole, in_blocks = (SquarePath(x, Y, None, np.arange(N) // group_size).steadied() for x in rows)
+    assert in_blocks.mse(10 * N) == pytest.approx(whole.mse(10 * N))
+    stop, Z = whole.best(N), X - X.mean(axis=0)
+    leverages = 1 / N + np.diag(Z @ np.linalg.solve(Z.T @ Z + stop.penalty * np.eye(P), Z.T))
+    for path in (whole, in_blocks):
+        np.testing.assert_allclose(path.exposures(stop), leverages / leverages.mean())
+
+
 @pytest.mark.parametrize(
     "keys",
     [

@@ -55,6 +55,34 @@ def test_the_mse_and_its_lam_match_fits_to_five_times_the_rows(copies):
     assert abs(then - np.mean(true)) < 3 * sem < now - np.mean(true)
 
 
+def test_a_steadied_path_tells_the_fall_of_the_mse_better_on_a_wide_pool():
+    rng, N, dim, noise = np.random.default_rng(0), 200, 400, 3.0
+    scales, units = np.arange(1, dim + 1) ** -0.5, np.arange(N)
+
+    def rows(n):
+        X = rng.standard_normal((n, dim)) * scales
+        return X, X.sum(axis=1) + noise * rng.standard_normal(n)
+
+    def true_mse(n):  # at the Bayes penalty for weights of size 1
+        misses = [Ridge(noise**2).fit(*rows(n)).coef_ - 1 for _ in range(5)]
+        return noise**2 + np.mean(np.square(misses) @ scales**2)
+
+    paths = [SquarePath(*rows(N), None, units) for _ in range(30)]
+    falls = [[x.mse(10 * N) / x.mse(N) for x in (path, path.steadied())] for path in paths]
+    raw, steadied = np.sqrt(np.mean(np.square(np.array(falls) - true_mse(10 * N) / true_mse(N)), 0))
+    assert steadied < 0.75 * raw
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_signal_in_the_small_columns_outweighs_the_prior(seed):
+    rng, N, noise = np.random.default_rng(seed), 200, 0.6
+    Z = rng.standard_normal((N, 80))
+    y = Z[:, 40:50].sum(axis=1) / 3 + noise * rng.standard_normal(N)
+    path = SquarePath(Z / np.arange(1, 81), y, None, np.arange(N))
+    sigma2 = np.linalg.lstsq(np.c_[Z, np.ones(N)], y)[1][0] / (N - 81)
+    assert path.steadied().mse(10 * N) == pytest.approx(sigma2 * (1 + 81 / (10 * N - 82)), rel=0.1)
+
+
 def test_a_separation_is_that_of_gaussian_classes():
     assert Separation(0.5, 1e-9).error(2.0) == pytest.approx(ndtr(-2 / np.sqrt(2)), rel=1e-3)
     scores = np.random.default_rng(0).standard_normal((200_000, 10))
@@ -93,6 +121,23 @@ def test_the_drop_is_that_of_fits_to_ten_times_the_rows(K, keys, peer):
     said = np.mean([each.error - each.forecast[-1]["value"] for each in answers])
     true = error(200, answers[0].lam, 10) - error(2000, answers[0].forecast[-1]["lam"], 2)
     assert true == pytest.approx(said, rel=Z * DROP_SEM)  # as its 90% interval claims
+
+
+def test_more_labels_do_nothing_for_rows_that_are_all_but_blank():
+    rng = np.random.default_rng(0)
+    X, y = classes(700, rng, 10, 50, 0.6)
+    X[:210] *= 0.01 * rng.standard_normal((210, 50))
+    far = forecast_of(X, y).forecast[-1]
+    assert far["low"] < 0.3 * 0.9 < far["high"]  # the error of guessing on those rows
+
+
+def test_one_column_is_learnt_at_once():
+    rng, drops = np.random.default_rng(0), []
+    for _ in range(4):
+        y = rng.integers(0, 2, 400)
+        answer = forecast_of(rng.standard_normal((400, 1)) + 2.0 * y[:, None], y)
+        drops.append(answer.error - answer.forecast[-1]["value"])
+    assert np.mean(drops) < 0.005  # the true drop is of the order of 1/N
 
 
 def test_labels_with_no_noise_are_not_said_to_level_off():

@@ -1,8 +1,9 @@
 """The square loss on the whole pool at every penalty, and from that its test MSE at any n."""
 
+import copy
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -19,6 +20,7 @@ from rl_tui.engine.fits.smooth.directions import (
 )
 from rl_tui.engine.fits.smooth.left_out import Hat, Targets
 from rl_tui.engine.fits.smooth.ridge_path import centred_and_weighted
+from rl_tui.engine.forecast.steadying import steadied
 
 STEP = 2.0  # between penalties
 # A penalty is worth a stop if d₁ has grown by this much, and by this share.
@@ -62,15 +64,35 @@ class SquarePath:
         is_tall = max(last.variance, len(self._spectrum) / self.N) <= MOST_VARIANCE
         return is_tall and last.penalty <= self._least_penalty
 
+    def steadied(self) -> "SquarePath":
+        """With less of the pool's luck in R. Many classes average that out by themselves."""
+        table, pulls = self._targets.table, self._targets.pulls
+        if not self._is_plain or table.shape[1] > 2:
+            return self
+        spectrum, squares = self._spectrum, np.square(pulls[:-1]).sum(axis=1)
+        counts = np.ones(len(spectrum))
+        if (unreached := self.N - 1 - len(spectrum)) > 0:
+            rest = max(self.N * _mean_square(table) - squares.sum(), 0.0)
+            spectrum, squares = np.append(spectrum, 0.0), np.append(squares, rest)
+            counts = np.append(counts, unreached)
+        R, penalties = np.array([(stop.R, stop.penalty) for stop in self.stops]).T
+        path, steady_R = copy.copy(self), steadied(R, penalties, spectrum, squares, counts)
+        path.stops = [replace(x, R=float(R)) for x, R in zip(self.stops, steady_R, strict=True)]
+        return path
+
     def best(self, n: float) -> Stop:
-        return min(self.stops, key=lambda stop: self._mse(stop, n))
+        return min(self.stops, key=lambda stop: self.mse_at(stop, n))
 
     def moderate(self, n: float) -> Stop:
         """Of those that tie with the best, that of the largest penalty."""
-        return next(x for x in self.stops if self._mse(x, n) <= (1 + TIE) * self.mse(n))
+        return next(x for x in self.stops if self.mse_at(x, n) <= (1 + TIE) * self.mse(n))
 
     def mse(self, n: float) -> float:
-        return self._mse(self.best(n), n)
+        return self.mse_at(self.best(n), n)
+
+    def mse_at(self, stop: Stop, n: float) -> float:
+        slack = 1 - stop.variance * self.N / n
+        return stop.R * (1 - stop.variance) / slack if slack > 0 else math.inf
 
     def lam(self, n: float, loss: str = "square") -> float:
         """The best for n rows.
@@ -95,13 +117,18 @@ class SquarePath:
         """As `Hat.left_out`."""
         return self._hat(stop.penalty).left_out(self._targets)
 
+    def exposures(self, stop: Stop) -> Array:
+        """The variance that the draw gives each row's prediction, over that of the usual row."""
+        leverages = self._W.leverages(self._hat_gains(stop.penalty))
+        return leverages / leverages.mean() / (1.0 if self.weights is None else self.weights)
+
     def whitened(self, stop: Stop) -> Array:
         """The rows, with the directions that this penalty keeps all on one scale."""
         return self._W[np.arange(self.N)][:, :-1] * np.sqrt(self._gains(stop.penalty))
 
-    def _mse(self, stop: Stop, n: float) -> float:
-        slack = 1 - stop.variance * self.N / n
-        return stop.R * (1 - stop.variance) / slack if slack > 0 else math.inf
+    @property
+    def _is_plain(self) -> bool:
+        return self.weights is None and self.units.max() + 1 == self.N
 
     @property
     def _least_penalty(self) -> float:
@@ -153,7 +180,7 @@ class SquarePath:
         )
 
     def _variance(self, hat: Hat, gains: Array, misses: Array) -> float:
-        if self.weights is None and self.units.max() + 1 == self.N:
+        if self._is_plain:
             slack = np.concatenate([1 - gains, np.ones(self.N - 1 - len(gains))])
             return float(1 - slack.sum() ** 2 / (slack @ slack) / self.N)
         # Misses that are unequal, or alike within a group, move a fit more than d₂ says. Giving

@@ -20,8 +20,8 @@ from rl_tui.engine.experiments.curve.measurement import Measurement
 from rl_tui.engine.experiments.curve.options import CurveCase, is_checked
 from rl_tui.engine.experiments.curve.repeats import repeat_facts
 from rl_tui.engine.forecast.blend import Pilot, forecast
+from rl_tui.engine.forecast.denoising import left_out_cost
 from rl_tui.engine.forecast.result import FORECAST, REFUSAL, Refusal
-from rl_tui.engine.forecast.shrinking import left_out_cost
 from rl_tui.engine.forecast.square_path import SquarePath, Stop
 from rl_tui.engine.labels import LABELS, usable_count
 

@@ -83,13 +83,15 @@ class BlockDirections(Directions):
 
     def leverages(self, gains: Array) -> Array:
         if gains.tobytes() not in self._leverages:
-            self.expect([gains])
+            self._find_leverages([gains])
         return self._leverages[gains.tobytes()]
 
     def expect(self, gains: Sequence[Array]) -> None:
+        if any(members.shape[1] == 1 for members in self.stacks):
+            self._find_leverages(gains)
+
+    def _find_leverages(self, gains: Sequence[Array]) -> None:
         """One pass finds them all, since most of its time goes on W."""
-        if all(members.shape[1] > 1 for members in self.stacks):
-            return
         stack, found = np.array(gains), np.empty((len(gains), len(self._Z)))
         for block in self._Z.blocks():
             found[:, block] = stack @ np.square(self[block]).T
