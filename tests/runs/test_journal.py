@@ -128,6 +128,15 @@ def test_a_changed_digit_in_the_theory_cache_is_not_served(cli, tmp_path):
     assert cli(*words).out == first
 
 
+def test_the_theory_cache_serves_no_forecast_of_another_method(cli, tmp_path, monkeypatch):
+    counts = []
+    for method in (1, 1, 2):
+        monkeypatch.setattr("rl_tui.engine.experiments.curve.scheduling.METHOD", method)
+        cli("probe", "digits", "--n", 1797, "--classes", "3/8")
+        counts.append(len(TheoryCache(tmp_path / "cache").entries()))
+    assert 0 < counts[0] == counts[1] < counts[2]
+
+
 def test_a_reader_takes_only_new_whole_lines(tmp_path):
     path = tmp_path / "results.jsonl"
     reader = JournalReader(path)

@@ -10,6 +10,7 @@ import numpy as np
 
 FORECAST = "forecast"  # its `theory_kind`, and its key in the details of the point at n = N
 REFUSAL = "no_forecast"
+METHOD = 2  # raise it when the numbers change, so that the theory cache serves no older forecast
 FACTORS = (2, 5, 10)
 FEWEST_ROWS, FEWEST_GROUPS = 200, 50
 

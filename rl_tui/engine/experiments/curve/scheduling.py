@@ -14,6 +14,7 @@ from rl_tui.engine.experiments.curve.measurement import FEWEST_REPETITIONS
 from rl_tui.engine.experiments.curve.options import TUNED, is_checked
 from rl_tui.engine.experiments.curve.theory import why_no_theory
 from rl_tui.engine.experiments.policies import Scheduling
+from rl_tui.engine.forecast.result import METHOD
 from rl_tui.engine.predictors import chosen_predictors, predictor_for
 from rl_tui.engine.predictors.best_lam import BEST
 
@@ -41,7 +42,8 @@ class CurveScheduling(Scheduling):
         if not (source.probe and simulated):
             return {}
         # A curve's last point holds more than the others.
-        return {"solver": source.solver, "last": max(source.shots or source.n or source.alpha)}
+        last = max(source.shots or source.n or source.alpha)
+        return {"solver": source.solver, "last": last, "forecast_method": METHOD}
 
     def memory(self, source: Source, shape: Shape) -> int:
         own = sum(each.memory(source, shape) for each in chosen_predictors(source))
