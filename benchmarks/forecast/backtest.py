@@ -73,7 +73,7 @@ def records_of(trial: Trial) -> list[Record]:
             lam = truths[n].lam
         unit = rows.y.var() if judged_metric(case.source) == "test_mse" else 1.0
     for N, count in trial.pilots.items():
-        for k in range(count):
+        for k in range(count * trial.times):
             place = {"pool": trial.pool, "kind": trial.kind, "N": N, "pilot": k}
             pilot = rows.cut(N, np.random.default_rng([N, k]))
             found += [place | each for each in _of_pilot(pilot, trial, truths, unit)]

@@ -26,6 +26,7 @@ DEFAULT = "default"
 class Trial:
     pool: str
     kind: str = DEFAULT  # or one of `OPTIONS`
+    times: int = 1  # as many pilots as usual
 
     @property
     def pilots(self) -> dict[int, int]:
@@ -34,7 +35,7 @@ class Trial:
             return {700: 4} if self.pool == "banking77" else {200: 6, 700: 6}
         if self.kind != DEFAULT:
             return {200: 8, 700: 8}
-        return {200: 16, 700: 16} | ({} if "p = 2,000" in self.pool else {2000: 6})
+        return {200: 32, 700: 32} | ({} if "p = 2,000" in self.pool else {2000: 6})
 
     @property
     def source(self) -> Source:
